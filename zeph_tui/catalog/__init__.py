@@ -1,0 +1,18 @@
+"""What each model can do. Nothing outside this package reads meaning into a model's id."""
+
+from zeph_tui.catalog.hosts import HOSTS, Host
+from zeph_tui.catalog.ids import same_model
+from zeph_tui.catalog.rows import ModelEntry, current_models, home_of
+from zeph_tui.catalog.spec import ModelSpec, check_entry, spec_for
+
+__all__ = [
+    "HOSTS",
+    "Host",
+    "ModelEntry",
+    "ModelSpec",
+    "check_entry",
+    "current_models",
+    "home_of",
+    "same_model",
+    "spec_for",
+]

@@ -1,0 +1,94 @@
+"""The shipped table of models, and the fields that a user's config may set on one."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.catalog.ids import bare_name, lookup_key
+from zeph_tui.checks import Check, Count, Schema, one_of
+from zeph_tui.reasoning import is_declarable, normalize_advertised, ordered_efforts
+from zeph_tui.reasoning.budgets import FAMILIES
+from zeph_tui.reasoning.modes import DIALECTS, GOOGLE_GENERATIVE_AI, MODES, OFF_SUPPORTS
+
+TABLE = Path(__file__).with_name("models.toml")
+OFF_SPELLINGS = ("disabled", "between_tools", "none", "template", "zero_budget")
+HOME_WIRES = {name: host.wire for name, host in HOSTS.items()} | {"gemini": GOOGLE_GENERATIVE_AI}
+
+
+def _efforts(value: object) -> list[str]:
+    accepted = ", ".join(("disable", *ordered_efforts()))
+    if not isinstance(value, list):
+        raise ValueError(f'write a list such as ["low", "high"], out of {accepted}.')
+    words = normalize_advertised(map(str, value))
+    for word in words:
+        if not is_declarable(word):
+            raise ValueError(f"{word!r} is not one of {accepted}.")
+    return list(words)
+
+
+Efforts = Annotated[list[str], Check(_efforts)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelEntry(Schema):
+    """What is declared about a model. None leaves a field to the catalog or to its default."""
+
+    mode: Annotated[str, one_of(MODES)] | None = None
+    efforts: Efforts | None = None
+    dialect: Annotated[str, one_of(("", *DIALECTS))] | None = None
+    off_support: Annotated[str, one_of(("", *OFF_SUPPORTS))] | None = None
+    off_spelling: Annotated[str, one_of(OFF_SPELLINGS)] | None = None
+    default_on: bool | None = None
+    budget_family: Annotated[str, one_of(FAMILIES)] | None = None
+    budget_min: Count | None = None
+    budget_max: Count | None = None
+    max_output: Count | None = None
+    context: Count | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row(ModelEntry):
+    """A row of `models.toml`, whose header explains the fields."""
+
+    ids: list[str]
+    home: Annotated[str, one_of(HOME_WIRES)]
+    source: str
+    pattern: str = ""
+    retires: date | None = None
+    responses_only: Efforts | None = None
+
+
+@cache
+def rows() -> tuple[Row, ...]:
+    """Return the table. The tests validate it with pydantic, which keeps that out of start-up."""
+    return tuple(Row(**row) for row in tomllib.loads(TABLE.read_text("utf-8"))["model"])
+
+
+@cache
+def _by_key() -> dict[str, Row]:
+    return {lookup_key(model): row for row in rows() for model in row.ids}
+
+
+def find_row(model: str) -> Row | None:
+    if exact := _by_key().get(lookup_key(model)):
+        return exact
+    name = bare_name(model)
+    return next((row for row in rows() if row.pattern and re.fullmatch(row.pattern, name)), None)
+
+
+def home_of(model: str) -> str:
+    """Return the provider that serves a catalog model, or "" for any other."""
+    row = find_row(model)
+    return row.home if row else ""
+
+
+def current_models(home: str, today: date | None = None) -> list[str]:
+    """Return a provider's models that have not been retired."""
+    today = today or date.today()
+    current = (row for row in rows() if row.home == home and today < (row.retires or date.max))
+    return [model for row in current for model in row.ids]

@@ -1,0 +1,54 @@
+"""Field checks that pydantic runs, declared without importing it.
+
+Importing pydantic adds about a third to start-up, so schemas are plain dataclasses and it is
+loaded only when there is a file to validate.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from zeph_tui.errors import did_you_mean
+
+if TYPE_CHECKING:
+    from pydantic import ConfigDict
+
+
+class Schema:
+    """Base of the dataclasses that files are read into. Unknown keys are errors."""
+
+    __pydantic_config__: ClassVar["ConfigDict"] = {"extra": "forbid"}
+
+
+@dataclass(frozen=True)
+class Check:
+    """Annotates a field with a function that returns its value or raises ValueError."""
+
+    function: Callable[[Any], object]
+
+    def __get_pydantic_core_schema__(self, source: object, handler: object) -> object:
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_plain_validator_function(self.function)
+
+
+def one_of(words: Collection[str]) -> Check:
+    """Accept one of some words, in any letter case."""
+
+    def check(value: object) -> str:
+        word = str(value).strip().lower()
+        if word not in words:
+            accepted = ", ".join(filter(None, words))
+            raise ValueError(f"{value!r} is not one of {accepted}.{did_you_mean(word, words)}")
+        return word
+
+    return Check(check)
+
+
+def _count(value: object) -> int:
+    if type(value) is not int or value < 1:
+        raise ValueError(f"{value!r} is not a whole number above 0, such as 4096.")
+    return value
+
+
+Count = Annotated[int, Check(_count)]

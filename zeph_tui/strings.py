@@ -1,0 +1,42 @@
+"""The levels' labels and descriptions, by translation key."""
+
+from zeph_tui.reasoning.levels import TIERS, budget_of, spoken
+
+ENGLISH = {
+    "effort.off.label": "off",
+    "effort.off.description": "No thinking: the quickest and cheapest answer",
+    "effort.on.label": "on",
+    "effort.on.description": "Thinks first; the model decides for how long",
+    "effort.minimal.label": "minimal",
+    "effort.minimal.description": "Barely thinks: lookups and rewording",
+    "effort.low.label": "low",
+    "effort.low.description": "A short think: simple questions, small edits",
+    "effort.medium.label": "medium",
+    "effort.medium.description": "Balances depth and wait: everyday work",
+    "effort.high.label": "high",
+    "effort.high.description": "Works it through: hard bugs, design, proofs",
+    "effort.xhigh.label": "xhigh",
+    "effort.xhigh.description": "Thinks at length: problems that high gets wrong",
+    "effort.max.label": "max",
+    "effort.max.description": "All the thinking it has: the slowest and dearest",
+    "effort.budget.label": "{tokens:,} tokens",
+    "effort.budget.description": "Thinks for up to {tokens:,} tokens",
+    "effort.default.label": "server default",
+    "effort.default.description": "The server decides whether and how hard to think",
+}
+
+
+def label(choice: str) -> str:
+    tier = TIERS.get(choice)
+    return ENGLISH[tier.label_key] if tier else _other(choice, "label")
+
+
+def description(choice: str) -> str:
+    tier = TIERS.get(choice)
+    return ENGLISH[tier.description_key] if tier else _other(choice, "description")
+
+
+def _other(choice: str, part: str) -> str:
+    tokens = budget_of(choice)
+    name = "budget" if tokens is not None else spoken(choice) or "default"
+    return ENGLISH[f"effort.{name}.{part}"].format(tokens=tokens)

@@ -1,0 +1,23 @@
+"""Making outside text safe to show."""
+
+import re
+
+_SURROGATES = re.compile("[\ud800-\udfff]")
+# C0 and C1 controls but tab and newline, and the overrides that reorder text on screen.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which JSON and argv can carry and UTF-8 cannot."""
+    return _SURROGATES.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """Return text that cannot steer a terminal. It keeps no state, so chunks may split anywhere."""
+    return _CONTROLS.sub("", encodable(text).replace("\x1b", "␛"))
+
+
+def one_line(text: str, limit: int) -> str:
+    """Return printable text on a single line of at most `limit` characters."""
+    line = " ".join(printable(text[: limit * 8]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
