@@ -1,0 +1,142 @@
+"""Anthropic's Messages API, through the anthropic SDK."""
+
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager
+from importlib import import_module
+
+from zeph_tui.catalog import ModelSpec
+from zeph_tui.providers.events import Event, Json, ServedBy, Stop, StopReason, Text, Thinking, Usage
+from zeph_tui.providers.history import replay
+from zeph_tui.providers.http import Response, sdk_response, sdk_settings
+from zeph_tui.providers.lenient import count_at, object_at, text_at
+from zeph_tui.providers.request import Ask, Request
+from zeph_tui.providers.wire import Reader, Wire
+from zeph_tui.reasoning import Config
+from zeph_tui.reasoning.modes import ANTHROPIC_MESSAGES
+
+API_VERSION = "2026-10-21"
+_ROOM_TO_THINK = 16_000
+_ROOM_TO_ANSWER = 4_096
+_STOPS: dict[str, StopReason] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "refusal",
+}
+_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+class MessagesReader(Reader):
+    def __init__(self) -> None:
+        self._blocks: dict[int | None, Json] = {}
+        self._usage: Json = {}
+        self._ending: Json = {}
+
+    def read(self, payload: Json) -> Iterator[Event]:
+        match payload.get("type"):
+            case "content_block_delta":
+                yield from self._extend(count_at(payload, "index"), object_at(payload, "delta"))
+            case "content_block_start":
+                index, block = count_at(payload, "index"), object_at(payload, "content_block")
+                if block.get("type") == "thinking" and self._has("thinking"):
+                    yield Thinking("\n\n")
+                self._blocks[index] = {"type": block.get("type"), "data": block.get("data")}
+                yield from self._extend(index, block)
+            case "message_start":
+                yield ServedBy(text_at(payload, "message", "model"))
+                yield self._count(object_at(payload, "message", "usage"))
+            case "message_delta":
+                self._ending |= object_at(payload, "delta")
+                yield self._count(object_at(payload, "usage"))
+            case "message_stop":
+                reason = _STOPS.get(text_at(self._ending, "stop_reason"), "end")
+                detail = text_at(self._ending, "stop_details", "explanation")
+                yield Stop(reason, detail, self._sealed())
+
+    def _extend(self, index: int | None, delta: Json) -> Iterator[Event]:
+        block = self._blocks.setdefault(index, {"type": "text"})
+        for field in ("thinking", "signature", "text"):
+            if piece := text_at(delta, field):
+                block.setdefault(field, []).append(piece)
+                if field != "signature":
+                    yield Text(piece) if field == "text" else Thinking(piece)
+
+    def _has(self, field: str) -> bool:
+        return any(field in block for block in self._blocks.values())
+
+    def _count(self, usage: Json) -> Usage:
+        self._usage |= {name: value for name, value in usage.items() if value is not None}
+        inputs = [n for name in _INPUT_COUNTS if (n := count_at(self._usage, name)) is not None]
+        return Usage(
+            input=sum(inputs) if inputs else None,
+            output=count_at(self._usage, "output_tokens"),
+            reasoning=count_at(self._usage, "output_tokens_details", "thinking_tokens"),
+        )
+
+    def _sealed(self) -> tuple[Json, ...]:
+        content: list[Json] = []
+        for block in self._blocks.values():
+            text, thinking, signature = (
+                "".join(block.get(field, ())) for field in ("text", "thinking", "signature")
+            )
+            if block["type"] == "thinking" and signature:
+                content.append({"type": "thinking", "thinking": thinking, "signature": signature})
+            elif block["type"] == "redacted_thinking":
+                content.append({"type": "redacted_thinking", "data": block["data"]})
+            elif text.strip():
+                content.append({"type": "text", "text": text})
+        # The API refuses a message that ends in thinking.
+        while content and content[-1]["type"] != "text":
+            content.pop()
+        if all(block["type"] == "text" for block in content):
+            return ()
+        return ({"role": "assistant", "content": content},)
+
+
+class AnthropicMessages(Wire):
+    name = ANTHROPIC_MESSAGES
+    path = "/messages"
+    reader = MessagesReader
+
+    def thinking_fields(self, spec: ModelSpec, thinking: Config | None) -> Json:
+        if thinking is None:
+            return {}
+        if thinking.disabled:
+            return {"thinking": {"type": spec.off_spelling}}
+        if budget := spec.tokens_for(thinking):
+            return {"thinking": {"type": "enabled", "budget_tokens": budget}}
+        effort = {"output_config": {"effort": thinking.effort}} if thinking.effort else {}
+        return {"thinking": {"type": "adaptive"}, **effort}
+
+    def build_request(self, ask: Ask) -> Request:
+        messages, digest = replay(ask)
+        body: Json = {"model": ask.spec.id}
+        if ask.system:
+            body["system"] = ask.system
+        body |= {"messages": messages, "stream": True, "max_tokens": _max_tokens(ask)}
+        body |= self.thinking_fields(ask.spec, ask.thinking)
+        if ask.thinking and ask.thinking.active:
+            # After 4.6, thinking comes back empty unless its summary is asked for.
+            body["thinking"]["display"] = "summarized"
+        headers = {"content-type": "application/json", "anthropic-version": API_VERSION}
+        return Request(ask.base_url + self.path, headers, body, ask.api_key_env, digest)
+
+    def load(self) -> None:
+        import_module("anthropic")
+
+    def connect(self, request: Request, key: str) -> AbstractAsyncContextManager[Response]:
+        import anthropic
+
+        client = anthropic.AsyncAnthropic(api_key=key, **sdk_settings(request.url))
+        return sdk_response(client, anthropic.APIStatusError, request)
+
+
+def _max_tokens(ask: Ask) -> int:
+    """Thinking counts against max_tokens, so leave room for it and for an answer after it."""
+    limit = ask.spec.max_output
+    base = ask.max_tokens or limit or _ROOM_TO_THINK
+    thinks = ask.thinking.active if ask.thinking else ask.spec.mode == "always"
+    if not thinks:
+        return base
+    budget = ask.spec.tokens_for(ask.thinking) or 0
+    wanted = max(base, _ROOM_TO_THINK, budget + _ROOM_TO_ANSWER)
+    return min(wanted, limit or wanted)

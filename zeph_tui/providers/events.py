@@ -1,0 +1,54 @@
+"""What every wire's stream is turned into."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Json = dict[str, Any]
+StopReason = Literal["end", "length", "refusal", "cancelled", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Thinking:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Token counts so far. `input` includes cached tokens and `output` includes reasoning."""
+
+    input: int | None = None
+    output: int | None = None
+    reasoning: int | None = None
+
+
+@dataclass(frozen=True)
+class ServedBy:
+    """The model that the server says is answering."""
+
+    model: str
+
+
+@dataclass(frozen=True)
+class Stop:
+    """The server ended the reply. `sealed` is the reply as this wire wants it sent back."""
+
+    reason: StopReason
+    detail: str = ""
+    sealed: tuple[Json, ...] = ()
+
+
+Event = Thinking | Text | Usage | ServedBy | Stop
+
+
+class ProviderError(Exception):
+    """The server or the network failed. The text is meant for the user."""
+
+    def __init__(self, message: str, *, status: int | None = None, param: str = "") -> None:
+        super().__init__(message)
+        self.status = status
+        self.param = param

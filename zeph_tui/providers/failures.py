@@ -1,0 +1,93 @@
+"""Short messages for what goes wrong between us and a server."""
+
+import json
+import os
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+from zeph_tui.providers.events import ProviderError
+from zeph_tui.providers.lenient import text_at
+from zeph_tui.providers.request import Request, redacted
+from zeph_tui.text import one_line
+
+_LONGEST_DETAIL = 400
+_PHRASES = {status.value: status.phrase for status in HTTPStatus} | {529: "Overloaded"}
+
+
+def refused(request: Request, key: str, status: int, body: str) -> ProviderError:
+    """Describe a response whose status is not a success."""
+    try:
+        payload = json.loads(body)
+    except ValueError:
+        payload = {} if body.lstrip().startswith("<") else {"message": body}
+    heading = f"{_host(request)} answered {status} {_PHRASES.get(status, '')}".rstrip()
+    detail = _detail(payload, key)
+    message = f"{heading}: {detail}" if detail else f"{heading}."
+    if advice := _advice(request, status):
+        message = f"{message.rstrip('.')}. {advice}"
+    return ProviderError(message, status=status, param=text_at(payload, "error", "param"))
+
+
+def reported(payload: object, key: str) -> ProviderError:
+    """Describe an error that arrived in a stream, under status 200."""
+    return ProviderError(f"The server reported an error: {_detail(payload, key) or 'no details'}")
+
+
+def unreachable(request: Request, key: str, error: BaseException) -> ProviderError:
+    return ProviderError(
+        f"Could not reach {_host(request)}: {_root_cause(error, key)}. "
+        "Check the address, and that the server is running."
+    )
+
+
+def broke_off(key: str = "", error: BaseException | None = None) -> ProviderError:
+    cause = _root_cause(error, key) if error else "the server closed the stream before its end"
+    return ProviderError(f"The reply broke off: {cause}.")
+
+
+def not_a_stream(request: Request) -> ProviderError:
+    return ProviderError(
+        f"{request.url} did not answer with a chat stream. Check the base URL and the provider."
+    )
+
+
+def _host(request: Request) -> str:
+    return urlsplit(request.url).netloc
+
+
+def _advice(request: Request, status: int) -> str:
+    if status == HTTPStatus.UNAUTHORIZED:
+        if request.api_key_env:
+            return f"Check the key in {request.api_key_env}."
+        return "No key was sent: name its variable with --api-key-env."
+    if status == HTTPStatus.NOT_FOUND:
+        return f"Check the model's id, and the address {request.url}"
+    if HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.BAD_REQUEST:
+        return "Redirects are not followed: give the final address as the base URL."
+    return ""
+
+
+def _detail(payload: object, key: str) -> str:
+    if isinstance(payload, list) and payload:
+        payload = payload[0]
+    places = [("error", "message"), ("response", "error", "message"), ("error",), ("message",)]
+    found = next(filter(None, (text_at(payload, *at) for at in [*places, ("detail",)])), "")
+    # Redact first: a cut could leave half a key that no longer matches.
+    return one_line(redacted(found, key), _LONGEST_DETAIL)
+
+
+def _root_cause(error: BaseException, key: str) -> str:
+    """Find the reason under the layers of wrapping that HTTP clients add."""
+    reason = type(error).__name__
+    cause: BaseException | None = error
+    while cause is not None:
+        if "Timeout" in type(cause).__name__:
+            return "it timed out"
+        if isinstance(cause, ConnectionError) and cause.errno:
+            return os.strerror(cause.errno).lower()
+        reason = str(cause) or reason
+        if isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        else:
+            cause = cause.__cause__ or cause.__context__
+    return one_line(redacted(reason, key), _LONGEST_DETAIL).rstrip(".")

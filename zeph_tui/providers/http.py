@@ -1,0 +1,80 @@
+"""Connections: the settings that every wire's HTTP client shares."""
+
+import ipaddress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any, Protocol
+from urllib.parse import urlsplit
+
+if TYPE_CHECKING:
+    import anthropic
+    import httpx2
+    import openai
+
+    from zeph_tui.providers.request import Request
+
+CONNECT_SECONDS = 10.0
+# A model that hides its thinking can be silent for many minutes.
+SILENCE_SECONDS = 900.0
+
+
+class Response(Protocol):
+    """What httpx's and httpx2's responses have in common."""
+
+    status_code: int
+
+    def aiter_bytes(self) -> AsyncIterator[bytes]: ...
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
+def sdk_settings(url: str) -> dict[str, Any]:
+    """Return the arguments that both SDKs' clients take."""
+    import httpx2
+
+    # A client that is given its transport ignores the proxy variables.
+    transport = httpx2.AsyncHTTPTransport() if is_loopback(url) else None
+    return {
+        "base_url": url,
+        "http_client": httpx2.AsyncClient(transport=transport, follow_redirects=False),
+        "timeout": httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+        # The SDKs' own retries would wait unseen, for minutes if the server asks them to.
+        "max_retries": 0,
+    }
+
+
+@asynccontextmanager
+async def sdk_response(
+    client: "anthropic.AsyncAnthropic | openai.AsyncOpenAI",
+    status_error: "type[anthropic.APIStatusError | openai.APIStatusError]",
+    request: "Request",
+) -> AsyncIterator[Response]:
+    """Send a request through an SDK, and give the response whatever its status.
+
+    `post` sends the body untouched, which `create` does not promise.
+    """
+    import httpx2
+
+    post: Callable[..., Awaitable[httpx2.Response]] = client.post
+    async with client:
+        try:
+            response = await post(
+                request.url,
+                body=request.body,
+                options={"headers": request.headers},
+                cast_to=httpx2.Response,
+                stream=True,
+            )
+        except status_error as error:
+            response = error.response
+        try:
+            yield response
+        finally:
+            await response.aclose()

@@ -1,0 +1,29 @@
+"""Reading servers' JSON, in which any field may be missing, null or of another type."""
+
+from zeph_tui.providers.events import Json
+
+
+def _at(value: object, path: tuple[str, ...]) -> object:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_at(value: object, *path: str) -> str:
+    found = _at(value, path)
+    return found if isinstance(found, str) else ""
+
+
+def count_at(value: object, *path: str) -> int | None:
+    found = _at(value, path)
+    return found if type(found) is int else None
+
+
+def object_at(value: object, *path: str) -> Json:
+    found = _at(value, path)
+    return found if isinstance(found, dict) else {}
+
+
+def objects_at(value: object, *path: str) -> list[Json]:
+    found = _at(value, path)
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []

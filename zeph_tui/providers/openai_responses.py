@@ -1,0 +1,138 @@
+"""OpenAI's Responses API, through the openai SDK."""
+
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager
+from importlib import import_module
+
+from zeph_tui.catalog import ModelSpec
+from zeph_tui.providers.events import Event, Json, ServedBy, Stop, StopReason, Text, Thinking, Usage
+from zeph_tui.providers.history import replay
+from zeph_tui.providers.http import Response, sdk_response, sdk_settings
+from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
+from zeph_tui.providers.request import Ask, Request
+from zeph_tui.providers.wire import Reader, Wire
+from zeph_tui.reasoning import Config
+from zeph_tui.reasoning.levels import MEDIUM
+from zeph_tui.reasoning.modes import OPENAI_RESPONSES
+
+SUMMARY_PARAM = "reasoning.summary"
+_REASONING_FIELDS = ("type", "id", "summary", "encrypted_content")
+_MESSAGE_FIELDS = ("type", "id", "role", "status", "content", "phase")
+
+
+class ResponsesReader(Reader):
+    def __init__(self) -> None:
+        self._items: list[Json] = []
+        self._last_part: dict[type[Event], object] = {}
+        self._refused = False
+
+    def read(self, payload: Json) -> Iterator[Event]:
+        match payload.get("type"):
+            case "response.output_text.delta":
+                yield self._delta(Text, payload)
+            case "response.refusal.delta":
+                self._refused = True
+                yield self._delta(Text, payload)
+            case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
+                yield self._delta(Thinking, payload)
+            case "response.output_item.done":
+                self._items.append(object_at(payload, "item"))
+            case "response.created":
+                yield ServedBy(text_at(payload, "response", "model"))
+            case "response.completed" | "response.incomplete":
+                yield from self._end(payload)
+
+    def _delta(self, kind: type[Text | Thinking], payload: Json) -> Event:
+        """Start a new paragraph where a new item or summary part begins."""
+        part = (payload.get("item_id"), payload.get("summary_index"))
+        gap = "" if self._last_part.get(kind, part) == part else "\n\n"
+        self._last_part[kind] = part
+        return kind(gap + text_at(payload, "delta"))
+
+    def _end(self, payload: Json) -> Iterator[Event]:
+        response = object_at(payload, "response")
+        yield ServedBy(text_at(response, "model"))
+        yield Usage(
+            input=count_at(response, "usage", "input_tokens"),
+            output=count_at(response, "usage", "output_tokens"),
+            reasoning=count_at(response, "usage", "output_tokens_details", "reasoning_tokens"),
+        )
+        cause = text_at(response, "incomplete_details", "reason")
+        reason: StopReason = "end" if payload["type"] == "response.completed" else "length"
+        if self._refused or cause == "content_filter":
+            reason = "refusal"
+        yield Stop(reason, "" if cause == "max_output_tokens" else cause, self._sealed())
+
+    def _sealed(self) -> tuple[Json, ...]:
+        items = [item for item in self._items if item.get("type") in ("reasoning", "message")]
+        # The API refuses a reasoning item with no message after it.
+        while items and items[-1]["type"] == "reasoning":
+            items.pop()
+        reasoning = [item for item in items if item["type"] == "reasoning"]
+        if reasoning and all(text_at(item, "encrypted_content") for item in reasoning):
+            return tuple(
+                _only(item, _REASONING_FIELDS if item["type"] == "reasoning" else _MESSAGE_FIELDS)
+                for item in items
+            )
+        # Without its reasoning a message may not keep its id, but it should keep its phase.
+        messages = [item for item in items if item["type"] == "message"]
+        if not any(text_at(item, "phase") for item in messages):
+            return ()
+        return tuple(
+            _only(item, ("role", "phase")) | {"content": _text_of(item)} for item in messages
+        )
+
+
+class OpenAIResponses(Wire):
+    name = OPENAI_RESPONSES
+    path = "/responses"
+    reader = ResponsesReader
+
+    def thinking_fields(self, spec: ModelSpec, thinking: Config | None) -> Json:
+        effort = openai_effort(spec, thinking)
+        return {"reasoning": {"effort": effort}} if effort else {}
+
+    def build_request(self, ask: Ask) -> Request:
+        items, digest = replay(ask)
+        body: Json = {"model": ask.spec.id}
+        if ask.system:
+            body["instructions"] = ask.system
+        # By default OpenAI keeps each response for 30 days or more.
+        body |= {"input": items, "stream": True, "store": False}
+        if ask.max_tokens:
+            body["max_output_tokens"] = ask.max_tokens
+        body |= self.thinking_fields(ask.spec, ask.thinking)
+        if ask.thinking and ask.thinking.active:
+            body["include"] = ["reasoning.encrypted_content"]
+            if ask.summaries:
+                body.setdefault("reasoning", {})["summary"] = "auto"
+        headers = {"content-type": "application/json"}
+        return Request(ask.base_url + self.path, headers, body, ask.api_key_env, digest)
+
+    def load(self) -> None:
+        import_module("openai")
+
+    def connect(self, request: Request, key: str) -> AbstractAsyncContextManager[Response]:
+        import openai
+
+        client = openai.AsyncOpenAI(api_key=key, **sdk_settings(request.url))
+        return sdk_response(client, openai.APIStatusError, request)
+
+
+def openai_effort(spec: ModelSpec, thinking: Config | None) -> str:
+    """Return the effort as OpenAI's two wires spell it, or "" for no field."""
+    if thinking is None:
+        return ""
+    if thinking.disabled:
+        return "none"
+    # These wires have no word for "on", so a model that is off by default needs some tier.
+    return thinking.effort or ("" if spec.default_on else MEDIUM)
+
+
+def _only(item: Json, fields: tuple[str, ...]) -> Json:
+    return {field: item[field] for field in fields if item.get(field) is not None}
+
+
+def _text_of(message: Json) -> str:
+    parts = objects_at(message, "content")
+    return "".join(text_at(part, "text") or text_at(part, "refusal") for part in parts)

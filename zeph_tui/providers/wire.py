@@ -1,0 +1,137 @@
+"""What a wire provides, and the streaming loop that all wires share."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from typing import ClassVar
+
+from zeph_tui.catalog import ModelSpec
+from zeph_tui.providers import failures
+from zeph_tui.providers.events import Event, Json, ProviderError, Stop
+from zeph_tui.providers.http import Response
+from zeph_tui.providers.request import Ask, Request
+from zeph_tui.providers.sse import EventSplitter
+from zeph_tui.reasoning import Config
+
+_LONGEST_ERROR_BODY = 64 * 1024
+_ERROR_EVENTS = ("error", "response.failed")
+
+
+class Reader(ABC):
+    """Turns one reply's JSON payloads into events."""
+
+    @abstractmethod
+    def read(self, payload: Json) -> Iterable[Event]: ...
+
+    def flush(self) -> Iterable[Event]:
+        """Return what was held back, now that nothing more will come."""
+        return ()
+
+
+class Wire(ABC):
+    """One protocol. It holds no state: each request is computed from its `Ask` alone."""
+
+    name: ClassVar[str]
+    path: ClassVar[str]
+    reader: ClassVar[type[Reader]]
+
+    @abstractmethod
+    def thinking_fields(self, spec: ModelSpec, thinking: Config | None) -> Json:
+        """Return the part of the body that sets the effort. The picker shows this."""
+
+    @abstractmethod
+    def build_request(self, ask: Ask) -> Request: ...
+
+    @abstractmethod
+    def load(self) -> None:
+        """Import the HTTP client. That takes up to seconds, so call it off the event loop."""
+
+    @abstractmethod
+    def connect(self, request: Request, key: str) -> AbstractAsyncContextManager[Response]:
+        """Send the request on a fresh connection; llama.cpp drops reused ones under load."""
+
+    async def stream(self, request: Request, key: str) -> AsyncGenerator[Event]:
+        """Yield a reply's events. A whole reply has a `Stop`; any other raises ProviderError."""
+        async with AsyncExitStack() as stack:
+            try:
+                response = await stack.enter_async_context(self.connect(request, key))
+            except Exception as error:  # Three libraries, and proxy or TLS settings, can raise.
+                raise failures.unreachable(request, key, error) from None
+            if response.status_code >= 300:
+                raise failures.refused(request, key, response.status_code, await _head(response))
+
+            reader, stopped, failure = self.reader(), False, None
+            payloads = _payloads(response, request, key)
+            stack.push_async_callback(payloads.aclose)
+            try:
+                async for payload in payloads:
+                    for event in reader.read(payload):
+                        stopped = stopped or isinstance(event, Stop)
+                        yield event
+            except ProviderError as error:
+                failure = error
+            for event in reader.flush():
+                yield event
+            if not stopped:
+                raise failure or failures.broke_off()
+
+
+async def _chunks(response: Response, key: str) -> AsyncIterator[bytes]:
+    try:
+        async for chunk in response.aiter_bytes():
+            yield chunk
+    except Exception as error:
+        raise failures.broke_off(key, error) from None
+
+
+async def _payloads(response: Response, request: Request, key: str) -> AsyncGenerator[Json]:
+    splitter = EventSplitter()
+    before_any_event: bytearray | None = bytearray()
+    async for chunk in _chunks(response, key):
+        events = splitter.feed(chunk)
+        if events:
+            before_any_event = None
+        elif before_any_event is not None:
+            before_any_event += chunk
+        for data in events:
+            if data.strip() == "[DONE]":
+                return
+            for payload in _parsed(data, key):
+                yield payload
+
+    events = splitter.finish()
+    if not events and before_any_event:
+        # Some servers ignore "stream" and send one JSON document.
+        body = before_any_event.decode("utf-8", "replace").strip()
+        if not body.startswith(("{", ":", "event:")):
+            raise failures.not_a_stream(request)
+        events = [body]
+    for data in events:
+        for payload in _parsed(data, key):
+            yield payload
+
+
+def _parsed(data: str, key: str) -> Iterator[Json]:
+    if not data.strip():
+        return
+    try:
+        payload = json.loads(data)
+    except (ValueError, RecursionError):
+        raise failures.broke_off(key, ValueError("the server sent a damaged event")) from None
+    if isinstance(payload, dict):
+        if payload.get("error") or payload.get("type") in _ERROR_EVENTS:
+            raise failures.reported(payload, key)
+        yield payload
+
+
+async def _head(response: Response) -> str:
+    body = b""
+    try:
+        async for chunk in _chunks(response, ""):
+            body += chunk
+            if len(body) > _LONGEST_ERROR_BODY:
+                break
+    except ProviderError:
+        pass  # The status alone still says what happened.
+    return body.decode("utf-8", "replace")
