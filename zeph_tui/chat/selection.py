@@ -1,0 +1,172 @@
+"""The provider, model and effort in force. The status bar and the request both read this."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from zeph_tui.catalog import ModelSpec
+from zeph_tui.config import Provider
+from zeph_tui.config.values import LEVEL_WORDS
+from zeph_tui.errors import UserError, did_you_mean
+from zeph_tui.providers.events import Json
+from zeph_tui.reasoning import Config, normalize_selection, reconcile_stored
+from zeph_tui.reasoning.levels import ADAPTIVE, AUTO, OFF, budget_of, canonical, spoken
+from zeph_tui.strings import label
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Immutable, so a reply keeps the one it began with and the picker can preview another."""
+
+    provider: Provider
+    model: str
+    chat_choice: str = ""
+    flag_choice: str = ""
+    config_choice: str = ""
+
+    @cached_property
+    def spec(self) -> ModelSpec:
+        return self.provider.spec(self.model)
+
+    @cached_property
+    def _layers(self) -> list[tuple[str, str]]:
+        """The held choices and where each comes from, strongest first."""
+        layers = [
+            (self.chat_choice, "this chat"),
+            (self.flag_choice, "the command line"),
+            (self.provider.default_choice, f"the config's entry for {self.provider.name}"),
+        ]
+        # The top level is not a pick for a model that may refuse any thinking field.
+        if self.spec.known:
+            layers.append((self.config_choice, "the config"))
+        return [layer for layer in layers if layer[0]]
+
+    @property
+    def held(self) -> str:
+        """The strongest held choice, whether or not this model offers it."""
+        return self._layers[0][0] if self._layers else ""
+
+    @cached_property
+    def choice(self) -> str:
+        """The choice in force. Empty when nothing is sent: no control, or the server's default."""
+        if not self.spec.choices:
+            return ""
+        if not self.spec.known:
+            return self.held if self.held in self.spec.choices else ""
+        return reconcile_stored(self.held, self.spec.options)
+
+    @property
+    def source(self) -> str:
+        return self._layers[0][1] if self._layers else "the default"
+
+    @property
+    def thinking(self) -> Config | None:
+        return self.spec.resolve(self.choice)
+
+    @property
+    def budget(self) -> int | None:
+        """The budget that is sent, whether it was picked as a number or as a tier."""
+        return self.spec.tokens_for(self.thinking)
+
+    @property
+    def wire_fields(self) -> Json:
+        return self.provider.wire.thinking_fields(self.spec, self.thinking)
+
+    @property
+    def title(self) -> str:
+        return f"{self.model} on {self.provider.name}"
+
+    @property
+    def effort_label(self) -> str:
+        """The effort in force, in words."""
+        if not self.spec.choices:
+            return "always thinks" if self.spec.options.supported else "no thinking"
+        words = label(self.choice)
+        if self.budget and budget_of(self.choice) is None:
+            words += f" ({self.budget:,} tokens)"
+        return words if self.spec.verified or not self.choice else f"{words} (unverified)"
+
+    @property
+    def offer(self) -> str:
+        """A sentence on what this model offers."""
+        options = self.spec.options
+        if not options.supported:
+            return "It does not think, so there is nothing to set."
+        if not self.spec.choices:
+            return "It always thinks, and has no control for that."
+        words = ", ".join(map(spoken, self.spec.choices))
+        if budget := options.budget:
+            words += f", or a budget of {budget.minimum:,} to {budget.maximum:,} tokens"
+        if not self.spec.known:
+            return f"It is not in the catalog, so it offers {words}, unverified."
+        return f"It offers {words}."
+
+    @property
+    def adjustment(self) -> str:
+        """A sentence on why the held choice is not the one in force, or "" if it is."""
+        if self.held in ("", ADAPTIVE, self.choice):
+            return ""
+        if not self.spec.choices:
+            return f"{self.title} takes no effort, so {label(self.held)} is not sent. {self.offer}"
+        return (
+            f"{self.title} does not offer {label(self.held)}, "
+            f"so the effort changed to {self.effort_label}."
+        )
+
+    def pick(self, word: str, *, as_flag: bool = False) -> "Selection":
+        """Return this with a level that was asked for by name. One not offered is refused."""
+        wanted = canonical(word)
+        if wanted == ADAPTIVE and self.choice not in ("", OFF):
+            wanted = self.choice
+        # The projection offers auto, but nothing here can turn it into a level.
+        choice = None if wanted == AUTO else normalize_selection(wanted, self.spec.options)
+        if choice is None:
+            raise UserError(self._refusal(wanted))
+        return replace(self, flag_choice=choice) if as_flag else replace(self, chat_choice=choice)
+
+    def without_pick(self) -> "Selection":
+        return replace(self, chat_choice="")
+
+    def stepped(self) -> "Selection":
+        """Return this at the next stronger level, or at the weakest after the strongest."""
+        choices = self.spec.choices
+        if not choices:
+            raise UserError(f"{self.title} has no levels. {self.offer}")
+        if self.choice in choices:
+            return self.pick(choices[(choices.index(self.choice) + 1) % len(choices)])
+        stronger = (tier for tier in self.spec.options.efforts if self._outspends(tier))
+        return self.pick(next(stronger, choices[0]))
+
+    def on_model(self, provider: Provider, model: str) -> tuple["Selection", str]:
+        """Return this on another model, reconciled, and a sentence if the level had to change."""
+        moved = replace(self, provider=provider, model=model)
+        if not self.chat_choice:
+            return moved, moved.adjustment
+        spec = moved.spec
+        kept = reconcile_stored(self.chat_choice, spec.options) if spec.known else moved.choice
+        settled = replace(moved, chat_choice=kept)
+        if settled.choice != moved.choice:
+            return settled, f"{moved.title} does not offer {label(moved.held)}."
+        return settled, moved.adjustment
+
+    def on_provider(self, provider: Provider) -> "Selection":
+        """Return a provider's own defaults. The flag still holds."""
+        return replace(self, provider=provider, model=provider.default_model, chat_choice="")
+
+    def _outspends(self, tier: str) -> bool:
+        budget = self.spec.options.budget
+        return not budget or budget.tokens_for(tier) > (self.budget or 0)
+
+    def _refusal(self, wanted: str) -> str:
+        tokens = budget_of(wanted)
+        if tokens is not None and self.spec.options.budget:
+            cause = f"A budget of {tokens:,} tokens is out of range for {self.title}."
+        elif tokens is not None:
+            cause = f"{self.title} takes no token budget."
+        elif wanted == OFF and self.spec.known and self.spec.options.supported:
+            cause = f"{self.title} cannot turn thinking off."
+        elif wanted in (OFF, ADAPTIVE, AUTO, *LEVEL_WORDS):
+            cause = f"{self.title} does not offer {spoken(wanted)}."
+        else:
+            suggestion = did_you_mean(wanted, map(spoken, self.spec.choices))
+            return f"{wanted[:40]!r} is not a level of {self.title}. {self.offer}{suggestion}"
+        return f"{cause} {self.offer}"

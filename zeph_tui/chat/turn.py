@@ -1,0 +1,105 @@
+"""One prompt and its reply, as it grows."""
+
+import time
+from dataclasses import dataclass, field
+
+from zeph_tui.chat.selection import Selection
+from zeph_tui.providers.events import Event, ServedBy, Stop, StopReason, Text, Thinking, Usage
+from zeph_tui.providers.request import Request, Sealed
+from zeph_tui.text import encodable, one_line
+
+
+@dataclass(eq=False)
+class Turn:
+    prompt: str
+    selection: Selection
+    level: str = ""  # Asked for this message alone.
+    request: Request | None = None
+    thinking_parts: list[str] = field(default_factory=list)
+    text_parts: list[str] = field(default_factory=list)
+    sealed: Sealed | None = None
+    served_by: str = ""
+    usage: Usage = field(default_factory=Usage)
+    stop: StopReason | None = None
+    detail: str = ""  # Why it stopped, if the server or the network said.
+    warnings: list[str] = field(default_factory=list)
+    first_token_seconds: float | None = None
+    first_word_seconds: float | None = None
+    total_seconds: float | None = None
+    _began: float = field(default_factory=time.monotonic)
+
+    @property
+    def text(self) -> str:
+        return "".join(self.text_parts)
+
+    @property
+    def thinking(self) -> str:
+        return "".join(self.thinking_parts).rstrip()
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def ended(self) -> bool:
+        return self.total_seconds is not None
+
+    @property
+    def problem(self) -> str:
+        """A sentence on why this is not a whole answer, or "" if it is one."""
+        because = f" ({self.detail})" if self.detail else ""
+        match self.stop:
+            case "error":
+                return self.detail
+            case "cancelled":
+                return "Stopped."
+            case "refusal":
+                return f"The model refused{because}."
+            case "length" if self.text_parts:
+                return f"The reply was cut at the output limit{because}."
+            case "length":
+                return (
+                    f"Thinking used up the output limit and left no answer{because}. "
+                    "Lower the effort, or raise max_tokens in the config."
+                )
+            case "end" if not self.text_parts:
+                return "The model ended its reply without an answer."
+        return ""
+
+    def restart_clock(self) -> None:
+        """Time the reply from now, so that loading an SDK does not count as the model's wait."""
+        self._began = time.monotonic()
+
+    def take(self, event: Event) -> None:
+        match event:
+            case Text(text):
+                if self._append(self.text_parts, text) and self.first_word_seconds is None:
+                    self.first_word_seconds = self.elapsed
+            case Thinking(text):
+                self._append(self.thinking_parts, text)
+            case Usage():
+                self.usage = event
+            case ServedBy(model):
+                self.served_by = one_line(model, 80) or self.served_by
+            case Stop(reason, detail, items):
+                self.stop, self.detail = reason, one_line(detail, 400)
+                if items and self.request:
+                    self.sealed = Sealed(items, self.request.digest)
+
+    def end(self, stop: StopReason, detail: str = "") -> None:
+        """Close the turn. If the server already ended the reply, its reason stands."""
+        if self.stop is None:
+            self.stop, self.detail = stop, detail
+        self.total_seconds = self.elapsed
+        # Each request holds the whole history, so keeping them all would grow quadratically.
+        self.request = None
+
+    def _append(self, parts: list[str], piece: str) -> bool:
+        # Templates often open with a line break. Spaces stay: they may be indentation.
+        piece = encodable(piece if parts else piece.lstrip("\r\n"))
+        if not piece:
+            return False
+        parts.append(piece)
+        if self.first_token_seconds is None:
+            self.first_token_seconds = self.elapsed
+        return True

@@ -1,0 +1,130 @@
+"""Commands that set how hard the model thinks."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from zeph_tui.chat import Selection, Session
+from zeph_tui.commands.registry import Command, Frontend, Suggestion
+from zeph_tui.config.values import LEVEL_WORDS, read_budget
+from zeph_tui.errors import UserError
+from zeph_tui.reasoning.levels import OFF, TIERS, budget_of, canonical, spoken
+from zeph_tui.strings import description, label
+
+DEFAULT = "default"
+_USUAL_BUDGETS = (2, 4, 8, 16, 32, 64)  # In thousands.
+
+
+def set_effort(frontend: Frontend, argument: str) -> None:
+    session = frontend.session
+    before = session.selection_for()
+    word = canonical(argument)
+    if not word:
+        frontend.tell(_report(before))
+        return
+    if word.startswith("budget:"):
+        word = _budget(word.removeprefix("budget:"))
+    after = session.selection = before.without_pick() if word == DEFAULT else before.pick(word)
+
+    message = f"Effort is now {after.effort_label}"
+    message += f", from {after.source}." if word == DEFAULT else "."
+    was_budget, is_budget = (budget_of(s.choice) is not None for s in (before, after))
+    if was_budget and after.choice in TIERS:
+        message += f" That replaced the budget of {label(before.choice)}."
+    elif is_budget and before.choice in TIERS:
+        message += f" That budget replaced the level {label(before.choice)}."
+    frontend.tell(message)
+
+
+def set_budget(frontend: Frontend, argument: str) -> None:
+    selection = frontend.session.selection_for()
+    if not argument and not selection.spec.options.budget:
+        frontend.tell(f"{selection.title} takes no token budget. {_report(selection)}")
+    elif canonical(argument) in ("", DEFAULT):
+        set_effort(frontend, argument)
+    else:
+        set_effort(frontend, _budget(argument))
+
+
+def _budget(text: str) -> str:
+    try:
+        return read_budget(text)
+    except ValueError as error:
+        raise UserError(str(error)) from None
+
+
+def _report(selection: Selection) -> str:
+    if not selection.spec.choices:
+        return f"{selection.title} has no effort control. {selection.offer}"
+    setting = f"Effort on {selection.title} is {selection.effort_label}, from {selection.source}."
+    return " ".join(filter(None, [setting, selection.adjustment, selection.offer]))
+
+
+def _suggestion(selection: Selection, text: str, note: str, choice: str) -> Suggestion:
+    return Suggestion(text, text, f"{note} (now)" if choice == selection.choice else note)
+
+
+def _drop_pick(selection: Selection) -> Iterator[Suggestion]:
+    if selection.chat_choice:
+        yield Suggestion(DEFAULT, DEFAULT, f"Back to {selection.without_pick().effort_label}")
+
+
+def _levels(session: Session) -> Iterator[Suggestion]:
+    selection = session.selection
+    for choice in selection.spec.choices:
+        tokens = selection.pick(choice).budget
+        note = f"{tokens:,} tokens. {description(choice)}" if tokens else description(choice)
+        yield _suggestion(selection, spoken(choice), note, choice)
+    yield from _drop_pick(selection)
+
+
+def _budgets(session: Session) -> Iterator[Suggestion]:
+    selection = session.selection
+    options = selection.spec.options
+    for thousands in _USUAL_BUDGETS:
+        if options.budget and thousands * 1000 in options.budget:
+            choice = read_budget(f"{thousands}k")
+            yield _suggestion(selection, f"{thousands}k", description(choice), choice)
+    if options.can_disable:
+        yield _suggestion(selection, spoken(OFF), description(OFF), OFF)
+    yield from _drop_pick(selection)
+
+
+def _send_at(level: str, frontend: Frontend, message: str) -> None:
+    frontend.session.selection_for(level)
+    if not message:
+        raise UserError(f"/{level} needs a message after it. For the whole chat: /effort {level}")
+    frontend.send(message, level)
+
+
+def _offers(level: str, session: Session) -> bool:
+    return canonical(level) in session.selection.spec.choices
+
+
+COMMANDS = (
+    Command(
+        "reasoning-effort",
+        "Show or set how hard the model thinks",
+        set_effort,
+        argument="[LEVEL]",
+        aliases=("effort", "reasoning"),
+        complete=_levels,
+    ),
+    Command(
+        "think-tokens",
+        "Show or set a thinking budget, such as 8k",
+        set_budget,
+        argument="[N]",
+        complete=_budgets,
+    ),
+)
+
+ONE_OFFS = tuple(
+    Command(
+        level,
+        f"Send one message at {level}",
+        partial(_send_at, level),
+        argument="MESSAGE",
+        applies=partial(_offers, level),
+    )
+    for level in LEVEL_WORDS
+)

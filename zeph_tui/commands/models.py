@@ -1,0 +1,102 @@
+"""Commands that change the model or the provider."""
+
+from collections.abc import Iterator
+
+from zeph_tui.chat import Selection, Session
+from zeph_tui.commands.registry import Command, Frontend, Suggestion
+from zeph_tui.config import Provider
+from zeph_tui.config.values import read_model_id
+from zeph_tui.errors import UserError
+from zeph_tui.reasoning.levels import budget_of, spoken
+from zeph_tui.strings import label
+
+
+def switch(frontend: Frontend, selection: Selection, note: str = "") -> None:
+    """Put a selection in force, and say what there is to know about it."""
+    frontend.session.selection = selection
+    provider = selection.provider
+    sentences = [f"Now using {selection.title}, effort: {selection.effort_label}.", note]
+    if not selection.model:
+        sentences[0] = f"Now using {provider.name}. Choose a model with /model."
+    elif not selection.spec.known:
+        sentences.append(selection.offer)
+    if not provider.has_key:
+        sentences.append(f"It needs a key in {provider.api_key_env}.")
+    frontend.tell(" ".join(filter(None, sentences)))
+
+
+def set_model(frontend: Frontend, argument: str) -> None:
+    if not argument:
+        frontend.open_picker()
+        return
+    try:
+        model = read_model_id(argument)
+    except ValueError as error:
+        raise UserError(str(error)) from None
+    session = frontend.session
+    provider = session.directory.for_model(model, session.selection.provider)
+    switch(frontend, *session.selection.on_model(provider, model))
+
+
+def set_provider(frontend: Frontend, argument: str) -> None:
+    session = frontend.session
+    before = session.selection
+    if not argument:
+        names = ", ".join(session.directory.providers)
+        frontend.tell(f"The provider is {before.provider.name}. Providers: {names}.")
+        return
+    after = before.on_provider(session.directory.named(argument))
+    note = after.adjustment if after.model else ""
+    if held := before.chat_choice:
+        note = f"{note} Your effort, {label(held)}, did not carry over. {_redo(after, held)}"
+    switch(frontend, after, note.strip())
+
+
+def _redo(selection: Selection, choice: str) -> str:
+    try:
+        selection.pick(choice)
+    except UserError:
+        return f"Set one again with /reasoning-effort. {selection.offer}"
+    tokens = budget_of(choice)
+    command = f"/think-tokens {tokens}" if tokens else f"/reasoning-effort {spoken(choice)}"
+    return f"Set it again with {command}."
+
+
+def _key_note(provider: Provider) -> str:
+    return "" if provider.has_key else f"needs {provider.api_key_env}"
+
+
+def _models(session: Session) -> Iterator[Suggestion]:
+    current = session.selection
+    # By id alone, a model leads to one provider. The picker can tell two that share it apart.
+    for model in dict.fromkeys(m for _, m in session.directory.models(current.provider, current.model)):
+        provider = session.directory.for_model(model, current.provider)
+        if model == current.model or provider.serves(model):
+            note = ", ".join(filter(None, [provider.name, _key_note(provider)]))
+            yield Suggestion(model, model, f"{note} (now)" if model == current.model else note)
+
+
+def _providers(session: Session) -> Iterator[Suggestion]:
+    for provider in session.directory:
+        note = ", ".join(filter(None, [provider.default_model, _key_note(provider)]))
+        now = provider.name == session.selection.provider.name
+        yield Suggestion(provider.name, provider.name, f"{note} (now)" if now else note)
+
+
+COMMANDS = (
+    Command(
+        "model",
+        "Switch model; alone, open the picker",
+        set_model,
+        argument="[ID]",
+        key="ctrl+t",
+        complete=_models,
+    ),
+    Command(
+        "provider",
+        "Switch to a provider and its defaults",
+        set_provider,
+        argument="[NAME]",
+        complete=_providers,
+    ),
+)

@@ -1,0 +1,115 @@
+"""What a command is, and how a typed line finds, completes and runs one."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from zeph_tui.chat import Session
+from zeph_tui.commands.matching import best_first
+from zeph_tui.errors import UserError, did_you_mean
+
+# A first word with a second slash or a dot is a path, and so the start of a message.
+_COMMAND_LINE = re.compile(r"/([\w?-]*)(?:(\s+)(.*))?", re.DOTALL)
+
+
+class Frontend(Protocol):
+    """What a command may ask of the interface."""
+
+    session: Session
+
+    def tell(self, text: str) -> None:
+        """Show plain text in the chat."""
+
+    def show(self, markdown: str) -> None:
+        """Show Markdown in the chat."""
+
+    def send(self, prompt: str, level: str = "") -> None: ...
+    def send_again(self) -> None: ...
+    def open_picker(self) -> None: ...
+    def new_chat(self) -> None: ...
+    def show_help(self) -> None: ...
+    def leave(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A row of the palette. `text` is the argument, or once completed the whole line."""
+
+    text: str
+    label: str
+    note: str = ""
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    help: str
+    run: Callable[[Frontend, str], None]
+    argument: str = ""  # In brackets if optional; empty if it takes none.
+    aliases: tuple[str, ...] = ()
+    key: str = ""  # Runs it with no argument.
+    complete: Callable[[Session], Iterable[Suggestion]] | None = None
+    applies: Callable[[Session], bool] | None = None  # The palette hides it otherwise.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
+
+    @property
+    def usage(self) -> str:
+        return f"/{self.name} {self.argument}".rstrip()
+
+
+class Registry:
+    def __init__(self, commands: Iterable[Command]) -> None:
+        self._commands = tuple(commands)
+        self._by_name = {name: command for command in self._commands for name in command.names}
+
+    def __iter__(self) -> Iterator[Command]:
+        return iter(self._commands)
+
+    def names_a_command(self, line: str) -> bool:
+        match = _COMMAND_LINE.fullmatch(line.strip())
+        return bool(match and match[1].lower() in self._by_name)
+
+    def submit(self, frontend: Frontend, line: str) -> None:
+        """Run a command, or send any other line as a message. `//` sends a leading slash."""
+        match = _COMMAND_LINE.fullmatch(line.strip())
+        if not match:
+            escaped = line.startswith("//") and _COMMAND_LINE.fullmatch(line[1:]) and line[2:3] > " "
+            frontend.send(line[1:] if escaped else line)
+            return
+        name, _, argument = match.groups("")
+        command = self._by_name.get(name.lower())
+        if command is None:
+            nearest = did_you_mean(f"/{name}", (f"/{known}" for known in self._by_name))
+            raise UserError(
+                f"/{name[:40]} is not a command.{nearest} /help lists them, and a message that "
+                "starts with // is sent with one slash."
+            )
+        if argument and not command.argument:
+            raise UserError(f"/{command.name} takes no argument.")
+        command.run(frontend, argument)
+
+    def suggest(self, session: Session, line: str) -> list[Suggestion]:
+        """Return the completions of a line, best first."""
+        match = _COMMAND_LINE.fullmatch(line)
+        if not match or "\n" in line:
+            return []
+        name, space, typed = match.groups("")
+        if not space:
+            return self._suggest_commands(session, name)
+        command = self._by_name.get(name.lower())
+        if command is None or command.complete is None:
+            return []
+        found = best_first(typed, command.complete(session), lambda option: [option.text])
+        return [Suggestion(f"/{name} {o.text}", o.label, o.note) for o in found]
+
+    def _suggest_commands(self, session: Session, typed: str) -> list[Suggestion]:
+        usable = [c for c in self._commands if c.applies is None or c.applies(session)]
+        return [
+            Suggestion(f"/{c.name}" + (" " if c.argument else ""), c.usage, c.help, c.key)
+            for c in best_first(typed, usable, lambda command: command.names)
+        ]

@@ -1,0 +1,21 @@
+"""Where files live. The XDG variables are honoured on every system."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_config_path, user_data_path
+
+APP = "zeph-tui"
+
+
+def config_file() -> Path:
+    return (_xdg("XDG_CONFIG_HOME") or user_config_path(APP, appauthor=False)) / "config.toml"
+
+
+def data_folder() -> Path:
+    return _xdg("XDG_DATA_HOME") or user_data_path(APP, appauthor=False)
+
+
+def _xdg(variable: str) -> Path | None:
+    base = os.environ.get(variable, "").strip()
+    return Path(base, APP) if base else None

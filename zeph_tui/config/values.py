@@ -1,0 +1,62 @@
+"""Checks on single values, shared by the config file and the flags. Each raises ValueError."""
+
+import re
+from urllib.parse import urlsplit
+
+from zeph_tui.errors import did_you_mean
+from zeph_tui.reasoning import ordered_efforts, parse_token_budget
+from zeph_tui.reasoning.levels import ADAPTIVE, OFF, ON, budget_choice, canonical
+
+LEVEL_WORDS = ("off", ON, *ordered_efforts())
+
+
+def read_choice(value: object) -> str:
+    """Read a level or `budget:N`, whatever model it is meant for."""
+    word = canonical(str(value))
+    if word in (OFF, ADAPTIVE, *LEVEL_WORDS):
+        return word
+    if word.startswith("budget:"):
+        return read_budget(word.removeprefix("budget:"))
+    raise ValueError(
+        f"{value!r} is not a level. Use {', '.join(LEVEL_WORDS)} or budget:8000."
+        + did_you_mean(word, LEVEL_WORDS)
+    )
+
+
+def read_budget(value: object) -> str:
+    """Read an amount of thinking tokens as a choice."""
+    tokens = parse_token_budget(str(value))
+    return budget_choice(tokens) if tokens else OFF
+
+
+def read_model_id(value: object) -> str:
+    model = value.strip() if isinstance(value, str) else ""
+    if not model or not model.isprintable():
+        raise ValueError(f"{value!r} is not a model id. Write one such as claude-opus-5-6.")
+    return model
+
+
+def read_variable_name(value: object) -> str:
+    # The value is never quoted back: the usual mistake is to give the key itself.
+    name = value.strip() if isinstance(value, str) else ""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or re.search(r"[A-Za-z0-9]{24}", name):
+        raise ValueError("give the name of an environment variable, such as WORK_KEY, not a key.")
+    return name
+
+
+def read_base_url(value: object) -> str:
+    # Nor is this one, which may hold a password.
+    url = value.strip() if isinstance(value, str) else ""
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or " " in url or not url.isprintable():
+        raise ValueError("give an http:// or https:// address, such as http://127.0.0.1:8080/v1.")
+    if "@" in parts.netloc or "?" in url or "#" in url:
+        raise ValueError(
+            "an address may not hold a user, a password or a query. "
+            "Put a key in a variable, and name that with api_key_env or --api-key-env."
+        )
+    return url
