@@ -16,6 +16,14 @@ class Directory:
     def __iter__(self) -> Iterator[Provider]:
         return iter(self.providers.values())
 
+    @property
+    def no_key(self) -> str:
+        variables = dict.fromkeys(filter(None, (provider.api_key_env for provider in self)))
+        return (
+            f"No key was found. Set one of {', '.join(variables)} and start again, or give the "
+            "address of a local server: --base-url http://127.0.0.1:8080"
+        )
+
     def named(self, name: str) -> Provider:
         name = name.strip()
         alike = (provider for provider in self if provider.name.lower() == name.lower())

@@ -27,10 +27,9 @@ class Session:
     def selection_for(self, level: str = "") -> Selection:
         """Return what the next message would be sent with."""
         if not self.selection.model:
-            raise UserError(
-                f"{self.selection.provider.name} has no model chosen. "
-                "Name one with --model, with /model in the app, or in the config."
-            )
+            advice = "No model is chosen. Name one with --model, with /model or in the config."
+            keyless = not any(provider.has_key for provider in self.directory)
+            raise UserError(f"{advice} {self.directory.no_key}" if keyless else advice)
         return self.selection.pick(level) if level else self.selection
 
     def preview(self, prompt: str) -> Request:

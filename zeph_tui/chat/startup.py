@@ -75,6 +75,8 @@ def _starting_point(directory: Directory, settings: Settings, flags: Flags) -> t
         provider = default or _usual_provider(directory, last_name)
         if flags.model:
             provider = directory.for_model(flags.model, provider)
+        elif not (provider.has_key or provider.configured or default or flags.api_key_env):
+            return provider, ""
 
     recalled = last_model if provider.name == last_name else ""
     return provider, flags.model or provider.entry.model or recalled or provider.default_model

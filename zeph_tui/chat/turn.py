@@ -88,6 +88,8 @@ class Turn:
 
     def end(self, stop: StopReason, detail: str = "") -> None:
         """Close the turn. If the server already ended the reply, its reason stands."""
+        if self.ended:
+            return
         if self.stop is None:
             self.stop, self.detail = stop, detail
         self.total_seconds = self.elapsed

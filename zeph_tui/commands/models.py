@@ -69,7 +69,9 @@ def _key_note(provider: Provider) -> str:
 def _models(session: Session) -> Iterator[Suggestion]:
     current = session.selection
     # By id alone, a model leads to one provider. The picker can tell two that share it apart.
-    for model in dict.fromkeys(m for _, m in session.directory.models(current.provider, current.model)):
+    for model in dict.fromkeys(
+        m for _, m in session.directory.models(current.provider, current.model)
+    ):
         provider = session.directory.for_model(model, current.provider)
         if model == current.model or provider.serves(model):
             note = ", ".join(filter(None, [provider.name, _key_note(provider)]))

@@ -78,7 +78,9 @@ class Registry:
         """Run a command, or send any other line as a message. `//` sends a leading slash."""
         match = _COMMAND_LINE.fullmatch(line.strip())
         if not match:
-            escaped = line.startswith("//") and _COMMAND_LINE.fullmatch(line[1:]) and line[2:3] > " "
+            escaped = (
+                line.startswith("//") and _COMMAND_LINE.fullmatch(line[1:]) and line[2:3] > " "
+            )
             frontend.send(line[1:] if escaped else line)
             return
         name, _, argument = match.groups("")

@@ -55,13 +55,17 @@ class Provider:
         """What the key's variable holds, unchecked. For redacting."""
         return os.environ.get(self.api_key_env, "").strip() if self.api_key_env else ""
 
+    @property
+    def no_key(self) -> str:
+        return (
+            f"{self.name} needs a key, and {self.api_key_env} is not set or is empty. "
+            "Set it and start again, or name another variable with --api-key-env."
+        )
+
     def key(self) -> str:
         """Return the key to send, or "" where none is needed."""
         if not self.has_key:
-            raise UserError(
-                f"{self.name} needs a key, and {self.api_key_env} is not set or is empty. "
-                "Set it and start again, or name another variable with --api-key-env."
-            )
+            raise UserError(self.no_key)
         if not (self.secret.isascii() and self.secret.isprintable()):
             raise UserError(
                 f"The key in {self.api_key_env} holds a line break or a character that no key "

@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
     import anthropic
-    import httpx2
     import openai
 
     from zeph_tui.providers.request import Request

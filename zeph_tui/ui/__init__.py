@@ -1,0 +1,1 @@
+"""The full-screen app. Importing this package alone loads no Textual."""

@@ -1,0 +1,158 @@
+"""What each key does."""
+
+import time
+from typing import TYPE_CHECKING
+
+from textual import events
+
+from zeph_tui.commands import REGISTRY
+from zeph_tui.errors import UserError
+from zeph_tui.ui.keys import KEYS
+
+if TYPE_CHECKING:
+    from zeph_tui.ui.app import ChatApp
+
+_ACTIONS = {name: key.action for key in KEYS for name in key.names}
+_COMMANDS = {command.key: command for command in REGISTRY if command.key}
+_TWICE_SECONDS = 2.0
+
+
+class Controls:
+    """Keys are handled one at a time and to the end, so typing ahead never lands elsewhere."""
+
+    def __init__(self, app: "ChatApp") -> None:
+        self._app = app
+        self._palette_shut_for: str | None = None
+        self._interrupted_at: float | None = None
+
+    def take_key(self, event: events.Key) -> bool:
+        """Act on a key, or return False to leave it to the editor."""
+        app = self._app
+        if event.key != "ctrl+c":
+            self._interrupted_at = None
+        if app.picker.state:
+            app.picker.take_key(event)
+            return True
+        if event.key not in _ACTIONS and event.key not in _COMMANDS:
+            return False
+        self.update_palette()
+        taken = True
+        try:
+            if command := _COMMANDS.get(event.key):
+                command.run(app, "")
+            else:
+                taken = getattr(self, _ACTIONS[event.key])() is not False
+        except UserError as error:
+            app.complain(str(error))
+        self.update_palette()
+        app.update_status()
+        return taken
+
+    def take_paste(self, text: str) -> bool:
+        self._app.picker.take_text(text)
+        return self._app.picker.state is not None
+
+    def update_palette(self) -> None:
+        app = self._app
+        line = app.composer.text if app.composer.document.line_count == 1 else ""
+        if line != self._palette_shut_for:
+            self._palette_shut_for = None
+        shut = app.picker.state or self._palette_shut_for is not None
+        app.palette.offer([] if shut else REGISTRY.suggest(app.session, line))
+
+    def submit(self) -> None:
+        app = self._app
+        palette = app.palette
+        if palette.suggestions and (
+            palette.moved or not REGISTRY.names_a_command(app.composer.text)
+        ):
+            # A guess is only filled in. A row that the user moved to runs, unless it needs more.
+            runs = palette.moved and not palette.highlighted.text.endswith(" ")
+            self.complete()
+            if not runs:
+                return
+        if app.composer.text.strip():
+            app.transcript.follow()
+            REGISTRY.submit(app, app.composer.take())
+
+    def new_line(self) -> None:
+        self._app.composer.type_text("\n")
+
+    def complete(self) -> None:
+        if self._app.palette.suggestions:
+            self._app.composer.put(self._app.palette.highlighted.text)
+
+    def step_effort(self) -> None:
+        self._app.session.selection = self._app.session.selection_for().stepped()
+
+    def dismiss(self) -> None:
+        app = self._app
+        if app.palette.suggestions:
+            self._palette_shut_for = app.composer.text
+        elif app.runner.busy:
+            app.runner.stop()
+        else:
+            app.screen.clear_selection()
+
+    def up(self) -> bool:
+        app = self._app
+        if app.runner.queue and not app.composer.text:
+            app.composer.put(app.runner.queue.pop().as_typed)
+            return True
+        return self._move(-1)
+
+    def down(self) -> bool:
+        return self._move(1)
+
+    def toggle_thinking(self) -> None:
+        self._app.runner.toggle_thinking()
+
+    def page_up(self) -> None:
+        self._app.transcript.page(-1)
+
+    def page_down(self) -> None:
+        self._app.transcript.page(1)
+
+    def to_top(self) -> None:
+        self._app.transcript.to_top()
+
+    def to_tail(self) -> bool:
+        self._app.transcript.follow()
+        return False  # End also keeps its meaning in the editor.
+
+    def interrupt(self) -> None:
+        app = self._app
+        if selected := app.screen.get_selected_text() or app.composer.selected_text:
+            app.copy_to_clipboard(selected)
+            app.screen.clear_selection()
+            app.composer.move_cursor(app.composer.cursor_location)
+            app.flash("Sent to the clipboard", _TWICE_SECONDS)
+            return
+        now = time.monotonic()
+        if self._interrupted_at is not None and now - self._interrupted_at < _TWICE_SECONDS:
+            app.leave()
+            return
+        self._interrupted_at = now
+        app.flash("Ctrl+C again quits", _TWICE_SECONDS)
+        if app.runner.busy:
+            app.runner.stop()
+        else:
+            app.composer.take()
+
+    def quit_if_empty(self) -> bool:
+        if self._app.composer.text:
+            return False
+        self._app.leave()
+        return True
+
+    def _move(self, direction: int) -> bool:
+        app = self._app
+        if app.palette.suggestions:
+            app.palette.move(direction)
+        elif app.composer.at_edge(direction):
+            app.composer.recall(direction)
+            # Or a recalled command would open the palette, and trap the arrows there.
+            self._palette_shut_for = app.composer.text
+        else:
+            return False
+        return True

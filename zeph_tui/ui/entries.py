@@ -1,0 +1,78 @@
+"""The things in a chat that never change once shown: prompts and notices."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+
+from zeph_tui.text import printable
+from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.lines import BLANK, Block, Line, filled, prefixed, wrapped
+
+GAP = Block(lambda _: [BLANK])
+
+
+@dataclass(frozen=True)
+class Fixed:
+    blocks: list[Block]
+
+
+def marked(marker: Segment, text: str, style: Style, width: int) -> list[Line]:
+    """Wrap outside text behind a marker."""
+    body = Text.assemble((printable(text), style))
+    return prefixed(wrapped(body, width - len(marker.text)), marker)
+
+
+def prompt_entry(prompt: str, inks: Inks) -> Fixed:
+    def drawer(text: str, marker: str) -> Callable[[int], list[Line]]:
+        return lambda width: filled(
+            marked(Segment(marker, inks.heading), text, inks.text, width), width, inks.surface
+        )
+
+    # A block a line, so that a long paste is drawn only where it is in view.
+    lines = enumerate(prompt.split("\n"))
+    return Fixed([GAP, *(Block(drawer(text, "  " if n else "› ")) for n, text in lines)])
+
+
+def notice_entry(text: str, inks: Inks) -> Fixed:
+    return _flagged("• ", text, inks.muted)
+
+
+def warning_entry(text: str, inks: Inks) -> Fixed:
+    return _flagged("! ", text, inks.warning)
+
+
+def error_entry(text: str, inks: Inks) -> Fixed:
+    return _flagged("✗ ", text, inks.error)
+
+
+def markdown_entry(markdown: str, inks: Inks) -> Fixed:
+    from zeph_tui.ui.render.stream import MarkdownStream
+
+    stream = MarkdownStream(inks)
+    stream.feed(markdown)
+    stream.close()
+    return Fixed([GAP, *stream.blocks])
+
+
+def table_entry(title: str, rows: Iterable[tuple[str, str]], inks: Inks) -> Fixed:
+    """A heading over names and what they do."""
+    rows = list(rows)
+    column = max(len(name) for name, _ in rows) + 2
+
+    def draw(width: int) -> list[Line]:
+        lines = wrapped(Text.assemble((title, inks.strong)), width)
+        for name, meaning in rows:
+            if column * 2 < width:
+                lines += marked(Segment(name.ljust(column), inks.accent), meaning, inks.text, width)
+            else:
+                lines += wrapped(Text.assemble((name, inks.accent), "  ", meaning), width)
+        return lines
+
+    return Fixed([GAP, Block(draw)])
+
+
+def _flagged(marker: str, text: str, style: Style) -> Fixed:
+    return Fixed([GAP, Block(lambda width: marked(Segment(marker, style), text, style, width))])

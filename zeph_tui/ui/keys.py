@@ -1,0 +1,33 @@
+"""The app's keys. The handler and /help both read this table; commands declare their own."""
+
+from typing import NamedTuple
+
+
+class Key(NamedTuple):
+    names: tuple[str, ...]
+    action: str  # A method of Controls. One that returns False leaves the key to the editor.
+    help: str
+
+
+KEYS = (
+    Key(("enter",), "submit", "Send, or run a command. During a reply, queue the message"),
+    Key(("ctrl+j", "shift+enter"), "new_line", "Start a new line"),
+    Key(("tab",), "complete", "Complete a command or its argument"),
+    Key(("shift+tab",), "step_effort", "Step to the next stronger level"),
+    Key(("escape",), "dismiss", "Close what is open, else stop the reply"),
+    Key(("up",), "up", "Earlier prompt; or take a queued message back"),
+    Key(("down",), "down", "Later prompt"),
+    Key(("ctrl+o",), "toggle_thinking", "Unfold or fold the thinking"),
+    Key(("pageup",), "page_up", "Scroll up"),
+    Key(("pagedown",), "page_down", "Scroll down"),
+    Key(("ctrl+home",), "to_top", "Go to the first message"),
+    Key(("end", "ctrl+end"), "to_tail", "Follow the newest text again"),
+    Key(("ctrl+c",), "interrupt", "Copy a selection, else stop, else clear the draft. Twice quits"),
+    Key(("ctrl+d",), "quit_if_empty", "Quit, if the composer is empty"),
+)
+
+_SHORT_NAMES = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn"}
+
+
+def key_label(name: str) -> str:
+    return _SHORT_NAMES.get(name, name.title())

@@ -1,0 +1,130 @@
+"""One picker for the model and the effort."""
+
+import json
+from collections.abc import Callable, Iterator
+
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.widget import Widget
+
+from zeph_tui.chat import Selection, Session
+from zeph_tui.config import Provider
+from zeph_tui.providers.events import Json
+from zeph_tui.strings import description, label
+from zeph_tui.ui.menu import menu_rows
+from zeph_tui.ui.picker_state import PickerState
+from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.lines import CONSOLE
+
+_MODEL_KEYS = {"up": -1, "down": 1, "ctrl+p": -1, "ctrl+n": 1, "pageup": -8, "pagedown": 8}
+_EFFORT_KEYS = {"left": -1, "right": 1}
+_CLOSING_KEYS = ("escape", "ctrl+c", "ctrl+t")
+_DETAIL_ROWS = 4
+_LABEL_WIDTH = len("Effort  ")
+
+
+class Picker(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, inks: Inks, closed: Callable[[tuple[Selection, str] | None], None]) -> None:
+        super().__init__()
+        self._inks = inks
+        self._report_outcome = closed
+        self.state: PickerState | None = None
+        self.border_title = "Model and effort"
+        self.border_subtitle = "↑↓ model · ←→ effort · Enter takes both · Esc leaves"
+
+    def open(self, session: Session) -> None:
+        self.state = PickerState(session)
+        self.display = True
+
+    def take_text(self, text: str) -> None:
+        if self.state:
+            self.state.filter(self.state.query + "".join(filter(str.isprintable, text)))
+            self.refresh()
+
+    def take_key(self, event: events.Key) -> None:
+        state, key = self.state, event.key
+        if state is None:
+            return
+        if key in _CLOSING_KEYS or (key == "enter" and state.rows):
+            self.state, self.display = None, False
+            self._report_outcome(state.outcome if key == "enter" else None)
+        elif key in _MODEL_KEYS:
+            state.move(_MODEL_KEYS[key])
+        elif key in _EFFORT_KEYS:
+            state.shift_effort(_EFFORT_KEYS[key])
+        elif key in ("backspace", "ctrl+u", "ctrl+w"):
+            state.filter(state.query[:-1] if key == "backspace" else "")
+        elif event.is_printable and event.character:
+            self.take_text(event.character)
+        self.refresh()
+
+    def render(self) -> Text:
+        state, inks = self.state, self._inks
+        width, height = self.size
+        if state is None or not width:
+            return Text()
+        hint = "" if state.query else "type to filter, or any model's id"
+        search = Text.assemble(
+            ("Model   ", inks.muted),
+            (state.query, inks.strong),
+            ("▏", inks.accent),
+            (hint, inks.muted),
+        )
+        search.truncate(width, overflow="ellipsis")
+        details = list(self._details(state, width))
+        details += [Text()] * (_DETAIL_ROWS - len(details))
+        room = max(height - len(details) - 2, 1)
+        rows = [(model, self._note(state, provider, model)) for provider, model in state.rows]
+        listing = menu_rows(rows, state.index, room, width, inks)
+        listing += [Text()] * (room - len(listing))
+        place = f" {state.index + 1}/{len(rows)}" if rows else ""
+        rule = Text.assemble(("─" * (width - len(place)), inks.border), (place, inks.muted))
+        return Text("\n").join([search, *listing, rule, *details])
+
+    def _note(self, state: PickerState, provider: Provider, model: str) -> str:
+        notes = [provider.name]
+        if (provider, model) == (state.current.provider, state.current.model):
+            notes.append("in use")
+        if not state.is_listed((provider, model)):
+            notes.append("as typed")
+        if not provider.has_key:
+            notes.append(f"needs {provider.api_key_env}")
+        return " · ".join(notes)
+
+    def _details(self, state: PickerState, width: int) -> Iterator[Text]:
+        inks = self._inks
+        if not state.rows:
+            advice = "No model matches." if state.query else "Type the id of the server's model."
+            yield Text(advice, inks.muted)
+            return
+        selection = state.outcome[0]
+        if state.stops:
+            effort = Text(" ").join(self._stop(stop, selection.choice) for stop in state.stops)
+            about = description(selection.choice)
+            if not selection.spec.verified:
+                about += " (unverified)"
+            parts = [("Effort", effort), ("", Text(about, inks.text))]
+        else:
+            parts = [("Effort", Text(selection.offer, inks.text))]
+        sends = ", ".join(_assignments(selection.wire_fields)) or "no thinking field"
+        for name, text in [*parts, ("Sends", Text(sends, inks.accent))]:
+            for line in text.wrap(CONSOLE, max(width - _LABEL_WIDTH, 1)):
+                yield Text.assemble((name.ljust(_LABEL_WIDTH), inks.muted), line)
+                name = ""
+
+    def _stop(self, stop: str, chosen: str) -> Text:
+        # Brackets as well as colour, which some terminals and some eyes lack.
+        if stop == chosen:
+            return Text(f"[{label(stop)}]", self._inks.effort(stop) + Style(reverse=True))
+        return Text(f" {label(stop)} ", self._inks.text)
+
+
+def _assignments(fields: Json, path: str = "") -> Iterator[str]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from _assignments(value, f"{path}{name}.")
+        else:
+            yield f"{path}{name}={json.dumps(value)}"

@@ -1,0 +1,1 @@
+"""From text to styled lines. Nothing here knows about Textual."""

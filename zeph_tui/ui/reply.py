@@ -1,0 +1,116 @@
+"""A reply in the chat: who answers at what effort, the thinking, the answer and how it ended."""
+
+from collections.abc import Callable, Sequence
+
+from rich.segment import Segment
+from rich.text import Text
+
+from zeph_tui.catalog import same_model
+from zeph_tui.chat import Turn
+from zeph_tui.text import one_line
+from zeph_tui.ui.entries import GAP, Fixed, error_entry, warning_entry
+from zeph_tui.ui.render.inks import inks_for
+from zeph_tui.ui.render.lines import Block, clipped, prefixed, wrapped
+from zeph_tui.ui.render.stream import MarkdownStream
+from zeph_tui.ui.theme import Theme
+from zeph_tui.ui.viewport import Entry
+
+_EXCERPT = 300
+
+
+class ThinkingView:
+    """Open while the model thinks; folded to one line once it answers."""
+
+    def __init__(self, turn: Turn, theme: Theme, toggle: Callable[["ThinkingView"], None]) -> None:
+        self._turn = turn
+        self._inks = inks_for(theme, faint=True)
+        self._toggle = toggle
+        self._barred: dict[Block, Block] = {}
+        self.stream = MarkdownStream(self._inks)
+        self.is_open = True
+        self.set_by_user = False
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        if not self._turn.thinking_parts:
+            return ()
+        title = self._title()
+        heading = Block(lambda width: [clipped(title, width)], lambda: self._toggle(self))
+        body = self.stream.blocks if self.is_open else []
+        self._barred = {block: self._barred.get(block) or self._bar(block) for block in body}
+        return [heading, *self._barred.values(), *([GAP] if self._turn.text_parts else [])]
+
+    def _title(self) -> Text:
+        turn = self._turn
+        seconds = turn.first_word_seconds or turn.total_seconds
+        state = f"Thought for {seconds:.1f} s" if seconds else f"Thinking… {turn.elapsed:.0f} s"
+        title = Text.assemble((f"{'▾' if self.is_open else '▸'} {state}", self._inks.strong))
+        if not self.is_open:
+            opening = "".join(turn.thinking_parts[:_EXCERPT]).replace("**", "")
+            title.append(f"  {one_line(opening, _EXCERPT)}", self._inks.muted)
+        return title
+
+    def _bar(self, block: Block) -> Block:
+        bar = Segment("│ ", self._inks.border)
+        return Block(lambda width: prefixed(block.lines(width - 2), bar, bar))
+
+
+class ReplyView:
+    def __init__(
+        self, turn: Turn, theme: Theme, toggle: Callable[[ThinkingView], None], retry_hint: str
+    ) -> None:
+        self.turn = turn
+        self.thinking = ThinkingView(turn, theme, toggle)
+        self._inks = inks_for(theme)
+        self._retry_hint = retry_hint
+        self._heading = Fixed([])
+        self._answer = MarkdownStream(self._inks)
+        self._ending = Fixed([])
+        self._thoughts_shown = 0
+        self._words_shown = 0
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Four entries, so that one of them growing or folding moves no place in another."""
+        return [self._heading, self.thinking, self._answer, self._ending]
+
+    def update(self, *, following: bool) -> bool:
+        """Catch up with the turn. Return whether any text was new."""
+        turn = self.turn
+        thoughts = turn.thinking_parts[self._thoughts_shown :]
+        words = turn.text_parts[self._words_shown :]
+        # Someone who has scrolled up may be reading the thinking.
+        if words and not self._words_shown and following and not self.thinking.set_by_user:
+            self.thinking.is_open = False
+        self._thoughts_shown += len(thoughts)
+        self._words_shown += len(words)
+        self.thinking.stream.feed("".join(thoughts))
+        self._answer.feed("".join(words))
+        if turn.ended:
+            self.thinking.stream.close()
+            self._answer.close()
+        title = self._title()
+        self._heading.blocks[:] = [GAP, Block(lambda width: wrapped(title, width))]
+        self._ending.blocks[:] = self._last_blocks()
+        return bool(thoughts or words)
+
+    def _title(self) -> Text:
+        turn, inks = self.turn, self._inks
+        selection = turn.selection
+        model = one_line(selection.model, 80)
+        if turn.served_by and not same_model(turn.served_by, selection.model):
+            model += f", served by {turn.served_by}"
+        effort = (selection.effort_label, inks.effort(selection.choice))
+        return Text.assemble((f"{model} · ", inks.muted), effort)
+
+    def _last_blocks(self) -> list[Block]:
+        turn, inks = self.turn, self._inks
+        if not (turn.ended or turn.text_parts or turn.thinking_parts):
+            waiting = Text.assemble((f"Waiting… {turn.elapsed:.0f} s", inks.muted))
+            return [Block(lambda width: [clipped(waiting, width)])]
+        notes = [warning_entry(warning, inks) for warning in turn.warnings]
+        if turn.ended and turn.problem:
+            entry = error_entry if turn.stop == "error" else warning_entry
+            notes.append(entry(f"{turn.problem}\n{self._retry_hint}", inks))
+        blocks = [block for note in notes for block in note.blocks]
+        return blocks if turn.text_parts or turn.thinking_parts else blocks[1:]
