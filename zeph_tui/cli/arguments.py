@@ -1,0 +1,145 @@
+"""The command line."""
+
+import argparse
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from zeph_tui import __version__
+from zeph_tui.catalog import HOSTS
+from zeph_tui.config import values
+from zeph_tui.reasoning import ordered_efforts
+from zeph_tui.reasoning.levels import ADAPTIVE, OFF, TIERS, budget_choice, canonical
+
+_USAGE = """\
+zeph-tui [options] [PROMPT]
+       zeph-tui -p [PROMPT] [--json] [--dry-run] [options]
+       zeph-tui models [--provider NAME] [--base-url URL] [--json]"""
+_EXIT_STATUS = (
+    "Exit status: 0 a whole answer, 1 the provider or the network failed, 2 a wrong argument "
+    "or config, 3 cut at the output limit or refused by the model, 130 interrupted."
+)
+
+
+class Arguments(argparse.Namespace):
+    prompt: str
+    headless: bool
+    lists_models: bool
+    provider: str
+    model: str
+    base_url: str
+    api_key_env: str
+    choice: str
+    system: str
+    config: Path | None
+    theme: str
+    json: bool
+    dry_run: bool
+
+
+def parse(argv: Sequence[str] | None) -> Arguments:
+    parser = _parser()
+    arguments = parser.parse_intermixed_args(argv, Arguments())
+    words: list[str] = arguments.words
+    arguments.lists_models = words[:1] == ["models"] and not arguments.headless
+    if arguments.lists_models and words[1:]:
+        parser.error("models takes only options. To send this as a prompt, put it in quotes")
+    arguments.prompt = " ".join(words)
+    arguments.choice = arguments.reasoning_effort or arguments.thinking or ""
+    for name in ("model", "base_url", "api_key_env"):
+        setattr(arguments, name, getattr(arguments, name) or "")
+    if arguments.dry_run and not arguments.headless:
+        parser.error("--dry-run goes with -p")
+    if arguments.json and not (arguments.headless or arguments.lists_models):
+        parser.error("--json goes with -p or models")
+    return arguments
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="zeph-tui",
+        usage=_USAGE,
+        description="Chat with reasoning models. What you pick is what is sent.",
+        epilog=_EXIT_STATUS,
+        # An abbreviation would stop working when a later flag shares its start.
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("words", nargs="*", metavar="PROMPT", help="a first message to send")
+    add("--version", action="version", version=f"zeph-tui {__version__}")
+    add("--config", type=_path, metavar="FILE", help="a config file in place of the usual one")
+    add("--theme", default="", metavar="NAME", help="dark or light")
+    add("--system", default="", metavar="TEXT", help="a system prompt")
+
+    add = parser.add_argument_group("model").add_argument
+    built_in = ", ".join(name for name, host in HOSTS.items() if host.base_url)
+    add("--provider", default="", metavar="NAME", help=f"one from the config, or {built_in}")
+    add("-m", "--model", type=_checked(values.read_model_id), metavar="ID", help="a model's id")
+    add(
+        "--base-url",
+        type=_checked(values.read_base_url),
+        metavar="URL",
+        help="the provider's address; alone, an OpenAI-compatible server that gets no key",
+    )
+    add(
+        "--api-key-env",
+        type=_checked(values.read_variable_name),
+        metavar="NAME",
+        help="the environment variable that holds the key",
+    )
+
+    add = parser.add_argument_group("effort").add_mutually_exclusive_group().add_argument
+    add(
+        "--reasoning-effort",
+        type=_checked(_level),
+        metavar="LEVEL",
+        help=f"one that the model offers, out of {', '.join(values.LEVEL_WORDS)}",
+    )
+    add(
+        "--thinking",
+        type=_checked(_thinking),
+        metavar="SPEC",
+        help="extended:N for a budget of N tokens, adaptive, adaptive:TIER or off",
+    )
+
+    add = parser.add_argument_group("scripting").add_argument
+    add("-p", dest="headless", action="store_true", help="print the answer; piped input is added")
+    add("--json", action="store_true", help="print JSON, with -p or models")
+    add("--dry-run", action="store_true", help="with -p: print the request and send nothing")
+    return parser
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _checked(read: Callable[[str], str]) -> Callable[[str], str]:
+    """Show a check's own message. argparse's would quote the value, which may be a key."""
+
+    def check(text: str) -> str:
+        try:
+            return read(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return check
+
+
+def _level(text: str) -> str:
+    """Leave any word for the model to refuse, since that error can list what it offers."""
+    word = canonical(text)
+    return values.read_choice(word) if not word or word.startswith("budget:") else word
+
+
+def _thinking(text: str) -> str:
+    kind, colon, value = (canonical(part) for part in text.partition(":"))
+    if kind in (OFF, ADAPTIVE) and not colon:
+        return kind
+    if kind == ADAPTIVE and value in TIERS:
+        return value
+    if kind == "extended" and re.fullmatch(r"[0-9]{1,10}", value):
+        return budget_choice(int(value))
+    raise ValueError(
+        f"{text!r} is not one of extended:N (a plain integer, such as extended:8000), adaptive, "
+        f"adaptive:TIER ({', '.join(ordered_efforts())}) or off."
+    )
