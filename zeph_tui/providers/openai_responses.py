@@ -79,7 +79,8 @@ class ResponsesReader(Reader):
         if not any(text_at(item, "phase") for item in messages):
             return ()
         return tuple(
-            _only(item, ("role", "phase")) | {"content": _text_of(item)} for item in messages
+            _only(item, ("type", "role", "phase")) | {"content": _text_of(item)}
+            for item in messages
         )
 
 
@@ -93,7 +94,8 @@ class OpenAIResponses(Wire):
         return {"reasoning": {"effort": effort}} if effort else {}
 
     def build_request(self, ask: Ask) -> Request:
-        items, digest = replay(ask)
+        # OpenAI infers an earlier reply's type; llama.cpp refuses one without it.
+        items, digest = replay(ask, type="message")
         body: Json = {"model": ask.spec.id}
         if ask.system:
             body["instructions"] = ask.system
