@@ -141,7 +141,7 @@ def _on_wire(row: Row, wire: str) -> ModelEntry:
     return replace(
         row,
         efforts=[word for word in row.efforts or () if word not in (row.responses_only or ())],
-        dialect=None,
+        dialect="tier",
         off_spelling=None,
         budget_family=None,
         budget_min=None,

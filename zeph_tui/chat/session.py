@@ -48,9 +48,8 @@ class Session:
         if not self.turns or not self.turns[-1].problem:
             raise UserError("Nothing to send again: that is for a reply that failed or stopped.")
         last = self.turns.pop()
-        offered = last.level if last.selection.choice in self.selection.spec.choices else ""
         try:
-            return self.begin(last.prompt, offered)
+            return self.begin(last.prompt, last.level)
         except UserError:
             self.turns.append(last)
             raise

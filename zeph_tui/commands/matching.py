@@ -19,7 +19,9 @@ def rank(query: str, text: str) -> int | None:
     if re.sub(r"\W", "", query) in re.sub(r"\W", "", text):
         return 4
     letters = iter(text)
-    return 5 if all(letter in letters for letter in query) else None
+    if not all(letter in letters for letter in query):
+        return None
+    return 5 if text[0] == query[0] else 6
 
 
 def best_first(query: str, items: Iterable[T], names: Callable[[T], Iterable[str]]) -> list[T]:

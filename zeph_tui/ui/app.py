@@ -103,7 +103,7 @@ class ChatApp(App[None]):
 
     def open_picker(self) -> None:
         self.picker.open(self.session)
-        self.composer.show_cursor = False
+        self.composer.add_class("picking")
 
     def new_chat(self) -> None:
         self.runner.clear()
@@ -155,7 +155,7 @@ class ChatApp(App[None]):
         return [hint for hint, applies in applicable.items() if applies]
 
     def _picker_closed(self, outcome: tuple[Selection, str] | None) -> None:
-        self.composer.show_cursor = True
+        self.composer.remove_class("picking")
         if outcome:
             switch(self, *outcome)
             self.transcript.follow()

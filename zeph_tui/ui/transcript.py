@@ -118,7 +118,7 @@ class Transcript(Widget):
 
     def on_click(self, event: events.Click) -> None:
         # Textual's own double click would select the whole chat.
-        event.prevent_default()
+        event.prevent_default().stop()
         offset = event.get_content_offset(self)
         if offset is None or offset.y >= len(self._rows):
             return

@@ -53,18 +53,17 @@ def line_of(segments: Iterable[Segment], joint: str = "\n") -> Line:
 
 def wrapped(text: Text, width: int) -> list[Line]:
     """Wrap at spaces, and within a word only where it is longer than a line."""
-    lines = []
+    lines: list[Line] = []
     for paragraph in text.split(allow_blank=True):
         paragraph.expand_tabs(4)
-        source, offset = paragraph.plain, 0
-        for row in paragraph.wrap(CONSOLE, max(width, NARROWEST), overflow="fold"):
-            offset += len(row)
-            gap = offset
-            # Rich drops the spaces that would pass the edge.
-            while offset < len(source) and source[offset] == " ":
-                offset += 1
-            lines.append(line_of(row.render(CONSOLE), source[gap:offset]))
-        lines[-1] = lines[-1]._replace(joint="\n")
+        source, end = paragraph.plain, 0
+        for n, row in enumerate(paragraph.wrap(CONSOLE, max(width, NARROWEST), overflow="fold")):
+            # Rich drops the spaces that would pass the edge, and a copy needs them back.
+            start = max(source.find(row.plain, end), end)
+            if n:
+                lines[-1] = lines[-1]._replace(joint=source[end:start])
+            lines.append(line_of(row.render(CONSOLE)))
+            end = start + len(row)
     return lines
 
 
