@@ -1,0 +1,107 @@
+import pytest
+
+from tests.support.chat import Recorder, ask, effort_in
+from tests.support.server import failure
+from zeph_tui.chat.startup import Flags, open_session, opening_warnings
+from zeph_tui.config import Settings
+from zeph_tui.errors import UserError
+
+
+def opened(**flags):
+    selection = open_session(Settings(), Flags(**flags)).selection
+    return selection.provider.name, selection.model
+
+
+async def test_which_choice_holds(start, configure, server):
+    async def sent(session, level=""):
+        await ask(session, level=level)
+        return effort_in(server.body)
+
+    assert await sent(start("gpt-6-sol")) == "medium"
+    configure('reasoning_effort = "low"')
+    assert await sent(start("gpt-6-sol")) == "low"
+    configure('reasoning_effort = "low"', openai='reasoning_effort = "high"')
+    assert await sent(start("gpt-6-sol")) == "high"
+    chat = Recorder(start("gpt-6-sol", choice="xhigh"))
+    assert await sent(chat.session) == "xhigh"
+    chat.run("/effort off")
+    assert await sent(chat.session, "max") == "max"
+    assert await sent(chat.session) == "off"
+    chat.run("/effort default")
+    assert await sent(chat.session) == "xhigh"
+
+
+def test_an_inherited_level_is_reconciled_aloud(start, configure):
+    configure('reasoning_effort = "max"')
+    session = start("gpt-5.5")
+    assert session.selection.choice == "medium"
+    assert "does not offer max" in opening_warnings(session)[0]
+
+
+def test_masking_is_never_assumed(start, configure):
+    configure(openai="mask_secrets = true")
+    assert "masks nothing" in opening_warnings(start("gpt-5.5"))[0]
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai", "box"])
+async def test_an_unknown_model_gets_no_field_until_a_pick(start, configure, server, provider):
+    configure('reasoning_effort = "high"')
+    chat = Recorder(start("brand-new", provider=provider))
+    await ask(chat.session)
+    assert not {"thinking", "reasoning", "reasoning_effort", "include"} & set(server.body)
+    assert chat.session.selection.effort_label == "server default"
+    chat.run("/effort low")
+    await ask(chat.session)
+    assert effort_in(server.body) == "low"
+    assert chat.session.selection.effort_label == "low (unverified)"
+
+
+def test_a_key_in_the_environment_chooses_the_provider(monkeypatch):
+    assert opened()[1] == ""
+    monkeypatch.setenv("OPENAI_API_KEY", "k")
+    assert opened() == ("openai", "gpt-6.2-sol")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "k")
+    assert opened() == ("anthropic", "claude-opus-5-6")
+
+
+def test_a_catalog_model_implies_its_provider():
+    assert opened(model="gpt-5.5-2026-04-23")[0] == "openai"
+    assert opened(model="deepseek-flash")[0] == "deepseek"
+    assert opened(model="gpt-5.5", provider="Anthropic")[0] == "anthropic"
+    assert opened(model="gpt-5.5", base_url="http://127.0.0.1:9")[0] == "compatible"
+    with pytest.raises(UserError, match="--base-url"):
+        opened(model="gpt-oss-20b")
+
+
+async def test_the_last_model_is_used_unless_the_config_names_one(start, configure, home):
+    await ask(start("gpt-5.4"))
+    assert start().selection.model == "gpt-5.4"
+    configure(anthropic='model = "claude-opus-5"')
+    assert start().selection.model == "claude-opus-5"
+    configure()
+    (home / "data/zeph-tui/last-model.json").write_text("[")
+    assert start().selection.model == "claude-opus-5-6"
+
+
+async def test_a_failed_prompt_is_retried_in_place_or_left_out(start, server):
+    session = start("gpt-oss-20b", provider="box")
+    for _ in range(2):
+        server.will(failure(500, "boom"))
+    await ask(session, "too long")
+    await ask(session, "second", "high")
+    turn = session.begin_again()
+    await session.run(turn, lambda: None)
+    assert server.body["messages"] == [{"role": "user", "content": "second"}]
+    assert effort_in(server.body) == "high"
+    with pytest.raises(UserError, match="Nothing to send again"):
+        session.begin_again()
+
+
+async def test_a_retry_never_swaps_a_messages_own_level_in_silence(start, server):
+    chat = Recorder(start("gpt-6-sol"))
+    server.will(failure(500, "boom"))
+    failed = await ask(chat.session, level="max")
+    chat.run("/model gpt-5.5")
+    with pytest.raises(UserError, match="does not offer max"):
+        chat.session.begin_again()
+    assert chat.session.turns == [failed]

@@ -1,0 +1,178 @@
+import io
+import json
+import signal
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from tests.support.chat import effort_in
+from tests.support.server import KEY, Reply, failure
+from zeph_tui.chat import Session
+from zeph_tui.cli import main
+
+COMMAND = [sys.executable, "-m", "zeph_tui"]
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def run(configure, capsys, monkeypatch):
+    def run(line, *more, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        try:
+            status = main([*line.split(), *more])
+        except SystemExit as leaving:
+            status = leaving.code
+        return Result(status, *capsys.readouterr())
+
+    return run
+
+
+def test_stdout_has_the_answer_alone(run, server):
+    assert run("-m gpt-5.5 -p why?", stdin=b"some log\n") == (0, "The answer.\n", "")
+    assert server.body["input"] == [{"role": "user", "content": "why?\n\nsome log"}]
+    assert run("-p", stdin="é".encode()).status == 0
+    assert server.body["input"][0]["content"] == "é"
+
+
+def test_the_json_object(run):
+    result = run("-p --json hi -m claude-haiku-4-5 --reasoning-effort HIGH").json
+    seconds = result.pop("seconds")
+    assert 0 <= seconds["first_token"] <= seconds["total"]
+    assert result == {
+        "chat": None,
+        "provider": "anthropic",
+        "model": "claude-haiku-4-5",
+        "text": "The answer.",
+        "thinking": "Let me think.",
+        "stop": "end",
+        "error": None,
+        "warnings": [],
+        "effort": {"picked": "high", "sent": "high", "budget": 6000},
+        "usage": {"input": 12, "output": 30, "reasoning": 20},
+        "cost_usd": None,
+    }
+
+
+@pytest.mark.parametrize(
+    ("reply", "status", "stop"),
+    [
+        (Reply(stop="length"), 3, "length"),
+        (Reply(stop="refusal"), 3, "refusal"),
+        (Reply(drop_after="The"), 1, "error"),
+        (failure(503, "down"), 1, "error"),
+    ],
+)
+def test_exit_status_and_json_when_the_turn_goes_wrong(run, server, reply, status, stop):
+    server.will(reply)
+    result = run("-p hi --json")
+    assert (result.status, result.json["stop"]) == (status, stop)
+    assert (result.json["error"] or result.json["warnings"][0]) in result.err
+
+
+def test_a_missing_key_names_its_variable_but_a_dry_run_needs_none(run, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "")
+    result = run("-p hi -m gpt-5.5 --json")
+    assert result.status == 2 and "OPENAI_API_KEY" in result.json["error"]
+    assert run("-p hi -m gpt-5.5 --dry-run").status == 0
+    assert server.received == []
+
+
+def test_a_dry_run_prints_what_a_real_one_sends(run, server):
+    dry = run("-p hi -m claude-opus-5 --system Brief. --dry-run")
+    assert list(dry.json) == ["method", "url", "headers", "body"] and KEY not in dry.out
+    run("-p hi -m claude-opus-5 --system Brief.")
+    assert [request.body for request in server.received] == [dry.json["body"]]
+
+
+@pytest.mark.parametrize(
+    ("spec", "sent"),
+    [("extended:8000", 8000), ("adaptive", "low"), ("Adaptive:MAX", "max"), ("off", "off")],
+)
+def test_thinking_flag(run, configure, spec, sent):
+    configure('reasoning_effort = "low"')
+    result = run(f"-p hi --dry-run -m claude-opus-4-6 --thinking {spec}")
+    assert effort_in(result.json["body"]) == sent
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("-p hi -m gpt-5.5 --reasoning-effort minimal", "off, low, medium, high, xhigh."),
+        ("-p hi -m gpt-5.5 --reasoning-effort banana", "off, low, medium, high, xhigh."),
+        ("-p hi -m gpt-5.5 --thinking extended:8000", "takes no token budget"),
+        ("-p hi --thinking extended:8k", "plain integer"),
+        ("-p hi --thinking adaptive:off", "adaptive:TIER"),
+        ("-p hi --thinking off --reasoning-effort low", "not allowed with"),
+        ("-p hi --think-tokens 8k", "--think-tokens"),
+        ("-p hi --provider nope", "anthropic, openai"),
+        ("-p hi --provider box", "--model"),
+        ("-p hi --base-url localhost:80", "http://"),
+        ("-p hi --theme neon", "dark or light"),
+        ("-p hi --config missing.toml", "missing.toml"),
+        ("-p", "needs a prompt"),
+        ("--json", "-p"),
+        ("hi", "needs a terminal"),
+    ],
+)
+def test_wrong_arguments_exit_2_and_send_nothing(run, server, line, words):
+    result = run(line)
+    assert (result.status, result.out, server.received) == (2, "", [])
+    assert words in result.err
+
+
+def test_models_lists_words_that_the_flag_takes(run, write_config, monkeypatch):
+    write_config("")
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    listed = {row["model"]: row for row in run("models --provider anthropic --json").json}
+    assert "claude-sonnet-4-5" not in listed and "gpt-5.5" not in listed
+    row = listed["claude-opus-4-6"]
+    assert row["choices"] == ["off", "low", "medium", "high", "max"]
+    assert row["options"]["budget"] == {"minimum": 1024, "maximum": 127_999, "family": "default"}
+    assert "off low high max" in run("models").out
+
+
+def test_a_bug_leaves_a_log_and_no_traceback(run, monkeypatch, home):
+    def broken(*_):
+        raise RuntimeError(KEY)
+
+    monkeypatch.setattr(Session, "begin", broken)
+    monkeypatch.setattr("tempfile.tempdir", str(home))
+    result = run("-p hi")
+    (log,) = home.glob("*.log")
+    assert result.status == 1 and str(log) in result.err and "Traceback" not in result.err
+    assert "broken" in log.read_text() and KEY not in log.read_text() + result.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_the_answer_streams_and_an_interrupt_keeps_it(configure, server):
+    server.will(text="early late", pause_after="early")
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "-p", "hi", "--provider", "box", "-m", "m"], **pipes) as child:
+        assert child.stdout.read(5) == b"early"
+        child.send_signal(signal.SIGINT)
+        assert (child.wait(30), child.stderr.read().strip()) == (130, b"zeph-tui: Stopped.")
+
+
+@pytest.mark.parametrize("line", ["--help", "--version", "models", "-p hi -m gpt-5.5 --dry-run"])
+def test_quick_commands_load_nothing_heavy(line):
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], *line.split()],
+        input="",
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    loaded = {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
+    assert "zeph_tui.cli" in loaded
+    assert not loaded & {"textual", "anthropic", "openai", "httpx", "pydantic"}

@@ -1,0 +1,23 @@
+from tests.support.chat import effort_in
+from tests.support.terminal import Terminal
+
+
+def test_a_chat_from_launch_to_quit(configure, server, home):
+    with Terminal("-m", "gpt-5.5", "--theme", "light", cwd=home) as terminal:
+        terminal.wait_for("openai · gpt-5.5 · medium")
+        terminal.type("\x14sonnet-5-5\x1b[D\x1b[D\rone\ntwo\r")
+        terminal.wait_for("The answer")
+        terminal.type("\x1b[Z")
+        terminal.wait_for("anthropic · claude-sonnet-5-5 · low")
+        terminal.type("\x04")
+        assert terminal.exit_status() == 0
+    assert b"\x1b[?1049l" in terminal.output, "the normal screen is back"
+    assert server.body["messages"] == [{"role": "user", "content": "one\ntwo"}]
+    assert (server.body["thinking"], effort_in(server.body)) == ({"type": "between_tools"}, "off")
+
+
+def test_escape_codes_in_an_answer_do_not_reach_the_terminal(configure, server, home):
+    server.will(text="a\x1b]52;c;eA==\x07b")
+    with Terminal("-p", "hi", "--provider", "box", "-m", "m", cwd=home) as terminal:
+        assert terminal.exit_status() == 0
+    assert terminal.output.decode().strip() == "a␛]52;c;eA==b"

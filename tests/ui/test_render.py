@@ -1,0 +1,90 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rich.cells import cell_len
+from rich.text import Text
+
+from zeph_tui.ui.render.inks import inks_for
+from zeph_tui.ui.render.lines import wrapped
+from zeph_tui.ui.render.stream import MarkdownStream
+from zeph_tui.ui.theme import load_theme, theme_files
+
+INKS = inks_for(load_theme())
+FRAGMENTS = [
+    *["\n", "\n", "\n\n", "text ", "**bold** ", "`code` ", "# ", "#tag", "- ", "1. ", "  ", "    "],
+    *["> ", "```", "```python\n", "'''", "| a | b |\n", "|-|-|", "---", "===", "中文 ", "[a](b)"],
+]
+documents = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join)
+
+
+def drawn(pieces, width=40):
+    stream = MarkdownStream(INKS)
+    for piece in pieces:
+        stream.feed(piece)
+        for block in stream.blocks:
+            block.lines(width)
+    stream.close()
+    return [line for block in stream.blocks for line in block.lines(width)]
+
+
+def plain(source, width=40):
+    return [line.plain.rstrip() for line in drawn([source], width)]
+
+
+@settings(max_examples=400)
+@given(documents, st.lists(st.integers(0, 150)))
+def test_any_chunking_draws_the_same_as_the_whole(source, cuts):
+    pieces = [source[a:b] for a, b in pairwise([0, *sorted(cuts), None])]
+    assert drawn(pieces) == drawn([source])
+
+
+@given(st.text("ab 中é\n", max_size=80), st.integers(4, 30))
+def test_wrapping_fits_the_width_and_can_be_undone(text, width):
+    lines = wrapped(Text(text), width)
+    assert all(cell_len(line.plain.rstrip()) <= width for line in lines)
+    undone = "".join(line.plain + line.joint for line in lines)
+    assert [row.rstrip() for row in undone.split("\n")[:-1]] == [
+        row.rstrip() for row in text.split("\n")
+    ]
+
+
+def test_markdown():
+    source = "# Title\n\n1. one two three four five\n   - in\n2. [a](http://b)\n\n> so\n\n[x]: y"
+    assert plain(source, 20) == [
+        *["Title", "", "1. one two three", "   four five", "   • in", "2. a (http://b)"],
+        *["", "▎ so", "", "[x]: y"],
+    ]
+
+
+def test_a_table_too_wide_for_the_screen_keeps_every_cell():
+    source = "| a | b | c |\n|-|-|-|\n| one | two | three |"
+    assert plain(source)[-1].split() == ["one", "│", "two", "│", "three"]
+    assert plain(source, 12) == ["a: one", "b: two", "c: three"]
+
+
+def test_a_finished_fence_is_highlighted_as_a_whole():
+    source = "```python\ndef f():\n    '''\n" + "    if\n" * 60 + "    '''\n```"
+    colors = {
+        (segment.text.strip(), segment.style.color.name)
+        for line in drawn(source.splitlines(keepends=True))
+        for segment in line.segments
+        if segment.text.strip() in ("def", "if")
+    }
+    assert colors == {("def", INKS.theme.code["keyword"]), ("if", INKS.theme.code["string"])}
+
+
+def test_settled_blocks_are_not_drawn_again():
+    stream = MarkdownStream(INKS)
+    stream.feed("- item\n" * 50)
+    before = list(stream.blocks)
+    stream.feed("- more\n")
+    assert stream.blocks[:49] == before[:49] and len(stream.blocks) == 51
+
+
+@pytest.mark.parametrize("name", theme_files())
+def test_every_theme_has_the_same_colours(name):
+    theme, dark = load_theme(name), INKS.theme
+    for group in ("colors", "code", "effort"):
+        assert getattr(theme, group).keys() == getattr(dark, group).keys()

@@ -1,0 +1,103 @@
+import pytest
+
+from zeph_tui.ui.entries import Fixed
+from zeph_tui.ui.render.lines import BLANK, Block
+from zeph_tui.ui.viewport import Place, Viewport
+
+LONG = "\n\n".join(f"Paragraph {n}." for n in range(60))
+
+
+async def drag(user, start, end):
+    await user.pilot.mouse_down(offset=start)
+    await user.pilot.hover(offset=end)
+    await user.pilot.mouse_up(offset=end)
+    await user.pilot.pause()
+
+
+async def test_the_view_follows_until_the_user_scrolls_up(launch, server):
+    reply = server.will(text=f"{LONG} middle\n\n{LONG} last", pause_after="middle")
+    async with launch(prompt="hi") as user:
+        await user.sees("middle")
+        await user.press("pageup")
+        held = user.lines[:-1]
+        assert "middle" not in user.screen and "End follows" in user.status
+        reply.resume.set()
+        await user.until(lambda: not user.app.runner.busy)
+        assert user.lines[:-1] == held
+        await user.press("end")
+        assert "last" in user.screen
+        await user.press("ctrl+home")
+        assert "› hi" in user.screen
+        await user.press(*["pagedown"] * 20)
+        assert "last" in user.screen and "End follows" not in user.status
+
+
+async def test_thinking_is_open_while_it_streams_then_folds(launch, server):
+    reply = server.will(thinking=f"{LONG} eureka", pause_after="eureka")
+    async with launch(prompt="hi") as user:
+        await user.sees("eureka")
+        reply.resume.set()
+        await user.sees("The answer.")
+        assert "▸ Thought for" in user.screen and "eureka" not in user.screen
+        await user.press("ctrl+o")
+        assert "eureka" in user.screen
+        await user.press("ctrl+o")
+        await user.pilot.click(offset=user.place_of("Thought for"))
+        assert "▾ Thought for" in user.screen and "│ Paragraph 1." in user.screen
+
+
+async def test_a_copy_has_no_margins_and_no_soft_wraps(launch, server):
+    prose, code = "Begin " + "word " * 25 + "end.", "if x:\n    y = '" + "z" * 90 + "'  # done"
+    server.will(text=f"{prose}\n\n```python\n{code}\n```", thinking="")
+    async with launch() as user:
+        await user.ask("hi")
+        x, y = user.place_of("done")
+        await drag(user, user.place_of("Begin"), (x + 3, y))
+        await user.press("ctrl+c")
+        assert user.app.clipboard == f"{prose}\n\n{code}"
+        await user.pilot.double_click(offset=user.place_of("Begin"))
+        assert user.app.screen.get_selected_text() == "Begin"
+
+
+@pytest.mark.parametrize("keys", [(), ("ctrl+t",), ("/",)])
+async def test_a_tiny_terminal_loses_nothing(launch, server, keys):
+    reply = server.will(
+        text="| a | b |\n|-|-|\n| 中文 | x |\n\n> - early late", pause_after="early"
+    )
+    async with launch(prompt="hi") as user:
+        await user.sees("early")
+        await user.press(*keys)
+        for size in [(20, 5), (3, 2), (80, 24)]:
+            await user.pilot.resize_terminal(*size)
+            await user.pilot.pause()
+        await user.press(*(["escape"] if keys else []))
+        reply.resume.set()
+        await user.sees("early late")
+        assert "中文" in user.screen
+
+
+def test_only_blocks_in_view_are_drawn_however_long_the_chat():
+    drawn = []
+    view = Viewport()
+    view.entries = [
+        Fixed([Block(lambda width: drawn.append(width) or [BLANK] * 4) for _ in range(5)])
+        for _ in range(1000)
+    ]
+    view.height = 20
+    for view.width, view.top in [(80, None), (100, None), (100, Place()), (60, Place(500))]:
+        drawn.clear()
+        assert len(view.rows()) == 20
+        assert 0 < len(drawn) <= 6
+
+
+def test_scrolling_down_undoes_scrolling_up():
+    view = Viewport()
+    view.entries = [Fixed([Block(lambda _, n=n: [BLANK] * n)] * n) for n in [3, 0, 1, 5, 0, 2]]
+    view.width, view.height = 10, 4
+    tail = view.rows()
+    view.scroll(-30)
+    assert view.rows()[0].place == Place(0, 1, 2)
+    view.scroll(29)
+    assert view.rows()[1:] == tail[:-1]
+    view.scroll(1)
+    assert (view.rows(), view.top) == (tail, None)
