@@ -47,7 +47,9 @@ def one_of(words: Collection[str]) -> Check:
 
 def _count(value: object) -> int:
     if type(value) is not int or value < 1:
-        raise ValueError(f"{value!r} is not a whole number above 0, such as 4096.")
+        raise ValueError(
+            f"{value!r} is not a whole number above 0. Write one such as 4096, unquoted."
+        )
     return value
 
 
