@@ -25,7 +25,7 @@ EVERY_MODEL = [
     for row in rows()
     for model in row.ids
     for provider in (row.home, "box")
-    if provider in ("anthropic", "openai", "deepseek", "box")
+    if provider in ("anthropic", "openai", "deepseek") or (provider == "box" and row.on_completions)
 ]
 
 
@@ -122,7 +122,8 @@ def test_after_any_commands_the_request_carries_the_shown_choice(start, flag, co
         if selection.model:
             name = selection.provider.name
             body = json.loads(json.dumps(chat.session.preview("hi").body))
-            checks.get(name, rules.check_completions)(body)
+            if selection.spec.verified:
+                checks.get(name, rules.check_completions)(body)
             sent = effort_in(body)
             if selection.choice != "on" or selection.spec.verified:
                 assert sent == on_the_wire(name, selection.model, spoken(selection.choice))

@@ -79,7 +79,8 @@ def test_what_is_offered_depends_on_the_wire():
     assert "max" not in spec_for("gpt-6-sol", COMPLETIONS).choices
     through_gateway = spec_for("claude-haiku-4-5", COMPLETIONS)
     assert through_gateway.options.budget is None
-    assert not through_gateway.verified
+    assert through_gateway.choices == ("disable", "low", "medium", "high")
+    assert not through_gateway.verified and not spec_for("gpt-5.5-pro", COMPLETIONS).verified
 
 
 def test_gemini_budgets_are_spread_over_the_range():

@@ -63,6 +63,7 @@ def test_only_a_named_file_must_exist(home):
         (ENTRY + "thinking_budget = 1\nreasoning_effort = 'low'", ["exclude each other"]),
         (MODEL + "mode = 'x'", ['models."m.1".mode', "toggle, adaptive"]),
         (MODEL + "efforts = ['ultra']", ["'ultra'", "disable, minimal"]),
+        (MODEL + "budget_min = 100", ["budget_min", "1,024"]),
         (MODEL + "effort = []", ["mean efforts?"]),
         (MODEL + "off_spelling = 'template'", ["disabled, between_tools"]),
         (MODEL + "mode = 'toggle'\nmax_output = 2000", ["max_output"]),
@@ -98,6 +99,7 @@ def test_a_misplaced_key_is_refused_and_not_echoed(write_config, line):
     [
         ("anthropic", "http://h:1", "http://h:1/v1"),
         ("anthropic", "http://h:1/v1/", "http://h:1/v1"),
+        ("anthropic", "http://h/v1/acct/anthropic", "http://h/v1/acct/anthropic/v1"),
         ("openai", "http://v1/api/", "http://v1/api/v1"),
         ("compatible", "http://h/v1beta/openai/", "http://h/v1beta/openai"),
         ("compatible", "http://h/odd/chat/completions", "http://h/odd"),

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import socket
 
@@ -106,13 +107,17 @@ async def test_loopback_never_goes_through_a_proxy(session, server, monkeypatch)
     assert server.received[0].path.startswith("/v1/")  # A proxy would get the whole URL.
 
 
-async def test_what_is_shown_is_what_arrives(session, server):
+async def test_what_is_shown_is_what_arrives(session, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "ambient")
+    for maker in ("OPENAI", "ANTHROPIC"):
+        monkeypatch.setenv(f"{maker}_CUSTOM_HEADERS", "Authorization: ambient\nX-Api-Key: ambient")
     session.system = "Be brief."
     shown = session.preview("hi").shown()
     await ask(session)
     received = server.received[-1]
     assert (shown["url"], shown["body"]) == (server.url + received.path, received.body)
     assert "Be brief." in json.dumps(received.body)
+    assert "ambient" not in json.dumps(received.headers)
     for name, value in shown["headers"].items():
         assert received.headers[name] == value.replace("[redacted]", KEY)
 
@@ -136,6 +141,7 @@ async def test_refused_summaries_leave_the_effort_alone(start, server):
     [
         streams.sse(streams.chunk(reasoning="a"), streams.chunk("stop", content="b")),
         streams.sse(streams.chunk("stop", reasoning="a", reasoning_content="a", content="b")),
+        streams.sse(streams.chunk("stop", reasoning="a", content=[{"type": "text", "text": "b"}])),
         streams.sse({"choices": None}, streams.chunk("stop", content="<think>a</think>\n\nb")),
         [
             b'{"choices": [{"message": {"reasoning": "a", "content": "b"},',
@@ -147,3 +153,22 @@ async def test_the_ways_compatible_servers_send_thinking(start, server, chunks):
     server.will(chunks=chunks)
     turn = await ask(start("any", provider="box"))
     assert (turn.thinking, turn.text, turn.stop, turn.usage) == ("a", "b", "end", Usage())
+
+
+async def test_a_reply_with_no_answer_is_a_failure(session, server):
+    server.will(text="")
+    turn = await ask(session)
+    assert turn.stop == "error" and "without an answer" in turn.problem
+
+
+async def test_a_reply_ends_although_the_connection_stays_open(session, server):
+    last = {"anthropic": "message_stop", "openai": "response.completed", "box": "[DONE]"}
+    server.will(pause_after=last[session.selection.provider.name])
+    async with asyncio.timeout(30):
+        assert (await ask(session)).stop == "end"
+
+
+def test_only_openai_itself_is_told_the_account(start, write_config, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    write_config("")
+    assert start("gpt-5.5").preview("hi").headers["openai-organization"] == "org-1"

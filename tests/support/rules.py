@@ -156,11 +156,12 @@ def check_completions(body):
     model, common = undated(body["model"]), "model messages stream stream_options reasoning_effort"
     if model in OPENAI:
         only(body, f"{common} max_completion_tokens")
+        need(not model.endswith("-pro"), "This model is only supported in v1/responses", "model")
         accepted = OPENAI[model].removesuffix(" max")
     elif model in CLAUDE:
         only(body, f"{common} max_tokens")
         rule = CLAUDE[model]
-        tiers = Claude.efforts if rule.limit == 64_000 else rule.efforts
+        tiers = rule.efforts or "low medium high"
         accepted = tiers if rule.types == "adaptive" else f"none {tiers}"
     else:
         switch = "thinking" if model.startswith("deepseek") else "chat_template_kwargs"

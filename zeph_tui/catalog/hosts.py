@@ -16,6 +16,7 @@ class Host:
     base_url_env: str = ""
     api_key_env: str = ""
     default_model: str = ""
+    account_headers: tuple[tuple[str, str], ...] = ()  # Each with the variable that fills it.
 
 
 # In the order in which a key in the environment chooses one.
@@ -33,6 +34,10 @@ HOSTS = {
         base_url_env="OPENAI_BASE_URL",
         api_key_env="OPENAI_API_KEY",
         default_model="gpt-6.2-sol",
+        account_headers=(
+            ("openai-organization", "OPENAI_ORG_ID"),
+            ("openai-project", "OPENAI_PROJECT_ID"),
+        ),
     ),
     "deepseek": Host(
         OPENAI_COMPLETIONS,

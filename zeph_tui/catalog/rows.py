@@ -61,6 +61,7 @@ class Row(ModelEntry):
     pattern: str = ""
     retires: date | None = None
     responses_only: Efforts | None = None
+    on_completions: bool = True
 
 
 @cache

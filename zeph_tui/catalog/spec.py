@@ -50,7 +50,6 @@ class ModelSpec:
     default_on: bool
     budget: Budget | None
     max_output: int | None
-    context: int | None
     limit_field: str
     known: bool  # False: neither the catalog nor the user says how it thinks.
     verified: bool  # False: unknown, or known only on another wire.
@@ -111,7 +110,6 @@ def spec_for(model: str, wire: str, entry: ModelEntry | None = None) -> ModelSpe
         default_on=default_on(declared.default_on),
         budget=budget,
         max_output=declared.max_output,
-        context=declared.context,
         limit_field="max_completion_tokens" if row and row.home == "openai" else "max_tokens",
         known=known,
         verified=user_declared or (row is not None and _speaks(row, wire)),
@@ -125,22 +123,28 @@ def check_entry(model: str, wire: str, entry: ModelEntry) -> None:
         raise ValueError(f"off_spelling on the {wire} wire is one of {accepted}.")
     if wire not in _BUDGET_WIRES and (entry.dialect == "budget" or _names_budget(entry)):
         raise ValueError(f"the {wire} wire has no thinking budget. List tiers under efforts.")
+    if wire == ANTHROPIC_MESSAGES and 0 < (entry.budget_min or 0) < SMALLEST_CLAUDE_BUDGET:
+        raise ValueError(f"budget_min on the {wire} wire is {SMALLEST_CLAUDE_BUDGET:,} or more.")
     if canonical_mode(entry.mode) == "adaptive" and entry.dialect == "budget":
         raise ValueError('an adaptive model takes tiers. Use mode = "toggle" with budgets.')
     spec_for(model, wire, entry)
 
 
 def _speaks(row: Row, wire: str) -> bool:
-    return HOME_WIRES[row.home] == wire or (row.home == "openai" and wire == OPENAI_COMPLETIONS)
+    if row.home == "openai" and wire == OPENAI_COMPLETIONS:
+        return row.on_completions
+    return HOME_WIRES[row.home] == wire
 
 
 def _on_wire(row: Row, wire: str) -> ModelEntry:
     """Keep of a row what holds on this wire. Through a gateway, tiers are all that is left."""
     if HOME_WIRES[row.home] == wire:
         return row
+    # Above high, a budget model's tiers exist only as our own numbers.
+    lost = ("xhigh", "max") if row.dialect == "budget" else row.responses_only or ()
     return replace(
         row,
-        efforts=[word for word in row.efforts or () if word not in (row.responses_only or ())],
+        efforts=[word for word in row.efforts or () if word not in lost],
         dialect="tier",
         off_spelling=None,
         budget_family=None,

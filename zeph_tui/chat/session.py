@@ -112,6 +112,7 @@ class Session:
             messages=_messages(earlier, prompt),
             system=self.system,
             max_tokens=provider.entry.max_tokens,
+            account_headers=provider.account_headers(),
             summaries=provider.name not in self._without_summaries,
         )
         return provider.wire.build_request(ask)
@@ -132,7 +133,6 @@ def _messages(earlier: Iterable[Turn], prompt: str) -> list[Message]:
             messages.append(Message("user", "\n\n".join([*unanswered, turn.prompt])))
             messages.append(Message("assistant", answer, turn.sealed))
             unanswered.clear()
-        elif turn.stop not in ("error", "refusal"):
-            # A prompt that failed stays out, or it might make every later request fail too.
+        elif not turn.left_out:
             unanswered.append(turn.prompt)
     return [*messages, Message("user", "\n\n".join([*unanswered, prompt]))]

@@ -45,6 +45,11 @@ class Turn:
         return self.total_seconds is not None
 
     @property
+    def left_out(self) -> bool:
+        """A prompt that failed stays out of the history, or every later request might fail too."""
+        return self.stop in ("error", "refusal") and not self.text.strip()
+
+    @property
     def problem(self) -> str:
         """A sentence on why this is not a whole answer, or "" if it is one."""
         because = f" ({self.detail})" if self.detail else ""
@@ -62,8 +67,6 @@ class Turn:
                     f"Thinking used up the output limit and left no answer{because}. "
                     "Lower the effort, or raise max_tokens in the config."
                 )
-            case "end" if not self.text_parts:
-                return "The model ended its reply without an answer."
         return ""
 
     def restart_clock(self) -> None:
@@ -81,6 +84,8 @@ class Turn:
                 self.usage = event
             case ServedBy(model):
                 self.served_by = one_line(model, 80) or self.served_by
+            case Stop("end") if not self.text.strip():
+                self.stop, self.detail = "error", "The model ended its reply without an answer."
             case Stop(reason, detail, items):
                 self.stop, self.detail = reason, one_line(detail, 400)
                 if items and self.request:

@@ -1,8 +1,8 @@
 """A provider as it is used: a built-in host with the user's entry laid over it."""
 
 import os
-import re
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from zeph_tui.catalog import HOSTS, Host, ModelSpec, current_models, home_of, same_model, spec_for
 from zeph_tui.catalog.hosts import COMPATIBLE
@@ -11,8 +11,6 @@ from zeph_tui.config.values import read_base_url
 from zeph_tui.errors import UserError
 from zeph_tui.providers import WIRES
 from zeph_tui.providers.wire import Wire
-
-_VERSION_SEGMENT = re.compile(r"://[^/]+.*/v\d\w*(/|$)")
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,14 @@ class Provider:
         url = url.rstrip("/")
         if url.endswith(self.wire.path):
             return url.removesuffix(self.wire.path)
-        return url if _VERSION_SEGMENT.search(url) else f"{url}/v1"
+        return url if self.wire.versioned.search(urlsplit(url).path) else f"{url}/v1"
+
+    def account_headers(self) -> dict[str, str]:
+        """Return the headers that name the user's account. Only the maker's address gets them."""
+        if self.base_url() != self.host.base_url:
+            return {}
+        given = {name: os.environ.get(env, "").strip() for name, env in self.host.account_headers}
+        return {name: value for name, value in given.items() if value}
 
     def spec(self, model: str) -> ModelSpec:
         entries = self.entry.models

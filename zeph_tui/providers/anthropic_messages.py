@@ -1,5 +1,6 @@
 """Anthropic's Messages API, through the anthropic SDK."""
 
+import re
 from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager
 from importlib import import_module
@@ -96,6 +97,7 @@ class AnthropicMessages(Wire):
     name = ANTHROPIC_MESSAGES
     path = "/messages"
     reader = MessagesReader
+    versioned = re.compile(r"/v1$")
 
     def thinking_fields(self, spec: ModelSpec, thinking: Config | None) -> Json:
         if thinking is None:
@@ -126,7 +128,7 @@ class AnthropicMessages(Wire):
     def connect(self, request: Request, key: str) -> AbstractAsyncContextManager[Response]:
         import anthropic
 
-        client = anthropic.AsyncAnthropic(api_key=key, **sdk_settings(request.url))
+        client = anthropic.AsyncAnthropic(**sdk_settings(request, key))
         return sdk_response(client, anthropic.APIStatusError, request)
 
 

@@ -28,6 +28,8 @@ _FAILED = ("error", "abort", "insufficient_system_resource")
 
 
 class CompletionsReader(Reader):
+    ends_at_stop = False  # The usage comes after it.
+
     def __init__(self) -> None:
         self._tags = ThinkTagSplitter()
         self._model = ""
@@ -42,7 +44,8 @@ class CompletionsReader(Reader):
             # Servers use one name or the other, and some send the same text under both.
             if thought := text_at(delta, "reasoning_content") or text_at(delta, "reasoning"):
                 yield Thinking(thought)
-            if content := text_at(delta, "content"):
+            parts = (text_at(part, "text") for part in objects_at(delta, "content"))
+            if content := text_at(delta, "content") or "".join(parts):
                 yield from self._tags.feed(content)
             if refusal := text_at(delta, "refusal"):
                 self._refused = True
@@ -103,7 +106,7 @@ class ChatCompletions(Wire):
         import httpx
 
         direct = is_loopback(request.url)
-        headers = request.headers | ({"authorization": f"Bearer {key}"} if key else {})
+        headers = request.headers_with(key)
         async with (
             httpx.AsyncClient(
                 verify=_certificates(),

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 CONNECT_SECONDS = 10.0
 # A model that hides its thinking can be silent for many minutes.
 SILENCE_SECONDS = 900.0
+_PLUMBING = ("host", "content-length", "accept", "accept-encoding", "connection", "user-agent")
 
 
 class Response(Protocol):
@@ -34,15 +35,27 @@ def is_loopback(url: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def sdk_settings(url: str) -> dict[str, Any]:
+def sdk_settings(request: "Request", key: str) -> dict[str, Any]:
     """Return the arguments that both SDKs' clients take."""
     import httpx2
 
-    # A client that is given its transport ignores the proxy variables.
-    transport = httpx2.AsyncHTTPTransport() if is_loopback(url) else None
+    async def only_shown_headers(outgoing: httpx2.Request) -> None:
+        """The SDKs add headers from the environment, which could even replace the key."""
+        for name in list(outgoing.headers):
+            if name not in _PLUMBING and not name.startswith("x-stainless-"):
+                del outgoing.headers[name]
+        outgoing.headers.update(request.headers_with(key))
+
+    client = httpx2.AsyncClient(
+        # A client that is given its transport ignores the proxy variables.
+        transport=httpx2.AsyncHTTPTransport() if is_loopback(request.url) else None,
+        follow_redirects=False,
+        event_hooks={"request": [only_shown_headers]},
+    )
     return {
-        "base_url": url,
-        "http_client": httpx2.AsyncClient(transport=transport, follow_redirects=False),
+        "api_key": key,
+        "base_url": request.url,
+        "http_client": client,
         "timeout": httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
         # The SDKs' own retries would wait unseen, for minutes if the server asks them to.
         "max_retries": 0,
@@ -67,7 +80,6 @@ async def sdk_response(
             response = await post(
                 request.url,
                 body=request.body,
-                options={"headers": request.headers},
                 cast_to=httpx2.Response,
                 stream=True,
             )

@@ -108,7 +108,7 @@ class OpenAIResponses(Wire):
             body["include"] = ["reasoning.encrypted_content"]
             if ask.summaries:
                 body.setdefault("reasoning", {})["summary"] = "auto"
-        headers = {"content-type": "application/json"}
+        headers = {"content-type": "application/json", **ask.account_headers}
         return Request(ask.base_url + self.path, headers, body, ask.api_key_env, digest)
 
     def load(self) -> None:
@@ -117,7 +117,7 @@ class OpenAIResponses(Wire):
     def connect(self, request: Request, key: str) -> AbstractAsyncContextManager[Response]:
         import openai
 
-        client = openai.AsyncOpenAI(api_key=key, **sdk_settings(request.url))
+        client = openai.AsyncOpenAI(**sdk_settings(request, key))
         return sdk_response(client, openai.APIStatusError, request)
 
 

@@ -1,7 +1,7 @@
 """What goes into a request, and the request itself."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from zeph_tui.catalog import ModelSpec
@@ -40,6 +40,7 @@ class Ask:
     system: str = ""
     max_tokens: int | None = None
     summaries: bool = True
+    account_headers: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,15 @@ class Request:
     api_key_env: str
     digest: str = ""
 
+    def headers_with(self, key: str) -> dict[str, str]:
+        return self.headers | ({"authorization": f"Bearer {key}"} if self.api_key_env else {})
+
     def shown(self, key: str = "") -> Json:
         """Return the request for display, without the key even if a prompt quotes it."""
-        auth = {"authorization": f"Bearer {REDACTED}"} if self.api_key_env else {}
         return {
             "method": "POST",
             "url": self.url,
-            "headers": self.headers | auth,
+            "headers": self.headers_with(REDACTED),
             "body": redacted(self.body, key),
         }
 

@@ -1,6 +1,7 @@
 """What a wire provides, and the streaming loop that all wires share."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
@@ -21,6 +22,8 @@ _ERROR_EVENTS = ("error", "response.failed")
 class Reader(ABC):
     """Turns one reply's JSON payloads into events."""
 
+    ends_at_stop: ClassVar[bool] = True  # Then a connection left open holds nothing up.
+
     @abstractmethod
     def read(self, payload: Json) -> Iterable[Event]: ...
 
@@ -35,6 +38,8 @@ class Wire(ABC):
     name: ClassVar[str]
     path: ClassVar[str]
     reader: ClassVar[type[Reader]]
+    # Matches the path of a base URL that needs no /v1 added.
+    versioned: ClassVar[re.Pattern[str]] = re.compile(r"/v\d\w*(/|$)")
 
     @abstractmethod
     def thinking_fields(self, spec: ModelSpec, thinking: Config | None) -> Json:
@@ -69,6 +74,8 @@ class Wire(ABC):
                     for event in reader.read(payload):
                         stopped = stopped or isinstance(event, Stop)
                         yield event
+                    if stopped and reader.ends_at_stop:
+                        break
             except ProviderError as error:
                 failure = error
             for event in reader.flush():
