@@ -88,3 +88,24 @@ def test_every_theme_has_the_same_colours(name):
     theme, dark = load_theme(name), INKS.theme
     for group in ("colors", "code", "effort"):
         assert getattr(theme, group).keys() == getattr(dark, group).keys()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [r"\(x = \frac{a}{b}\) \[ \{a\} \\ b \]", r"C:\me\.config", "2*3*4 x**2 y**3 __init__.py"],
+)
+def test_characters_that_are_meant_literally_stay(text):
+    assert plain(text, 80) == [text]
+
+
+def test_emphasis_and_escapes_still_work():
+    assert plain(r"*a* **b**c \*d\* __e f__") == ["a bc *d* e f"]
+
+
+@pytest.mark.parametrize("edge", ["|", ""])
+@pytest.mark.parametrize(
+    ("row", "shown"), [("`a || b` | or", "a || b │ or"), ("a | b | c", "a │ b | c")]
+)
+def test_a_pipe_in_a_table_cell_loses_nothing(edge, row, shown):
+    source = "\n".join(f"{edge}{line}{edge}" for line in ["x | y", "--|--", row])
+    assert plain(source)[-1].split() == shown.split()

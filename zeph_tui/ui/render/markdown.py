@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from rich import box
 from rich.console import JustifyMethod
@@ -15,6 +14,7 @@ from zeph_tui.text import printable
 from zeph_tui.ui.render.code import code_lines
 from zeph_tui.ui.render.inks import Inks
 from zeph_tui.ui.render.lines import BLANK, CONSOLE, NARROWEST, Line, line_of, prefixed, wrapped
+from zeph_tui.ui.render.parser import parse
 
 _EMPHASIS = {"strong": Style(bold=True), "em": Style(italic=True), "s": Style(strike=True)}
 _UNDERLINE = Style(underline=True)
@@ -25,17 +25,9 @@ _ALIGNMENTS: dict[object, JustifyMethod] = {
 _NARROWEST_COLUMN = 6
 
 
-def new_parser() -> MarkdownIt:
-    # A reference definition would vanish, and could change blocks that are already drawn.
-    return MarkdownIt("js-default").disable("reference")
-
-
-_PARSER = new_parser()
-
-
 def markdown_lines(source: str, width: int, inks: Inks, *, growing: bool = False) -> list[Line]:
     try:
-        return _Painter(inks, growing).children(SyntaxTreeNode(_PARSER.parse(source)), width)
+        return _Painter(inks, growing).children(SyntaxTreeNode(parse(source)), width)
     except RecursionError:
         return wrapped(Text.assemble((source, inks.text)), width)
 

@@ -5,7 +5,8 @@ from itertools import pairwise
 from zeph_tui.text import printable
 from zeph_tui.ui.render.inks import Inks
 from zeph_tui.ui.render.lines import BLANK, Block, Line
-from zeph_tui.ui.render.markdown import markdown_lines, new_parser
+from zeph_tui.ui.render.markdown import markdown_lines
+from zeph_tui.ui.render.parser import new_parser
 
 _BLOCK_PARSER = new_parser().disable("inline")
 _LISTS = ("bullet_list_open", "ordered_list_open")
