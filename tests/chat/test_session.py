@@ -105,3 +105,19 @@ async def test_a_retry_never_swaps_a_messages_own_level_in_silence(start, server
     with pytest.raises(UserError, match="does not offer max"):
         chat.session.begin_again()
     assert chat.session.turns == [failed]
+
+
+def test_a_catalog_model_implies_its_provider_over_the_default(start, write_config):
+    write_config('default_provider = "box"\n[providers.box]\nbase_url = "http://127.0.0.1:9"')
+    models = ["gpt-5.5", "openai/gpt-5.5", "us.anthropic.claude-opus-5", "gpt-oss-20b", "other"]
+    assert [start(m).selection.provider.name for m in models] == ["openai", *["box"] * 4]
+
+
+def test_a_server_with_no_model_does_not_hide_a_provider_with_a_key(start, write_config):
+    write_config('[providers.box]\nbase_url = "http://127.0.0.1:9"')
+    assert start().selection.model == "claude-opus-5-6"
+
+
+async def test_a_model_at_a_flags_address_is_not_remembered(start, server):
+    assert (await ask(start("my-local", provider="anthropic", base_url=server.url))).stop == "end"
+    assert start().selection.model == "claude-opus-5-6"

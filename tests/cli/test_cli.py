@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
+from tests.support import streams
 from tests.support.chat import effort_in
 from tests.support.server import KEY, Reply, failure
 from zeph_tui.chat import Session
@@ -84,6 +85,7 @@ def test_a_missing_key_names_its_variable_but_a_dry_run_needs_none(run, server, 
     monkeypatch.setenv("OPENAI_API_KEY", "")
     result = run("-p hi -m gpt-5.5 --json")
     assert result.status == 2 and "OPENAI_API_KEY" in result.json["error"]
+    assert result.json["effort"] == {"picked": "medium", "sent": None, "budget": None}
     assert run("-p hi -m gpt-5.5 --dry-run").status == 0
     assert server.received == []
 
@@ -115,6 +117,7 @@ def test_thinking_flag(run, configure, spec, sent):
         ("-p hi --thinking adaptive:off", "adaptive:TIER"),
         ("-p hi --thinking off --reasoning-effort low", "not allowed with"),
         ("-p hi --think-tokens 8k", "--think-tokens"),
+        ("-p hi --api-key=sk-1", "--api-key is not an option"),
         ("-p hi --provider nope", "anthropic, openai"),
         ("-p hi --provider box", "--model"),
         ("-p hi --base-url localhost:80", "http://"),
@@ -176,3 +179,9 @@ def test_quick_commands_load_nothing_heavy(line):
     loaded = {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
     assert "zeph_tui.cli" in loaded
     assert not loaded & {"textual", "anthropic", "openai", "httpx", "pydantic"}
+
+
+@pytest.mark.parametrize(("served", "warnings"), [("gpt-5.5-2026-04-23", 0), ("gpt-5.4-mini", 1)])
+def test_another_model_answering_is_a_warning(run, server, served, warnings):
+    server.will(chunks=streams.responses({"model": served}, Reply()))
+    assert len(run("-p hi -m gpt-5.5 --json").json["warnings"]) == warnings

@@ -141,3 +141,18 @@ def test_completion(chat):
     assert suggested(chat, "/provider dsk") == ["/provider deepseek"]
     assert "/think-tokens 8k" in suggested(chat, "/think-tokens ")
     assert suggested(chat, "/high why") == suggested(chat, "hello") == []
+
+
+def test_a_change_of_the_default_level_is_said_too(chat):
+    assert "does not offer medium" in chat.run("/model deepseek-flash")
+    chat.run("/effort max")
+    assert "max was dropped" in chat.run("/model gpt-4o")
+
+
+def test_a_pick_waits_while_an_unknown_model_is_in_use(chat):
+    chat.run("/effort high")
+    said = chat.run("/model sonnet")
+    assert "changed from high" in said and "Did you mean claude-sonnet-5-6?" in said
+    assert sends(chat) is None
+    chat.run("/model claude-sonnet-5-6")
+    assert sends(chat) == "high"

@@ -71,7 +71,26 @@ async def test_one_key_sends_a_failed_prompt_again(launch, server):
         assert "500 Internal Server Error: It [/broke]" in user.screen and "Ctrl+R" in user.screen
         await user.press("ctrl+r")
         await user.sees("The answer.")
+        assert "Sent again below" in user.screen and "Ctrl+R" not in user.screen
     assert server.received[0].body == server.received[1].body
+
+
+async def test_a_failed_prompt_that_is_passed_over_is_marked(launch, server):
+    server.will(failure(400, "Too long"))
+    async with launch() as user:
+        await user.ask("one")
+        await user.ask("two")
+        assert "left out of the conversation" in user.screen
+
+
+@pytest.mark.parametrize(("key", "sent"), [("escape", ["one", "two"]), ("ctrl+c", ["one"])])
+async def test_escape_lets_the_queue_go_on_and_ctrl_c_holds_it(launch, server, key, sent):
+    server.will(text="early late", pause_after="early")
+    async with launch(prompt="one") as user:
+        await user.sees("early")
+        await user.press(*"two", "enter", key)
+        await user.until(lambda: not user.app.runner.busy)
+    assert prompts(server) == sent
 
 
 async def test_new_forgets_the_chat_and_keeps_the_effort(launch, server):

@@ -40,9 +40,11 @@ async def test_escape_changes_nothing(launch):
 async def test_a_budget_in_force_is_a_stop_and_survives_enter(launch):
     async with launch("claude-opus-4-6", choice="budget:8000") as user:
         await user.press("ctrl+t")
-        assert "[8,000 tokens]" in user.screen
+        assert efforts(user) == ["off", "low", "[8,000", "tokens]", "medium", "high", "max"]
         await user.press("enter")
         assert "8,000 tokens" in user.status
+        await user.press("shift+tab")
+        assert "· medium" in user.status and "replaced the budget" in user.screen
 
 
 async def test_a_server_with_no_model_asks_for_its_id(launch, server):

@@ -1,7 +1,7 @@
 """What each model can do. Nothing outside this package reads meaning into a model's id."""
 
 from zeph_tui.catalog.hosts import HOSTS, Host
-from zeph_tui.catalog.ids import same_model
+from zeph_tui.catalog.ids import is_gateway_spelling, same_model
 from zeph_tui.catalog.rows import ModelEntry, current_models, home_of
 from zeph_tui.catalog.spec import ModelSpec, check_entry, spec_for
 
@@ -13,6 +13,7 @@ __all__ = [
     "check_entry",
     "current_models",
     "home_of",
+    "is_gateway_spelling",
     "same_model",
     "spec_for",
 ]

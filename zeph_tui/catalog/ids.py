@@ -32,3 +32,7 @@ def lookup_key(model: str) -> str:
 
 def same_model(one: str, other: str) -> bool:
     return lookup_key(one) == lookup_key(other)
+
+
+def is_gateway_spelling(model: str) -> bool:
+    return "/" in model or bool(_GATEWAY_PREFIX.match(model.lower()))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from zeph_tui.catalog import HOSTS, home_of
+from zeph_tui.catalog import HOSTS, home_of, is_gateway_spelling
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.config import Provider
 from zeph_tui.errors import UserError, did_you_mean
@@ -34,8 +34,15 @@ class Directory:
             f"OpenAI-compatible server with --base-url.{did_you_mean(name, self.providers)}"
         )
 
+    def implied_by(self, model: str, usual: Provider) -> Provider:
+        """Return the provider that a model named alone on the command line implies."""
+        if usual.entry.base_url and is_gateway_spelling(model):
+            return usual
+        ranked = sorted([usual, *self], key=lambda provider: not provider.names(model))
+        return next((p for p in ranked if p.serves(model)), None) or self.for_model(model, usual)
+
     def for_model(self, model: str, current: Provider) -> Provider:
-        """Return where a model should be asked for. An id that nobody lists stays here."""
+        """Return where a chat goes when its model changes. An id that nobody lists stays here."""
         if current.serves(model) or current.type == COMPATIBLE:
             return current
         # A gateway may serve any model, so only the user's own entries lead away from one.

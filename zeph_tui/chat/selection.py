@@ -9,7 +9,7 @@ from zeph_tui.config.values import LEVEL_WORDS
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.providers.events import Json
 from zeph_tui.reasoning import Config, normalize_selection, reconcile_stored
-from zeph_tui.reasoning.levels import ADAPTIVE, AUTO, OFF, budget_of, canonical, spoken
+from zeph_tui.reasoning.levels import ADAPTIVE, AUTO, OFF, TIERS, budget_of, canonical, spoken
 from zeph_tui.strings import label
 
 
@@ -22,6 +22,7 @@ class Selection:
     chat_choice: str = ""
     flag_choice: str = ""
     config_choice: str = ""
+    picked_on: str = ""  # The model that chat_choice was picked for.
 
     @cached_property
     def spec(self) -> ModelSpec:
@@ -30,14 +31,14 @@ class Selection:
     @cached_property
     def _layers(self) -> list[tuple[str, str]]:
         """The held choices and where each comes from, strongest first."""
+        # An unknown model may refuse any thinking field, so it gets only what was meant for it.
+        known = self.spec.known
         layers = [
-            (self.chat_choice, "this chat"),
+            (self.chat_choice if known or self.picked_on == self.model else "", "this chat"),
             (self.flag_choice, "the command line"),
             (self.provider.default_choice, f"the config's entry for {self.provider.name}"),
+            (self.config_choice if known else "", "the config"),
         ]
-        # The top level is not a pick for a model that may refuse any thinking field.
-        if self.spec.known:
-            layers.append((self.config_choice, "the config"))
         return [layer for layer in layers if layer[0]]
 
     @property
@@ -121,40 +122,55 @@ class Selection:
         choice = None if wanted == AUTO else normalize_selection(wanted, self.spec.options)
         if choice is None:
             raise UserError(self._refusal(wanted))
-        return replace(self, flag_choice=choice) if as_flag else replace(self, chat_choice=choice)
+        if as_flag:
+            return replace(self, flag_choice=choice)
+        return replace(self, chat_choice=choice, picked_on=self.model)
 
     def without_pick(self) -> "Selection":
         return replace(self, chat_choice="")
 
+    @property
+    def ladder(self) -> list[str]:
+        """The offered choices, weakest first, with a budget in force placed by its size."""
+        choices, budget = list(self.spec.choices), self.spec.options.budget
+        if budget and (tokens := budget_of(self.choice)):
+            weaker = [c for c in choices if c not in TIERS or budget.tokens_for(c) <= tokens]
+            choices.insert(len(weaker), self.choice)
+        return choices
+
     def stepped(self) -> "Selection":
         """Return this at the next stronger level, or at the weakest after the strongest."""
-        choices = self.spec.choices
-        if not choices:
+        if not (ladder := self.ladder):
             raise UserError(f"{self.title} has no levels. {self.offer}")
-        if self.choice in choices:
-            return self.pick(choices[(choices.index(self.choice) + 1) % len(choices)])
-        stronger = (tier for tier in self.spec.options.efforts if self._outspends(tier))
-        return self.pick(next(stronger, choices[0]))
+        position = ladder.index(self.choice) if self.choice else -1
+        return self.pick(ladder[(position + 1) % len(ladder)])
+
+    def replacement(self, before: "Selection") -> str:
+        """A sentence if a tier took a budget's place or the reverse, else ""."""
+        if budget_of(before.choice) and self.choice in TIERS:
+            return f"That replaced the budget of {label(before.choice)}."
+        if budget_of(self.choice) and before.choice in TIERS:
+            return f"That budget replaced the level {label(before.choice)}."
+        return ""
 
     def on_model(self, provider: Provider, model: str) -> tuple["Selection", str]:
         """Return this on another model, reconciled, and a sentence if the level had to change."""
         moved = replace(self, provider=provider, model=model)
-        if not self.chat_choice:
-            return moved, moved.adjustment
-        spec = moved.spec
-        kept = reconcile_stored(self.chat_choice, spec.options) if spec.known else moved.choice
-        settled = replace(moved, chat_choice=kept)
-        if settled.choice != moved.choice:
-            return settled, f"{moved.title} does not offer {label(moved.held)}."
-        return settled, moved.adjustment
+        note = moved.adjustment
+        if self.chat_choice and moved.spec.known:
+            kept = reconcile_stored(self.chat_choice, moved.spec.options)
+            moved = replace(moved, chat_choice=kept)
+            if not kept:
+                note = f"{moved.title} does not think, so {label(self.chat_choice)} was dropped."
+        if not note and self.model and self.choice not in ("", moved.choice):
+            note = f"The effort changed from {label(self.choice)}."
+            if moved.spec.known and self.choice not in moved.spec.choices:
+                note = f"It does not offer {label(self.choice)}, so the effort changed."
+        return moved, note
 
     def on_provider(self, provider: Provider) -> "Selection":
         """Return a provider's own defaults. The flag still holds."""
         return replace(self, provider=provider, model=provider.default_model, chat_choice="")
-
-    def _outspends(self, tier: str) -> bool:
-        budget = self.spec.options.budget
-        return not budget or budget.tokens_for(tier) > (self.budget or 0)
 
     def _refusal(self, wanted: str) -> str:
         tokens = budget_of(wanted)

@@ -82,7 +82,8 @@ class Session:
             raise
         else:
             turn.end("end")
-            last_used.remember(turn.selection.provider.name, turn.selection.model)
+            if not turn.selection.provider.for_this_run:
+                last_used.remember(turn.selection.provider.name, turn.selection.model)
 
     async def _stream(self, turn: Turn, key: str, changed: Callable[[], None]) -> None:
         assert turn.request is not None

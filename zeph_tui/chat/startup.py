@@ -30,7 +30,8 @@ def open_session(settings: Settings, flags: Flags) -> Session:
         base_url=flags.base_url or provider.entry.base_url,
         api_key_env=flags.api_key_env or provider.entry.api_key_env,
     )
-    provider = Provider(provider.name, entry, provider.configured or bool(flags.base_url))
+    by_flag = bool(flags.base_url)
+    provider = Provider(provider.name, entry, provider.configured or by_flag, by_flag)
     provider.base_url()  # A wrong address in the environment should stop us now.
 
     selection = Selection(provider, model, config_choice=settings.reasoning_effort)
@@ -74,11 +75,11 @@ def _starting_point(directory: Directory, settings: Settings, flags: Flags) -> t
     else:
         provider = default or _usual_provider(directory, last_name)
         if flags.model:
-            provider = directory.for_model(flags.model, provider)
+            provider = directory.implied_by(flags.model, provider)
         elif not (provider.has_key or provider.configured or default or flags.api_key_env):
             return provider, ""
 
-    recalled = last_model if provider.name == last_name else ""
+    recalled = last_model if provider.name == last_name and not flags.base_url else ""
     return provider, flags.model or provider.entry.model or recalled or provider.default_model
 
 
@@ -86,5 +87,5 @@ def _usual_provider(directory: Directory, last_name: str) -> Provider:
     """Prefer one whose entry names a model, then the one used last, then one with a key."""
     return min(
         directory,
-        key=lambda p: (not p.entry.model, not p.has_key, p.name != last_name),
+        key=lambda p: (not p.entry.model, not p.has_key, p.name != last_name, not p.default_model),
     )

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+from zeph_tui.catalog import same_model
 from zeph_tui.chat.selection import Selection
 from zeph_tui.providers.events import Event, ServedBy, Stop, StopReason, Text, Thinking, Usage
 from zeph_tui.providers.request import Request, Sealed
@@ -18,7 +19,7 @@ class Turn:
     thinking_parts: list[str] = field(default_factory=list)
     text_parts: list[str] = field(default_factory=list)
     sealed: Sealed | None = None
-    served_by: str = ""
+    stand_in: str = ""  # The model that answered, if the server names another than was asked.
     usage: Usage = field(default_factory=Usage)
     stop: StopReason | None = None
     detail: str = ""  # Why it stopped, if the server or the network said.
@@ -82,8 +83,8 @@ class Turn:
                 self._append(self.thinking_parts, text)
             case Usage():
                 self.usage = event
-            case ServedBy(model):
-                self.served_by = one_line(model, 80) or self.served_by
+            case ServedBy(model) if not same_model(model, self.selection.model):
+                self.stand_in = one_line(model, 80) or self.stand_in
             case Stop("end") if not self.text.strip():
                 self.stop, self.detail = "error", "The model ended its reply without an answer."
             case Stop(reason, detail, items):

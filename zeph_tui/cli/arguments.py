@@ -39,7 +39,10 @@ class Arguments(argparse.Namespace):
 
 def parse(argv: Sequence[str] | None) -> Arguments:
     parser = _parser()
-    arguments = parser.parse_intermixed_args(argv, Arguments())
+    arguments, unknown = parser.parse_known_intermixed_args(argv, Arguments())
+    if unknown:
+        # The name alone: its value may be a key.
+        parser.error(f"{unknown[0].partition('=')[0]} is not an option. --help lists them")
     words: list[str] = arguments.words
     arguments.lists_models = words[:1] == ["models"] and not arguments.headless
     if arguments.lists_models and words[1:]:

@@ -44,14 +44,17 @@ def run_headless(session: Session, arguments: Arguments, warnings: list[str]) ->
         asyncio.run(session.run(turn, write_new_text))
     turn.end("cancelled")  # An interrupt can come before the turn has started.
 
+    # A local server often answers under its file's name, so only a known model is held to its id.
+    if turn.stand_in and turn.selection.spec.known:
+        turn.warnings.append(f"Asked for {turn.selection.model}, but {turn.stand_in} answered.")
+    was_sent = session.last_request is not None
     if arguments.json:
-        _write_json(_summary(turn, warnings))
+        _write_json(_summary(turn, warnings, was_sent=was_sent))
     elif written and not turn.text_parts[-1].endswith("\n"):
         write("\n")
     for message in filter(None, [*turn.warnings, turn.problem]):
         notice(message)
-    failed = Exit.FAILED if session.last_request else Exit.USAGE
-    return _STATUS.get(turn.stop or "", failed)
+    return _STATUS.get(turn.stop or "", Exit.FAILED if was_sent else Exit.USAGE)
 
 
 def _prompt(argument: str) -> str:
@@ -72,7 +75,7 @@ def _write_json(value: Json, indent: int | None = None) -> None:
     write(json.dumps(value, indent=indent, ensure_ascii=sys.stdout.isatty()) + "\n")
 
 
-def _summary(turn: Turn, warnings: list[str]) -> Json:
+def _summary(turn: Turn, warnings: list[str], *, was_sent: bool) -> Json:
     selection = turn.selection
     picked = spoken(selection.choice) or None
     failed = turn.stop == "error"
@@ -91,8 +94,8 @@ def _summary(turn: Turn, warnings: list[str]) -> Json:
         ],
         "effort": {
             "picked": picked,
-            "sent": picked if budget_of(selection.choice) is None else None,
-            "budget": selection.budget,
+            "sent": picked if was_sent and budget_of(selection.choice) is None else None,
+            "budget": selection.budget if was_sent else None,
         },
         "usage": asdict(turn.usage),
         "cost_usd": None,

@@ -7,8 +7,8 @@ from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.registry import Command, Frontend, Suggestion
 from zeph_tui.config.values import LEVEL_WORDS, read_budget
 from zeph_tui.errors import UserError
-from zeph_tui.reasoning.levels import OFF, TIERS, budget_of, canonical, spoken
-from zeph_tui.strings import description, label
+from zeph_tui.reasoning.levels import OFF, canonical, spoken
+from zeph_tui.strings import description
 
 DEFAULT = "default"
 _USUAL_BUDGETS = (2, 4, 8, 16, 32, 64)  # In thousands.
@@ -27,12 +27,7 @@ def set_effort(frontend: Frontend, argument: str) -> None:
 
     message = f"Effort is now {after.effort_label}"
     message += f", from {after.source}." if word == DEFAULT else "."
-    was_budget, is_budget = (budget_of(s.choice) is not None for s in (before, after))
-    if was_budget and after.choice in TIERS:
-        message += f" That replaced the budget of {label(before.choice)}."
-    elif is_budget and before.choice in TIERS:
-        message += f" That budget replaced the level {label(before.choice)}."
-    frontend.tell(message)
+    frontend.tell(f"{message} {after.replacement(before)}".rstrip())
 
 
 def set_budget(frontend: Frontend, argument: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from zeph_tui.chat import Selection, Session
+from zeph_tui.commands.matching import best_first
 from zeph_tui.commands.registry import Command, Frontend, Suggestion
 from zeph_tui.config import Provider
 from zeph_tui.config.values import read_model_id
@@ -35,7 +36,10 @@ def set_model(frontend: Frontend, argument: str) -> None:
         raise UserError(str(error)) from None
     session = frontend.session
     provider = session.directory.for_model(model, session.selection.provider)
-    switch(frontend, *session.selection.on_model(provider, model))
+    selection, note = session.selection.on_model(provider, model)
+    if not selection.spec.known and (alike := best_first(model, provider.models(), lambda m: [m])):
+        note += f" Did you mean {alike[0]}?" * (alike[0] != model)
+    switch(frontend, selection, note.strip())
 
 
 def set_provider(frontend: Frontend, argument: str) -> None:

@@ -18,6 +18,7 @@ class Provider:
     name: str
     entry: ProviderEntry
     configured: bool = False  # Named in the config file, or given an address by a flag.
+    for_this_run: bool = False  # Its address came from a flag.
 
     @property
     def type(self) -> str:
@@ -104,10 +105,12 @@ class Provider:
         named = [self.default_model, *self.entry.models, *shipped]
         return list(dict.fromkeys(filter(None, named)))
 
+    def names(self, model: str) -> bool:
+        return model == self.entry.model or model in self.entry.models
+
     def serves(self, model: str) -> bool:
         """Tell whether the config or the catalog places a model here."""
-        named = model == self.entry.model or model in self.entry.models
-        return named or home_of(model) == self.type
+        return self.names(model) or home_of(model) == self.type
 
 
 def type_of(name: str, entry: ProviderEntry) -> str:

@@ -112,8 +112,7 @@ class ChatApp(App[None]):
         self.transcript.add(welcome_entry(self._inks))
 
     def show_help(self) -> None:
-        self.transcript.add(*help_entries(self._inks))
-        self.transcript.follow()
+        self.transcript.add_from_top(*help_entries(self._inks))
 
     def leave(self) -> None:
         self.exit()
@@ -145,7 +144,7 @@ class ChatApp(App[None]):
             return [self._flash]
         runner = self.runner
         applicable = {
-            "End follows": not self.transcript.following,
+            "PgDn more, End follows": not self.transcript.following,
             "Esc stops": runner.busy,
             "Up edits queued": bool(runner.queue),
             "Ctrl+O thinking": runner.has_thinking,

@@ -83,7 +83,11 @@ class Controls:
             self._app.composer.put(self._app.palette.highlighted.text)
 
     def step_effort(self) -> None:
-        self._app.session.selection = self._app.session.selection_for().stepped()
+        session = self._app.session
+        before = session.selection_for()
+        after = session.selection = before.stepped()
+        if note := after.replacement(before):
+            self._app.tell(f"Effort is now {after.effort_label}. {note}")
 
     def dismiss(self) -> None:
         app = self._app
@@ -117,8 +121,10 @@ class Controls:
         self._app.transcript.to_top()
 
     def to_tail(self) -> bool:
+        if not self._app.composer.cursor_at_end_of_line:
+            return False  # End first has its meaning in the editor.
         self._app.transcript.follow()
-        return False  # End also keeps its meaning in the editor.
+        return True
 
     def interrupt(self) -> None:
         app = self._app
@@ -135,7 +141,7 @@ class Controls:
         self._interrupted_at = now
         app.flash("Ctrl+C again quits", _TWICE_SECONDS)
         if app.runner.busy:
-            app.runner.stop()
+            app.runner.stop(hold_queue=True)
         else:
             app.composer.take()
 

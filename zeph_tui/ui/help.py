@@ -27,7 +27,7 @@ def key_rows() -> list[tuple[str, str]]:
 
 
 def help_entries(inks: Inks) -> list[Fixed]:
-    return [table_entry("Keys", key_rows(), inks), table_entry("Commands", command_rows(), inks)]
+    return [table_entry("Commands", command_rows(), inks), table_entry("Keys", key_rows(), inks)]
 
 
 def welcome_entry(inks: Inks) -> Fixed:

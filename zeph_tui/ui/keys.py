@@ -21,7 +21,7 @@ KEYS = (
     Key(("pageup",), "page_up", "Scroll up"),
     Key(("pagedown",), "page_down", "Scroll down"),
     Key(("ctrl+home",), "to_top", "Go to the first message"),
-    Key(("end", "ctrl+end"), "to_tail", "Follow the newest text again"),
+    Key(("end",), "to_tail", "Follow the newest text again"),
     Key(("ctrl+c",), "interrupt", "Copy a selection, else stop, else clear the draft. Twice quits"),
     Key(("ctrl+d",), "quit_if_empty", "Quit, if the composer is empty"),
 )

@@ -48,5 +48,6 @@ class Palette(Widget):
 
     def _show_place(self) -> None:
         place = f"{self._index + 1}/{len(self.suggestions)}"
-        self.border_subtitle = f"{place} · Tab completes · Esc closes"
+        enter = "Enter takes it" if self.moved else "↑↓ choose"
+        self.border_subtitle = f"{place} · Tab completes · {enter} · Esc closes"
         self.refresh()

@@ -1,7 +1,5 @@
 """What the picker lists and would choose. No drawing."""
 
-from dataclasses import replace
-
 from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.matching import best_first
 from zeph_tui.config import Provider
@@ -47,12 +45,8 @@ class PickerState:
     def stops(self) -> list[str]:
         """The efforts that left and right move through on the highlighted model."""
         untouched = self._untouched[0]
-        stops = list(untouched.spec.choices)
-        if stops and not untouched.without_pick().choice:
-            stops.insert(0, "")  # The server's default.
-        if untouched.choice and untouched.choice not in stops:
-            stops.append(untouched.choice)  # A budget set by /think-tokens.
-        return stops
+        server_default = [""] if untouched.ladder and not untouched.without_pick().choice else []
+        return server_default + untouched.ladder
 
     @property
     def outcome(self) -> tuple[Selection, str]:
@@ -61,7 +55,8 @@ class PickerState:
         if self._wanted == "" and "" in self.stops:
             return selection.without_pick(), ""
         if choice := normalize_selection(self._wanted, selection.spec.options):
-            return replace(selection, chat_choice=choice), ""
+            picked = selection.pick(choice)
+            return picked, picked.replacement(self.current)
         return selection, note
 
     @property

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from rich.segment import Segment
 from rich.text import Text
 
-from zeph_tui.catalog import same_model
 from zeph_tui.chat import Turn
 from zeph_tui.text import one_line
 from zeph_tui.ui.entries import GAP, Fixed, error_entry, warning_entry
@@ -57,12 +56,12 @@ class ThinkingView:
 
 class ReplyView:
     def __init__(
-        self, turn: Turn, theme: Theme, toggle: Callable[[ThinkingView], None], retry_hint: str
+        self, turn: Turn, theme: Theme, toggle: Callable[[ThinkingView], None], advice: str
     ) -> None:
         self.turn = turn
         self.thinking = ThinkingView(turn, theme, toggle)
         self._inks = inks_for(theme)
-        self._retry_hint = retry_hint
+        self.advice = advice  # Shown under a reply that is not whole.
         self._heading = Fixed([])
         self._answer = MarkdownStream(self._inks)
         self._ending = Fixed([])
@@ -98,8 +97,8 @@ class ReplyView:
         turn, inks = self.turn, self._inks
         selection = turn.selection
         model = one_line(selection.model, 80)
-        if turn.served_by and not same_model(turn.served_by, selection.model):
-            model += f", served by {turn.served_by}"
+        if turn.stand_in:
+            model += f", served by {turn.stand_in}"
         effort = (selection.effort_label, inks.effort(selection.choice))
         return Text.assemble((f"{model} · ", inks.muted), effort)
 
@@ -111,6 +110,6 @@ class ReplyView:
         notes = [warning_entry(warning, inks) for warning in turn.warnings]
         if turn.ended and turn.problem:
             entry = error_entry if turn.stop == "error" else warning_entry
-            notes.append(entry(f"{turn.problem}\n{self._retry_hint}", inks))
+            notes.append(entry(f"{turn.problem}\n{self.advice}".rstrip(), inks))
         blocks = [block for note in notes for block in note.blocks]
         return blocks if turn.text_parts or turn.thinking_parts else blocks[1:]

@@ -66,11 +66,11 @@ class TurnRunner:
             raise UserError("A reply is still arriving. Esc stops it.")
         self._start(self._session.begin_again())
 
-    def stop(self) -> None:
-        """End the reply now, keeping what arrived, and go on to any queued message."""
+    def stop(self, *, hold_queue: bool = False) -> None:
+        """End the reply now, keeping what arrived."""
         if self.busy:
             self._replies[-1].turn.end("cancelled")
-            self._finish()
+            self._finish(hold_queue=hold_queue)
 
     def clear(self) -> None:
         self.queue.clear()
@@ -104,6 +104,8 @@ class TurnRunner:
         from zeph_tui.ui.reply import ReplyView
 
         hint = f"{command_key('retry')} sends the prompt again."
+        if self._replies:
+            self._settle(self._replies[-1])
         reply = ReplyView(turn, self._inks.theme, self._toggle_one, hint)
         reply.thinking.set_by_user = bool(self._unfolded)
         reply.update(following=True)
@@ -115,10 +117,21 @@ class TurnRunner:
             for work in (self._receive, self._draw)
         ]
 
+    def _settle(self, reply: "ReplyView") -> None:
+        """The chat has moved on, so say what became of a turn that can no longer be retried."""
+        if reply.turn not in self._session.turns:
+            reply.advice = "Sent again below."
+        elif reply.turn.left_out:
+            reply.advice = "This prompt is left out of the conversation."
+        else:
+            reply.advice = "" if reply.turn.text_parts else "This prompt goes with the next one."
+        reply.update(following=False)
+
     async def _receive(self, reply: "ReplyView", arrived: asyncio.Event) -> None:
         await self._session.run(reply.turn, arrived.set)
         if self.busy and reply is self._replies[-1]:
-            self._finish()
+            # After a failure the queue waits, so that the failed prompt can be sent again first.
+            self._finish(hold_queue=reply.turn.stop == "error")
 
     async def _draw(self, reply: "ReplyView", arrived: asyncio.Event) -> None:
         """Draw at once when text arrives, then at most at the frame rate."""
@@ -135,14 +148,13 @@ class TurnRunner:
                 spent = time.monotonic() - began
                 await asyncio.sleep(max(_FRAME_SECONDS - spent, spent * _REST_PER_FRAME))
 
-    def _finish(self) -> None:
+    def _finish(self, *, hold_queue: bool) -> None:
         for worker in self._workers:
             worker.cancel()
         self._workers = []
         reply = self._replies[-1]
         reply.update(following=self._transcript.following)
         self._transcript.redraw()
-        # After a failure the queue waits, so that the failed prompt can be sent again first.
-        if reply.turn.stop != "error":
+        if not hold_queue:
             self._advance()
         self._changed()

@@ -11,6 +11,7 @@ from zeph_tui.text import one_line
 from zeph_tui.ui.render.inks import Inks
 
 _SHORTEST_NAME = 6
+_ROOM_BEFORE_HINTS = 60
 
 
 class StatusBar(Widget):
@@ -30,8 +31,9 @@ class StatusBar(Widget):
 
     def render(self) -> Text:
         width = self.size.width
-        line = self._setting(width)
         hints = list(self._shown[1]) if self._shown else []
+        first_hint = len(hints[0]) + 2 if hints else 0
+        line = self._setting(max(width - first_hint, min(width, _ROOM_BEFORE_HINTS)))
         while hints and line.cell_len + len(" · ".join(hints)) + 2 > width:
             hints.pop()
         line.append(" · ".join(hints).rjust(width - line.cell_len), self._inks.muted)

@@ -37,6 +37,11 @@ class Transcript(Widget):
         self._viewport.entries += entries
         self.redraw()
 
+    def add_from_top(self, *entries: Entry) -> None:
+        """Add entries that are read from their start, even if their end is then out of view."""
+        self._viewport.top = Place(len(self._viewport.entries))
+        self.add(*entries)
+
     def clear(self) -> None:
         self._viewport.entries.clear()
         self.screen.clear_selection()
