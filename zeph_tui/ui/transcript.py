@@ -27,6 +27,7 @@ class Transcript(Widget):
         self._inks = inks
         self._viewport = Viewport()
         self._rows: list[Row] = []
+        self._strips: dict[Row, Strip] = {}  # A row that only moved is not built again.
         self._was_following = True
 
     @property
@@ -72,6 +73,7 @@ class Transcript(Widget):
         before, self._rows = self._rows, self._viewport.rows() if width and height else []
         changed = [y for y, (a, b) in enumerate(zip_longest(before, self._rows)) if a != b]
         if changed:
+            self._strips = {row: self._strips[row] for row in self._rows if row in self._strips}
             self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
         if self.following != self._was_following:
             self._was_following = self.following
@@ -87,17 +89,22 @@ class Transcript(Widget):
             return Strip.blank(width, self.rich_style).apply_offsets(
                 last.line.end, last.place.number
             )
-        place, line = self._rows[y]
-        strip = Strip(line.segments)
-        if self.text_selection and (span := self.text_selection.get_span(place.number)):
-            start, end = (cell_len(line.plain[:at]) for at in _within(span, self._rows[y]))
-            if start < end:
-                chosen = Segment.apply_style(
-                    strip.crop(start, end), post_style=self._inks.selection
-                )
-                strip = Strip([*strip.crop(0, start), *chosen, *strip.crop(end)])
-        strip = strip.adjust_cell_length(width).apply_style(self.rich_style)
-        return strip.apply_offsets(0, place.number)
+        row = self._rows[y]
+        if self.text_selection and (span := self.text_selection.get_span(row.place.number)):
+            return self._strip(row, span)
+        if row not in self._strips:
+            self._strips[row] = self._strip(row)
+        return self._strips[row]
+
+    def _strip(self, row: Row, selected: tuple[int, int] = (0, 0)) -> Strip:
+        strip = Strip(row.line.segments)
+        start, end = _within(selected, row)
+        if start < end:
+            start, end = (cell_len(row.line.plain[:at]) for at in (start, end))
+            chosen = Segment.apply_style(strip.crop(start, end), post_style=self._inks.selection)
+            strip = Strip([*strip.crop(0, start), *chosen, *strip.crop(end)])
+        strip = strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        return strip.apply_offsets(0, row.place.number)
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         """Return the selected text without margins, and with wrapped lines joined again."""
@@ -113,6 +120,7 @@ class Transcript(Widget):
         return "".join(pieces[:-1]), "\n"
 
     def on_resize(self) -> None:
+        self._strips.clear()
         self.redraw()
 
     def on_mouse_scroll_up(self) -> None:
