@@ -1,5 +1,6 @@
 """The `zeph-tui` command. Each way of running imports only what it needs."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -8,9 +9,13 @@ from zeph_tui.cli.arguments import Arguments, parse
 from zeph_tui.cli.output import Exit, notice, prepare_streams
 from zeph_tui.errors import UserError
 
+_ALLOCATIONS_A_COLLECTION = 20_000
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     prepare_streams()
+    # Start-up makes many objects and little garbage; the default 700 collects far too often.
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     arguments = parse(argv)
     try:
         status = _run(arguments)
