@@ -125,6 +125,16 @@ async def test_a_paste_is_one_draft(launch, server):
     assert server.received == []
 
 
+async def test_undoing_a_paste_that_needed_a_scroll_bar(launch):
+    async with launch() as user:
+        user.app.post_message(events.Paste("line\n" * 50))
+        await user.until(lambda: user.app.composer.show_vertical_scrollbar)
+        await user.press("ctrl+z")
+        assert user.draft == ""
+        await user.press("ctrl+y")
+        assert user.draft == "line\n" * 50
+
+
 async def test_outside_text_stays_text(launch, server):
     odd = "a[/b] [@click=app.quit]x[/] <T>"
     server.will(text=f"{odd} \x1b]0;title\x07\x9b2J &#x202e;", thinking="\x1b[2J")

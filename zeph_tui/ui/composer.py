@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from textual import events
+from textual.geometry import Offset
 from textual.widgets import TextArea
 
 from zeph_tui.text import printable
@@ -64,6 +65,12 @@ class Composer(TextArea):
     def recall(self, direction: int) -> None:
         if (prompt := self.prompts.step(direction, self.text)) is not None:
             self.put(prompt)
+
+    def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
+        # Undo can call this while the cursor is still on a line that it has just removed.
+        if self.cursor_location[0] >= self.document.line_count:
+            return Offset()
+        return super().scroll_cursor_visible(center, animate)
 
     async def on_key(self, event: events.Key) -> None:
         if not self._take_key(event):
