@@ -156,3 +156,9 @@ def test_a_pick_waits_while_an_unknown_model_is_in_use(chat):
     assert sends(chat) is None
     chat.run("/model claude-sonnet-5-6")
     assert sends(chat) == "high"
+
+
+def test_completing_models_while_on_one_that_no_provider_lists(start, write_config):
+    write_config("")
+    chat = Recorder(start("gpt-oss-20b", provider="openai"))
+    assert suggested(chat, "/model ")[:2] == ["/model gpt-oss-20b", "/model gpt-6.2-sol"]

@@ -72,14 +72,14 @@ def _key_note(provider: Provider) -> str:
 
 def _models(session: Session) -> Iterator[Suggestion]:
     current = session.selection
+    listed = session.directory.models(current.provider, current.model)
     # By id alone, a model leads to one provider. The picker can tell two that share it apart.
-    for model in dict.fromkeys(
-        m for _, m in session.directory.models(current.provider, current.model)
-    ):
-        provider = session.directory.for_model(model, current.provider)
-        if model == current.model or provider.serves(model):
+    for model in dict.fromkeys(model for _, model in listed):
+        now = model == current.model
+        provider = current.provider if now else session.directory.for_model(model, current.provider)
+        if now or provider.serves(model):
             note = ", ".join(filter(None, [provider.name, _key_note(provider)]))
-            yield Suggestion(model, model, f"{note} (now)" if model == current.model else note)
+            yield Suggestion(model, model, f"{note} (now)" if now else note)
 
 
 def _providers(session: Session) -> Iterator[Suggestion]:
