@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 
 
-class UserError(Exception):
-    """Wrong input or config. The text names the cause and the fix."""
+class UserError(ValueError):
+    """Wrong input or config. The text names the cause and the fix.
+
+    A ValueError, so that pydantic and argparse can report it with the key or flag at fault.
+    """
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -43,9 +43,13 @@ class Session:
         self.turns.append(turn)
         return turn
 
+    @property
+    def can_retry(self) -> bool:
+        return bool(self.turns and self.turns[-1].problem)
+
     def begin_again(self) -> Turn:
         """Replace a last turn that got no whole answer with a new try at its prompt."""
-        if not self.turns or not self.turns[-1].problem:
+        if not self.can_retry:
             raise UserError("Nothing to send again: that is for a reply that failed or stopped.")
         last = self.turns.pop()
         try:

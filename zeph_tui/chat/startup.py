@@ -38,10 +38,7 @@ def open_session(settings: Settings, flags: Flags) -> Session:
     if flags.choice and model:
         selection = selection.pick(flags.choice, as_flag=True)
     elif flags.choice:
-        try:
-            selection = replace(selection, flag_choice=read_choice(flags.choice))
-        except ValueError as error:
-            raise UserError(str(error)) from None
+        selection = replace(selection, flag_choice=read_choice(flags.choice))
     return Session(Directory(providers | {provider.name: provider}), selection, flags.system)
 
 
@@ -69,7 +66,7 @@ def _starting_point(directory: Directory, settings: Settings, flags: Flags) -> t
     )
     if flags.base_url and bare:
         # The last model may have been another server's, so it is not recalled here.
-        return Provider(COMPATIBLE, ProviderEntry(model=flags.model), True), flags.model
+        return Provider(COMPATIBLE, ProviderEntry(model=flags.model)), flags.model
     if flags.provider:
         provider = directory.named(flags.provider)
     else:
@@ -84,7 +81,7 @@ def _starting_point(directory: Directory, settings: Settings, flags: Flags) -> t
 
 
 def _usual_provider(directory: Directory, last_name: str) -> Provider:
-    """Prefer one whose entry names a model, then the one used last, then one with a key."""
+    """Prefer one whose entry names a model, then one with a key, then the one used last."""
     return min(
         directory,
         key=lambda p: (not p.entry.model, not p.has_key, p.name != last_name, not p.default_model),

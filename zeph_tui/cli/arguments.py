@@ -130,8 +130,7 @@ def _checked(read: Callable[[str], str]) -> Callable[[str], str]:
 
 def _level(text: str) -> str:
     """Leave any word for the model to refuse, since that error can list what it offers."""
-    word = canonical(text)
-    return values.read_choice(word) if not word or word.startswith("budget:") else word
+    return values.read_word(text) or values.read_choice("")  # Empty is no level on any model.
 
 
 def _thinking(text: str) -> str:

@@ -42,10 +42,6 @@ def _compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _can_retry(session: Session) -> bool:
-    return bool(session.turns and session.turns[-1].problem)
-
-
 COMMANDS = (
     Command("request", "Show the next request and the last one", show_request),
     Command(
@@ -53,7 +49,7 @@ COMMANDS = (
         "Send a failed or stopped prompt again",
         lambda frontend, _: frontend.send_again(),
         key="ctrl+r",
-        applies=_can_retry,
+        applies=lambda session: session.can_retry,
     ),
     Command("new", "Start a new chat, at the same effort", lambda frontend, _: frontend.new_chat()),
     Command("help", "List commands and keys", lambda frontend, _: frontend.show_help(), key="f1"),

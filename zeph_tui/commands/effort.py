@@ -5,7 +5,7 @@ from functools import partial
 
 from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.registry import Command, Frontend, Suggestion
-from zeph_tui.config.values import LEVEL_WORDS, read_budget
+from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_word
 from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import OFF, canonical, spoken
 from zeph_tui.strings import description
@@ -17,12 +17,10 @@ _USUAL_BUDGETS = (2, 4, 8, 16, 32, 64)  # In thousands.
 def set_effort(frontend: Frontend, argument: str) -> None:
     session = frontend.session
     before = session.selection_for()
-    word = canonical(argument)
+    word = read_word(argument)
     if not word:
         frontend.tell(_report(before))
         return
-    if word.startswith("budget:"):
-        word = _budget(word.removeprefix("budget:"))
     after = session.selection = before.without_pick() if word == DEFAULT else before.pick(word)
 
     message = f"Effort is now {after.effort_label}"
@@ -37,14 +35,7 @@ def set_budget(frontend: Frontend, argument: str) -> None:
     elif canonical(argument) in ("", DEFAULT):
         set_effort(frontend, argument)
     else:
-        set_effort(frontend, _budget(argument))
-
-
-def _budget(text: str) -> str:
-    try:
-        return read_budget(text)
-    except ValueError as error:
-        raise UserError(str(error)) from None
+        set_effort(frontend, read_budget(argument))
 
 
 def _report(selection: Selection) -> str:

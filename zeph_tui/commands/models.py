@@ -30,15 +30,13 @@ def set_model(frontend: Frontend, argument: str) -> None:
     if not argument:
         frontend.open_picker()
         return
-    try:
-        model = read_model_id(argument)
-    except ValueError as error:
-        raise UserError(str(error)) from None
+    model = read_model_id(argument)
     session = frontend.session
     provider = session.directory.for_model(model, session.selection.provider)
     selection, note = session.selection.on_model(provider, model)
-    if not selection.spec.known and (alike := best_first(model, provider.models(), lambda m: [m])):
-        note += f" Did you mean {alike[0]}?" * (alike[0] != model)
+    alike = best_first(model, provider.models(), lambda name: [name])
+    if not selection.spec.known and alike and alike[0] != model:
+        note += f" Did you mean {alike[0]}?"
     switch(frontend, selection, note.strip())
 
 

@@ -1,23 +1,27 @@
-"""Checks on single values, shared by the config file and the flags. Each raises ValueError."""
+"""Checks on single values, shared by the config file, the flags and the commands."""
 
 import re
 from urllib.parse import urlsplit
 
-from zeph_tui.errors import did_you_mean
+from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.reasoning import ordered_efforts, parse_token_budget
-from zeph_tui.reasoning.levels import ADAPTIVE, OFF, ON, budget_choice, canonical
+from zeph_tui.reasoning.levels import ADAPTIVE, OFF, ON, budget_choice, budget_of, canonical
 
 LEVEL_WORDS = ("off", ON, *ordered_efforts())
 
 
+def read_word(value: object) -> str:
+    """Return the stored spelling of a level or `budget:N`. Any other word passes unchecked."""
+    word = canonical(str(value))
+    return read_budget(word.removeprefix("budget:")) if word.startswith("budget:") else word
+
+
 def read_choice(value: object) -> str:
     """Read a level or `budget:N`, whatever model it is meant for."""
-    word = canonical(str(value))
-    if word in (OFF, ADAPTIVE, *LEVEL_WORDS):
+    word = read_word(value)
+    if word in (OFF, ADAPTIVE, *LEVEL_WORDS) or budget_of(word):
         return word
-    if word.startswith("budget:"):
-        return read_budget(word.removeprefix("budget:"))
-    raise ValueError(
+    raise UserError(
         f"{value!r} is not a level. Use {', '.join(LEVEL_WORDS)} or budget:8000."
         + did_you_mean(word, LEVEL_WORDS)
     )
@@ -25,14 +29,17 @@ def read_choice(value: object) -> str:
 
 def read_budget(value: object) -> str:
     """Read an amount of thinking tokens as a choice."""
-    tokens = parse_token_budget(str(value))
+    try:
+        tokens = parse_token_budget(str(value))
+    except ValueError as error:
+        raise UserError(str(error)) from None
     return budget_choice(tokens) if tokens else OFF
 
 
 def read_model_id(value: object) -> str:
     model = value.strip() if isinstance(value, str) else ""
     if not model or not model.isprintable():
-        raise ValueError(f"{value!r} is not a model id. Write one such as claude-opus-5-6.")
+        raise UserError(f"{value!r} is not a model id. Write one such as claude-opus-5-6.")
     return model
 
 
@@ -40,7 +47,7 @@ def read_variable_name(value: object) -> str:
     # The value is never quoted back: the usual mistake is to give the key itself.
     name = value.strip() if isinstance(value, str) else ""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or re.search(r"[A-Za-z0-9]{24}", name):
-        raise ValueError("give the name of an environment variable, such as WORK_KEY, not a key.")
+        raise UserError("give the name of an environment variable, such as WORK_KEY, not a key.")
     return name
 
 
@@ -53,9 +60,9 @@ def read_base_url(value: object) -> str:
     except ValueError:
         valid = False
     if not valid or " " in url or not url.isprintable():
-        raise ValueError("give an http:// or https:// address, such as http://127.0.0.1:8080/v1.")
+        raise UserError("give an http:// or https:// address, such as http://127.0.0.1:8080/v1.")
     if "@" in parts.netloc or "?" in url or "#" in url:
-        raise ValueError(
+        raise UserError(
             "an address may not hold a user, a password or a query. "
             "Put a key in a variable, and name that with api_key_env or --api-key-env."
         )

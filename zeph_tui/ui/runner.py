@@ -45,7 +45,7 @@ class TurnRunner:
         self._changed = changed
         self._replies: list[ReplyView] = []
         self._workers: list[Worker[None]] = []
-        self._unfolded: bool | None = None  # Set once the user folds or unfolds all thinking.
+        self._unfolded = False  # The user unfolded all thinking, so new replies keep theirs open.
         self.queue: deque[Queued] = deque()
 
     @property
@@ -107,7 +107,7 @@ class TurnRunner:
         if self._replies:
             self._settle(self._replies[-1])
         reply = ReplyView(turn, self._inks.theme, self._toggle_one, hint)
-        reply.thinking.set_by_user = bool(self._unfolded)
+        reply.thinking.set_by_user = self._unfolded
         reply.update(following=True)
         self._replies.append(reply)
         self._transcript.add(prompt_entry(turn.prompt, self._inks), *reply.entries)
