@@ -12,7 +12,7 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 PINS = ROOT / "constraints.txt"
 
 
-def run_in_environment(extras: str, *arguments: str) -> int:
+def run_in_environment(extras: list[str], *arguments: str) -> int:
     """Run the environment's Python with these arguments, installing first if need be."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("zeph-tui needs Python 3.11 or newer.")
@@ -27,14 +27,19 @@ def run_in_environment(extras: str, *arguments: str) -> int:
     return subprocess.call(command)
 
 
-def _install(extras: str) -> None:
+def _install(extras: list[str]) -> None:
     print(f"Setting up {VENV}. This happens once.", file=sys.stderr, flush=True)
+    if not _succeeds(sys.executable, "-m", "venv", str(VENV)):
+        sys.exit("Set-up failed. On Debian or Ubuntu, install python3-venv.")
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    steps = {
-        "On Debian or Ubuntu, install python3-venv.": [sys.executable, "-m", "venv", str(VENV)],
-        "Check the network, then try again.": [*pip, "-c", PINS.name, "-e", f".{extras}"],
-    }
-    for advice, command in steps.items():
-        # Standard input and output may be a prompt and its answer, so keep off both.
-        if subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr):
-            sys.exit(f"Set-up failed. {advice}")
+    pip += ["--constraint", PINS.name, "--only-binary", "xllamacpp", "--editable"]
+    if _succeeds(*pip, f".[{','.join([*extras, 'local'])}]"):
+        return
+    print("Trying without the embedded model, which some systems lack.", file=sys.stderr)
+    if not _succeeds(*pip, f".[{','.join(extras)}]" if extras else "."):
+        sys.exit("Set-up failed. Check the network, then try again.")
+
+
+def _succeeds(*command: str) -> bool:
+    # Standard input and output may be a prompt and its answer, so keep off both.
+    return not subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr)

@@ -4,4 +4,4 @@ import sys
 
 from environment import run_in_environment
 
-sys.exit(run_in_environment("", "-P", "-m", "zeph_tui", *sys.argv[1:]))
+sys.exit(run_in_environment([], "-P", "-m", "zeph_tui", *sys.argv[1:]))

@@ -6,4 +6,4 @@ import sys
 from environment import ROOT, run_in_environment
 
 os.chdir(ROOT)
-sys.exit(run_in_environment("[dev]", "-m", "pytest", *sys.argv[1:]))
+sys.exit(run_in_environment(["dev"], "-m", "pytest", *sys.argv[1:]))

@@ -1,28 +1,53 @@
+import io
+import json
 import os
 import re
+import socket
+import sys
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.hub import Hub
 from tests.support.server import KEY, Server
-from zeph_tui.chat.startup import Flags, open_session
-from zeph_tui.config import load_settings
+from zeph_tui.catalog import HOSTS
+from zeph_tui.chat.launch import Flags, Launch
+from zeph_tui.chat.startup import open_session
+from zeph_tui.cli import main
+from zeph_tui.config import key_command, load_settings, load_workspace
 
 settings.register_profile(
     "seeded", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
-OUTSIDE = re.compile(r"(ANTHROPIC|OPENAI|DEEPSEEK)_.*|.*_PROXY|NO_COLOR", re.IGNORECASE)
+KEYS = [variable for host in HOSTS.values() for variable in host.api_key_envs]
+OUTSIDE = re.compile(r"(ANTHROPIC|OPENAI|GOOGLE|HF)_.*|.*_PROXY|NO_COLOR|TMUX", re.IGNORECASE)
+
+
+@pytest.fixture(scope="session")
+def nowhere():
+    """An address of ours that refuses every connection."""
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{bound.getsockname()[1]}"
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    """No test sees the developer's keys, config or proxy."""
-    for name in filter(OUTSIDE.fullmatch, list(os.environ)):
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+def home(tmp_path, monkeypatch, nowhere):
+    """No test sees the developer's keys, files or proxy, or reaches a server that is not ours."""
+    for name in [*filter(OUTSIDE.fullmatch, os.environ), *KEYS]:
+        monkeypatch.delenv(name, raising=False)
+    for kind in ("config", "data", "cache"):
+        monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", str(tmp_path / kind))
+    for host in HOSTS.values():
+        if host.self_hosted and host.base_url_env:
+            monkeypatch.setenv(host.base_url_env, nowhere)
+    for name in ("HF_ENDPOINT", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, nowhere)
+    monkeypatch.setattr(key_command, "_keys", {})
+    monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
@@ -53,15 +78,90 @@ def configure(server, write_config, monkeypatch):
             f'[providers.{name}]\nbase_url = "{server.url}"\n{extra.get(name, "")}\n'
             for name in ("anthropic", "openai", "deepseek", "box")
         )
+        for name in ("gemini", "ollama"):
+            entries += (
+                f'[providers.{name}]\nbase_url = "{server.url}/{name}"\n{extra.get(name, "")}\n'
+            )
         write_config(f"{top}\n{entries}")
 
-    for name in ("ANTHROPIC", "OPENAI", "DEEPSEEK"):
+    for name in ("ANTHROPIC", "OPENAI", "DEEPSEEK", "GEMINI"):
         monkeypatch.setenv(f"{name}_API_KEY", KEY)
     configure()
     return configure
 
 
 @pytest.fixture
-def start(configure):
+def at_host(server, write_config, monkeypatch):
+    """Make the config name one built-in provider, at the loopback server's imitation of it."""
+
+    def at_host(name, lines="", top=""):
+        write_config(f'{top}\n[providers.{name}]\nbase_url = "{server.url}/{name}"\n{lines}')
+        if not HOSTS[name].self_hosted:
+            monkeypatch.setenv(HOSTS[name].api_key_envs[-1], KEY)
+
+    return at_host
+
+
+@pytest.fixture
+def start_bare():
     """Open a session as the command would with these flags."""
-    return lambda model="", **flags: open_session(load_settings(), Flags(model=model, **flags))
+    sessions = []
+
+    def start(model="", **flags):
+        settings = load_settings()
+        launch = Launch(settings, load_workspace(settings), Flags(model=model, **flags))
+        sessions.append(open_session(launch))
+        return sessions[-1]
+
+    yield start
+    for session in sessions:
+        session.connector.close()
+
+
+@pytest.fixture
+def start(configure, start_bare):
+    return start_bare
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def run_bare(capsys, monkeypatch):
+    """Run the command in this process."""
+
+    def run(line, *more, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        try:
+            status = main([*line.split(), *more])
+        except SystemExit as leaving:
+            status = leaving.code
+        return Result(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def run(configure, run_bare):
+    return run_bare
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    pytest.importorskip("huggingface_hub", reason="needs the extra named local")
+    hub = Hub()
+    monkeypatch.setenv("HF_ENDPOINT", hub.url)
+    # The library has read that variable by now, if it was imported before.
+    template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.url)
+    monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.url)
+    yield hub
+    hub.close()

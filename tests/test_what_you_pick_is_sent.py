@@ -7,11 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import rules
-from tests.support.chat import Recorder, ask, effort_in
+from tests.support.chat import Recorder, ask, effort_in, settled, walk_picker
 from zeph_tui.catalog.rows import rows
 from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import spoken
-from zeph_tui.ui.picker_state import PickerState
 
 LEVELS = ["off", "on", "minimal", "low", "medium", "high", "xhigh", "max"]
 BUDGETS = {
@@ -19,13 +18,14 @@ BUDGETS = {
     "claude-opus-4-5": {"low": 4000, "medium": 10000, "high": 20000, "xhigh": 26000, "max": 32000},
 }
 BUDGETS["claude-sonnet-4-5"] = BUDGETS["claude-opus-4-5"]
+GATEWAY = ("anthropic", "openai", "deepseek", "box")
 # Every model on its own wire, and on the compatible one as a gateway would serve it.
 EVERY_MODEL = [
     (provider, model)
     for row in rows()
     for model in row.ids
     for provider in (row.home, "box")
-    if provider in ("anthropic", "openai", "deepseek") or (provider == "box" and row.on_completions)
+    if provider in GATEWAY and (provider != "box" or row.on_completions)
 ]
 
 
@@ -33,16 +33,6 @@ def on_the_wire(provider, model, word):
     if word.startswith("budget:"):
         return int(word.removeprefix("budget:"))
     return (BUDGETS.get(model, {}) if provider == "anthropic" else {}).get(word, word or None)
-
-
-def walk_picker(session):
-    """Yield what Enter would take at each stop, from left to right."""
-    picker = PickerState(session)
-    for _ in LEVELS:
-        picker.shift_effort(-1)
-    for _ in picker.stops or [None]:
-        yield picker.outcome[0]
-        picker.shift_effort(1)
 
 
 def test_the_server_knows_the_same_models_as_the_catalog():
@@ -80,7 +70,7 @@ def test_claude_models_offer_all_that_the_api_takes(start, model, rule):
 
 
 @pytest.mark.parametrize(("provider", "model"), EVERY_MODEL)
-def test_a_choice_that_the_picker_lacks_has_no_way_in(start, configure, provider, model):
+async def test_a_choice_that_the_picker_lacks_has_no_way_in(start, configure, provider, model):
     session = start(model, provider=provider)
     before = session.selection
     offered = [spoken(choice) for choice in before.spec.choices]
@@ -92,7 +82,7 @@ def test_a_choice_that_the_picker_lacks_has_no_way_in(start, configure, provider
                 chat.run(line)
         assert session.selection is before and not chat.sent
         with pytest.raises(UserError, match=model):
-            start(model, provider=provider, choice=word)
+            await settled(start(model, provider=provider, choice=word))
         setting = f'reasoning_effort = "{word}"'
         for place in ("top", provider):
             configure(**{place: setting})
@@ -121,6 +111,8 @@ def test_after_any_commands_the_request_carries_the_shown_choice(start, flag, co
         selection = chat.session.selection
         if selection.model:
             name = selection.provider.name
+            if name not in GATEWAY:
+                continue  # test_every_host.py has the others.
             body = json.loads(json.dumps(chat.session.preview("hi").body))
             if selection.spec.verified:
                 checks.get(name, rules.check_completions)(body)

@@ -1,4 +1,4 @@
-"""The error that is a message to the user."""
+"""The errors that are messages to the user."""
 
 from collections.abc import Iterable
 
@@ -8,6 +8,18 @@ class UserError(ValueError):
 
     A ValueError, so that pydantic and argparse can report it with the key or flag at fault.
     """
+
+
+class ProviderError(Exception):
+    """The server or the network failed. The text is meant for the user."""
+
+    def __init__(
+        self, message: str, *, status: int | None = None, param: str = "", said: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.param = param  # The field at fault, if the server names it apart.
+        self.said = said  # The server's own words.
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """The levels' labels and descriptions, by translation key."""
 
+from zeph_tui.catalog import ModelSpec
 from zeph_tui.reasoning.levels import TIERS, budget_of, spoken
 
 ENGLISH = {
@@ -34,6 +35,23 @@ def label(choice: str) -> str:
 def description(choice: str) -> str:
     tier = TIERS.get(choice)
     return ENGLISH[tier.description_key] if tier else _other(choice, "description")
+
+
+def without_control(spec: ModelSpec) -> str:
+    """Return what stands in for the effort on a model that offers no choice."""
+    if spec.options.supported:
+        return "always thinks"
+    return label("") if spec.refused else "no thinking"
+
+
+def offered(spec: ModelSpec) -> str:
+    """Return a model's choices as a cell of a table."""
+    if not spec.choices:
+        return without_control(spec)
+    words = " ".join(map(spoken, spec.choices))
+    if budget := spec.options.budget:
+        words += f", or {budget.minimum:,} to {budget.maximum:,} tokens"
+    return words if spec.verified else f"{words} (unverified)"
 
 
 def _other(choice: str, part: str) -> str:

@@ -6,9 +6,9 @@ from pydantic import TypeAdapter
 
 from zeph_tui.catalog import HOSTS, ModelEntry, check_entry, current_models, spec_for
 from zeph_tui.catalog.ids import lookup_key
-from zeph_tui.catalog.rows import HOME_WIRES, TABLE, Row, find_row, rows
+from zeph_tui.catalog.rows import TABLE, Row, find_row, rows
 
-CLAUDE, RESPONSES, COMPLETIONS = "anthropic-messages", "openai-responses", "openai-completions"
+CLAUDE, RESPONSES, COMPLETIONS = HOSTS["anthropic"], HOSTS["openai"], HOSTS["compatible"]
 
 
 def test_the_table_is_valid_as_written():
@@ -20,13 +20,13 @@ def test_the_table_is_valid_as_written():
         assert row.source and row.mode
         for model in row.ids:
             assert find_row(model) is row
-            check_entry(model, HOME_WIRES[row.home], row)
+            check_entry(model, HOSTS[row.home], row)
 
 
 def test_default_models_have_no_retirement_date():
-    for name, host in HOSTS.items():
-        if host.default_model:
-            assert host.default_model in current_models(name, date(2100, 1, 1))
+    for host in HOSTS.values():
+        for model in filter(None, [host.default_model, *host.models]):
+            assert find_row(model).retires is None
 
 
 @pytest.mark.parametrize(
@@ -84,9 +84,9 @@ def test_what_is_offered_depends_on_the_wire():
 
 
 def test_gemini_budgets_are_spread_over_the_range():
-    spec = spec_for("gemini-2.5-flash-lite", "google-generative-ai")
+    spec = spec_for("gemini-2.5-flash-lite", HOSTS["gemini"])
     assert spec.tokens_for(spec.resolve("medium")) == (512 + 24_576) // 2
-    assert "disable" not in spec_for("gemini-2.5-pro", "google-generative-ai").choices
+    assert "disable" not in spec_for("gemini-2.5-pro", HOSTS["gemini"]).choices
 
 
 @pytest.mark.parametrize(

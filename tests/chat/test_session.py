@@ -2,13 +2,13 @@ import pytest
 
 from tests.support.chat import Recorder, ask, effort_in
 from tests.support.server import failure
-from zeph_tui.chat.startup import Flags, open_session, opening_warnings
-from zeph_tui.config import Settings
+from zeph_tui.chat.launch import Flags, Launch
+from zeph_tui.chat.startup import open_session
 from zeph_tui.errors import UserError
 
 
 def opened(**flags):
-    selection = open_session(Settings(), Flags(**flags)).selection
+    selection = open_session(Launch(flags=Flags(**flags))).selection
     return selection.provider.name, selection.model
 
 
@@ -35,12 +35,7 @@ def test_an_inherited_level_is_reconciled_aloud(start, configure):
     configure('reasoning_effort = "max"')
     session = start("gpt-5.5")
     assert session.selection.choice == "medium"
-    assert "does not offer max" in opening_warnings(session)[0]
-
-
-def test_masking_is_never_assumed(start, configure):
-    configure(openai="mask_secrets = true")
-    assert "masks nothing" in opening_warnings(start("gpt-5.5"))[0]
+    assert "does not offer max" in session.selection.adjustment
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "openai", "box"])
@@ -69,8 +64,10 @@ def test_a_catalog_model_implies_its_provider():
     assert opened(model="deepseek-flash")[0] == "deepseek"
     assert opened(model="gpt-5.5", provider="Anthropic")[0] == "anthropic"
     assert opened(model="gpt-5.5", base_url="http://127.0.0.1:9")[0] == "compatible"
-    with pytest.raises(UserError, match="--base-url"):
-        opened(model="gpt-oss-20b")
+    assert opened(model="gemini-helium")[0] == "gemini"
+    assert opened(model="grok-4.3")[0] == "xai"
+    assert opened(model="anthropic/claude-opus-5.6")[0] == "openrouter"
+    assert opened(model="./my.gguf")[0] == opened(model="unsloth/Qwen3-4B-GGUF:Q8_0")[0] == "local"
 
 
 async def test_the_last_model_is_used_unless_the_config_names_one(start, configure, home):

@@ -1,9 +1,6 @@
-import io
-import json
 import signal
 import subprocess
 import sys
-from typing import NamedTuple
 
 import pytest
 
@@ -11,32 +8,8 @@ from tests.support import streams
 from tests.support.chat import effort_in
 from tests.support.server import KEY, Reply, failure
 from zeph_tui.chat import Session
-from zeph_tui.cli import main
 
 COMMAND = [sys.executable, "-m", "zeph_tui"]
-
-
-class Result(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
-
-
-@pytest.fixture
-def run(configure, capsys, monkeypatch):
-    def run(line, *more, stdin=b""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        try:
-            status = main([*line.split(), *more])
-        except SystemExit as leaving:
-            status = leaving.code
-        return Result(status, *capsys.readouterr())
-
-    return run
 
 
 def test_stdout_has_the_answer_alone(run, server):
@@ -167,7 +140,9 @@ def test_the_answer_streams_and_an_interrupt_keeps_it(configure, server):
         assert (child.wait(30), child.stderr.read().strip()) == (130, b"zeph-tui: Stopped.")
 
 
-@pytest.mark.parametrize("line", ["--help", "--version", "models", "-p hi -m gpt-5.5 --dry-run"])
+@pytest.mark.parametrize(
+    "line", ["--help", "--version", "models --provider openai", "-p hi -m gpt-5.5 --dry-run"]
+)
 def test_quick_commands_load_nothing_heavy(line):
     result = subprocess.run(
         [sys.executable, "-X", "importtime", *COMMAND[1:], *line.split()],

@@ -1,6 +1,6 @@
 import pytest
 
-from zeph_tui.config import Provider, Settings, load_settings
+from zeph_tui.config import Provider, load_settings
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.errors import UserError
 
@@ -40,7 +40,7 @@ def test_every_key_is_read_however_the_file_was_saved(write_config, encoding):
 
 
 def test_only_a_named_file_must_exist(home):
-    assert load_settings() == Settings()
+    assert not load_settings().given
     with pytest.raises(UserError, match=r"nope\.toml"):
         load_settings(home / "nope.toml")
 
@@ -80,7 +80,8 @@ def test_a_wrong_value_names_the_file_the_key_and_the_fix(write_config, text, wo
 @pytest.mark.parametrize(
     "line",
     [
-        "api_key = 'sk-hunter2'",
+        "apikey = 'sk-hunter2'",
+        "api_key = 'sk-hunter2 é'",
         "api_key_env = 'sk-hunter2'",
         "api_key_env = 'gsk_hunter2abcdefghijklmnopqrstuvwxyz'",
         "base_url = 'https://me:hunter2@host'",
@@ -120,3 +121,22 @@ def test_an_unusable_key_names_its_variable(monkeypatch, value):
     with pytest.raises(UserError, match="OPENAI_API_KEY") as error:
         Provider("openai", ProviderEntry()).key()
     assert "sk-" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ('theme = "dark"\r\n\r\n  reasoning_effort = "x"', 3),
+        ("[providers.xai]\nmax_tokens = 1\n[providers.openai]\n# max_tokens\nmax_tokens = 0", 5),
+        ('system = """\nthem = 1\n"""\nthem = 1', 4),
+        ("[ providers . 'openai' ]\nmodel = 'a'\nmodels.\"m.1\".mode = 'x'", 3),
+        ("\n[providers]\nopenai = { max_tokens = 0 }", 3),
+        ("\n[providers.nowhere]\nmodel = 'a'", 2),
+        ("[presets.a]\nprovider = 'opnai'", 2),
+        ("\ndefault_provider = 'opnai'", 2),
+    ],
+)
+def test_an_error_gives_its_line(write_config, text, line):
+    write_config(text)
+    with pytest.raises(UserError, match=rf"config\.toml, line {line}: "):
+        load_settings()

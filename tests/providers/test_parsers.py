@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from zeph_tui.catalog import HOSTS
 from zeph_tui.providers import WIRES
 from zeph_tui.providers.events import Text, Thinking
 from zeph_tui.providers.openai_responses import ResponsesReader
+from zeph_tui.providers.request import Request
 from zeph_tui.providers.sse import EventSplitter
 from zeph_tui.providers.think_tags import ThinkTagSplitter
 
@@ -45,7 +47,7 @@ def test_think_tags_survive_any_split(whole, thinking, answer, at):
 
 
 def test_summary_parts_are_paragraphs():
-    reader, kind = ResponsesReader(), "response.reasoning_summary_text.delta"
+    reader, kind = ResponsesReader(None), "response.reasoning_summary_text.delta"
     deltas = [{"type": kind, "summary_index": n, "delta": "x"} for n in (0, 0, 1)]
     assert "".join(e.text for delta in deltas for e in reader.read(delta)) == "xx\n\nx"
 
@@ -70,6 +72,6 @@ payloads = st.builds(
 @pytest.mark.parametrize("wire", WIRES)
 @given(stream=st.lists(payloads, max_size=5))
 def test_fields_of_the_wrong_type_never_become_text(wire, stream):
-    reader = WIRES[wire].reader()
+    reader = WIRES[wire].reader(Request("", HOSTS["xai"], "", {}, {}))
     events = [event for payload in stream for event in reader.read(payload)]
     assert all(isinstance(getattr(event, "text", ""), str) for event in events)

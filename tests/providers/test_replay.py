@@ -36,7 +36,7 @@ async def test_a_change_strips_the_thinking_after_it(start, server, model, other
     session = start(model)
     turns = [await ask(session) for _ in range(3)]
     if change == "system":
-        session.system = "Be brief."
+        Recorder(session).run("/system Be brief.")
     else:
         turns[change == "second"].prompt = "edited"
     assert await replayed(session, server) == left
@@ -80,10 +80,10 @@ def test_redacted_thinking_is_kept_and_unsigned_thinking_is_not():
         for n, block in enumerate(blocks)
     ]
     message = {"role": "assistant", "content": blocks[1:]}
-    assert sealed(MessagesReader(), [*starts, {"type": "message_stop"}]) == (message,)
+    assert sealed(MessagesReader(None), [*starts, {"type": "message_stop"}]) == (message,)
 
 
 def test_reasoning_that_is_not_encrypted_is_not_sent_back():
     items = [{"type": "reasoning", "encrypted_content": ""}, {"type": "message", "id": "msg_1"}]
     done = [{"type": "response.output_item.done", "item": item} for item in items]
-    assert sealed(ResponsesReader(), [*done, {"type": "response.completed"}]) == ()
+    assert sealed(ResponsesReader(None), [*done, {"type": "response.completed"}]) == ()

@@ -5,7 +5,8 @@ import socket
 import pytest
 
 from tests.support import streams
-from tests.support.chat import ON_EACH_WIRE, ask
+from tests.support.chat import ON_EACH_WIRE, Recorder, ask
+from tests.support.hosts import CHATS
 from tests.support.server import KEY, Reply, failure
 from zeph_tui.providers.events import Usage
 
@@ -16,18 +17,23 @@ def session(request, start):
     return start(model, provider=provider)
 
 
+def on(session):
+    return session.selection.provider.name
+
+
 async def test_thinking_is_asked_for_and_kept_apart(session, server):
     server.will(text="\nCafé\u2028☕ time.", thinking="Hmm, well.")
     turn = await ask(session)
     assert (turn.thinking, turn.text, turn.stop) == ("Hmm, well.", "Café\u2028☕ time.", "end")
-    assert turn.usage == Usage(input=12, output=30, reasoning=20)
+    assert turn.usage == Usage(12, 30, None if on(session) == "ollama" else 20)
 
 
 @pytest.mark.parametrize("stop", ["length", "refusal"])
 async def test_stop_reasons(session, server, stop):
     server.will(text="Partly", stop=stop)
     turn = await ask(session)
-    assert (turn.text, turn.stop) == ("Partly", stop)
+    unsignalled = (on(session), stop) == ("ollama", "refusal")
+    assert (turn.text, turn.stop) == ("Partly", "end" if unsignalled else stop)
 
 
 async def test_thinking_that_leaves_no_answer_says_so(session, server):
@@ -79,9 +85,9 @@ async def test_a_dropped_connection_keeps_the_text(session, server):
     ],
 )
 async def test_a_stream_that_ends_badly_keeps_the_text(session, server, ending, problem):
-    generate = {"anthropic": streams.messages, "openai": streams.responses}.get(
-        session.selection.provider.name, streams.completions
-    )
+    generate = CHATS.get(on(session), CHATS["groq"])[-1]
+    if on(session) == "ollama":
+        ending = [data.partition(b"data: ")[2] for data in ending]
     chunks = generate(session.preview("hi").body, Reply(text="one two"))
     cut = next(n for n, data in enumerate(chunks) if b" two" in data)
     server.will(chunks=[b": ping\n\n", *chunks[:cut], *ending])
@@ -104,14 +110,14 @@ async def test_a_redirect_is_not_followed(session, server):
 async def test_loopback_never_goes_through_a_proxy(session, server, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", server.url)
     assert (await ask(session)).stop == "end"
-    assert server.received[0].path.startswith("/v1/")  # A proxy would get the whole URL.
+    assert server.received[0].path.startswith("/")  # A proxy would get the whole URL.
 
 
 async def test_what_is_shown_is_what_arrives(session, server, monkeypatch):
     monkeypatch.setenv("OPENAI_ORG_ID", "ambient")
     for maker in ("OPENAI", "ANTHROPIC"):
         monkeypatch.setenv(f"{maker}_CUSTOM_HEADERS", "Authorization: ambient\nX-Api-Key: ambient")
-    session.system = "Be brief."
+    Recorder(session).run("/system Be brief.")
     shown = session.preview("hi").shown()
     await ask(session)
     received = server.received[-1]
@@ -163,7 +169,8 @@ async def test_a_reply_with_no_answer_is_a_failure(session, server):
 
 async def test_a_reply_ends_although_the_connection_stays_open(session, server):
     last = {"anthropic": "message_stop", "openai": "response.completed", "box": "[DONE]"}
-    server.will(pause_after=last[session.selection.provider.name])
+    # Gemini has no last event: its stream ends when it closes.
+    server.will(pause_after=(last | {"ollama": "done_reason", "gemini": ""})[on(session)])
     async with asyncio.timeout(30):
         assert (await ask(session)).stop == "end"
 

@@ -1,15 +1,44 @@
 """Driving a session with no screen."""
 
+from zeph_tui.cli.readiness import settle
 from zeph_tui.commands import REGISTRY
+from zeph_tui.reasoning.levels import spoken
+from zeph_tui.ui.picker_state import PickerState
 
 # A provider of the `configure` fixture, and a model on it, for each wire.
-ON_EACH_WIRE = [("anthropic", "claude-opus-4-6"), ("openai", "gpt-5.5"), ("box", "gpt-oss-20b")]
+ON_EACH_WIRE = [
+    ("anthropic", "claude-opus-4-6"),
+    ("openai", "gpt-5.5"),
+    ("box", "gpt-oss-20b"),
+    ("gemini", "gemini-helium"),
+    ("ollama", "gpt-oss:20b"),
+]
 
 
 async def ask(session, prompt="hi", level=""):
     turn = session.begin(prompt, level)
     await session.run(turn, lambda: None)
     return turn
+
+
+async def settled(session, sending=True):
+    """Do what the command does before it sends."""
+    await settle(session, sending=sending)
+    return session
+
+
+def offered(session):
+    return " ".join(map(spoken, session.selection.spec.choices))
+
+
+def walk_picker(session):
+    """Yield what Enter would take at each stop, from left to right."""
+    picker = PickerState(session)
+    for _ in picker.stops:
+        picker.shift_effort(-1)
+    for _ in picker.stops or [None]:
+        yield picker.outcome[0]
+        picker.shift_effort(1)
 
 
 class Recorder:
@@ -24,6 +53,12 @@ class Recorder:
         self._said.append(text)
 
     show = tell
+
+    def show_table(self, title, rows):
+        self._said += [title, *(" | ".join(row) for row in rows)]
+
+    def get_ready(self):
+        pass
 
     def send(self, prompt, level=""):
         self.sent.append((prompt, level))

@@ -1,4 +1,7 @@
-"""A loopback server for the three wires that refuses what the real ones refuse."""
+"""A loopback server for every wire that refuses what the real ones refuse.
+
+Under /NAME it imitates that built-in host. Elsewhere it is a gateway with no list of models.
+"""
 
 import json
 import sys
@@ -7,7 +10,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support import rules, streams
+from tests.support import hosts, listings, rules, streams
 
 KEY = "sk-test-0123456789-secret"
 ROUTES = {
@@ -42,6 +45,7 @@ class Received:
     path: str
     headers: dict
     body: dict
+    ran: object = None  # The effort that an imitated host would really have run.
 
 
 class Server(ThreadingHTTPServer):
@@ -49,6 +53,11 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.received = []
+        self.lookups = []  # Every request that is not a chat.
+        self.models = {name: dict(models) for name, models in listings.MODELS.items()}
+        self.page_size = 1000
+        self.lists = threading.Event()  # Cleared, lookups hang.
+        self.lists.set()
         self.script = deque()
         self._scripted = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -65,6 +74,7 @@ class Server(ThreadingHTTPServer):
         return self.received[-1].body
 
     def close(self):
+        self.lists.set()
         for reply in self._scripted:
             reply.resume.set()
         self.shutdown()
@@ -82,28 +92,63 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_GET(self):
+        self.answer(None)
+
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+    def answer(self, body):
         headers = {name.lower(): value for name, value in self.headers.items()}
-        self.server.received.append(Received(self.path, headers, body))
+        received = Received(self.path, headers, body)
+        _, self.host, path = f"{self.path}/".split("/", 2)
+        path = f"/{path[:-1]}" if self.host in hosts.CHATS else self.path
+        is_chat = body is not None and not path.endswith(("/show", "/apply-template"))
+        (self.server.received if is_chat else self.server.lookups).append(received)
         try:
-            stream = self.check(headers, body)
+            if not is_chat:
+                self.server.lists.wait(60)
+                return self.look_up(path, received)
+            stream = self.check(path, received)
             reply = self.server.script.popleft() if self.server.script else Reply()
         except rules.Refused as refusal:
             reply = failure(refusal.status, str(refusal), param=refusal.param)
-        self.send(reply, stream(body, reply) if reply.chunks is None else reply.chunks)
+        return self.send(reply, stream(body, reply) if reply.chunks is None else reply.chunks)
 
-    def check(self, headers, body):
-        if self.path not in ROUTES:
+    def look_up(self, path, received):
+        if self.host not in hosts.CHATS:
             raise rules.Refused("Not found", status=404)
-        given = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
-        if given != KEY and (given or self.path != "/v1/chat/completions"):
-            raise rules.Refused(f"Incorrect API key provided: {given}", status=401)
-        if self.path == "/v1/messages":
+        self.check_key(received.headers, needed=self.host in hosts.KEYED - {"openrouter"})
+        answer = listings.answer(self.server, self.host, path, received.body)
+        self.send(
+            Reply(headers={"Content-Type": "application/json"}), [json.dumps(answer).encode()]
+        )
+
+    def check(self, path, received):
+        headers, body = received.headers, received.body
+        if path == "/v1/messages":
             rules.need("anthropic-version" in headers, "anthropic-version is required")
-        check, stream = ROUTES[self.path]
+        if self.host in hosts.CHATS:
+            self.check_key(headers, needed=self.host in hosts.KEYED)
+            received.ran, stream = hosts.serve(self.host, self.server.models[self.host], path, body)
+            return stream
+        if path not in ROUTES:
+            raise rules.Refused("Not found", status=404)
+        self.check_key(headers, needed=path != "/v1/chat/completions")
+        check, stream = ROUTES[path]
         check(body)
         return stream
+
+    def check_key(self, headers, needed):
+        bearer = headers.get("x-api-key") or headers.get("authorization", "").removeprefix(
+            "Bearer "
+        )
+        given = headers.get("x-goog-api-key", "") if self.host == "gemini" else bearer
+        if given != KEY and (given or needed):
+            raise rules.Refused(f"Incorrect API key provided: {given}", status=401)
+
+    def version_string(self):
+        return "llama.cpp" if self.host == "llamacpp" else "test"
 
     def send(self, reply, chunks):
         self.close_connection = True

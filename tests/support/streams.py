@@ -80,3 +80,27 @@ def completions(body, reply):
         usage["completion_tokens_details"] = {"reasoning_tokens": 20}
         events.append({"choices": [], "usage": usage})
     return [*sse(*events), b"data: [DONE]\n\n"]
+
+
+def gemini(body, reply):
+    def candidate(*parts, **fields):
+        return {"candidates": [{"content": {"role": "model", "parts": list(parts)}, **fields}]}
+
+    shown = body.get("generationConfig", {}).get("thinkingConfig", {}).get("includeThoughts")
+    events = [candidate({"text": w, "thought": True}) for w in words(reply.thinking) if shown]
+    events += [candidate({"text": word}) for word in words(reply.text)]
+    signed = {"text": "", "thoughtSignature": signature({"model": ""}, body["contents"])}
+    finish = {"end": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[reply.stop]
+    usage = {"promptTokenCount": 12, "candidatesTokenCount": 10, "thoughtsTokenCount": 20}
+    return sse(*events, candidate(signed, finishReason=finish) | {"usageMetadata": usage})
+
+
+def ollama(body, reply):
+    def line(done=False, **message):
+        return {"model": body["model"], "message": {"content": "", **message}, "done": done}
+
+    lines = [line(thinking=w) for w in words(reply.thinking) if body.get("think") is not False]
+    lines += [line(content=word) for word in words(reply.text)]
+    counts = {"prompt_eval_count": 12, "eval_count": 30}
+    lines.append(line(True) | counts | {"done_reason": reply.stop.replace("end", "stop")})
+    return [f"{json.dumps(item, ensure_ascii=False)}\n".encode() for item in lines]

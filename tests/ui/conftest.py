@@ -1,64 +1,10 @@
-import asyncio
 from contextlib import asynccontextmanager
 
 import pytest
-from textual import events
 
+from tests.support.user import User
 from zeph_tui.ui.app import ChatApp
 from zeph_tui.ui.theme import load_theme
-
-
-class User:
-    """Drives the app by key, and reads it from the screen."""
-
-    def __init__(self, pilot):
-        self.pilot = pilot
-        self.app = pilot.app
-
-    @property
-    def lines(self):
-        return [strip.text for strip in self.app.screen._compositor.render_strips()]
-
-    @property
-    def screen(self):
-        return "\n".join(self.lines)
-
-    @property
-    def status(self):
-        return self.lines[-1]
-
-    @property
-    def draft(self):
-        return self.app.composer.text
-
-    def place_of(self, text):
-        return next((line.index(text), y) for y, line in enumerate(self.lines) if text in line)
-
-    async def press(self, *keys):
-        """Post the keys in one burst, as a fast typist or a slow link delivers them."""
-        for key in keys:
-            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
-        await self.pilot.pause()
-        await self.pilot.pause()
-
-    async def enter(self, line):
-        await self.press(*line, "enter")
-
-    async def until(self, condition):
-        async with asyncio.timeout(60):
-            while not condition():
-                await self.pilot.pause(0.01)
-        await self.pilot.pause()
-
-    async def sees(self, text):
-        try:
-            await self.until(lambda: text in self.screen)
-        except TimeoutError:
-            pytest.fail(f"{text!r} never showed:\n{self.screen}")
-
-    async def ask(self, prompt):
-        await self.enter(prompt)
-        await self.until(lambda: not self.app.runner.busy)
 
 
 @pytest.fixture

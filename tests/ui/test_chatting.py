@@ -18,8 +18,9 @@ async def test_escape_stops_a_reply_and_keeps_what_arrived(launch, server, provi
         assert "early" in user.screen and "Stopped." in user.screen and user.draft == "typing"
         await user.ask("")
         assert "The answer." in user.screen
-    history = server.body.get("messages") or server.body["input"]
-    assert [message["content"] for message in history] == ["hi", "early", "typing"]
+    history = server.body.get("messages") or server.body.get("input") or server.body["contents"]
+    texts = [message.get("content") or message["parts"][0]["text"] for message in history]
+    assert texts == ["hi", "early", "typing"]
 
 
 async def test_stopping_during_thinking_leaves_a_valid_history(launch, server):

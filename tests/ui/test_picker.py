@@ -49,25 +49,15 @@ async def test_a_budget_in_force_is_a_stop_and_survives_enter(launch):
 
 async def test_a_server_with_no_model_asks_for_its_id(launch, server):
     async with launch("", base_url=server.url, prompt="hello") as user:
+        await user.sees("Model and effort")
         await user.press("enter")
         assert "Type the id" in user.screen
         await user.press(*"opus")
         assert "[server default]" in user.screen
         await user.press("right", "enter")
         assert "compatible · opus · low (unverified)" in user.status
-        await user.ask("")
+        await user.sees("The answer.")
     assert (server.body["messages"][0]["content"], effort_in(server.body)) == ("hello", "low")
-
-
-async def test_with_no_key_the_picker_opens_and_says_what_to_set(launch, write_config, monkeypatch):
-    write_config("")
-    for name in ("ANTHROPIC", "OPENAI", "DEEPSEEK"):
-        monkeypatch.delenv(f"{name}_API_KEY")
-    async with launch("") as user:
-        assert "Model and effort" in user.screen and "No key was found" in user.screen
-        await user.press("enter")
-        await user.ask("hi")
-        assert "ANTHROPIC_API_KEY is not set" in user.screen
 
 
 async def test_shift_tab_goes_round_the_offered_levels(launch):

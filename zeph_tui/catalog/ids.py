@@ -1,6 +1,7 @@
 """Reducing the many spellings of a model's id to one."""
 
 import re
+from functools import lru_cache
 
 _GATEWAY_PREFIX = re.compile(
     r"^(?:(?:[a-z-]+\.)?(?:anthropic|openai|google|qwen|deepseek)(?:\.|:|--|_)|databricks-)"
@@ -13,9 +14,20 @@ _RELEASE_SUFFIX = re.compile(
         )$""",
     re.VERBOSE,
 )
+_MAKERS = {
+    "anthropic": r"claude-[\w.-]+",
+    "openai": r"(gpt-|o)\d[\w.-]*",
+    "gemini": r"gemini-[\w.-]+",
+    "xai": r"grok-[\w.-]+",
+}
+_NOT_FOR_CHAT = re.compile(
+    r"(?:^|[-_])(?:embed(?:dings?)?|tts|whisper|transcribe|moderation|realtime|dall-e|sora"
+    r"|gpt-image|imagine|rerank(?:er)?|davinci|babbage)(?:[-_]|$)"
+)
 _VERSION_FIRST_CLAUDE = re.compile(r"^claude-(\d(?:-\d)?)-([a-z]+)$")
 
 
+@lru_cache(maxsize=4096)  # A list of hundreds is matched again at every key.
 def bare_name(model: str) -> str:
     """Return an id without its gateway's prefix and its release date."""
     name = model.strip().lower().replace("\\", "/").rpartition("/")[2]
@@ -36,3 +48,28 @@ def same_model(one: str, other: str) -> bool:
 
 def is_gateway_spelling(model: str) -> bool:
     return "/" in model or bool(_GATEWAY_PREFIX.match(model.lower()))
+
+
+def likely_maker(model: str) -> str:
+    """Guess from its name which built-in provider makes a model that is in no list, or ""."""
+    return next((name for name, shape in _MAKERS.items() if re.fullmatch(shape, model.lower())), "")
+
+
+def names_its_maker(model: str) -> bool:
+    """Tell whether an id is spelled `maker/model`, as routers and hubs do."""
+    return "/" in model and not model.startswith("models/")
+
+
+def short_name(model: str) -> str:
+    """Return a file's name without its folders, and any other id as it is."""
+    return re.split(r"[/\\]", model)[-1] if is_gguf(model) else model
+
+
+def may_chat(model: str) -> bool:
+    """Tell a model for chat from one for speech, images or embeddings, where a list does not."""
+    return not _NOT_FOR_CHAT.search(bare_name(model))
+
+
+def is_gguf(model: str) -> bool:
+    """Tell whether an id names a GGUF file, or a hub repository of them."""
+    return bool(re.search(r"(\.gguf|/.*-gguf(:\w+)?)$", model, re.IGNORECASE))

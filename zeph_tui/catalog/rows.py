@@ -2,22 +2,26 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.catalog.hosts import HOSTS, Host
 from zeph_tui.catalog.ids import bare_name, lookup_key
 from zeph_tui.checks import Check, Count, Schema, one_of
 from zeph_tui.reasoning import is_declarable, normalize_advertised, ordered_efforts
-from zeph_tui.reasoning.budgets import FAMILIES
-from zeph_tui.reasoning.modes import DIALECTS, GOOGLE_GENERATIVE_AI, MODES, OFF_SUPPORTS
+from zeph_tui.reasoning.budgets import FAMILIES, SMALLEST_CLAUDE_BUDGET
+from zeph_tui.reasoning.modes import DIALECTS, MODES, OFF_SUPPORTS
 
 TABLE = Path(__file__).with_name("models.toml")
-OFF_SPELLINGS = ("disabled", "between_tools", "none", "template", "zero_budget")
-HOME_WIRES = {name: host.wire for name, host in HOSTS.items()} | {"gemini": GOOGLE_GENERATIVE_AI}
+OFF_SPELLINGS = ("disabled", "between_tools", "none", "template", "reasoning", "zero_budget")
+
+# It stops thinking unless earlier replies are sent back with their thinking inline.
+INLINE_THINKING = "inline_thinking"
+# /think or /no_think in the system prompt overrules the request's switch.
+SLASH_SWITCH = "slash_switch"
 
 
 def _efforts(value: object) -> list[str]:
@@ -50,18 +54,33 @@ class ModelEntry(Schema):
     max_output: Count | None = None
     context: Count | None = None
 
+    @property
+    def names_budget(self) -> bool:
+        return any((self.budget_family, self.budget_min, self.budget_max))
+
+    def with_budget(self, host: Host) -> Self:
+        least = 1 if host.self_hosted else SMALLEST_CLAUDE_BUDGET
+        return replace(self, budget_min=self.budget_min or least)
+
+    def without_budget(self) -> Self:
+        return replace(self, budget_family=None, budget_min=None, budget_max=None)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Row(ModelEntry):
     """A row of `models.toml`, whose header explains the fields."""
 
     ids: list[str]
-    home: Annotated[str, one_of(HOME_WIRES)]
+    home: Annotated[str, one_of(HOSTS)]
     source: str
     pattern: str = ""
     retires: date | None = None
     responses_only: Efforts | None = None
     on_completions: bool = True
+    efforts_on: dict[str, Efforts] = field(default_factory=dict)
+    quirks: list[Annotated[str, one_of((INLINE_THINKING, SLASH_SWITCH))]] = field(
+        default_factory=list
+    )
 
 
 @cache
@@ -75,6 +94,7 @@ def _by_key() -> dict[str, Row]:
     return {lookup_key(model): row for row in rows() for model in row.ids}
 
 
+@lru_cache(maxsize=4096)
 def find_row(model: str) -> Row | None:
     if exact := _by_key().get(lookup_key(model)):
         return exact

@@ -1,9 +1,13 @@
-"""One model on one wire: its row, the user's corrections, and what that wire can say."""
+"""One model on one host: its row, corrected by the server and then by the user."""
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
-from zeph_tui.catalog.rows import HOME_WIRES, ModelEntry, Row, find_row
+from zeph_tui.catalog.hosts import COMPATIBLE, Host
+from zeph_tui.catalog.placement import guess, is_verified, on_host
+from zeph_tui.catalog.rows import ModelEntry, find_row
+from zeph_tui.catalog.spellings import SPELLINGS, Spelling
+from zeph_tui.catalog.stated import Stated, as_stated
 from zeph_tui.reasoning import (
     Budget,
     Config,
@@ -18,6 +22,7 @@ from zeph_tui.reasoning.levels import MEDIUM, OFF
 from zeph_tui.reasoning.modes import (
     ANTHROPIC_MESSAGES,
     GOOGLE_GENERATIVE_AI,
+    OLLAMA,
     OPENAI_COMPLETIONS,
     OPENAI_RESPONSES,
     canonical_mode,
@@ -25,14 +30,14 @@ from zeph_tui.reasoning.modes import (
 from zeph_tui.reasoning.options import choices_in
 from zeph_tui.reasoning.resolution import implies_adaptive
 
-_LARGEST_CLAUDE_BUDGET = 128_000
-_BUDGET_WIRES = (ANTHROPIC_MESSAGES, GOOGLE_GENERATIVE_AI)
+_LARGEST_BUDGET = 128_000
 # The ways in which each wire can say off. The first is its usual one.
 _OFF_SPELLINGS = {
     ANTHROPIC_MESSAGES: ("disabled", "between_tools"),
     OPENAI_RESPONSES: ("none",),
-    OPENAI_COMPLETIONS: ("none", "disabled", "template"),
+    OPENAI_COMPLETIONS: tuple(SPELLINGS),
     GOOGLE_GENERATIVE_AI: ("zero_budget",),
+    OLLAMA: ("think",),
 }
 
 
@@ -41,18 +46,27 @@ class ModelSpec:
     """All that the picker and a request need to know about a model."""
 
     id: str
-    wire: str
+    host: Host
     mode: str
     advertised: tuple[str, ...]
     dialect: str
     off_support: str
     off_spelling: str
+    spelling: Spelling  # Used on Chat Completions alone.
     default_on: bool
     budget: Budget | None
     max_output: int | None
+    context: int | None
+    configured_context: int | None
     limit_field: str
-    known: bool  # False: neither the catalog nor the user says how it thinks.
-    verified: bool  # False: unknown, or known only on another wire.
+    quirks: frozenset[str]
+    known: bool  # False: nobody says how it thinks, and the rest is a guess.
+    verified: bool  # False: unknown, or known only on another host.
+    refused: tuple[str, ...] = ()
+
+    @property
+    def wire(self) -> str:
+        return self.host.wire
 
     @cached_property
     def options(self) -> Options:
@@ -79,16 +93,50 @@ class ModelSpec:
         return thinking.budget
 
 
-def spec_for(model: str, wire: str, entry: ModelEntry | None = None) -> ModelSpec:
-    """Describe a model on a wire. The user's entry outranks the catalog."""
-    row = find_row(model)
-    entry = entry or ModelEntry()
-    declared = _corrected(_on_wire(row, wire) if row else ModelEntry(), entry)
-    user_declared = any((entry.mode, entry.efforts, entry.dialect, _names_budget(entry)))
-    known = row is not None or user_declared
+def spec_for(
+    model: str, host: Host, entry: ModelEntry | None = None, stated: Stated | None = None
+) -> ModelSpec:
+    """Describe a model on a host. The user outranks the server, and that the catalog."""
+    entry, stated = entry or ModelEntry(), stated or Stated()
+    for given in ((entry, stated), (entry, Stated())):
+        try:
+            return _spec(model, host, *given)
+        except ValueError:
+            continue  # The server's limits leave no budget that fits.
+    return _spec(model, host, ModelEntry(), Stated())
 
-    # An unknown model gets the wire's newest form, and no off: it might refuse one.
-    mode = resolve_mode(declared.mode, True, model) if known else "adaptive"
+
+def check_entry(model: str, host: Host, entry: ModelEntry) -> None:
+    """Raise ValueError if a user's entry declares what its host cannot be sent."""
+    wire = host.wire
+    if entry.off_spelling and entry.off_spelling not in _OFF_SPELLINGS[wire]:
+        accepted = ", ".join(_OFF_SPELLINGS[wire])
+        raise ValueError(f"off_spelling on the {wire} wire is one of {accepted}.")
+    spelling = _spelling(host, ModelEntry(), entry)
+    if (entry.dialect == "budget" or entry.names_budget) and not _has_budget(host, spelling):
+        raise ValueError(
+            f"a provider of type {host.name} has no thinking budget. List tiers under efforts, "
+            "or give it a type that has one, such as llamacpp or vllm."
+        )
+    if wire == ANTHROPIC_MESSAGES and 0 < (entry.budget_min or 0) < SMALLEST_CLAUDE_BUDGET:
+        raise ValueError(f"budget_min on the {wire} wire is {SMALLEST_CLAUDE_BUDGET:,} or more.")
+    if canonical_mode(entry.mode) == "adaptive" and entry.dialect == "budget":
+        raise ValueError('an adaptive model takes tiers. Use mode = "toggle" with budgets.')
+    _spec(model, host, entry, Stated())
+
+
+def _spec(model: str, host: Host, entry: ModelEntry, stated: Stated) -> ModelSpec:
+    row, wire = find_row(model), host.wire
+    told = stated.thinks is not None or any(
+        (entry.mode, entry.efforts, entry.dialect, entry.names_budget)
+    )
+    inherited = on_host(row, host) if row else ModelEntry() if told else guess(model, host)
+    declared = _corrected(as_stated(inherited, stated, host), entry)
+    spelling = _spelling(host, declared, entry)
+    if not _has_budget(host, spelling):
+        declared = replace(declared.without_budget(), dialect="tier")
+
+    mode = resolve_mode(declared.mode, True, model)
     advertised = tuple(declared.efforts or ())
     dialect = _dialect(declared, mode, wire)
     if wire == ANTHROPIC_MESSAGES and mode in ("toggle", "adaptive"):
@@ -99,57 +147,25 @@ def spec_for(model: str, wire: str, entry: ModelEntry | None = None) -> ModelSpe
     if budget and dialect == "budget":
         advertised = _within(budget, options_for(mode, advertised, wire).efforts, advertised)
 
+    openai_direct = row and row.home == "openai" and host.name == COMPATIBLE
     return ModelSpec(
         id=model,
-        wire=wire,
+        host=host,
         mode=mode,
         advertised=advertised,
         dialect=dialect,
         off_support=declared.off_support or "",
         off_spelling=declared.off_spelling or _OFF_SPELLINGS[wire][0],
+        spelling=spelling,
         default_on=default_on(declared.default_on),
         budget=budget,
         max_output=declared.max_output,
-        limit_field="max_completion_tokens" if row and row.home == "openai" else "max_tokens",
-        known=known,
-        verified=user_declared or (row is not None and _speaks(row, wire)),
-    )
-
-
-def check_entry(model: str, wire: str, entry: ModelEntry) -> None:
-    """Raise ValueError if a user's entry declares what its wire cannot send."""
-    if entry.off_spelling and entry.off_spelling not in _OFF_SPELLINGS[wire]:
-        accepted = ", ".join(_OFF_SPELLINGS[wire])
-        raise ValueError(f"off_spelling on the {wire} wire is one of {accepted}.")
-    if wire not in _BUDGET_WIRES and (entry.dialect == "budget" or _names_budget(entry)):
-        raise ValueError(f"the {wire} wire has no thinking budget. List tiers under efforts.")
-    if wire == ANTHROPIC_MESSAGES and 0 < (entry.budget_min or 0) < SMALLEST_CLAUDE_BUDGET:
-        raise ValueError(f"budget_min on the {wire} wire is {SMALLEST_CLAUDE_BUDGET:,} or more.")
-    if canonical_mode(entry.mode) == "adaptive" and entry.dialect == "budget":
-        raise ValueError('an adaptive model takes tiers. Use mode = "toggle" with budgets.')
-    spec_for(model, wire, entry)
-
-
-def _speaks(row: Row, wire: str) -> bool:
-    if row.home == "openai" and wire == OPENAI_COMPLETIONS:
-        return row.on_completions
-    return HOME_WIRES[row.home] == wire
-
-
-def _on_wire(row: Row, wire: str) -> ModelEntry:
-    """Keep of a row what holds on this wire. Through a gateway, tiers are all that is left."""
-    if HOME_WIRES[row.home] == wire:
-        return row
-    # Above high, a budget model's tiers exist only as our own numbers.
-    lost = ("xhigh", "max") if row.dialect == "budget" else row.responses_only or ()
-    return replace(
-        row,
-        efforts=[word for word in row.efforts or () if word not in lost],
-        dialect="tier",
-        off_spelling=None,
-        budget_family=None,
-        budget_min=None,
-        budget_max=None,
+        context=declared.context,
+        configured_context=stated.configured_context,
+        limit_field="max_completion_tokens" if openai_direct else host.limit_field,
+        quirks=frozenset((*stated.quirks, *(row.quirks if row else ()))),
+        known=told or row is not None,
+        verified=told or (row is not None and is_verified(row, host)),
     )
 
 
@@ -165,8 +181,20 @@ def _corrected(row: ModelEntry, entry: ModelEntry) -> ModelEntry:
     return replace(row, **changes)
 
 
-def _names_budget(entry: ModelEntry) -> bool:
-    return any((entry.budget_family, entry.budget_min, entry.budget_max))
+def _spelling(host: Host, declared: ModelEntry, entry: ModelEntry) -> Spelling:
+    """The user's spelling, else the host's, else that of the model's own maker."""
+    own = SPELLINGS.get(declared.off_spelling or "", SPELLINGS["none"])
+    if host.spelling is None:
+        return own
+    if not entry.off_spelling:
+        return host.spelling
+    return replace(own, budget=host.spelling.budget, with_budget=host.spelling.with_budget)
+
+
+def _has_budget(host: Host, spelling: Spelling) -> bool:
+    if host.wire == OPENAI_COMPLETIONS:
+        return bool(spelling.budget)
+    return host.wire in (ANTHROPIC_MESSAGES, GOOGLE_GENERATIVE_AI)
 
 
 def _dialect(declared: ModelEntry, mode: str, wire: str) -> str:
@@ -174,16 +202,16 @@ def _dialect(declared: ModelEntry, mode: str, wire: str) -> str:
         return declared.dialect
     # On Anthropic's wire, a model that is not adaptive can only be told to think by a budget.
     if wire == ANTHROPIC_MESSAGES and mode == "toggle":
-        adaptive = implies_adaptive(declared.efforts or ()) and not _names_budget(declared)
+        adaptive = implies_adaptive(declared.efforts or ()) and not declared.names_budget
         return "tier" if adaptive else "budget"
     return "tier"
 
 
 def _budget(declared: ModelEntry, dialect: str, wire: str) -> Budget | None:
-    if dialect != "budget" and not _names_budget(declared):
+    if dialect != "budget" and not declared.names_budget:
         return None
     minimum = declared.budget_min or SMALLEST_CLAUDE_BUDGET
-    maximum = declared.budget_max or _LARGEST_CLAUDE_BUDGET
+    maximum = declared.budget_max or _LARGEST_BUDGET
     if declared.max_output:
         maximum = min(maximum, declared.max_output - 1)
     if minimum > maximum:

@@ -1,16 +1,17 @@
 """The provider, model and effort in force. The status bar and the request both read this."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from zeph_tui.catalog import ModelSpec
-from zeph_tui.config import Provider
+from zeph_tui.chat.launch import CHAT, CONFIG, DEFAULT, FLAGS, WORKSPACE
+from zeph_tui.config import Provider, Workspace
 from zeph_tui.config.values import LEVEL_WORDS
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.providers.events import Json
 from zeph_tui.reasoning import Config, normalize_selection, reconcile_stored
 from zeph_tui.reasoning.levels import ADAPTIVE, AUTO, OFF, TIERS, budget_of, canonical, spoken
-from zeph_tui.strings import label
+from zeph_tui.strings import label, without_control
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Selection:
     flag_choice: str = ""
     config_choice: str = ""
     picked_on: str = ""  # The model that chat_choice was picked for.
+    workspace: Workspace = field(default_factory=Workspace)
 
     @cached_property
     def spec(self) -> ModelSpec:
@@ -33,11 +35,14 @@ class Selection:
         """The held choices and where each comes from, strongest first."""
         # An unknown model may refuse any thinking field, so it gets only what was meant for it.
         known = self.spec.known
+        workspace, name = self.workspace, self.provider.name
+        meant = known or self.model == workspace.model or name in workspace.providers
         layers = [
-            (self.chat_choice if known or self.picked_on == self.model else "", "this chat"),
-            (self.flag_choice, "the command line"),
-            (self.provider.default_choice, f"the config's entry for {self.provider.name}"),
-            (self.config_choice if known else "", "the config"),
+            (self.chat_choice if known or self.picked_on == self.model else "", CHAT),
+            (self.flag_choice, FLAGS),
+            (workspace.choice_for(name) if meant else "", WORKSPACE),
+            (self.provider.entry.choice, f"the config's entry for {name}"),
+            (self.config_choice if known else "", CONFIG),
         ]
         return [layer for layer in layers if layer[0]]
 
@@ -57,7 +62,7 @@ class Selection:
 
     @property
     def source(self) -> str:
-        return self._layers[0][1] if self._layers else "the default"
+        return self._layers[0][1] if self._layers else DEFAULT
 
     @property
     def thinking(self) -> Config | None:
@@ -80,7 +85,7 @@ class Selection:
     def effort_label(self) -> str:
         """The effort in force, in words."""
         if not self.spec.choices:
-            return "always thinks" if self.spec.options.supported else "no thinking"
+            return without_control(self.spec)
         words = label(self.choice)
         if self.budget and budget_of(self.choice) is None:
             words += f" ({self.budget:,} tokens)"
@@ -90,6 +95,8 @@ class Selection:
     def offer(self) -> str:
         """A sentence on what this model offers."""
         options = self.spec.options
+        if self.spec.refused and not options.supported:
+            return "Its server has refused every level, so none is sent."
         if not options.supported:
             return "It does not think, so there is nothing to set."
         if not self.spec.choices:
@@ -97,9 +104,11 @@ class Selection:
         words = ", ".join(map(spoken, self.spec.choices))
         if budget := options.budget:
             words += f", or a budget of {budget.minimum:,} to {budget.maximum:,} tokens"
+        refused = ", ".join(map(label, dict.fromkeys(self.spec.refused)))
+        learned = f" Its server refused {refused}; /model forget undoes that." if refused else ""
         if not self.spec.known:
-            return f"It is not in the catalog, so it offers {words}, unverified."
-        return f"It offers {words}."
+            return f"Nothing says how it thinks, so it offers {words}, unverified.{learned}"
+        return f"It offers {words}.{learned}"
 
     @property
     def adjustment(self) -> str:
@@ -112,6 +121,18 @@ class Selection:
             f"{self.title} does not offer {label(self.held)}, "
             f"so the effort changed to {self.effort_label}."
         )
+
+    def change_from(self, before: "Selection") -> str:
+        """A sentence if news of the model has changed the effort, or left a held one unmet."""
+        if self.adjustment and self.adjustment != before.adjustment:
+            return self.adjustment
+        if before.choice in ("", self.choice):
+            return ""
+        return f"The effort on {self.title} is now {self.effort_label}. {self.offer}"
+
+    def is_on(self, other: "Selection") -> bool:
+        """Tell whether both are the same model at the same provider."""
+        return (self.provider.name, self.model) == (other.provider.name, other.model)
 
     def pick(self, word: str, *, as_flag: bool = False) -> "Selection":
         """Return this with a level that was asked for by name. One not offered is refused."""

@@ -1,88 +1,160 @@
-"""From the config and the flags to a first selection."""
+"""From the flags, the workspace and the config to a first selection, with no network."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from zeph_tui.catalog.hosts import COMPATIBLE
+from zeph_tui.catalog.ids import is_gguf
 from zeph_tui.chat.directory import Directory
+from zeph_tui.chat.launch import (
+    CONFIG,
+    DEFAULT,
+    FLAGS,
+    WORKSPACE,
+    Launch,
+    Opening,
+    Sourced,
+    strongest,
+)
+from zeph_tui.chat.scout import patience
 from zeph_tui.chat.selection import Selection
 from zeph_tui.chat.session import Session
-from zeph_tui.config import Provider, Settings, last_used, providers_from
+from zeph_tui.config import Provider, Workspace, last_used, providers_from
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.config.values import read_choice
 from zeph_tui.errors import UserError
 
+_LAST_USED = "the last chat"
+
 
 @dataclass(frozen=True)
-class Flags:
-    provider: str = ""
-    model: str = ""
-    base_url: str = ""
-    api_key_env: str = ""
-    choice: str = ""
-    system: str = ""
+class _Start:
+    provider: Provider
+    model: Sourced
+    seeks_server: bool = False
 
 
-def open_session(settings: Settings, flags: Flags) -> Session:
-    providers = providers_from(settings)
-    provider, model = _starting_point(Directory(providers), settings, flags)
-    entry = replace(
-        provider.entry,
-        base_url=flags.base_url or provider.entry.base_url,
-        api_key_env=flags.api_key_env or provider.entry.api_key_env,
+def open_session(launch: Launch) -> Session:
+    own_system = None
+    if launch.flags.preset:
+        name, preset = launch.preset(launch.flags.preset)
+        launch = replace(launch, flags=launch.flags.over(preset))
+        if preset.system and launch.flags.system is None:
+            own_system = Sourced(preset.system, f"the preset {name}")
+    flags = launch.flags
+    directory = Directory(providers_from(launch.settings).values())
+    warnings = [*launch.workspace.warnings, *_lay_over(directory, launch.workspace)]
+    start = _starting_point(directory, launch)
+    if start.model.source == WORKSPACE and not _may_load(start.provider, start.model.value):
+        warnings.append(_not_loaded(launch.workspace, "model"))
+        start = _starting_point(directory, replace(launch, workspace=Workspace()))
+    provider = _with_flags(directory, start.provider, launch)
+
+    model = "" if start.seeks_server else start.model.value
+    selection = Selection(
+        provider, model, config_choice=launch.settings.choice, workspace=launch.workspace
     )
+    if flags.choice:
+        selection = _with_effort_flag(selection, flags.choice)
+    opening = Opening(provider.name, start.model, start.seeks_server, tuple(warnings))
+    session = Session(directory, selection, replace(launch, opening=opening))
+    session.own_system = own_system
+    return session
+
+
+def _with_effort_flag(selection: Selection, word: str) -> Selection:
+    """Refuse a level that is not offered, unless the server has yet to have its say."""
+    if not selection.model:
+        return replace(selection, flag_choice=read_choice(word))
+    try:
+        return selection.pick(word, as_flag=True)
+    except UserError:
+        if selection.provider.is_embedded or patience(selection.provider, selection.model):
+            return replace(selection, flag_choice=word)
+        raise
+
+
+def _with_flags(directory: Directory, provider: Provider, launch: Launch) -> Provider:
+    flags, entry = launch.flags, provider.entry
+    if flags.base_url and provider.is_embedded:
+        raise UserError("The embedded model has no address. For a server, use --provider llamacpp.")
+    if flags.api_key_env:
+        entry = replace(entry, api_key_env=flags.api_key_env, api_key="", api_key_command="")
     by_flag = bool(flags.base_url)
+    entry = replace(entry, base_url=flags.base_url or entry.base_url)
     provider = Provider(provider.name, entry, provider.configured or by_flag, by_flag)
     provider.base_url()  # A wrong address in the environment should stop us now.
-
-    selection = Selection(provider, model, config_choice=settings.reasoning_effort)
-    if flags.choice and model:
-        selection = selection.pick(flags.choice, as_flag=True)
-    elif flags.choice:
-        selection = replace(selection, flag_choice=read_choice(flags.choice))
-    return Session(Directory(providers | {provider.name: provider}), selection, flags.system)
+    return directory.add(provider)
 
 
-def opening_warnings(session: Session) -> list[str]:
-    """Return what the user should know before the first prompt."""
-    selection = session.selection
-    warnings = [selection.adjustment] if selection.model and selection.adjustment else []
-    return warnings + [
-        f"mask_secrets is set for {provider.name}, but this version masks nothing: "
-        "prompts are sent as typed."
-        for provider in session.directory
-        if provider.entry.mask_secrets
-    ]
+def _lay_over(directory: Directory, workspace: Workspace) -> Iterator[str]:
+    """Give providers the models that the workspace names for them. Yield any warnings."""
+    for name, entry in workspace.providers.items():
+        provider = directory.named(name)
+        if entry.model and _may_load(provider, entry.model):
+            directory.update(replace(provider, entry=replace(provider.entry, model=entry.model)))
+        elif entry.model:
+            yield _not_loaded(workspace, f"providers.{name}.model")
 
 
-def _starting_point(directory: Directory, settings: Settings, flags: Flags) -> tuple[Provider, str]:
-    try:
-        default = directory.named(settings.default_provider) if settings.default_provider else None
-    except UserError as error:
-        raise UserError(f"default_provider in the config: {error}") from None
-    last_name, last_model = last_used.recall()
+def _may_load(provider: Provider, model: str) -> bool:
+    """A model file is parsed by native code, so a clone may name only one that the user has."""
+    return not provider.is_embedded or provider.lists(model)
 
+
+def _not_loaded(workspace: Workspace, key: str) -> str:
+    return f"{workspace.file}: {key} is ignored: a workspace cannot choose a file to load."
+
+
+def _starting_point(directory: Directory, launch: Launch) -> _Start:
+    flags, workspace, settings = launch.flags, launch.workspace, launch.settings
+    named = strongest((flags.model, FLAGS), (workspace.model, WORKSPACE))
     bare = not flags.provider or (
         flags.provider.strip().lower() == COMPATIBLE and COMPATIBLE not in directory.providers
     )
     if flags.base_url and bare:
         # The last model may have been another server's, so it is not recalled here.
-        return Provider(COMPATIBLE, ProviderEntry(model=flags.model)), flags.model
-    if flags.provider:
-        provider = directory.named(flags.provider)
-    else:
-        provider = default or _usual_provider(directory, last_name)
-        if flags.model:
-            provider = directory.implied_by(flags.model, provider)
-        elif not (provider.has_key or provider.configured or default or flags.api_key_env):
-            return provider, ""
+        entry = ProviderEntry(model=named.value, mask_secrets=settings.mask_secrets)
+        return _Start(Provider(COMPATIBLE, entry), named)
 
-    recalled = last_model if provider.name == last_name and not flags.base_url else ""
-    return provider, flags.model or provider.entry.model or recalled or provider.default_model
+    last_name, last_model = last_used.recall()
+    chosen = flags.provider or workspace.default_provider or settings.default_provider
+    provider = directory.named(chosen) if chosen else _usual_provider(directory, last_name)
+    is_usable = bool(chosen or flags.api_key_env or provider.has_key or provider.configured)
+    if named.source == WORKSPACE and workspace.default_provider:
+        home: Provider | None = directory.named(workspace.default_provider)
+    else:
+        home = directory.implied_by(named.value, provider) if named.value else None
+
+    if flags.provider and (flags.model or (named.value and home in (None, provider))):
+        return _Start(provider, named)
+    if named.value and not flags.provider:
+        place = home or provider
+        # The server that merely answered last has no claim on a model that it does not list.
+        by_chance = place.host.self_hosted and not (chosen or place.configured)
+        if by_chance and not (place.lists(named.value) or is_gguf(named.value)):
+            return _Start(place, named, seeks_server=True)
+        fits = home or (is_usable and directory.might_serve(place, named.value))
+        return _Start(place, named, seeks_server=not fits)
+
+    # A server with one model may have been started again with another.
+    recalls = provider.name == last_name and not (flags.base_url or provider.listing.serves_any_id)
+    by_workspace = workspace.providers.get(provider.name)
+    model = strongest(
+        (provider.entry.model, WORKSPACE if by_workspace and by_workspace.model else CONFIG),
+        (last_model if recalls else "", _LAST_USED),
+        (provider.default_model, DEFAULT),
+    )
+    return _Start(provider, model) if is_usable else _Start(provider, strongest(), True)
 
 
 def _usual_provider(directory: Directory, last_name: str) -> Provider:
     """Prefer one whose entry names a model, then one with a key, then the one used last."""
+    # A server that needs no key is a candidate only if the user has shown that it exists.
+    candidates = (
+        p for p in directory if not p.host.self_hosted or p.configured or p.name == last_name
+    )
     return min(
-        directory,
+        candidates,
         key=lambda p: (not p.entry.model, not p.has_key, p.name != last_name, not p.default_model),
     )

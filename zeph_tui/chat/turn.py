@@ -15,6 +15,9 @@ class Turn:
     prompt: str
     selection: Selection
     level: str = ""  # Asked for this message alone.
+    system: str = ""
+    is_loading: bool = False  # It waits for the embedded model to load.
+    instead: str | None = None  # The nearest choice to a refused one; "" if none is left.
     request: Request | None = None
     thinking_parts: list[str] = field(default_factory=list)
     text_parts: list[str] = field(default_factory=list)
@@ -69,6 +72,10 @@ class Turn:
                     "Lower the effort, or raise max_tokens in the config."
                 )
         return ""
+
+    def warn(self, text: str) -> None:
+        if text and text not in self.warnings:
+            self.warnings.append(text)
 
     def restart_clock(self) -> None:
         """Time the reply from now, so that loading an SDK does not count as the model's wait."""

@@ -4,10 +4,16 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import fields
+from typing import TYPE_CHECKING
 
 from zeph_tui.cli.arguments import Arguments, parse
 from zeph_tui.cli.output import Exit, notice, prepare_streams
-from zeph_tui.errors import UserError
+from zeph_tui.errors import ProviderError, UserError
+
+if TYPE_CHECKING:
+    from zeph_tui.chat import Session
 
 _ALLOCATIONS_A_COLLECTION = 20_000
 
@@ -23,6 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except UserError as error:
         notice(str(error))
         return Exit.USAGE
+    except ProviderError as error:
+        notice(str(error))
+        return Exit.FAILED
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
     except BrokenPipeError:
@@ -38,37 +47,40 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Arguments) -> int:
-    from zeph_tui.chat.startup import Flags, open_session, opening_warnings
-    from zeph_tui.config import load_settings
+    from zeph_tui.chat.launch import Flags, Launch
+    from zeph_tui.chat.startup import open_session
+    from zeph_tui.config import load_settings, load_workspace
 
-    settings = load_settings(arguments.config)
-    flags = Flags(
-        provider=arguments.provider,
-        model=arguments.model,
-        base_url=arguments.base_url,
-        api_key_env=arguments.api_key_env,
-        choice=arguments.choice,
-        system=arguments.system,
-    )
-    session = open_session(settings, flags)
-    if arguments.lists_models:
+    flags = Flags(**{field.name: getattr(arguments, field.name) for field in fields(Flags)})
+    if arguments.subcommand == "doctor":
+        from zeph_tui.cli.doctor import run_doctor
+
+        return run_doctor(arguments.config, flags)
+    settings = load_settings(arguments.config, must_exist=not arguments.init)
+    if arguments.init:
+        from zeph_tui.cli.screens import run_init
+
+        return run_init(Launch(settings, flags=flags))
+    session = open_session(Launch(settings, load_workspace(settings), flags))
+    with closing(session.connector):
+        return _use(session, arguments)
+
+
+def _use(session: "Session", arguments: Arguments) -> int:
+    if arguments.subcommand == "models":
         from zeph_tui.cli.models import list_models
 
-        one_provider = bool(flags.provider or flags.base_url or flags.model)
+        one_provider = bool(arguments.provider or arguments.base_url or arguments.model)
         return list_models(session, one_provider=one_provider, as_json=arguments.json)
 
     from zeph_tui.ui.theme import load_theme
 
-    theme = load_theme(arguments.theme or settings.theme)
-    warnings = opening_warnings(session)
+    theme = load_theme(session.launch.theme.value)
     if arguments.headless:
         from zeph_tui.cli.headless import run_headless
 
-        return run_headless(session, arguments, warnings)
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
-        raise UserError("The app needs a terminal. In a pipe or a script, use -p.")
+        return run_headless(session, arguments)
 
-    from zeph_tui.ui.app import run_app
+    from zeph_tui.cli.screens import run_chat
 
-    run_app(session, theme, arguments.prompt, warnings)
-    return Exit.OK
+    return run_chat(session, theme, arguments.prompt)

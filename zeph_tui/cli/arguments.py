@@ -14,7 +14,10 @@ from zeph_tui.reasoning.levels import ADAPTIVE, OFF, TIERS, budget_choice, canon
 _USAGE = """\
 zeph-tui [options] [PROMPT]
        zeph-tui -p [PROMPT] [--json] [--dry-run] [options]
-       zeph-tui models [--provider NAME] [--base-url URL] [--json]"""
+       zeph-tui models [--provider NAME] [--base-url URL] [--json]
+       zeph-tui --init
+       zeph-tui doctor"""
+_SUBCOMMANDS = ("models", "doctor")
 _EXIT_STATUS = (
     "Exit status: 0 a whole answer, 1 the provider or the network failed, 2 a wrong argument "
     "or config, 3 cut at the output limit or refused by the model, 130 interrupted."
@@ -24,13 +27,15 @@ _EXIT_STATUS = (
 class Arguments(argparse.Namespace):
     prompt: str
     headless: bool
-    lists_models: bool
+    subcommand: str
+    init: bool
+    preset: str
     provider: str
     model: str
     base_url: str
     api_key_env: str
     choice: str
-    system: str
+    system: str | None
     config: Path | None
     theme: str
     json: bool
@@ -44,16 +49,19 @@ def parse(argv: Sequence[str] | None) -> Arguments:
         # The name alone: its value may be a key.
         parser.error(f"{unknown[0].partition('=')[0]} is not an option. --help lists them")
     words: list[str] = arguments.words
-    arguments.lists_models = words[:1] == ["models"] and not arguments.headless
-    if arguments.lists_models and words[1:]:
-        parser.error("models takes only options. To send this as a prompt, put it in quotes")
+    is_subcommand = words and words[0] in _SUBCOMMANDS and not arguments.headless
+    arguments.subcommand = words[0] if is_subcommand else ""
+    if is_subcommand and words[1:]:
+        parser.error(f"{words[0]} takes only options. To send this as a prompt, put it in quotes")
+    if arguments.init and (words or arguments.headless):
+        parser.error("--init takes no prompt, and does not go with -p")
     arguments.prompt = " ".join(words)
     arguments.choice = arguments.reasoning_effort or arguments.thinking or ""
     for name in ("model", "base_url", "api_key_env"):
         setattr(arguments, name, getattr(arguments, name) or "")
     if arguments.dry_run and not arguments.headless:
         parser.error("--dry-run goes with -p")
-    if arguments.json and not (arguments.headless or arguments.lists_models):
+    if arguments.json and not (arguments.headless or arguments.subcommand == "models"):
         parser.error("--json goes with -p or models")
     return arguments
 
@@ -72,12 +80,20 @@ def _parser() -> argparse.ArgumentParser:
     add("--version", action="version", version=f"zeph-tui {__version__}")
     add("--config", type=_path, metavar="FILE", help="a config file in place of the usual one")
     add("--theme", default="", metavar="NAME", help="dark or light")
-    add("--system", default="", metavar="TEXT", help="a system prompt")
+    add("--system", metavar="TEXT", help="a system prompt")
+    add("--preset", default="", metavar="NAME", help="a model, effort and prompt from the config")
+    add("--init", action="store_true", help="choose a provider and model, and write the config")
 
     add = parser.add_argument_group("model").add_argument
     built_in = ", ".join(name for name, host in HOSTS.items() if host.base_url)
     add("--provider", default="", metavar="NAME", help=f"one from the config, or {built_in}")
-    add("-m", "--model", type=_checked(values.read_model_id), metavar="ID", help="a model's id")
+    add(
+        "-m",
+        "--model",
+        type=_checked(values.read_model_id),
+        metavar="ID",
+        help="a model's id; for local, a GGUF file or a hub repository",
+    )
     add(
         "--base-url",
         type=_checked(values.read_base_url),

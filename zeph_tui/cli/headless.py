@@ -7,9 +7,11 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from zeph_tui.chat import Session, Turn
+from zeph_tui.chat.session import masking_notice
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
-from zeph_tui.errors import UserError
+from zeph_tui.cli.readiness import settle
+from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.providers.events import Json
 from zeph_tui.reasoning.levels import budget_of, spoken
 
@@ -21,32 +23,47 @@ _STATUS = {
 }
 
 
-def run_headless(session: Session, arguments: Arguments, warnings: list[str]) -> int:
-    session.selection_for()
+def run_headless(session: Session, arguments: Arguments) -> int:
     prompt = _prompt(arguments.prompt)
+    warnings = list(session.launch.opening.warnings)
     for warning in warnings:
         notice(warning)
-    provider = session.selection.provider
     if arguments.dry_run:
-        _write_json(session.preview(prompt).shown(provider.secret), indent=2)
+        asyncio.run(_settle(session, warnings, sending=False))
+        request = session.preview(prompt)
+        if request.masked:
+            notice(masking_notice(request))
+        _write_json(request.shown(*session.directory.secrets), indent=2)
         return Exit.OK
 
-    turn = session.begin(prompt)
-    written = 0
+    written, failure = 0, ""
 
     def write_new_text() -> None:
         nonlocal written
-        if not arguments.json and written < len(turn.text_parts):
-            write("".join(turn.text_parts[written:]))
-            written = len(turn.text_parts)
+        parts = session.turns[-1].text_parts
+        if not arguments.json and written < len(parts):
+            write("".join(parts[written:]))
+            written = len(parts)
 
-    with suppress(KeyboardInterrupt):
-        asyncio.run(session.run(turn, write_new_text))
-    turn.end("cancelled")  # An interrupt can come before the turn has started.
+    async def converse() -> None:
+        await _settle(session, warnings, sending=True)
+        await session.run(session.begin(prompt), write_new_text)
 
-    # A local server often answers under its file's name, so only a known model is held to its id.
-    if turn.stand_in and turn.selection.spec.known:
-        turn.warnings.append(f"Asked for {turn.selection.model}, but {turn.stand_in} answered.")
+    try:
+        with suppress(KeyboardInterrupt):
+            asyncio.run(converse())
+    except ProviderError as error:
+        failure = str(error)
+    # Either can come before the turn has started.
+    turn = session.turns[-1] if session.turns else Turn(prompt, session.selection)
+    turn.end("error" if failure else "cancelled", failure)
+
+    # A local server often answers under its file's name, so only others are held to their id.
+    spec = turn.selection.spec
+    if turn.stand_in and spec.known and not turn.selection.provider.listing.serves_any_id:
+        turn.warn(f"Asked for {turn.selection.model}, but {turn.stand_in} answered.")
+    if turn.instead:
+        turn.detail += f" The nearest is --reasoning-effort {turn.instead}."
     was_sent = session.last_request is not None
     if arguments.json:
         _write_json(_summary(turn, warnings, was_sent=was_sent))
@@ -54,7 +71,14 @@ def run_headless(session: Session, arguments: Arguments, warnings: list[str]) ->
         write("\n")
     for message in filter(None, [*turn.warnings, turn.problem]):
         notice(message)
-    return _STATUS.get(turn.stop or "", Exit.FAILED if was_sent else Exit.USAGE)
+    return _STATUS.get(turn.stop or "", Exit.FAILED if was_sent or failure else Exit.USAGE)
+
+
+async def _settle(session: Session, warnings: list[str], *, sending: bool) -> None:
+    await settle(session, sending=sending)
+    if adjustment := session.selection.adjustment:
+        warnings.append(adjustment)
+        notice(adjustment)
 
 
 def _prompt(argument: str) -> str:

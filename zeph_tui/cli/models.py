@@ -1,31 +1,60 @@
 """`zeph-tui models`: each model and what its picker offers."""
 
+import asyncio
 import json
+from contextlib import suppress
 from dataclasses import asdict
 
-from zeph_tui.catalog import ModelSpec, current_models
+from zeph_tui.catalog import ModelSpec
 from zeph_tui.chat import Session
-from zeph_tui.cli.output import Exit, write
+from zeph_tui.chat.scout import can_ask
+from zeph_tui.cli.output import Exit, notice, write
+from zeph_tui.cli.readiness import settle
+from zeph_tui.config import Provider
+from zeph_tui.errors import ProviderError
 from zeph_tui.providers.events import Json
 from zeph_tui.reasoning.levels import spoken
+from zeph_tui.strings import offered
+
+_PATIENCE_SECONDS = 10
 
 
 def list_models(session: Session, *, one_provider: bool, as_json: bool) -> int:
-    current = session.selection.provider
+    asyncio.run(_discover(session, one_provider=one_provider))
+    current = session.selection
     rows = []
-    for provider in [current] if one_provider else session.directory:
-        chosen = [session.selection.model] if provider is current else []
-        models = filter(None, [*provider.models(), *chosen, *current_models(provider.type)])
+    for provider in [current.provider] if one_provider else session.directory:
+        chosen = [current.model] if provider.name == current.provider.name else []
+        models = filter(None, [*provider.models(), *chosen])
         rows += [(provider.name, provider.spec(model)) for model in dict.fromkeys(models)]
+        trouble = session.connector.scout.trouble.get(provider.name)
+        if trouble and (one_provider or provider.configured or not provider.host.self_hosted):
+            notice(f"{provider.name} was not listed live. {trouble}")
 
     if as_json:
         write(json.dumps([_described(name, spec) for name, spec in rows], indent=2) + "\n")
         return Exit.OK
     table = [("PROVIDER", "MODEL", "EFFORT")]
-    table += [(name, spec.id, _offered(spec)) for name, spec in rows]
+    table += [(name, spec.id, offered(spec)) for name, spec in rows]
     first, second = (max(len(row[column]) for row in table) for column in (0, 1))
     write("".join(f"{a:{first}}  {b:{second}}  {c}\n" for a, b, c in table))
     return Exit.OK
+
+
+async def _discover(session: Session, *, one_provider: bool) -> None:
+    if one_provider and (
+        session.launch.opening.seeks_server or session.selection.provider.is_embedded
+    ):
+        with suppress(ProviderError):
+            await settle(session, sending=False)
+    current = session.selection
+
+    async def ask(provider: Provider) -> None:
+        if can_ask(provider) or (one_provider and provider.host.lists_without_key):
+            model = current.model if provider.name == current.provider.name else ""
+            await session.connector.scout.whole_list(provider, model, _PATIENCE_SECONDS)
+
+    await asyncio.gather(*map(ask, [current.provider] if one_provider else session.directory))
 
 
 def _described(provider: str, spec: ModelSpec) -> Json:
@@ -35,12 +64,3 @@ def _described(provider: str, spec: ModelSpec) -> Json:
         "options": asdict(spec.options),
         "choices": [spoken(choice) for choice in spec.choices],
     }
-
-
-def _offered(spec: ModelSpec) -> str:
-    if not spec.choices:
-        return "always thinks" if spec.options.supported else "no thinking"
-    words = " ".join(map(spoken, spec.choices))
-    if budget := spec.options.budget:
-        words += f", or {budget.minimum:,} to {budget.maximum:,} tokens"
-    return words if spec.verified else f"{words} (unverified)"

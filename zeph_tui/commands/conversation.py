@@ -4,7 +4,7 @@ import json
 
 from zeph_tui.chat import Session
 from zeph_tui.commands.registry import Command, Frontend
-from zeph_tui.providers.request import Request, redacted
+from zeph_tui.providers.request import Request
 
 NEXT_PROMPT = "<your next message>"
 
@@ -21,9 +21,7 @@ def show_request(frontend: Frontend, _: str) -> None:
 
 
 def _section(session: Session, title: str, request: Request) -> str:
-    shown = request.shown()
-    for provider in session.directory:
-        shown = redacted(shown, provider.secret)
+    shown = request.shown(*session.directory.secrets)
     head = [f"{shown['method']} {shown['url']}"]
     head += [f"{name}: {value}" for name, value in shown["headers"].items()]
     fields = ",\n".join(f"  {_compact(name)}: {_field(v)}" for name, v in shown["body"].items())

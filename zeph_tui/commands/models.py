@@ -1,8 +1,10 @@
 """Commands that change the model or the provider."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from zeph_tui.chat import Selection, Session
+from zeph_tui.chat.learning import forget
 from zeph_tui.commands.matching import best_first
 from zeph_tui.commands.registry import Command, Frontend, Suggestion
 from zeph_tui.config import Provider
@@ -11,6 +13,8 @@ from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import budget_of, spoken
 from zeph_tui.strings import label
 
+_FORGET = "forget"
+
 
 def switch(frontend: Frontend, selection: Selection, note: str = "") -> None:
     """Put a selection in force, and say what there is to know about it."""
@@ -18,17 +22,29 @@ def switch(frontend: Frontend, selection: Selection, note: str = "") -> None:
     provider = selection.provider
     sentences = [f"Now using {selection.title}, effort: {selection.effort_label}.", note]
     if not selection.model:
-        sentences[0] = f"Now using {provider.name}. Choose a model with /model."
+        sentences[0] = f"Now using {provider.name}."
     elif not selection.spec.known:
-        sentences.append(selection.offer)
+        asking = frontend.session.connector.has_yet_to_ask(provider, selection.model)
+        sentences.append("Asking what it offers." if asking else selection.offer)
     if not provider.has_key:
-        sentences.append(f"It needs a key in {provider.api_key_env}.")
+        sentences.append(f"It needs a key in {provider.key_source}.")
     frontend.tell(" ".join(filter(None, sentences)))
+    frontend.get_ready()
+
+
+def _forget(frontend: Frontend) -> None:
+    back = forget(frontend.session)
+    said = f"Offered again: {'; '.join(back)}." if back else "No refusal had been learned."
+    frontend.tell(f"{said} Servers will be asked afresh what they offer.")
+    frontend.get_ready()
 
 
 def set_model(frontend: Frontend, argument: str) -> None:
     if not argument:
         frontend.open_picker()
+        return
+    if argument.strip().lower() == _FORGET:
+        _forget(frontend)
         return
     model = read_model_id(argument)
     session = frontend.session
@@ -64,8 +80,8 @@ def _redo(selection: Selection, choice: str) -> str:
     return f"Set it again with {command}."
 
 
-def _key_note(provider: Provider) -> str:
-    return "" if provider.has_key else f"needs {provider.api_key_env}"
+def key_note(provider: Provider) -> str:
+    return "" if provider.has_key else f"needs {provider.key_source}"
 
 
 def _models(session: Session) -> Iterator[Suggestion]:
@@ -73,16 +89,25 @@ def _models(session: Session) -> Iterator[Suggestion]:
     listed = session.directory.models(current.provider, current.model)
     # By id alone, a model leads to one provider. The picker can tell two that share it apart.
     for model in dict.fromkeys(model for _, model in listed):
-        now = model == current.model
-        provider = current.provider if now else session.directory.for_model(model, current.provider)
-        if now or provider.serves(model):
-            note = ", ".join(filter(None, [provider.name, _key_note(provider)]))
-            yield Suggestion(model, model, f"{note} (now)" if now else note)
+        if model == current.model:
+            yield Suggestion(model, model, f"{_about(current.provider)} (now)")
+            continue
+        with suppress(UserError):
+            provider = session.directory.for_model(model, current.provider)
+            if provider.serves(model):
+                yield Suggestion(model, model, _about(provider))
+    yield Suggestion(_FORGET, _FORGET, "Offer again the levels that servers have refused")
+
+
+def _about(provider: Provider) -> str:
+    return ", ".join(filter(None, [provider.name, key_note(provider)]))
 
 
 def _providers(session: Session) -> Iterator[Suggestion]:
     for provider in session.directory:
-        note = ", ".join(filter(None, [provider.default_model, _key_note(provider)]))
+        note = ", ".join(
+            filter(None, [provider.default_model or provider.host.title, key_note(provider)])
+        )
         now = provider.name == session.selection.provider.name
         yield Suggestion(provider.name, provider.name, f"{note} (now)" if now else note)
 

@@ -24,6 +24,12 @@ class Frontend(Protocol):
     def show(self, markdown: str) -> None:
         """Show Markdown in the chat."""
 
+    def show_table(self, title: str, rows: Iterable[tuple[str, str, str]]) -> None:
+        """Show names, each with a value and a note, as plain text."""
+
+    def get_ready(self) -> None:
+        """Start whatever the selected model needs before a prompt can go."""
+
     def send(self, prompt: str, level: str = "") -> None: ...
     def send_again(self) -> None: ...
     def open_picker(self) -> None: ...

@@ -1,7 +1,8 @@
-"""The user's config file, and the providers that it and the flags add up to."""
+"""The user's config and a workspace's, and the providers that they add up to."""
 
 from zeph_tui.config.loading import load_settings
 from zeph_tui.config.providers import Provider, providers_from
-from zeph_tui.config.schema import Settings
+from zeph_tui.config.schema import Settings, Workspace
+from zeph_tui.config.workspace import load_workspace
 
-__all__ = ["Provider", "Settings", "load_settings", "providers_from"]
+__all__ = ["Provider", "Settings", "Workspace", "load_settings", "load_workspace", "providers_from"]

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from platformdirs import user_config_path, user_data_path
+from platformdirs import user_cache_path, user_config_path, user_data_path
 
 APP = "zeph-tui"
 
@@ -14,6 +14,10 @@ def config_file() -> Path:
 
 def data_folder() -> Path:
     return _xdg("XDG_DATA_HOME") or user_data_path(APP, appauthor=False)
+
+
+def cache_folder() -> Path:
+    return _xdg("XDG_CACHE_HOME") or user_cache_path(APP, appauthor=False)
 
 
 def _xdg(variable: str) -> Path | None:

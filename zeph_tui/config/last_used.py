@@ -1,9 +1,8 @@
 """The provider and model that answered last. A convenience: losing it costs nothing."""
 
-import json
-from contextlib import suppress
 from pathlib import Path
 
+from zeph_tui.config.files import recall_json, remember_json
 from zeph_tui.config.folders import data_folder
 from zeph_tui.config.values import read_model_id
 
@@ -14,15 +13,13 @@ def _file() -> Path:
 
 def recall() -> tuple[str, str]:
     """Return the provider's name and the model, or two empty strings."""
+    stored = recall_json(_file())
     try:
-        stored = json.loads(_file().read_bytes())
         return str(stored["provider"]), read_model_id(stored["model"])
-    except (OSError, ValueError, LookupError, TypeError):
+    except (ValueError, LookupError):
         return "", ""
 
 
 def remember(provider: str, model: str) -> None:
     if recall() != (provider, model):
-        with suppress(OSError):
-            data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            _file().write_text(json.dumps({"provider": provider, "model": model}), "utf-8")
+        remember_json(_file(), {"provider": provider, "model": model})

@@ -1,16 +1,34 @@
-"""A provider as it is used: a built-in host with the user's entry laid over it."""
+"""A provider as it is used: a built-in host, the user's entry, and what its server has told us."""
 
 import os
-from dataclasses import dataclass
-from urllib.parse import urlsplit
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from zeph_tui.catalog import HOSTS, Host, ModelSpec, current_models, home_of, same_model, spec_for
-from zeph_tui.catalog.hosts import COMPATIBLE
+from zeph_tui.catalog import (
+    HOSTS,
+    Host,
+    Listing,
+    ModelEntry,
+    ModelSpec,
+    current_models,
+    home_of,
+    same_model,
+    spec_for,
+    without_refused,
+)
+from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL
+from zeph_tui.config import key_command
 from zeph_tui.config.schema import ProviderEntry, Settings
-from zeph_tui.config.values import read_base_url
+from zeph_tui.config.values import read_base_url, read_ollama_host
 from zeph_tui.errors import UserError
 from zeph_tui.providers import WIRES
 from zeph_tui.providers.wire import Wire
+from zeph_tui.reasoning.modes import OLLAMA
+
+STORED_KEY = "the config's api_key"
+KEY_COMMAND = "api_key_command's output"
+_UNASKED = Listing()
 
 
 @dataclass(frozen=True)
@@ -19,6 +37,8 @@ class Provider:
     entry: ProviderEntry
     configured: bool = False  # Named in the config file, or given an address by a flag.
     for_this_run: bool = False  # Its address came from a flag.
+    listing: Listing = _UNASKED
+    refused: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # Choices, by model.
 
     @property
     def type(self) -> str:
@@ -26,6 +46,12 @@ class Provider:
 
     @property
     def host(self) -> Host:
+        """The kind of server that it is, which for a compatible one may have been recognised."""
+        return HOSTS.get(self.listing.kind if self.type == COMPATIBLE else "", self._declared)
+
+    @property
+    def _declared(self) -> Host:
+        """Keys and addresses follow this, so a recognised server gets no key that was not named."""
         return HOSTS[self.type]
 
     @property
@@ -33,94 +59,141 @@ class Provider:
         return WIRES[self.host.wire]
 
     @property
-    def api_key_env(self) -> str:
-        return self.entry.api_key_env or self.host.api_key_env
+    def is_embedded(self) -> bool:
+        return self.type == LOCAL
 
     @property
     def default_model(self) -> str:
         return self.entry.model or self.host.default_model
 
     @property
-    def default_choice(self) -> str:
-        return self.entry.reasoning_effort or self.entry.thinking_budget
+    def key_source(self) -> str:
+        """Where the key comes from or is looked for, or "" if none is sent."""
+        entry, usual = self.entry, self._declared.api_key_envs
+        if _variable(entry.api_key_env):
+            return entry.api_key_env
+        if entry.api_key or entry.api_key_command:
+            return STORED_KEY if entry.api_key else KEY_COMMAND
+        needed = "" if self._declared.self_hosted else usual[-1]
+        return entry.api_key_env or next(filter(_variable, usual), needed)
 
     @property
     def has_key(self) -> bool:
-        """Whether the key is there, or none is needed."""
-        return not self.api_key_env or bool(self.secret)
+        """Whether the key is there or can be fetched, or none is needed."""
+        return self.key_source in ("", KEY_COMMAND) or bool(self.secret)
 
     @property
     def secret(self) -> str:
-        """What the key's variable holds, unchecked. For redacting."""
-        return os.environ.get(self.api_key_env, "").strip() if self.api_key_env else ""
+        """The key if it is at hand, unchecked. For redacting."""
+        source = self.key_source
+        if source == KEY_COMMAND:
+            return key_command.already_read(self.entry.api_key_command)
+        return self.entry.api_key if source == STORED_KEY else _variable(source)
+
+    @property
+    def secrets(self) -> set[str]:
+        """Every key that belongs to it, in use or not."""
+        variables = (self.entry.api_key_env, *self._declared.api_key_envs)
+        return {self.secret, self.entry.api_key, *map(_variable, variables)} - {""}
 
     @property
     def no_key(self) -> str:
         return (
-            f"{self.name} needs a key, and {self.api_key_env} is not set or is empty. "
+            f"{self.name} needs a key, and {self.key_source} is not set or is empty. "
             "Set it and start again, or name another variable with --api-key-env."
         )
 
     def key(self) -> str:
-        """Return the key to send, or "" where none is needed."""
+        """Return the key to send, or "" where none is needed. It may wait for a command."""
         if not self.has_key:
             raise UserError(self.no_key)
+        if self.key_source == KEY_COMMAND:
+            key_command.read_key(self.entry.api_key_command)
         if not (self.secret.isascii() and self.secret.isprintable()):
             raise UserError(
-                f"The key in {self.api_key_env} holds a line break or a character that no key "
+                f"The key in {self.key_source} holds a line break or a character that no key "
                 "has. Copy it again."
             )
         return self.secret
 
+    @property
+    def has_own_address(self) -> bool:
+        return bool(self.entry.base_url or _variable(self._declared.base_url_env))
+
     def base_url(self) -> str:
-        """Return the address that the wire's path is added to."""
-        url = self.entry.base_url
-        if not url and (inherited := os.environ.get(self.host.base_url_env, "").strip()):
+        """Return the address that the wire's paths are added to."""
+        return self._address_for(self.host)
+
+    @property
+    def identity(self) -> str:
+        """What is learned about a server is kept under this."""
+        return LOCAL if self.is_embedded else f"{self.type} {self._address_for(self._declared)}"
+
+    def _address_for(self, host: Host) -> str:
+        url, variable = self.entry.base_url, self._declared.base_url_env
+        if not url and (inherited := _variable(variable)):
             try:
-                url = read_base_url(inherited)
+                url = (read_ollama_host if host.wire == OLLAMA else read_base_url)(inherited)
             except ValueError as error:
-                raise UserError(f"{self.host.base_url_env}: {error}") from None
-        if not url:
-            return self.host.base_url
+                raise UserError(f"{variable}: {error}") from None
         url = url.rstrip("/")
-        if url.endswith(self.wire.path):
-            return url.removesuffix(self.wire.path)
-        return url if self.wire.versioned.search(urlsplit(url).path) else f"{url}/v1"
+        return host.base_url if url in ("", host.base_url) else WIRES[host.wire].base_of(url)
 
     def account_headers(self) -> dict[str, str]:
         """Return the headers that name the user's account. Only the maker's address gets them."""
         if self.base_url() != self.host.base_url:
             return {}
-        given = {name: os.environ.get(env, "").strip() for name, env in self.host.account_headers}
+        given = {name: _variable(variable) for name, variable in self.host.account_headers}
         return {name: value for name, value in given.items() if value}
 
     def spec(self, model: str) -> ModelSpec:
         entries = self.entry.models
         alike = (entry for name, entry in entries.items() if same_model(name, model))
-        return spec_for(model, self.host.wire, entries.get(model) or next(alike, None))
+        entry = entries.get(model) or next(alike, ModelEntry())
+        spec = spec_for(model, self.host, entry, self.listing.about(model))
+        return without_refused(spec, self.refused.get(model, ()), entry)
 
     def models(self) -> list[str]:
-        """Return what the picker lists. Nothing says which open models a server has loaded."""
-        shipped = current_models(self.type) if self.type != COMPATIBLE else []
-        named = [self.default_model, *self.entry.models, *shipped]
-        return list(dict.fromkeys(filter(None, named)))
+        """Return what the picker lists. Only a server knows which open models it has."""
+        shipped = [] if self.host.self_hosted else current_models(self.host.name)
+        named = [self.default_model, self.host.default_model, *self.entry.models]
+        listed = [*named, *shipped, *self.host.models, *self.listing.models]
+        return list(dict.fromkeys(filter(None, listed)))
 
     def names(self, model: str) -> bool:
         return model == self.entry.model or model in self.entry.models
 
+    def lists(self, model: str) -> bool:
+        """Tell whether this very id is known to be served here."""
+        shipped = (self.host.default_model, *self.host.models)
+        return self.names(model) or model in self.listing.models or model in shipped
+
     def serves(self, model: str) -> bool:
-        """Tell whether the config or the catalog places a model here."""
-        return self.names(model) or home_of(model) == self.type
+        """Tell whether the config, the server or the catalog places a model here."""
+        return self.lists(model) or home_of(model) == self.type
+
+    def lasting_id(self, model: str) -> str:
+        """Return an id that means the same from any folder."""
+        is_file = self.is_embedded and os.path.isfile(model)  # noqa: PTH113
+        return str(Path(model).absolute()) if is_file else model
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip() if name else ""
 
 
 def type_of(name: str, entry: ProviderEntry) -> str:
-    return entry.type or (name if name in HOSTS else COMPATIBLE)
+    built_in = name in HOSTS and not (name == LOCAL and entry.base_url)
+    return entry.type or (name if built_in else COMPATIBLE)
 
 
 def providers_from(settings: Settings) -> dict[str, Provider]:
     """Return the user's providers, then the built-in ones that have an address."""
-    providers = {name: Provider(name, entry, True) for name, entry in settings.providers.items()}
-    for name, host in HOSTS.items():
-        if host.base_url:
-            providers.setdefault(name, Provider(name, ProviderEntry()))
+    built_in = {name: ProviderEntry() for name, host in HOSTS.items() if host.base_url}
+    providers = {}
+    for name in dict.fromkeys([*settings.providers, *built_in]):
+        entry = settings.providers.get(name) or built_in[name]
+        masks = settings.mask_secrets if entry.mask_secrets is None else entry.mask_secrets
+        entry = replace(entry, type=type_of(name, entry), mask_secrets=masks)
+        providers[name] = Provider(name, entry, name in settings.providers)
     return providers

@@ -1,6 +1,7 @@
-"""The shape of `config.toml`."""
+"""The shapes of `config.toml` and of a workspace's `.zeph-tui.toml`."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated
 
 from zeph_tui.catalog import HOSTS, ModelEntry
@@ -14,26 +15,45 @@ def _share(value: object) -> float:
     return value
 
 
-Choice = Annotated[str, Check(values.read_choice)]
 Share = Annotated[float, Check(_share)]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProviderEntry(Schema):
-    type: Annotated[str, one_of(HOSTS)] = ""
-    model: Annotated[str, Check(values.read_model_id)] = ""
-    base_url: Annotated[str, Check(values.read_base_url)] = ""
-    api_key_env: Annotated[str, Check(values.read_variable_name)] = ""
-    max_tokens: Count | None = None
-    context: Count | None = None
-    reasoning_effort: Choice = ""
+class Effort(Schema):
+    reasoning_effort: Annotated[str, Check(values.read_choice)] = ""
     thinking_budget: Annotated[str, Check(values.read_budget)] = ""
-    mask_secrets: bool = False
-    models: dict[str, ModelEntry] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.reasoning_effort and self.thinking_budget:
             raise ValueError("reasoning_effort and thinking_budget exclude each other. Keep one.")
+
+    @property
+    def choice(self) -> str:
+        return self.reasoning_effort or self.thinking_budget
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelAndEffort(Effort):
+    model: Annotated[str, Check(values.read_model_id)] = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProviderEntry(ModelAndEffort):
+    type: Annotated[str, one_of(HOSTS)] = ""
+    base_url: Annotated[str, Check(values.read_base_url)] = ""
+    api_key_env: Annotated[str, Check(values.read_variable_name)] = ""
+    api_key: Annotated[str, Check(values.read_key)] = field(default="", repr=False)
+    api_key_command: Annotated[str | tuple[str, ...], Check(values.read_command)] = ""
+    max_tokens: Count | None = None
+    context: Count | None = None
+    mask_secrets: bool | None = None
+    models: dict[str, ModelEntry] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preset(ModelAndEffort):
+    provider: str = ""
+    system: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,9 +65,42 @@ class Triage(Schema):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Schema):
+class ConfigFile(Effort):
     default_provider: str = ""
-    reasoning_effort: Choice = ""
+    system: str = ""
+    mask_secrets: bool = False
     theme: str = ""
     providers: dict[str, ProviderEntry] = field(default_factory=dict)
+    presets: dict[str, Preset] = field(default_factory=dict)
     triage: Triage = field(default_factory=Triage)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkspaceFile(ModelAndEffort):
+    """All that a cloned repository may set. It has no field for an address, key or command."""
+
+    default_provider: str = ""
+    system: str = ""
+    providers: dict[str, ModelAndEffort] = field(default_factory=dict)
+    triage: Triage = field(default_factory=Triage)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """The file that was read, and the dotted keys that it set."""
+
+    file: Path | None = None
+    given: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(ConfigFile, Origin):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workspace(WorkspaceFile, Origin):
+    warnings: tuple[str, ...] = ()
+
+    def choice_for(self, provider: str) -> str:
+        return self.providers.get(provider, self).choice or self.choice

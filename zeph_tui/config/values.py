@@ -51,6 +51,32 @@ def read_variable_name(value: object) -> str:
     return name
 
 
+def read_key(value: object) -> str:
+    key = value.strip() if isinstance(value, str) else ""
+    if not key or not (key.isascii() and key.isprintable()):
+        raise UserError("a key is one line of plain characters, in quotes. Copy it again.")
+    return key
+
+
+def read_command(value: object) -> str | tuple[str, ...]:
+    words = value if isinstance(value, list) else [value]
+    if not words or not all(isinstance(w, str) and w.strip() and "\0" not in w for w in words):
+        raise UserError('write a command that prints the key, such as "pass show anthropic".')
+    return value if isinstance(value, str) else tuple(map(str, words))
+
+
+def read_ollama_host(value: str) -> str:
+    """Read OLLAMA_HOST, which may leave out the scheme, the host or the port."""
+    if "://" not in value:
+        place, slash, path = value.partition("/")
+        if place.count(":") > 1 and not place.startswith("["):
+            place = f"[{place}]"
+        port = "" if re.search(r":\d+$", place) else ":11434"
+        value = f"http://{'127.0.0.1' * place.startswith(':')}{place}{port}{slash}{path}"
+    # The server listens on every address; a client needs one.
+    return read_base_url(value.replace("//0.0.0.0", "//127.0.0.1").replace("//[::]", "//[::1]"))
+
+
 def read_base_url(value: object) -> str:
     # Nor is this one, which may hold a password.
     url = value.strip() if isinstance(value, str) else ""

@@ -5,19 +5,17 @@ from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager
 from importlib import import_module
 
-from zeph_tui.catalog import ModelSpec
+from zeph_tui.catalog import Host, ModelSpec
 from zeph_tui.providers.events import Event, Json, ServedBy, Stop, StopReason, Text, Thinking, Usage
 from zeph_tui.providers.history import replay
 from zeph_tui.providers.http import Response, sdk_response, sdk_settings
 from zeph_tui.providers.lenient import count_at, object_at, text_at
-from zeph_tui.providers.request import Ask, Request
+from zeph_tui.providers.request import ROOM_TO_ANSWER, Ask, Request
 from zeph_tui.providers.wire import Reader, Wire
 from zeph_tui.reasoning import Config
 from zeph_tui.reasoning.modes import ANTHROPIC_MESSAGES
 
-API_VERSION = "2026-10-21"
 _ROOM_TO_THINK = 16_000
-_ROOM_TO_ANSWER = 4_096
 _STOPS: dict[str, StopReason] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
@@ -27,7 +25,8 @@ _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_inpu
 
 
 class MessagesReader(Reader):
-    def __init__(self) -> None:
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
         self._blocks: dict[int | None, Json] = {}
         self._usage: Json = {}
         self._ending: Json = {}
@@ -97,7 +96,7 @@ class AnthropicMessages(Wire):
     name = ANTHROPIC_MESSAGES
     path = "/messages"
     reader = MessagesReader
-    versioned = re.compile(r"/v1$")
+    versioned = re.compile(r"(?<!/)/v1$")
 
     def thinking_fields(self, spec: ModelSpec, thinking: Config | None) -> Json:
         if thinking is None:
@@ -119,10 +118,9 @@ class AnthropicMessages(Wire):
         if ask.thinking and ask.thinking.active:
             # After 4.6, thinking comes back empty unless its summary is asked for.
             body["thinking"]["display"] = "summarized"
-        headers = {"content-type": "application/json", "anthropic-version": API_VERSION}
-        return Request(ask.base_url + self.path, headers, body, ask.api_key_env, digest)
+        return ask.request(self.path, body, digest)
 
-    def load(self) -> None:
+    def load(self, host: Host) -> None:
         import_module("anthropic")
 
     def connect(self, request: Request, key: str) -> AbstractAsyncContextManager[Response]:
@@ -140,5 +138,5 @@ def _max_tokens(ask: Ask) -> int:
     if not thinks:
         return base
     budget = ask.spec.tokens_for(ask.thinking) or 0
-    wanted = max(base, _ROOM_TO_THINK, budget + _ROOM_TO_ANSWER)
+    wanted = max(base, _ROOM_TO_THINK, budget + ROOM_TO_ANSWER)
     return min(wanted, limit or wanted)

@@ -43,12 +43,3 @@ class Stop:
 
 
 Event = Thinking | Text | Usage | ServedBy | Stop
-
-
-class ProviderError(Exception):
-    """The server or the network failed. The text is meant for the user."""
-
-    def __init__(self, message: str, *, status: int | None = None, param: str = "") -> None:
-        super().__init__(message)
-        self.status = status
-        self.param = param

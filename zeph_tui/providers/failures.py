@@ -5,27 +5,29 @@ import os
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from zeph_tui.providers.events import ProviderError
+from zeph_tui.errors import ProviderError
 from zeph_tui.providers.lenient import text_at
-from zeph_tui.providers.request import Request, redacted
+from zeph_tui.providers.request import Endpoint, redacted
+from zeph_tui.reasoning.modes import OLLAMA
 from zeph_tui.text import one_line
 
 _LONGEST_DETAIL = 400
 _PHRASES = {status.value: status.phrase for status in HTTPStatus} | {529: "Overloaded"}
 
 
-def refused(request: Request, key: str, status: int, body: str) -> ProviderError:
+def refused(request: Endpoint, key: str, status: int, body: str) -> ProviderError:
     """Describe a response whose status is not a success."""
     try:
         payload = json.loads(body)
-    except ValueError:
+    except (ValueError, RecursionError):
         payload = {} if body.lstrip().startswith("<") else {"message": body}
     heading = f"{_host(request)} answered {status} {_PHRASES.get(status, '')}".rstrip()
     detail = _detail(payload, key)
     message = f"{heading}: {detail}" if detail else f"{heading}."
-    if advice := _advice(request, status):
+    if advice := _advice(request, status, detail):
         message = f"{message.rstrip('.')}. {advice}"
-    return ProviderError(message, status=status, param=text_at(payload, "error", "param"))
+    param = text_at(payload, "error", "param") or text_at(payload, "param")
+    return ProviderError(message, status=status, param=param, said=detail)
 
 
 def reported(payload: object, key: str) -> ProviderError:
@@ -33,33 +35,38 @@ def reported(payload: object, key: str) -> ProviderError:
     return ProviderError(f"The server reported an error: {_detail(payload, key) or 'no details'}")
 
 
-def unreachable(request: Request, key: str, error: BaseException) -> ProviderError:
-    return ProviderError(
-        f"Could not reach {_host(request)}: {_root_cause(error, key)}. "
-        "Check the address, and that the server is running."
-    )
+def unreachable(request: Endpoint, key: str, error: BaseException) -> ProviderError:
+    advice = "Check the address, and that the server is running"
+    if hint := request.host.start_hint:
+        advice += f": {hint} starts it"
+    elif not request.host.self_hosted:
+        advice = "Check the network and the address"
+    return ProviderError(f"Could not reach {_host(request)}: {root_cause(error, key)}. {advice}.")
 
 
 def broke_off(key: str = "", error: BaseException | None = None) -> ProviderError:
-    cause = _root_cause(error, key) if error else "the server closed the stream before its end"
+    cause = root_cause(error, key) if error else "the server closed the stream before its end"
     return ProviderError(f"The reply broke off: {cause}.")
 
 
-def not_a_stream(request: Request) -> ProviderError:
+def not_a_stream(request: Endpoint) -> ProviderError:
     return ProviderError(
         f"{request.url} did not answer with a chat stream. Check the base URL and the provider."
     )
 
 
-def _host(request: Request) -> str:
+def _host(request: Endpoint) -> str:
     return urlsplit(request.url).netloc
 
 
-def _advice(request: Request, status: int) -> str:
-    if status == HTTPStatus.UNAUTHORIZED:
-        if request.api_key_env:
-            return f"Check the key in {request.api_key_env}."
+def _advice(request: Endpoint, status: int, detail: str) -> str:
+    # Gemini and xAI answer 400 to a wrong key.
+    if status == HTTPStatus.UNAUTHORIZED or "api key" in detail.lower():
+        if request.key_source:
+            return f"Check the key in {request.key_source}."
         return "No key was sent: name its variable with --api-key-env."
+    if status == HTTPStatus.NOT_FOUND and request.host.wire == OLLAMA and "model" in detail:
+        return "Check the model's id, or fetch it with ollama pull."
     if status == HTTPStatus.NOT_FOUND:
         return f"Check the model's id, and the address {request.url}"
     if HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.BAD_REQUEST:
@@ -70,13 +77,15 @@ def _advice(request: Request, status: int) -> str:
 def _detail(payload: object, key: str) -> str:
     if isinstance(payload, list) and payload:
         payload = payload[0]
+    # OpenRouter wraps the error of the provider behind it.
+    upstream = text_at(payload, "error", "metadata", "raw")
     places = [("error", "message"), ("response", "error", "message"), ("error",), ("message",)]
     found = next(filter(None, (text_at(payload, *at) for at in [*places, ("detail",)])), "")
     # Redact first: a cut could leave half a key that no longer matches.
-    return one_line(redacted(found, key), _LONGEST_DETAIL)
+    return one_line(redacted(f"{found} {upstream}", key), _LONGEST_DETAIL)
 
 
-def _root_cause(error: BaseException, key: str) -> str:
+def root_cause(error: BaseException, key: str = "") -> str:
     """Find the reason under the layers of wrapping that HTTP clients add."""
     reason = type(error).__name__
     cause: BaseException | None = error

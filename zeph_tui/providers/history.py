@@ -1,18 +1,22 @@
 """Earlier messages in wire form, with sealed thinking only where it is still valid."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from zeph_tui.providers.events import Json
-from zeph_tui.providers.request import Ask
+from zeph_tui.providers.request import Ask, Message
 
 
-def replay(ask: Ask, **plain_fields: str) -> tuple[list[Json], str]:
+def as_content(message: Message) -> Json:
+    return {"role": message.role, "content": message.text}
+
+
+def replay(ask: Ask, plain: Callable[[Message], Json] = as_content) -> tuple[list[Json], str]:
     """Return the messages to send, and a digest that binds the coming reply to them.
 
     A signature covers the model, the account and all that came before it. So a sealed reply is
     sent back only when the digest up to that point is the one it was written under. Otherwise
-    its answer goes as plain text, with any fields that the wire wants on such a reply.
+    it goes in its plain form.
     """
     import hashlib
 
@@ -22,10 +26,9 @@ def replay(ask: Ask, **plain_fields: str) -> tuple[list[Json], str]:
     def absorb(value: object) -> None:
         digest.update(json.dumps(value).encode())
 
-    absorb([ask.base_url, ask.api_key_env, ask.spec.wire, ask.spec.id, ask.system])
+    absorb([ask.base_url, ask.key_source, ask.spec.wire, ask.spec.id, ask.system])
     for message in ask.messages:
-        plain = {"role": message.role, "content": message.text}
-        added: Sequence[Json] = [plain_fields | plain if message.role == "assistant" else plain]
+        added: Sequence[Json] = [plain(message)]
         if message.sealed and message.sealed.digest == digest.hexdigest():
             added = message.sealed.items
         items += added

@@ -3,11 +3,15 @@
 import ipaddress
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
+    import ssl
+
     import anthropic
+    import httpx
     import openai
 
     from zeph_tui.providers.request import Request
@@ -33,6 +37,43 @@ def is_loopback(url: str) -> bool:
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
     return address.is_loopback or address.is_unspecified
+
+
+def load_httpx() -> None:
+    import httpx
+
+    # Building a transport imports the rest of the stack.
+    httpx.AsyncHTTPTransport(verify=_certificates())
+
+
+@cache
+def _certificates() -> "ssl.SSLContext":
+    """Load the trusted certificates once; it takes longer than a local server's first word."""
+    import httpx
+
+    return httpx.create_ssl_context()
+
+
+def httpx_client(url: str, silence_seconds: float) -> "httpx.AsyncClient":
+    import httpx
+
+    return httpx.AsyncClient(
+        verify=_certificates(),
+        trust_env=not is_loopback(url),
+        timeout=httpx.Timeout(silence_seconds, connect=min(CONNECT_SECONDS, silence_seconds)),
+        # llama.cpp drops reused connections under load.
+        limits=httpx.Limits(max_keepalive_connections=0),
+    )
+
+
+@asynccontextmanager
+async def httpx_response(request: "Request", key: str) -> AsyncIterator[Response]:
+    headers = request.headers_with(key)
+    async with (
+        httpx_client(request.url, SILENCE_SECONDS) as client,
+        client.stream("POST", request.url, headers=headers, json=request.body) as response,
+    ):
+        yield response
 
 
 def sdk_settings(request: "Request", key: str) -> dict[str, Any]:

@@ -19,6 +19,22 @@ def count_at(value: object, *path: str) -> int | None:
     return found if type(found) is int else None
 
 
+def size_at(value: object, *path: str) -> int | None:
+    """Return a count above 0. Servers write 0 for a limit that they do not know."""
+    found = count_at(value, *path)
+    return found if found and found > 0 else None
+
+
+def flag_at(value: object, *path: str) -> bool | None:
+    found = _at(value, path)
+    return found if isinstance(found, bool) else None
+
+
+def words_at(value: object, *path: str) -> list[str]:
+    found = _at(value, path)
+    return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []
+
+
 def object_at(value: object, *path: str) -> Json:
     found = _at(value, path)
     return found if isinstance(found, dict) else {}

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager
 from importlib import import_module
 
-from zeph_tui.catalog import ModelSpec
+from zeph_tui.catalog import Host, ModelSpec
 from zeph_tui.providers.events import Event, Json, ServedBy, Stop, StopReason, Text, Thinking, Usage
-from zeph_tui.providers.history import replay
+from zeph_tui.providers.history import as_content, replay
 from zeph_tui.providers.http import Response, sdk_response, sdk_settings
 from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
-from zeph_tui.providers.request import Ask, Request
+from zeph_tui.providers.request import Ask, Message, Request
 from zeph_tui.providers.wire import Reader, Wire
 from zeph_tui.reasoning import Config
 from zeph_tui.reasoning.levels import MEDIUM
@@ -21,7 +21,8 @@ _MESSAGE_FIELDS = ("type", "id", "role", "status", "content", "phase")
 
 
 class ResponsesReader(Reader):
-    def __init__(self) -> None:
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
         self._items: list[Json] = []
         self._last_part: dict[type[Event], object] = {}
         self._refused = False
@@ -94,8 +95,7 @@ class OpenAIResponses(Wire):
         return {"reasoning": {"effort": effort}} if effort else {}
 
     def build_request(self, ask: Ask) -> Request:
-        # OpenAI infers an earlier reply's type; llama.cpp refuses one without it.
-        items, digest = replay(ask, type="message")
+        items, digest = replay(ask, _item)
         body: Json = {"model": ask.spec.id}
         if ask.system:
             body["instructions"] = ask.system
@@ -104,17 +104,21 @@ class OpenAIResponses(Wire):
         if ask.max_tokens:
             body["max_output_tokens"] = ask.max_tokens
         body |= self.thinking_fields(ask.spec, ask.thinking)
-        if ask.thinking and ask.thinking.active:
+        if ask.thinking and ask.thinking.active and ask.spec.host.by_sdk:
             body["include"] = ["reasoning.encrypted_content"]
             if ask.summaries:
                 body.setdefault("reasoning", {})["summary"] = "auto"
-        headers = {"content-type": "application/json", **ask.account_headers}
-        return Request(ask.base_url + self.path, headers, body, ask.api_key_env, digest)
+        return ask.request(self.path, body, digest)
 
-    def load(self) -> None:
-        import_module("openai")
+    def load(self, host: Host) -> None:
+        if host.by_sdk:
+            import_module("openai")
+        else:
+            super().load(host)
 
     def connect(self, request: Request, key: str) -> AbstractAsyncContextManager[Response]:
+        if not request.host.by_sdk:
+            return super().connect(request, key)
         import openai
 
         client = openai.AsyncOpenAI(**sdk_settings(request, key))
@@ -129,6 +133,11 @@ def openai_effort(spec: ModelSpec, thinking: Config | None) -> str:
         return "none"
     # These wires have no word for "on", so a model that is off by default needs some tier.
     return thinking.effort or ("" if spec.default_on else MEDIUM)
+
+
+def _item(message: Message) -> Json:
+    # OpenAI infers an earlier reply's type; llama.cpp refuses one without it.
+    return ({"type": "message"} if message.role == "assistant" else {}) | as_content(message)
 
 
 def _only(item: Json, fields: tuple[str, ...]) -> Json:

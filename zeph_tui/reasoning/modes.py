@@ -6,6 +6,7 @@ ANTHROPIC_MESSAGES = "anthropic-messages"
 OPENAI_RESPONSES = "openai-responses"
 OPENAI_COMPLETIONS = "openai-completions"
 GOOGLE_GENERATIVE_AI = "google-generative-ai"
+OLLAMA = "ollama"
 
 MODES = ("toggle", "adaptive", "only_adaptive", "always", "none")
 DIALECTS = ("tier", "budget")

@@ -18,7 +18,7 @@ from zeph_tui.reasoning.levels import (
 )
 from zeph_tui.reasoning.modes import ANTHROPIC_MESSAGES, OFF_SUPPORTS, canonical_mode, supported
 
-_USUAL_TIERS = ("low", "medium", "high")
+USUAL_TIERS = ("low", "medium", "high")
 _REFUSED_BESIDE_OFF = ("xhigh", "max")
 
 
@@ -48,7 +48,7 @@ def options_for(
         return Options()
     if mode == "always":
         return Options(supported=True)
-    words = normalize_advertised(advertised) or _USUAL_TIERS
+    words = normalize_advertised(advertised) or USUAL_TIERS
     efforts = tiers_in(words)
     if off_support in OFF_SUPPORTS:
         can_disable = off_support != "rejected"

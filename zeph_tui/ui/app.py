@@ -2,26 +2,27 @@
 
 import asyncio
 import gc
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 
-from textual.app import App, ComposeResult
-from textual.theme import Theme as TextualTheme
+from textual.app import ComposeResult
 from textual.timer import Timer
 from textual.widgets import Static
-from textual.worker import WorkerFailed
 
 from zeph_tui.chat import Selection, Session
+from zeph_tui.chat.connector import load_client
 from zeph_tui.commands.models import switch
+from zeph_tui.config import Provider
 from zeph_tui.text import one_line, printable
 from zeph_tui.ui import entries
+from zeph_tui.ui.base import BaseApp
 from zeph_tui.ui.composer import Composer
 from zeph_tui.ui.controls import Controls
 from zeph_tui.ui.help import command_key, help_entries, welcome_entry
 from zeph_tui.ui.palette import Palette
 from zeph_tui.ui.picker import Picker
-from zeph_tui.ui.render.inks import inks_for
+from zeph_tui.ui.preflight import Preflight
+from zeph_tui.ui.question import Question
 from zeph_tui.ui.runner import TurnRunner
 from zeph_tui.ui.status import StatusBar
 from zeph_tui.ui.theme import Theme
@@ -31,50 +32,47 @@ _WARM_UP_DELAY = 0.1
 _QUEUE_ROWS = 3
 
 
-class ChatApp(App[None]):
+class ChatApp(BaseApp):
     CSS_PATH = "app.tcss"
-    TITLE = "zeph-tui"
     AUTO_FOCUS = "Composer"
-    ENABLE_COMMAND_PALETTE = False
 
     def __init__(
         self, session: Session, theme: Theme, prompt: str = "", warnings: Sequence[str] = ()
     ) -> None:
-        super().__init__()
-        self.register_theme(_for_textual(theme))
-        self.theme = f"zeph-{theme.name}"
+        super().__init__(theme)
         self.session = session
-        self.crash: BaseException | None = None
-        self._inks = inks_for(theme)
         self._first_prompt = prompt
         self._warnings = warnings
         self._flash = ""
         self._flash_timer: Timer | None = None
         self._controls = Controls(self)
+        self._preflight = Preflight(self)
 
     def compose(self) -> ComposeResult:
         self.transcript = Transcript(self._inks)
-        self.runner = TurnRunner(self.session, self.transcript, self._inks, self.update_status)
+        self.runner = TurnRunner(
+            self.session, self.transcript, self._inks, self.update_status, self._preflight.start
+        )
+        self.question = Question(self._inks)
         self._queued = Static(id="queue", markup=False)
         self.palette = Palette(self._inks)
         self.picker = Picker(self._inks, self._picker_closed)
         self.composer = Composer(self._controls.take_key, self._controls.take_paste)
         self._status = StatusBar(self.session, self._inks)
-        yield from (self.transcript, self._queued, self.palette, self.composer)
+        yield from (self.transcript, self._queued, self.question, self.palette, self.composer)
         yield from (self.picker, self._status)
 
     def on_mount(self) -> None:
         self.transcript.add(welcome_entry(self._inks))
-        self.transcript.add(*(entries.warning_entry(text, self._inks) for text in self._warnings))
-        selection = self.session.selection
-        if not selection.model and not selection.provider.has_key:
-            self.transcript.add(entries.warning_entry(self.session.directory.no_key, self._inks))
-        elif not selection.provider.has_key:
-            self.transcript.add(entries.warning_entry(selection.provider.no_key, self._inks))
-        if not selection.model:
-            self.composer.put(printable(self._first_prompt))
-            self.open_picker()
-        elif self._first_prompt.strip():
+        session = self.session
+        session.on_news = self._take_news
+        if (workspace := session.launch.workspace).given:
+            self.tell(f"{workspace.file} sets {', '.join(sorted(workspace.given))}.")
+        for warning in self._warnings:
+            self.warn(warning)
+        if session.selection.model and not session.selection.provider.has_key:
+            self.warn(session.selection.provider.no_key)
+        if self._first_prompt.strip():
             self.composer.prompts.add(printable(self._first_prompt))
             self.send(self._first_prompt)
         self.update_status()
@@ -94,6 +92,12 @@ class ChatApp(App[None]):
     def show(self, markdown: str) -> None:
         self.transcript.add(entries.markdown_entry(markdown, self._inks))
 
+    def show_table(self, title: str, rows: Iterable[tuple[str, str, str]]) -> None:
+        self.transcript.add_from_top(entries.table_entry(title, rows, self._inks))
+
+    def get_ready(self) -> None:
+        self._preflight.start(announce=True)
+
     def send(self, prompt: str, level: str = "") -> None:
         self.runner.send(prompt, level)
 
@@ -102,6 +106,8 @@ class ChatApp(App[None]):
         self.transcript.follow()
 
     def open_picker(self) -> None:
+        for provider in self.session.directory:
+            self._refresh(provider)
         self.picker.open(self.session)
         self.composer.add_class("picking")
 
@@ -116,6 +122,9 @@ class ChatApp(App[None]):
 
     def leave(self) -> None:
         self.exit()
+
+    def warn(self, text: str) -> None:
+        self.transcript.add(entries.warning_entry(text, self._inks))
 
     def complain(self, text: str) -> None:
         self.transcript.add(entries.error_entry(text, self._inks))
@@ -144,6 +153,7 @@ class ChatApp(App[None]):
             return [self._flash]
         runner = self.runner
         applicable = {
+            self._preflight.activity: bool(self._preflight.activity),
             "PgDn more, End follows": not self.transcript.following,
             "Esc stops": runner.busy,
             "Up edits queued": bool(runner.queue),
@@ -160,47 +170,30 @@ class ChatApp(App[None]):
             self.transcript.follow()
         self.update_status()
 
+    def _take_news(self, note: str) -> None:
+        if note:
+            self.warn(note)
+        self.picker.reload()
+        self.update_status()
+
+    def _refresh(self, provider: Provider) -> None:
+        selection = self.session.selection
+        in_use = selection.model if provider.name == selection.provider.name else ""
+        self.session.connector.scout.refresh(provider, in_use)
+
     def _warm_up(self) -> None:
         """Load what the first reply needs while the user is still typing."""
 
         async def load() -> None:
             await asyncio.to_thread(import_module, "zeph_tui.ui.reply")
-            await self.session.load_client()
+            await load_client(self.session.selection.provider)
+            # Ports that the user has never named are tried only when the picker opens.
+            for provider in self.session.directory:
+                in_use = provider.name == self.session.selection.provider.name
+                if in_use or provider.configured or not provider.host.self_hosted:
+                    self._refresh(provider)
             gc.freeze()  # Start-up's objects live for good; collections need not walk them.
 
+        if not self.question.display:
+            self._preflight.start()
         self.run_worker(load(), name="warm-up")
-
-    def _handle_exception(self, error: Exception) -> None:
-        """Keep a bug for the caller to report. Textual would print it with its variables."""
-        self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)
-        super()._handle_exception(error)
-        self._exit_renderables.clear()
-
-
-def run_app(session: Session, theme: Theme, prompt: str, warnings: Sequence[str]) -> None:
-    # An SDK imports in a thread. A key would wait 5 ms for it at every handover.
-    sys.setswitchinterval(0.001)
-    app = ChatApp(session, theme, prompt, warnings)
-    app.run()
-    if app.crash:
-        raise app.crash
-
-
-def _for_textual(theme: Theme) -> TextualTheme:
-    colors = theme.colors
-    return TextualTheme(
-        name=f"zeph-{theme.name}",
-        dark=theme.dark,
-        primary=colors["accent"],
-        accent=colors["accent"],
-        foreground=colors["text"],
-        background=colors["background"],
-        surface=colors["surface"],
-        warning=colors["warning"],
-        error=colors["error"],
-        variables={
-            "zeph-muted": colors["muted"],
-            "zeph-border": colors["border"],
-            "input-selection-background": colors["selection"],
-        },
-    )

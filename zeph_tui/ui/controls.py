@@ -71,7 +71,9 @@ class Controls:
             self.complete()
             if not runs:
                 return
-        if app.composer.text.strip():
+        if app.question.answer(app.composer.text):
+            app.composer.put("")
+        elif app.composer.text.strip():
             app.transcript.follow()
             REGISTRY.submit(app, app.composer.take())
 
@@ -93,6 +95,8 @@ class Controls:
         app = self._app
         if app.palette.suggestions:
             self._palette_shut_for = app.composer.text
+        elif app.question.decline():
+            pass
         elif app.runner.busy:
             app.runner.stop()
         else:

@@ -1,6 +1,6 @@
 """The things in a chat that never change once shown: prompts and notices."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from rich.segment import Segment
@@ -57,18 +57,24 @@ def markdown_entry(markdown: str, inks: Inks) -> Fixed:
     return Fixed([GAP, *stream.blocks])
 
 
-def table_entry(title: str, rows: Iterable[tuple[str, str]], inks: Inks) -> Fixed:
-    """A heading over names and what they do."""
-    rows = list(rows)
-    column = max(len(name) for name, _ in rows) + 2
+def table_entry(title: str, rows: Iterable[Sequence[str]], inks: Inks) -> Fixed:
+    """A heading over names, each with a text and perhaps a faint note."""
+    cells = []
+    for name, text, *notes in rows:
+        note = "".join(f"  {printable(note)}" for note in notes if note)
+        cells.append(
+            (printable(name), Text.assemble((printable(text), inks.text), (note, inks.muted)))
+        )
+    column = max(len(name) for name, _ in cells) + 2
 
     def draw(width: int) -> list[Line]:
         lines = wrapped(Text.assemble((title, inks.strong)), width)
-        for name, meaning in rows:
+        for name, text in cells:
             if column * 2 < width:
-                lines += marked(Segment(name.ljust(column), inks.accent), meaning, inks.text, width)
+                margin = Segment(name.ljust(column), inks.accent)
+                lines += prefixed(wrapped(text, width - column), margin)
             else:
-                lines += wrapped(Text.assemble((name, inks.accent), "  ", meaning), width)
+                lines += wrapped(Text.assemble((name, inks.accent), "  ", text), width)
         return lines
 
     return Fixed([GAP, Block(draw)])

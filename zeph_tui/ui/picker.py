@@ -9,7 +9,6 @@ from textual import events
 from textual.widget import Widget
 
 from zeph_tui.chat import Selection, Session
-from zeph_tui.config import Provider
 from zeph_tui.providers.events import Json
 from zeph_tui.strings import description, label
 from zeph_tui.ui.menu import menu_rows
@@ -38,6 +37,11 @@ class Picker(Widget):
     def open(self, session: Session) -> None:
         self.state = PickerState(session)
         self.display = True
+
+    def reload(self) -> None:
+        if self.state:
+            self.state.reload()
+            self.refresh()
 
     def take_text(self, text: str) -> None:
         if self.state:
@@ -77,22 +81,14 @@ class Picker(Widget):
         details = list(self._details(state, width))
         details += [Text()] * (_DETAIL_ROWS - len(details))
         room = max(height - len(details) - 2, 1)
-        rows = [(model, self._note(state, provider, model)) for provider, model in state.rows]
+        rows = [(model, state.note(provider, model)) for provider, model in state.rows]
         listing = menu_rows(rows, state.index, room, width, inks)
         listing += [Text()] * (room - len(listing))
         place = f" {state.index + 1}/{len(rows)}" if rows else ""
+        if asking := ", ".join(state.still_asking):
+            place = f" asking {asking}…{place}"[-width:]
         rule = Text.assemble(("─" * (width - len(place)), inks.border), (place, inks.muted))
         return Text("\n").join([search, *listing, rule, *details])
-
-    def _note(self, state: PickerState, provider: Provider, model: str) -> str:
-        notes = [provider.name]
-        if (provider, model) == (state.current.provider, state.current.model):
-            notes.append("in use")
-        if not state.is_listed((provider, model)):
-            notes.append("as typed")
-        if not provider.has_key:
-            notes.append(f"needs {provider.api_key_env}")
-        return " · ".join(notes)
 
     def _details(self, state: PickerState, width: int) -> Iterator[Text]:
         inks = self._inks

@@ -1,37 +1,71 @@
 """What the picker lists and would choose. No drawing."""
 
+from http import HTTPStatus
+
 from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.matching import best_first
+from zeph_tui.commands.models import key_note
 from zeph_tui.config import Provider
 from zeph_tui.reasoning import normalize_selection
 
 
 class PickerState:
     def __init__(self, session: Session) -> None:
-        self.current = session.selection
-        self._listed = session.directory.models(self.current.provider, self.current.model)
+        self._session = session
         self._wanted: str | None = None  # Set once the user moves the effort.
         self.query = ""
         self.rows: list[tuple[Provider, str]] = []
         self.index = 0
-        self.filter("")
+        self.reload()
+
+    def reload(self) -> None:
+        """Take in what servers have said since, and keep the highlight where it is."""
+        held = [(provider.name, model) for provider, model in self.rows[self.index :][:1]]
+        self.current = self._session.selection
+        self._listed = self._session.directory.models(self.current.provider, self.current.model)
+        self._names = {(provider.name, model) for provider, model in self._listed}
+        self.filter(self.query)
+        self._highlight(held)
 
     def filter(self, query: str) -> None:
         """Keep the models that match. The text itself comes last, as an id to use anyway."""
-        self.query = query
+        self.query, self.index = query, 0
         self.rows = best_first(query, self._listed, lambda row: [row[1], row[0].name])
         here, typed = self.current.provider, query.strip()
-        awaits_id = not self.current.model and here.configured
-        if awaits_id and not typed:
-            # Enter alone must not send the chat away from the server that the user named.
-            self.rows = [row for row in self.rows if row[0].name == here.name]
-        elif typed and " " not in typed and (here, typed) not in self.rows:
-            self.rows.insert(0 if awaits_id else len(self.rows), (here, typed))
-        now = (here, self.current.model)
-        self.index = self.rows.index(now) if not typed and now in self.rows else 0
+        # Enter alone must not send the chat away from the server that the user named.
+        awaits_id = not self.current.model and (here.configured or here.host.self_hosted)
+        own = [row for row in self.rows if row[0].name == here.name]
+        if awaits_id:
+            self.rows = own + [row for row in self.rows if typed and row[0].name != here.name]
+        is_id = typed and (" " not in typed or here.is_embedded)
+        if is_id and (here.name, typed) not in self._names:
+            self.rows.insert(len(own if awaits_id else self.rows), (here, typed))
+        if not typed:
+            self._highlight([(here.name, self.current.model)])
 
-    def is_listed(self, row: tuple[Provider, str]) -> bool:
-        return row in self._listed
+    def _highlight(self, wanted: list[tuple[str, str]]) -> None:
+        places = (n for n, (p, model) in enumerate(self.rows) if (p.name, model) in wanted)
+        self.index = next(places, self.index)
+
+    @property
+    def still_asking(self) -> list[str]:
+        return list(
+            filter(self._session.connector.scout.is_asking, self._session.directory.providers)
+        )
+
+    def note(self, provider: Provider, model: str) -> str:
+        connector, row = self._session.connector, (provider.name, model)
+        trouble = connector.scout.trouble.get(provider.name)
+        notes = {
+            provider.name: True,
+            "in use": row == (self.current.provider.name, self.current.model),
+            "as typed": row not in self._names,
+            key_note(provider): not provider.has_key,
+            "not answering": trouble and getattr(trouble, "status", 0) is None,
+            "key refused": getattr(trouble, "status", 0) == HTTPStatus.UNAUTHORIZED,
+            "to download": row in self._names and connector.must_download(provider, model),
+        }
+        return " · ".join(note for note, applies in notes.items() if applies)
 
     def move(self, rows: int) -> None:
         self.index = max(0, min(self.index + rows, len(self.rows) - 1))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from rich.segment import Segment
 from rich.text import Text
 
+from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat import Turn
 from zeph_tui.text import one_line
 from zeph_tui.ui.entries import GAP, Fixed, error_entry, warning_entry
@@ -96,7 +97,7 @@ class ReplyView:
     def _title(self) -> Text:
         turn, inks = self.turn, self._inks
         selection = turn.selection
-        model = one_line(selection.model, 80)
+        model = one_line(short_name(selection.model), 80)
         if turn.stand_in:
             model += f", served by {turn.stand_in}"
         effort = (selection.effort_label, inks.effort(selection.choice))
@@ -105,7 +106,8 @@ class ReplyView:
     def _last_blocks(self) -> list[Block]:
         turn, inks = self.turn, self._inks
         if not (turn.ended or turn.text_parts or turn.thinking_parts):
-            waiting = Text.assemble((f"Waiting… {turn.elapsed:.0f} s", inks.muted))
+            state = "Loading the model" if turn.is_loading else "Waiting"
+            waiting = Text.assemble((f"{state}… {turn.elapsed:.0f} s", inks.muted))
             return [Block(lambda width: [clipped(waiting, width)])]
         notes = [warning_entry(warning, inks) for warning in turn.warnings]
         if turn.ended and turn.problem:

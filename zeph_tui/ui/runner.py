@@ -12,6 +12,7 @@ from textual.worker import Worker
 
 from zeph_tui.chat import Session, Turn
 from zeph_tui.errors import UserError
+from zeph_tui.strings import label
 from zeph_tui.ui.entries import error_entry, prompt_entry
 from zeph_tui.ui.help import command_key
 from zeph_tui.ui.render.inks import Inks
@@ -37,15 +38,22 @@ class Queued(NamedTuple):
 
 class TurnRunner:
     def __init__(
-        self, session: Session, transcript: Transcript, inks: Inks, changed: Callable[[], None]
+        self,
+        session: Session,
+        transcript: Transcript,
+        inks: Inks,
+        changed: Callable[[], None],
+        blocked: Callable[[], None],
     ) -> None:
         self._session = session
         self._transcript = transcript
         self._inks = inks
         self._changed = changed
+        self._blocked = blocked  # Called when a prompt waits for a model.
         self._replies: list[ReplyView] = []
         self._workers: list[Worker[None]] = []
         self._unfolded = False  # The user unfolded all thinking, so new replies keep theirs open.
+        self._awaits_model = False
         self.queue: deque[Queued] = deque()
 
     @property
@@ -57,14 +65,23 @@ class TurnRunner:
         return bool(self._replies and self._replies[-1].turn.thinking_parts)
 
     def send(self, prompt: str, level: str = "") -> None:
-        self._session.selection_for(level)
+        if level:
+            self._session.selection_for(level)
         self.queue.append(Queued(prompt, level))
         self._advance()
 
     def send_again(self) -> None:
         if self.busy:
             raise UserError("A reply is still arriving. Esc stops it.")
+        if self._session.can_retry and not self._session.can_send:
+            self._blocked()
+            return
         self._start(self._session.begin_again())
+
+    def model_is_ready(self) -> None:
+        """Let go the prompts that waited for one. A queue that was held stays held."""
+        if self._awaits_model:
+            self._advance()
 
     def stop(self, *, hold_queue: bool = False) -> None:
         """End the reply now, keeping what arrived."""
@@ -91,7 +108,12 @@ class TurnRunner:
         self._transcript.redraw()
 
     def _advance(self) -> None:
+        self._awaits_model = False
         while self.queue and not self.busy:
+            if not self._session.can_send:
+                self._awaits_model = True
+                self._blocked()
+                break
             queued = self.queue.popleft()
             try:
                 self._start(self._session.begin(*queued))
@@ -153,6 +175,9 @@ class TurnRunner:
             worker.cancel()
         self._workers = []
         reply = self._replies[-1]
+        if (instead := reply.turn.instead) is not None:
+            how = f"at {label(instead)}" if instead else "with no effort set"
+            reply.advice = f"{command_key('retry')} sends the prompt again {how}."
         reply.update(following=self._transcript.following)
         self._transcript.redraw()
         if not hold_queue:

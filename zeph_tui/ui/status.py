@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rich.text import Text
 from textual.widget import Widget
 
+from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat import Selection, Session
 from zeph_tui.strings import label
 from zeph_tui.text import one_line
@@ -43,7 +44,7 @@ class StatusBar(Widget):
         """Where room is short the names give way, so that the effort is never cut."""
         selection, inks = self._session.selection, self._inks
         provider = Text(one_line(selection.provider.name, 40), inks.muted)
-        model = Text(one_line(selection.model, 120) or "no model", inks.strong)
+        model = Text(one_line(short_name(selection.model), 120) or "no model", inks.strong)
         dot = Text(" · ", inks.muted)
         if not selection.model:
             return Text().join([provider, dot, model])

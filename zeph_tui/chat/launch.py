@@ -1,0 +1,95 @@
+"""What a run was started with: the flags, the workspace's file and the user's config."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from zeph_tui.config import Settings, Workspace
+from zeph_tui.config.schema import Preset
+from zeph_tui.errors import UserError, did_you_mean
+
+CHAT = "this chat"
+FLAGS = "the command line"
+WORKSPACE = "the workspace"
+CONFIG = "the config"
+DEFAULT = "the default"
+
+
+class Sourced(NamedTuple):
+    value: str
+    source: str
+
+
+def strongest(*layers: tuple[str, str]) -> Sourced:
+    return next((Sourced(*layer) for layer in layers if layer[0]), Sourced("", DEFAULT))
+
+
+@dataclass(frozen=True)
+class Flags:
+    provider: str = ""
+    model: str = ""
+    base_url: str = ""
+    api_key_env: str = ""
+    choice: str = ""
+    system: str | None = None
+    preset: str = ""
+    theme: str = ""
+
+    def over(self, preset: Preset) -> "Flags":
+        """A preset stands in for the flags that were not given."""
+        return replace(
+            self,
+            provider=self.provider or ("" if self.base_url else preset.provider),
+            model=self.model or preset.model,
+            choice=self.choice or preset.choice,
+        )
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Where the run began, and why."""
+
+    provider: str = ""
+    model: Sourced = field(default_factory=strongest)
+    seeks_server: bool = False  # Nothing names a provider, so local ones are to be looked for.
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Launch:
+    settings: Settings = field(default_factory=Settings)
+    workspace: Workspace = field(default_factory=Workspace)
+    flags: Flags = field(default_factory=Flags)
+    opening: Opening = field(default_factory=Opening)
+
+    @property
+    def system(self) -> Sourced:
+        if self.flags.system is not None:
+            return Sourced(self.flags.system, FLAGS)
+        return strongest((self.workspace.system, WORKSPACE), (self.settings.system, CONFIG))
+
+    @property
+    def theme(self) -> Sourced:
+        return strongest((self.flags.theme, FLAGS), (self.settings.theme, CONFIG))
+
+    def triage(self, key: str) -> tuple[float, str]:
+        """Return a triage setting and its source."""
+        for layer, source in ((self.workspace, WORKSPACE), (self.settings, CONFIG)):
+            if f"triage.{key}" in layer.given:
+                return getattr(layer.triage, key), source
+        return getattr(self.settings.triage, key), DEFAULT
+
+    def preset(self, name: str) -> tuple[str, Preset]:
+        """Return a preset and its name as the config spells it."""
+        presets = self.settings.presets
+        for known in sorted(presets, key=lambda known: known != name):
+            if known.lower() == name.strip().lower():
+                return known, presets[known]
+        advice = f"Use {', '.join(presets)}.{did_you_mean(name, presets)}"
+        raise UserError(f"{name[:40]!r} is not a preset. {advice if presets else self.no_presets}")
+
+    @property
+    def no_presets(self) -> str:
+        return (
+            f"Add one to {self.settings.file or CONFIG} as [presets.deep], with any of provider, "
+            "model, reasoning_effort and system."
+        )

@@ -1,0 +1,72 @@
+"""`zeph-tui doctor`: runs the checks and prints them."""
+
+import asyncio
+import platform
+import shutil
+import sys
+import textwrap
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from zeph_tui import __version__
+from zeph_tui.chat.launch import Flags, Launch
+from zeph_tui.chat.startup import open_session
+from zeph_tui.cli.output import Exit, write
+from zeph_tui.doctor.files import check_config, check_folders
+from zeph_tui.doctor.finding import Finding
+from zeph_tui.doctor.providers import check_providers
+from zeph_tui.doctor.terminal import check_terminal
+from zeph_tui.errors import UserError
+from zeph_tui.providers.request import redacted
+from zeph_tui.text import counted, printable
+from zeph_tui.ui.theme import load_theme
+
+_MARGIN = 20
+
+
+def run_doctor(config: Path | None, flags: Flags) -> int:
+    write(f"zeph-tui {__version__}, Python {platform.python_version()}, {sys.platform}\n")
+    settings, workspace, files = check_config(config)
+    launch = Launch(settings, workspace, flags)
+    try:
+        session = open_session(launch)
+        load_theme(launch.theme.value)
+    except UserError as error:
+        files.append(Finding("FAIL", "start", str(error), "Correct that setting or flag."))
+        session = open_session(Launch(settings, flags=Flags(provider="local")))
+    fix = "Change or remove that setting."
+    files += [Finding("warn", "start", text, fix) for text in session.launch.opening.warnings]
+    is_misconfigured = any(finding.state == "FAIL" for finding in files)
+
+    failures = _section("Files", [*files, *check_folders()])
+    reach = asyncio.run(check_providers(session))
+    failures += _section("Providers", reach, session.directory.secrets)
+    failures += _section("Terminal", check_terminal())
+    write(f"\n{counted(failures, 'failure')}.\n" if failures else "\nNo failures.\n")
+    return Exit.USAGE if is_misconfigured else Exit.FAILED if failures else Exit.OK
+
+
+def _section(title: str, findings: Iterable[Finding], keys: Collection[str] = ()) -> int:
+    """Print findings under a title, and return how many are failures."""
+    lines, failures = ["", title], 0
+    for state, subject, detail, fix in findings:
+        failures += state == "FAIL"
+        margin = f"  {state:<5} {subject} ".ljust(_MARGIN)
+        for text in filter(None, [*detail.split("\n"), fix and f"Fix: {fix}"]):
+            lines += _wrapped(margin, redacted(text, *keys))
+            margin = " " * _MARGIN
+    write(printable("\n".join(lines)) + "\n")
+    return failures
+
+
+def _wrapped(margin: str, text: str) -> list[str]:
+    if not sys.stdout.isatty():
+        return [margin + text]
+    return textwrap.wrap(
+        text,
+        max(shutil.get_terminal_size().columns, 2 * _MARGIN),
+        initial_indent=margin,
+        subsequent_indent=" " * _MARGIN,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

@@ -1,0 +1,58 @@
+"""Settling the model and the effort before anything is sent or shown."""
+
+import sys
+
+from zeph_tui.chat import Session
+from zeph_tui.chat.first_model import check_effort_flag, find_model, why_no_model
+from zeph_tui.cli.output import notice
+from zeph_tui.embedded import NeedsDownload
+from zeph_tui.text import printable, size_in_words
+
+
+async def settle(session: Session, *, sending: bool) -> None:
+    """Find a model, hear what its server says of it, and hold the effort flag to that."""
+    await find_model(session)
+    selection, connector = session.selection, session.connector
+    provider, model = selection.provider, selection.model
+    if not model:
+        raise why_no_model(session)
+    # Only to learn what it offers, a model is loaded if need be, and never downloaded.
+    idle = not sending and provider.is_embedded
+    if not (idle and (selection.spec.known or connector.must_download(provider, model))):
+        try:
+            await connector.ready(provider, model)
+        except NeedsDownload as need:
+            await _download(need)
+            await connector.ready(provider, model)
+    check_effort_flag(session)
+
+
+async def _download(need: NeedsDownload) -> None:
+    from zeph_tui.embedded.download import fetch
+
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() and _agrees(need)):
+        raise need
+    try:
+        await fetch(need.download, _show_progress)
+    except NeedsDownload as larger:
+        await _download(larger)
+    finally:
+        print(file=sys.stderr)
+
+
+def _agrees(need: NeedsDownload) -> bool:
+    import signal
+
+    notice(f"{need.download.question} [y/N]")
+    # asyncio's own handler would put Ctrl+C off until the line has been read.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return printable(sys.stdin.readline()).strip().lower() in ("y", "yes")
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _show_progress(done: int, total: int) -> None:
+    bar = ("#" * (30 * done // total)).ljust(30, ".")
+    print(f"\r[{bar}] {size_in_words(done)} of {size_in_words(total)}  ", end="", file=sys.stderr)
+    sys.stderr.flush()

@@ -1,0 +1,53 @@
+"""Opening the full-screen app and the set-up wizard."""
+
+import asyncio
+import sys
+
+from zeph_tui.chat import Session
+from zeph_tui.chat.launch import Launch
+from zeph_tui.cli.output import Exit, notice, write
+from zeph_tui.config.providers import KEY_COMMAND
+from zeph_tui.errors import UserError
+from zeph_tui.ui.theme import Theme, load_theme
+
+
+def run_chat(session: Session, theme: Theme, prompt: str) -> int:
+    _need_terminal("The app needs a terminal. In a pipe or a script, use -p.")
+    warnings, selection = list(session.launch.opening.warnings), session.selection
+    if selection.provider.key_source == KEY_COMMAND:
+        try:
+            selection.provider.key()  # A password manager may want the terminal, so it goes first.
+        except UserError as error:
+            warnings.append(str(error))
+    if selection.model and selection.flag_choice not in ("", selection.choice):
+        from zeph_tui.cli.readiness import settle
+
+        # As far as is known the flag is wrong, but the server has the last word.
+        asyncio.run(settle(session, sending=False))
+    if session.selection.model and session.selection.adjustment:
+        warnings.append(session.selection.adjustment)
+
+    from zeph_tui.ui.app import ChatApp
+
+    ChatApp(session, theme, prompt, warnings).run_to_end()
+    return Exit.OK
+
+
+def run_init(launch: Launch) -> int:
+    _need_terminal("--init needs a terminal. docs/config.md shows how to write the file by hand.")
+
+    from zeph_tui.ui.wizard import WizardApp
+    from zeph_tui.wizard.steps import Wizard
+
+    app = WizardApp(Wizard(launch), load_theme(launch.theme.value))
+    app.run_to_end()
+    if not app.outcome:
+        notice("Nothing was written.")
+        return Exit.INTERRUPTED
+    write(f"{app.outcome}\n")
+    return Exit.OK
+
+
+def _need_terminal(message: str) -> None:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UserError(message)

@@ -1,0 +1,100 @@
+"""Commands about the config: what is in force, presets, the system prompt and saving."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from zeph_tui.chat import Selection, Session
+from zeph_tui.chat.defaults import save_as_default
+from zeph_tui.chat.in_force import values_in_force
+from zeph_tui.chat.launch import CHAT, Sourced
+from zeph_tui.commands.models import switch
+from zeph_tui.commands.registry import Command, Frontend, Suggestion
+from zeph_tui.config.schema import Preset
+from zeph_tui.errors import UserError
+from zeph_tui.providers.request import redacted
+from zeph_tui.strings import label
+
+_NO_SYSTEM = ("off", "none", "clear")
+
+
+def show_config(frontend: Frontend, _: str) -> None:
+    frontend.show_table("In force", values_in_force(frontend.session))
+
+
+def set_system(frontend: Frontend, text: str) -> None:
+    session, word = frontend.session, text.strip().lower()
+    if word == "default":
+        session.own_system = None
+    elif word:
+        session.own_system = Sourced("" if word in _NO_SYSTEM else text.strip(), CHAT)
+    prompt, source = session.system
+    shown = redacted(prompt, *session.directory.secrets)
+    said = f"The system prompt, from {source}:\n{shown}" if prompt else "There is no system prompt."
+    frontend.tell(said if word or prompt else f"{said} Set one with /system TEXT.")
+
+
+def use_preset(frontend: Frontend, argument: str) -> None:
+    session = frontend.session
+    if not argument:
+        presets = session.launch.settings.presets
+        if not presets:
+            raise UserError(f"There are no presets. {session.launch.no_presets}")
+        frontend.show_table("Presets", [(name, _summary(p), "") for name, p in presets.items()])
+        return
+    name, preset = session.launch.preset(argument)
+    selection, note = _with_preset(session, preset)
+    if preset.system:
+        session.own_system = Sourced(preset.system, f"the preset {name}")
+        note += f" The system prompt is that of {name}."
+    elif session.own_system and session.own_system.source != CHAT:
+        session.own_system = None
+        note += " The last preset's system prompt no longer applies."
+    switch(frontend, selection, note.strip())
+
+
+def _with_preset(session: Session, preset: Preset) -> tuple[Selection, str]:
+    now, directory = session.selection, session.directory
+    provider, model = now.provider, preset.model or now.model
+    if preset.provider:
+        provider = directory.named(preset.provider)
+        if not preset.model and provider.name != now.provider.name:
+            model = provider.default_model
+    elif preset.model:
+        provider = directory.implied_by(model, provider) or directory.last_resort(model, provider)
+    selection, note = now.on_model(provider, model)
+    if not preset.choice:
+        return selection, note
+    try:
+        return selection.pick(preset.choice), ""
+    except UserError:
+        if model and not session.connector.has_yet_to_ask(provider, model):
+            raise
+        return replace(selection, chat_choice=preset.choice, picked_on=model), ""
+
+
+def _summary(preset: Preset) -> str:
+    effort = label(preset.choice) if preset.choice else ""
+    return ", ".join(filter(None, [preset.provider, preset.model, effort, preset.system[:80]]))
+
+
+def _presets(session: Session) -> Iterator[Suggestion]:
+    for name, preset in session.launch.settings.presets.items():
+        yield Suggestion(name, name, _summary(preset))
+
+
+COMMANDS = (
+    Command(
+        "preset",
+        "Use a model, effort and system prompt named in the config",
+        use_preset,
+        argument="[NAME]",
+        complete=_presets,
+    ),
+    Command("system", "Show or set the system prompt; off removes it", set_system, "[TEXT]"),
+    Command(
+        "save-default",
+        "Write this model and effort to the config",
+        lambda frontend, _: frontend.tell(save_as_default(frontend.session)),
+    ),
+    Command("config", "Show each value in force and its source", show_config),
+)

@@ -1,0 +1,56 @@
+"""Reading a key from a password manager. Each command runs once, and its key stays in memory."""
+
+import threading
+
+from zeph_tui.errors import UserError
+from zeph_tui.providers.request import redacted
+from zeph_tui.text import one_line
+
+Command = str | tuple[str, ...]
+
+_PATIENCE_SECONDS = 60  # Long enough to type a master password.
+_keys: dict[Command, str] = {}
+_one_at_a_time = threading.Lock()
+
+
+def already_read(command: Command) -> str:
+    return _keys.get(command, "")
+
+
+def read_key(command: Command) -> str:
+    with _one_at_a_time:
+        if command not in _keys:
+            _keys[command] = _run(command)
+        return _keys[command]
+
+
+def _run(command: Command) -> str:
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            command,
+            shell=isinstance(command, str),  # It comes from the user's own config, never a clone.
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8-sig",
+            errors="replace",
+            timeout=_PATIENCE_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise _failed(f"gave no key in {_PATIENCE_SECONDS} s") from None
+    except OSError as error:
+        raise _failed(f"could not start: {error.strerror}") from None
+    # `pass` and its kin print notes under the secret.
+    key = done.stdout.strip().partition("\n")[0].strip()
+    if done.returncode:
+        said = one_line(redacted(done.stderr, key), 200).rstrip(".")
+        raise _failed(f"ended with status {done.returncode}" + (f": {said}" if said else ""))
+    if not key:
+        raise _failed("printed nothing")
+    return key
+
+
+def _failed(cause: str) -> UserError:
+    return UserError(f"api_key_command {cause}. Check that it prints the key when you run it.")

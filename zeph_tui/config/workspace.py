@@ -1,0 +1,76 @@
+"""The nearest `.zeph-tui.toml`. It comes with whatever was cloned, so it is trusted with little."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from zeph_tui.config.providers import Provider, providers_from
+from zeph_tui.config.schema import Settings, Workspace, WorkspaceFile
+from zeph_tui.config.toml_file import Place, TomlFile, keys_at, leaves
+from zeph_tui.errors import UserError, did_you_mean
+
+NAME = ".zeph-tui.toml"
+_LARGEST = 256 * 1024
+_MOST_WARNINGS = 20
+_ALLOWED = "a workspace sets only the model, effort, system prompt, triage and default_provider."
+
+
+def load_workspace(settings: Settings) -> Workspace:
+    file = _nearest()
+    if file is None:
+        return Workspace()
+    try:
+        with file.open("rb") as stream:
+            raw = stream.read(_LARGEST + 1)
+    except OSError as error:
+        raise UserError(f"Cannot read {file}: {error.strerror}.") from None
+    if len(raw) > _LARGEST:
+        raise UserError(f"{file} is larger than {_LARGEST // 1024} KiB. Shorten or remove it.")
+
+    toml, providers = TomlFile.parse(file, raw), providers_from(settings)
+    kept: dict[str, Any] = {}
+    ignored = []
+    for place in leaves(toml.data):
+        if objection := _objection(place, toml.data, providers):
+            ignored.append((place, objection))
+        else:
+            table = kept
+            for key in place[:-1]:
+                table = table.setdefault(key, {})
+            table[place[-1]] = _value(toml.data, place)
+    warnings = [f"{toml.where(at)} is ignored: {why}" for at, why in ignored[:_MOST_WARNINGS]]
+    if more := ignored[_MOST_WARNINGS:]:
+        warnings.append(f"{file}: {len(more)} more keys are ignored.")
+    toml = replace(toml, data=kept)
+    allowed = toml.validated(WorkspaceFile) if kept else WorkspaceFile()
+    return Workspace(**vars(allowed), file=file, given=toml.keys, warnings=tuple(warnings))
+
+
+def _nearest() -> Path | None:
+    try:
+        here = Path.cwd()
+    except OSError:
+        return None
+    # Unlike Path.is_file, this does not raise in a folder that may not be entered.
+    files = (folder / NAME for folder in (here, *here.parents))
+    return next(filter(os.path.isfile, files), None)
+
+
+def _value(data: Any, place: Place) -> Any:
+    for key in place:
+        data = data[key]
+    return data
+
+
+def _objection(place: Place, data: dict[str, Any], providers: dict[str, Provider]) -> str:
+    """Return why a key may not be used, or "" if it may."""
+    in_entry = place[0] == "providers" and len(place) > 1
+    known = keys_at(WorkspaceFile, place[:-1])
+    if place[-1] not in known and not (in_entry and len(place) == 2):
+        return _ALLOWED + did_you_mean(place[-1], known)
+    name = place[1] if in_entry else str(data.get("default_provider", "")).strip()
+    provider = next((p for p in providers.values() if p.name.lower() == name.lower()), None)
+    if provider is None and (in_entry or place[0] == "default_provider"):
+        return f"{name[:40]!r} is not one of your providers.{did_you_mean(name, providers)}"
+    return ""

@@ -1,0 +1,1 @@
+"""Asking servers what they have, and remembering what they said or refused."""

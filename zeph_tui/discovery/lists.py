@@ -1,0 +1,159 @@
+"""The lists of models that come with all that their servers state."""
+
+from collections.abc import AsyncIterator, Callable
+from urllib.parse import urlencode, urlsplit
+
+from zeph_tui.catalog import Listing, Stated
+from zeph_tui.catalog.ids import may_chat
+from zeph_tui.discovery.server import NotOffered, Server
+from zeph_tui.providers.events import Json
+from zeph_tui.providers.lenient import flag_at, object_at, objects_at, size_at, text_at, words_at
+from zeph_tui.reasoning import ordered_efforts
+from zeph_tui.reasoning.levels import tiers_in
+
+_MOST_PAGES = 200
+_CLAUDE_BUDGET_TIERS = ordered_efforts()[1:]
+
+
+async def _pages(
+    server: Server, query: str, next_query: Callable[[Json], str]
+) -> AsyncIterator[Json]:
+    asked: set[str] = set()
+    while query not in asked and len(asked) < _MOST_PAGES:
+        asked.add(query)
+        page = await server.ask(f"/models?{query}".removesuffix("?"))
+        yield page
+        query = next_query(page) or query
+
+
+def _after_last_id(page: Json, name: str, **others: int) -> str:
+    last = text_at(page, "last_id")
+    return urlencode({**others, name: last}) if last and page.get("has_more") else ""
+
+
+async def plain(server: Server, _: str = "") -> AsyncIterator[Listing]:
+    """OpenAI's list and its imitations, which give little but ids."""
+    async for page in _pages(server, "", lambda page: _after_last_id(page, "after")):
+        yield plain_page(page)
+
+
+def plain_page(page: Json) -> Listing:
+    models = {}
+    for item in objects_at(page, "data"):
+        if may_chat(model := text_at(item, "id")) and item.get("active") is not False:
+            context = size_at(item, "max_model_len") or size_at(item, "context_window")
+            models[model] = Stated(context=context)
+    return Listing(models=models)
+
+
+async def anthropic(server: Server, _: str) -> AsyncIterator[Listing]:
+    def next_query(page: Json) -> str:
+        return _after_last_id(page, "after_id", limit=1000)
+
+    async for page in _pages(server, "limit=1000", next_query):
+        current = (item for item in objects_at(page, "data") if item.get("lifecycle") != "retired")
+        yield Listing(models={text_at(item, "id"): _claude(item) for item in current})
+
+
+def _claude(item: Json) -> Stated:
+    def supports(*path: str) -> bool:
+        return bool(flag_at(item, "capabilities", *path, "supported"))
+
+    max_output, context = size_at(item, "max_tokens"), size_at(item, "max_input_tokens")
+    if not (types := object_at(item, "capabilities", "thinking", "types")):
+        never = flag_at(item, "capabilities", "thinking", "supported") is False
+        return Stated(thinks=False if never else None, max_output=max_output, context=context)
+    adaptive, budget, disabled, between_tools = (
+        supports("thinking", "types", kind)
+        for kind in ("adaptive", "enabled", "disabled", "between_tools")
+    )
+    tiers = tuple(tier for tier in ordered_efforts() if supports("effort", tier))
+    return Stated(
+        thinks=adaptive or budget,
+        tiers=tiers if adaptive else _CLAUDE_BUDGET_TIERS,
+        can_disable=disabled or between_tools if "disabled" in types or between_tools else None,
+        takes_budget=budget,
+        dialect="tier" if adaptive else "budget",
+        off_spelling="disabled" if disabled else "between_tools" if between_tools else None,
+        max_output=max_output,
+        context=context,
+    )
+
+
+async def gemini(server: Server, _: str) -> AsyncIterator[Listing]:
+    def next_query(page: Json) -> str:
+        token = text_at(page, "nextPageToken")
+        return token and urlencode({"pageSize": 1000, "pageToken": token})
+
+    async for page in _pages(server, "pageSize=1000", next_query):
+        models = {}
+        for item in objects_at(page, "models"):
+            model = text_at(item, "name").removeprefix("models/")
+            methods = words_at(item, "supportedGenerationMethods") or ["generateContent"]
+            if "generateContent" in methods and may_chat(model):
+                models[model] = Stated(
+                    # That it thinks says nothing of how it is told to.
+                    thinks=False if flag_at(item, "thinking") is False else None,
+                    max_output=size_at(item, "outputTokenLimit"),
+                    context=size_at(item, "inputTokenLimit"),
+                )
+        yield Listing(models=models)
+
+
+async def openrouter(server: Server, _: str) -> AsyncIterator[Listing]:
+    # Only the query of the link is followed, so that the key cannot be led to another host.
+    async for page in _pages(server, "", lambda p: urlsplit(text_at(p, "links", "next")).query):
+        items = objects_at(page, "data")
+        states = any("reasoning" in item for item in items)
+        yield Listing(models={text_at(item, "id"): _routed(item, states) for item in items})
+
+
+def _routed(item: Json, list_states_reasoning: bool) -> Stated:
+    max_output = size_at(item, "top_provider", "max_completion_tokens")
+    context = size_at(item, "context_length")
+    if not (reasoning := object_at(item, "reasoning")):
+        # A router such as openrouter/auto has no entry, but passes the parameter on.
+        parameters = words_at(item, "supported_parameters")
+        never = "reasoning" not in parameters if parameters else list_states_reasoning
+        return Stated(thinks=False if never else None, max_output=max_output, context=context)
+    # Null accepts any tier, and runs the nearest: only the catalog knows the native ones.
+    any_tier = reasoning.get("supported_efforts", []) is None
+    return Stated(
+        thinks=True,
+        tiers=None if any_tier else tiers_in(words_at(reasoning, "supported_efforts")),
+        can_disable=not flag_at(reasoning, "mandatory"),
+        takes_budget=bool(flag_at(reasoning, "supports_max_tokens")),
+        default_on=flag_at(reasoning, "default_enabled"),
+        max_output=max_output,
+        context=context,
+    )
+
+
+async def lmstudio(server: Server, _: str) -> AsyncIterator[Listing]:
+    try:
+        page = await server.root.ask("/api/v1/models")
+    except NotOffered:
+        page = {}
+    if "models" not in page:  # Before 0.4 it had only the plain list.
+        yield plain_page(await server.ask("/models"))
+        return
+    items = [item for item in objects_at(page, "models") if item.get("type") != "embedding"]
+    items.sort(key=lambda item: not item.get("loaded_instances"))
+    yield Listing(models={text_at(item, "key"): _studio_model(item) for item in items})
+
+
+def _studio_model(item: Json) -> Stated:
+    loaded = (size_at(i, "config", "context_length") for i in objects_at(item, "loaded_instances"))
+    context = next(loaded, None) or size_at(item, "max_context_length")
+    if not (options := words_at(item, "capabilities", "reasoning", "allowed_options")):
+        # It falls back to the model's default for any level that it does not list.
+        has_controls = False if object_at(item, "capabilities") else None
+        return Stated(thinks=has_controls, context=context)
+    return Stated(
+        thinks=options != ["off"],
+        tiers=tiers_in(options),
+        can_disable="off" in options,
+        # Whatever it lists as the default, its window may have changed that: always send a word.
+        default_on=False,
+        context=context,
+    )

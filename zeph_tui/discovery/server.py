@@ -1,0 +1,69 @@
+"""Short questions to one server."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from zeph_tui.errors import ProviderError
+from zeph_tui.providers import failures
+from zeph_tui.providers.events import Json
+from zeph_tui.providers.request import Endpoint
+
+if TYPE_CHECKING:
+    import httpx
+
+_NO_SUCH_PAGE = (404, 405, 501)
+
+
+class NotOffered(ProviderError):
+    """The server is there, and has no such endpoint."""
+
+
+@dataclass(frozen=True)
+class Server:
+    client: "httpx.AsyncClient"
+    endpoint: Endpoint  # Its URL is the base that paths are added to.
+    key: str
+
+    @property
+    def root(self) -> Self:
+        """The same server, above its OpenAI-compatible endpoints."""
+        url = self.endpoint.url.removesuffix("/v1")
+        return replace(self, endpoint=replace(self.endpoint, url=url))
+
+    async def fetch(self, path: str, body: Json | None = None) -> "httpx.Response":
+        """GET a path, or POST a body to it, and return the response whatever its status."""
+        try:
+            return await self.client.request(
+                "GET" if body is None else "POST",
+                self.endpoint.url + path,
+                json=body,
+                headers=self.endpoint.headers_with(self.key),
+            )
+        except Exception as error:
+            raise failures.unreachable(self.endpoint, self.key, error) from None
+
+    async def ask(self, path: str, body: Json | None = None) -> Json:
+        return self.read(await self.fetch(path, body))
+
+    async def ask_if_offered(self, path: str, body: Json | None = None) -> Json:
+        """Like `ask`, but any answer other than a JSON object is an empty one."""
+        response = await self.fetch(path, body)
+        try:
+            return self.read(response)
+        except ProviderError:
+            return {}
+
+    def read(self, response: "httpx.Response") -> Json:
+        status = response.status_code
+        if not response.is_success and status not in _NO_SUCH_PAGE:
+            raise failures.refused(self.endpoint, self.key, status, response.text)
+        try:
+            answer = response.json() if response.is_success else None
+        except (ValueError, RecursionError):
+            answer = None
+        if isinstance(answer, list):  # A few servers send the bare list.
+            return {"data": answer}
+        if not isinstance(answer, dict):
+            url = response.url.copy_with(query=None)
+            raise NotOffered(f"{url} has no list of models. Check the address.", status=status)
+        return answer

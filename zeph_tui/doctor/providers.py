@@ -1,0 +1,79 @@
+"""Checks on each provider's key and reach. They list models, which costs nothing."""
+
+import asyncio
+
+from zeph_tui import embedded
+from zeph_tui.chat import Session
+from zeph_tui.chat.scout import key_of
+from zeph_tui.config import Provider
+from zeph_tui.discovery.server import NotOffered
+from zeph_tui.doctor.finding import Finding
+from zeph_tui.embedded.weights import find_weights
+from zeph_tui.errors import UserError
+from zeph_tui.text import counted
+
+_PATIENCE_SECONDS = 8
+
+
+async def check_providers(session: Session) -> list[Finding]:
+    findings = list(await asyncio.gather(*(_check(session, p) for p in session.directory)))
+    if not any(finding.state in ("ok", "warn") for finding in findings):
+        fix = "Set a key, start a local server, or run zeph-tui and agree to the embedded model."
+        findings.append(Finding("FAIL", "any", "No provider is ready.", fix))
+    return findings
+
+
+async def _check(session: Session, provider: Provider) -> Finding:
+    name, scout, launch = provider.name, session.connector.scout, session.launch
+    chosen = launch.flags.provider or launch.workspace.default_provider
+    chosen = (chosen or launch.settings.default_provider).strip().lower()
+    wanted = provider.configured or name.lower() == chosen
+    if provider.is_embedded:
+        return _embedded(provider, session.selection.model, wanted=wanted)
+    if not provider.has_key:
+        fix = f"Set {provider.key_source}, or run zeph-tui --init." if wanted else ""
+        return Finding("FAIL" if wanted else "-", name, f"{provider.key_source} is not set.", fix)
+    try:
+        await key_of(provider)
+        address = provider.base_url()
+    except UserError as error:
+        return Finding("FAIL", name, *_cause_and_fix(str(error)))
+
+    key = f"{provider.key_source} holds a key. " if provider.key_source else ""
+    await scout.whole_list(provider, provider.entry.model, _PATIENCE_SECONDS)
+    provider, trouble = session.directory[name], scout.trouble.get(name)
+    if trouble and provider.host.self_hosted and not wanted:
+        return Finding("-", name, f"Not running at {address}.")
+    if isinstance(trouble, NotOffered):
+        fix = "Check the address. If it is right, name the model yourself."
+        return Finding("warn", name, f"{key}{address} answers, but has no list of models.", fix)
+    if trouble:
+        cause, fix = _cause_and_fix(str(trouble))
+        return Finding("FAIL", name, key + cause, fix)
+    kind = f" ({provider.host.title})" if provider.host.name != provider.type else ""
+    listed = f"{key}{address}{kind} lists {counted(len(provider.listing.models), 'model')}."
+    if not provider.listing.models:
+        fix = "ollama pull MODEL" if provider.host.name == "ollama" else "Load a model on it."
+        return Finding("warn", name, listed, fix)
+    return Finding("ok", name, listed)
+
+
+def _embedded(provider: Provider, selected: str, *, wanted: bool) -> Finding:
+    name = provider.name
+    model = selected if wanted and not provider.entry.model else provider.default_model
+    if not embedded.is_installed():
+        return Finding("FAIL" if wanted else "-", name, *_cause_and_fix(embedded.NOT_INSTALLED))
+    try:
+        weights = find_weights(model)
+    except UserError as error:
+        return Finding("FAIL", name, *_cause_and_fix(str(error)))
+    if weights:
+        return Finding("ok", name, str(weights))
+    offer = f"{model} is not downloaded. zeph-tui --provider {name} offers it."
+    return Finding("warn" if wanted else "-", name, offer)
+
+
+def _cause_and_fix(message: str) -> tuple[str, str]:
+    """Our errors end with their fix. A server's own may have none."""
+    cause, _, fix = message.rpartition(". ")
+    return (f"{cause}.", fix) if cause else (message, "Check the address, or try again later.")

@@ -1,0 +1,71 @@
+"""Ollama's own chat API. Its OpenAI endpoint can set neither the context nor plain `on`."""
+
+import re
+from collections.abc import Iterator
+
+from zeph_tui.catalog import ModelSpec
+from zeph_tui.providers.events import Event, Json, ServedBy, Stop, Thinking, Usage
+from zeph_tui.providers.history import as_content
+from zeph_tui.providers.lenient import count_at, text_at
+from zeph_tui.providers.ndjson import LineSplitter
+from zeph_tui.providers.request import Ask, Request
+from zeph_tui.providers.template_quirks import primed_to_think
+from zeph_tui.providers.think_tags import ThinkTagSplitter
+from zeph_tui.providers.wire import Reader, Wire
+from zeph_tui.reasoning import Config
+from zeph_tui.reasoning.modes import OLLAMA
+
+# Ollama's default is 4,096 on most machines, which one long think overflows.
+_ROOM_TO_THINK = 32_768
+
+
+class OllamaReader(Reader):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._tags = ThinkTagSplitter()
+
+    def read(self, payload: Json) -> Iterator[Event]:
+        if thought := text_at(payload, "message", "thinking"):
+            yield Thinking(thought)
+        if content := text_at(payload, "message", "content"):
+            yield from self._tags.feed(content)
+        if payload.get("done") is True:
+            yield from self.flush()
+            yield ServedBy(text_at(payload, "model"))
+            yield Usage(count_at(payload, "prompt_eval_count"), count_at(payload, "eval_count"))
+            yield Stop("length" if payload.get("done_reason") == "length" else "end")
+
+    def flush(self) -> Iterator[Event]:
+        return self._tags.flush()
+
+
+class OllamaChat(Wire):
+    name = OLLAMA
+    reader = OllamaReader
+    splitter = LineSplitter
+
+    def base_of(self, url: str) -> str:
+        return re.sub(r"(?<!/)/(v1(/chat/completions)?|api(/chat)?)$", "", url)
+
+    def thinking_fields(self, spec: ModelSpec, thinking: Config | None) -> Json:
+        return {"think": thinking.effort or thinking.active} if thinking else {}
+
+    def build_request(self, ask: Ask) -> Request:
+        ask = primed_to_think(ask, inline=False)
+        messages = [{"role": "system", "content": ask.system}] if ask.system else []
+        # The model's template decides whether earlier thinking goes into the prompt.
+        messages += [
+            as_content(m) | ({"thinking": m.thinking} if m.thinking else {}) for m in ask.messages
+        ]
+        options = {"num_ctx": ask.context or _context(ask.spec)}
+        if ask.max_tokens:
+            options["num_predict"] = ask.max_tokens
+        body: Json = {"model": ask.spec.id, "messages": messages, "stream": True}
+        # Otherwise Ollama drops what overflows the context, and says nothing.
+        body |= {"truncate": False, "shift": False, "options": options}
+        return ask.request("/api/chat", body | self.thinking_fields(ask.spec, ask.thinking))
+
+
+def _context(spec: ModelSpec) -> int:
+    wanted = max(_ROOM_TO_THINK, spec.configured_context or 0)
+    return min(wanted, spec.context or wanted)

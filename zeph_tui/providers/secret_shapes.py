@@ -1,0 +1,39 @@
+"""What well-known secrets look like. Every pattern is anchored or bounded, so a scan is linear."""
+
+import re
+from collections.abc import Iterator
+
+_PREFIXED = (
+    r"sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}",  # Anthropic, OpenAI, OpenRouter, DeepSeek
+    r"(?:gsk_|xai-|hf_|npm_|gh[pousr]_|dop_v1_|shpat_|whsec_)[A-Za-z0-9]{20,}",
+    r"(?:github_pat_|glpat-|pypi-Ag|ya29\.|GOCSPX-)[\w-]{20,}",
+    r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",  # Stripe
+    r"x(?:ox[a-z]|app)-[A-Za-z0-9-]{10,}",  # Slack
+    r"AIza[\w-]{30,}",  # Google
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",  # AWS
+    r"SG\.[\w-]{16,}\.[\w-]{16,}",  # SendGrid
+    r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",  # JSON Web Tokens
+)
+_PEM = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_NAME = r"(?:password|passwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key)"
+# In each, the one group is the secret.
+_SHAPES = tuple(
+    re.compile(pattern, re.ASCII)
+    for pattern in (
+        # The second form is a key that was pasted without its last line.
+        rf"(-----BEGIN{_PEM}(?:(?:[^-]|-(?!----)){{1,16000}}+-----END{_PEM}"
+        r"|(?:\s+[A-Za-z0-9+/=]{16,})+))",
+        rf"(?:(?<![\w-])|(?<=\\[nt])|(?<=[a-z]_))({'|'.join(_PREFIXED)})",
+        r"://[^\s/:@]{0,100}:([^\s/@]{3,200})@",
+        r"(?i:\bbearer|\bauthorization: basic) (?=[^\s]{0,200}[0-9=])([\w.~+/=-]{16,})",
+        # A value with a digit in it, so that `token = read_token()` is left alone.
+        rf"(?i:{_NAME}(?:_key)?)[\"']? ?[:=] ?[\"']?(?=[^\s\"']{{0,200}}[0-9])"
+        r"([\w+/=!@#%^&*~-]{8,200}+)(?![\w(\[]|\.\w)",
+    )
+)
+
+
+def secrets_in(text: str) -> Iterator[str]:
+    for shape in _SHAPES:
+        for match in shape.finditer(text):
+            yield match[1]

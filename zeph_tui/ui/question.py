@@ -1,0 +1,66 @@
+"""A panel above the composer: a question that one key answers, or work that Esc stops."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+from textual.widgets import Static
+
+from zeph_tui.text import printable, size_in_words
+from zeph_tui.ui.render.inks import Inks
+
+_BAR_CELLS = 30
+
+
+class Question(Static):
+    """It takes no key from a draft, so it may appear while the user is typing."""
+
+    def __init__(self, inks: Inks) -> None:
+        super().__init__(markup=False)
+        self._inks = inks
+        self._agree: Callable[[], None] | None = None
+        self._decline: Callable[[], None] | None = None
+
+    def ask(self, text: str, agree: Callable[[], None], decline: Callable[[], None]) -> None:
+        self._agree, self._decline = agree, decline
+        self._show(Text(printable(text), self._inks.text), "Enter agrees · Esc declines")
+
+    def show_progress(self, title: str, done: int, total: int, stop: Callable[[], None]) -> None:
+        self._agree, self._decline = None, stop
+        self._show(progress_text(title, done, total, self._inks), "Esc pauses")
+
+    def close(self) -> None:
+        self._agree = self._decline = None
+        self.display = False
+
+    def answer(self, typed: str) -> bool:
+        """Take a line if it is an answer. An empty one means yes."""
+        word = typed.strip().lower()
+        if self._agree and word in ("n", "no"):
+            return self.decline()
+        if not (agree := self._agree) or word not in ("", "y", "yes"):
+            return False
+        self.close()
+        agree()
+        return True
+
+    def decline(self) -> bool:
+        if not (decline := self._decline):
+            return False
+        self.close()
+        decline()
+        return True
+
+    def _show(self, text: Text, keys: str) -> None:
+        self.update(text)
+        self.border_subtitle, self.display = keys, True
+
+
+def progress_text(title: str, done: int, total: int, inks: Inks) -> Text:
+    share = min(done / total, 1)
+    filled = int(share * _BAR_CELLS)
+    return Text.assemble(
+        (f"{printable(title)}\n", inks.text),
+        ("█" * filled, inks.accent),
+        ("░" * (_BAR_CELLS - filled), inks.border),
+        (f" {share:.0%} · {size_in_words(done)} of {size_in_words(total)}", inks.muted),
+    )

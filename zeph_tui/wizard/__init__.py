@@ -1,0 +1,1 @@
+"""`--init`: the questions that lead to a config, apart from how they are drawn."""
