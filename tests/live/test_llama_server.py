@@ -1,36 +1,39 @@
 """The installed command against a real llama.cpp server, which speaks all three wires."""
 
-import json
-import os
-import subprocess
-
 import pytest
 
-from tests.support.terminal import Terminal, command
+from tests.support import listings
+from tests.support.real_servers import llama_server, run
+from tests.support.terminal import Terminal
 
-URL = os.environ.get("ZEPH_TEST_LLAMA_URL")
 WIRES = {"anthropic": "messages", "openai": "responses", "compatible": "chat/completions"}
 QUESTION = "What is the capital of France?"
 
-pytestmark = [
-    pytest.mark.skipif(
-        not URL, reason="ZEPH_TEST_LLAMA_URL names no llama-server; .ci/run starts one"
-    ),
-    pytest.mark.parametrize("wire", WIRES),
-]
+
+@pytest.fixture(scope="module")
+def url(gguf, tmp_path_factory):
+    with llama_server(gguf, tmp_path_factory.mktemp("llama"), "--alias", "smollm2") as url:
+        yield url
+
+
+@pytest.fixture(params=WIRES)
+def wire(request):
+    return request.param
 
 
 @pytest.fixture
-def flags(wire, write_config, monkeypatch):
+def flags(wire, url, write_config, monkeypatch):
     monkeypatch.setenv("LLAMA_KEY", "any")
-    entry = f'type = "{wire}"\nbase_url = "{URL}"\napi_key_env = "LLAMA_KEY"\nmax_tokens = 24'
+    entry = f'type = "{wire}"\nbase_url = "{url}"\napi_key_env = "LLAMA_KEY"\nmax_tokens = 24'
     write_config(f"[providers.llama]\n{entry}")
     return ["--provider", "llama", "--model", "smollm2"]
 
 
-def test_the_app_streams_two_turns(wire, flags, home):
+def test_the_app_streams_two_turns(wire, url, flags, home):
     with Terminal(*flags, cwd=home) as terminal:
-        terminal.wait_for("llama · smollm2 · server default")
+        terminal.wait_for(
+            f"smollm2 · {'no thinking' if wire == 'compatible' else 'server default'}"
+        )
         terminal.type(f"{QUESTION}\r")
         terminal.wait_for("Paris")
         terminal.wait_until_gone("Esc stops")
@@ -39,17 +42,39 @@ def test_the_app_streams_two_turns(wire, flags, home):
         terminal.wait_until_gone("Esc stops")
         assert "✗" not in terminal.text
         terminal.type("/request\r")
-        terminal.wait_for(f"POST {URL}/v1/{WIRES[wire]}")
+        terminal.wait_for(f"POST {url}/v1/{WIRES[wire]}")
         terminal.type("/quit\r")
         assert terminal.exit_status() == 0
 
 
-def test_headless_reports_the_servers_counts(flags, home):
-    run = subprocess.run(
-        [*command(), *flags, "-p", "--json"], input=QUESTION.encode(), capture_output=True, cwd=home
-    )
-    result = json.loads(run.stdout)
+def test_headless_reports_the_servers_counts(flags):
+    status, result, _ = run(*flags, "-p", QUESTION)
     assert "Paris" in result["text"]
-    assert run.returncode == {"end": 0, "length": 3}[result["stop"]]
+    assert status == {"end": 0, "length": 3}[result["stop"]]
     assert result["usage"]["input"] > 7 and 0 < result["usage"]["output"] <= 24
     assert result["seconds"]["first_token"] < result["seconds"]["total"]
+
+
+def test_a_first_run_finds_it(url, write_config, monkeypatch):
+    monkeypatch.setenv("LLAMACPP_BASE_URL", url)
+    _, result, _ = run("-p", QUESTION, "--dry-run")
+    assert (result["url"], result["body"]["model"]) == (f"{url}/v1/chat/completions", "smollm2")
+    status, _, notices = run("-p", "hi", "--base-url", url, "--reasoning-effort", "high")
+    assert status == 2 and "does not think" in notices
+
+
+@pytest.mark.parametrize(
+    ("template", "choices"),
+    [
+        (listings.SWITCH, "off on"),
+        (listings.ANY_LEVEL, "low medium high"),
+        (listings.OWN_LEVELS, "off low medium xhigh"),
+        (listings.ALWAYS, ""),
+    ],
+    ids=["switch", "any level", "own levels", "always"],
+)
+def test_only_what_changes_the_prompt_is_offered(gguf, home, template, choices):
+    (home / "template.jinja").write_text(template)
+    with llama_server(gguf, home, "--chat-template-file", home / "template.jinja") as url:
+        _, (model,), _ = run("models", "--base-url", url)
+    assert model["choices"] == choices.split() and model["options"]["supported"]

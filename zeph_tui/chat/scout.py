@@ -125,6 +125,10 @@ class Scout:
             in_time = inquiry and time.monotonic() < (inquiry.deadline or float("inf"))
             if in_time and getattr(error, "status", None) in (None, 503):
                 del self._inquiries[name, model]  # It is down or loading: the next turn asks again.
+        except asyncio.CancelledError:
+            if listing.models:  # A short run ends first. What it has heard spares the next a wait.
+                remember_listing(provider.identity, _merged(before, listing, whole=False))
+            raise
         finally:
             answered.set()
         # Watchers hear of the end as well, and by then this task no longer counts as asking.
