@@ -15,4 +15,4 @@ def test_the_python_example_runs():
 def test_the_config_example_loads(write_config):
     page = (DOCS / "config.md").read_text("utf-8")
     write_config(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
-    assert providers_from(load_settings())["local"].spec("smollm3").choices == ("disable", "on")
+    assert providers_from(load_settings())["box"].spec("house-model").choices == ("disable", "on")

@@ -139,6 +139,7 @@ class _Transfer:
                         raise OSError("the hub keeps sending only a part of it")
                 self._verify()
                 partial.replace(download.file)
+            partial.with_suffix(".lock").unlink(missing_ok=True)
 
     def _check_room(self) -> None:
         folder, needed = self._download.file.parent, self._download.size - self.arrived

@@ -76,6 +76,8 @@ class Controls:
         elif app.composer.text.strip():
             app.transcript.follow()
             REGISTRY.submit(app, app.composer.take())
+        elif not app.session.can_send and not app.question.display:
+            app.get_ready()
 
     def new_line(self) -> None:
         self._app.composer.type_text("\n")

@@ -112,7 +112,7 @@ class Preflight:
     def _declined(self, state: str) -> None:
         self._stop()
         self._app.tell(
-            f"{state}. Sending a prompt asks again, and {command_key('model')} lists other models."
+            f"{state}. Enter asks again, and {command_key('model')} lists other models."
         )
 
     def _show(self, activity: str) -> None:

@@ -47,7 +47,7 @@ class StatusBar(Widget):
         model = Text(one_line(short_name(selection.model), 120) or "no model", inks.strong)
         dot = Text(" · ", inks.muted)
         if not selection.model:
-            return Text().join([provider, dot, model])
+            return Text().join([provider, dot, model]) if selection.provider.has_key else model
         words = selection.effort_label
         if selection.choice and len(words) + 2 * (_SHORTEST_NAME + len(dot)) > width:
             words = label(selection.choice)
