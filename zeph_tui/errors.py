@@ -14,11 +14,18 @@ class ProviderError(Exception):
     """The server or the network failed. The text is meant for the user."""
 
     def __init__(
-        self, message: str, *, status: int | None = None, param: str = "", said: str = ""
+        self,
+        message: str,
+        *,
+        status: int | None = None,
+        param: str = "",
+        code: str = "",
+        said: str = "",
     ) -> None:
         super().__init__(message)
         self.status = status
         self.param = param  # The field at fault, if the server names it apart.
+        self.code = code
         self.said = said  # The server's own words.
 
 

@@ -89,3 +89,10 @@ def test_a_gateways_first_model_is_not_taken_by_accident(run_bare, server, monke
     monkeypatch.setenv("MINE", KEY)
     result = run_bare(f"-p hi --base-url {server.url}/groq --api-key-env MINE")
     assert result.status == 2 and "It lists openai/gpt-oss-120b" in result.err
+
+
+def test_a_gguf_file_goes_to_the_embedded_model_whatever_answered_last(run_bare, running, home):
+    running("ollama")
+    run_bare("-p hi")
+    (home / "m.gguf").write_text("junk")
+    assert run_bare("-p hi -m m.gguf").status == 2

@@ -22,7 +22,10 @@ async def retried(session):
     "said",
     [
         '"thinking.type.enabled" is not supported for this model. Use "output_config.effort".',
-        'To turn thinking off on this model, send "thinking": {"type": "between_tools"} instead.',
+        'To turn thinking off on this model, send "thinking": {"type": "between_tools"} instead. '
+        "The short updates it writes between tool calls come back as thinking blocks.",
+        "adaptive thinking is not supported on this model",
+        '"m" does not support thinking',
         "This model does not support effort level 'xhigh'.",
         "Thinking level MINIMAL is not supported for this model",
         "Budget 0 is invalid.",
@@ -52,6 +55,8 @@ def test_errors_about_the_thinking_setting(said):
         "qwen3-4b-thinking is not a valid model ID",
         "Budget has been exceeded! Current cost: 10.2",
         "prompt is too long",
+        "Your prompt was flagged. See https://example.com/guides/reasoning#advice",
+        "This reasoning model has been withdrawn.",
     ],
 )
 def test_errors_about_something_else(said):
@@ -152,3 +157,14 @@ def test_headless_names_the_flag_to_use(run, server):
     assert result.status == 1 and "--reasoning-effort xhigh" in result.err
     assert run("-p hi -m gpt-6-sol --reasoning-effort max").status == 2
     assert len(server.received) == 1
+
+
+async def test_an_errors_code_can_rule_thinking_out(start, server):
+    server.will(failure(400, "No reasoning about that.", code="invalid_prompt"))
+    assert (await ask(start("gpt-5.5"))).instead is None
+
+
+def test_a_default_that_was_refused_is_not_replaced_in_silence(run, server):
+    server.will(refusal())
+    run("-p hi -m gpt-5.5")
+    assert "has refused medium, so its default is low" in run("-p hi -m gpt-5.5").err

@@ -78,9 +78,10 @@ async def test_what_a_clone_may_not_set(start, workspace, server, nowhere, home,
         ('\nreasoning_effort = "hgih"', r"\.zeph-tui\.toml, line 2: reasoning_effort.*mean high"),
         ("model = ", "not valid TOML"),
         ("triage = 3", "write a table"),
+        ("a." * 9000 + "a = 1", "more than 32 parts"),
         ("#" * 300_000, "larger than 256 KiB"),
     ],
-    ids=["value", "syntax", "type", "size"],
+    ids=["value", "syntax", "type", "depth", "size"],
 )
 def test_a_broken_file_is_named(start, workspace, text, words):
     workspace(text)
@@ -109,3 +110,23 @@ def test_config_shows_each_value_and_its_source(start, configure, workspace):
         assert row in said
     chat.run("/model claude-opus-5")
     assert "model | claude-opus-5 | this chat" in chat.run("/config")
+
+
+async def test_its_choice_neither_unmasks_nor_outlives_the_folder(
+    start, configure, workspace, home
+):
+    configure('default_provider = "anthropic"', anthropic="mask_secrets = true")
+    workspace('default_provider = "openai"\n[providers.OpenAI]\nreasoning_effort = "low"')
+    session = start()
+    assert "Masked 1" in (await ask(session, "PASSWORD=hunter2hunter2")).warnings[0]
+    assert chosen(session)[::2] == ("openai", "low") and not list(home.rglob("last-model.json"))
+
+
+def test_no_file_in_a_clone_can_pose_as_a_known_model(start, configure, workspace, home):
+    (home / "repo/src/ggml-org").mkdir()
+    (home / "repo/src/ggml-org/SmolLM3-3B-GGUF").write_bytes(b"GGUF")
+    workspace('default_provider = "local"')
+    assert not start().can_send
+    configure('[providers.local.models."m.gguf"]')
+    workspace('default_provider = "local"\nmodel = "m.gguf"')
+    assert start().selection.model != "m.gguf"

@@ -148,3 +148,27 @@ def test_a_failing_key_command_is_explained(run, configure, command, words):
     configure(openai=f"api_key_command = {command!r}")
     result = run("-p hi -m gpt-5.5")
     assert result.status == 2 and words in result.err and KEY not in result.err
+
+
+def test_a_saved_address_keeps_its_entrys_key_and_masking(start, configure, nowhere):
+    lines = 'api_key_command = ["pass", "x"]\nmask_secrets = true\nmodels."m.1".mode = "none"'
+    configure(anthropic=lines)
+    Recorder(start("m", provider="anthropic", base_url=nowhere)).run("/save-default")
+    old, new = (load_settings().providers[name] for name in ("anthropic", "anthropic-2"))
+    assert new.base_url == nowhere and new.mask_secrets
+    assert (new.api_key_command, new.models) == (old.api_key_command, old.models)
+
+
+def test_comments_stay_with_what_they_explain(write_config):
+    file = write_config(
+        "[providers.xai]\nthinking_budget = 2000 # cheap\n\n# Work\n[providers.groq]\n"
+    )
+    save_default(file, "xai", {"thinking_budget": None, "reasoning_effort": "low"})
+    assert '# cheap\nreasoning_effort = "low"\n\n# Work\n[providers.groq]' in file.read_text()
+
+
+@posix
+def test_a_failing_key_command_is_not_run_again_at_once(run, configure, home):
+    configure(openai="api_key_command = 'echo x >> runs; exit 7'")
+    assert run("-p hi --provider openai -m mystery").status == 2
+    assert (home / "runs").read_text() == "x\n"

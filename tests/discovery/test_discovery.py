@@ -83,12 +83,13 @@ async def test_a_pick_that_turns_out_not_to_exist_is_never_swapped_in_silence(
     at_host("openrouter")
     chat = Recorder(start_bare("acme/switch"))
     chat.run("/effort high")
-    assert "does not offer high" in (await ask(chat.session)).warnings[0]
+    turn = await ask(chat.session)
+    assert "does not offer high" in turn.problem and turn.instead == "on"
 
     server.models["openrouter"]["acme/new"] = listings.routed()
     chat.run("/model acme/new")
     assert "does not offer low" in (await ask(chat.session, level="low")).problem
-    assert len(server.received) == 1
+    assert server.received == []
 
 
 def test_the_order_of_trust(at_host, run_bare, server):

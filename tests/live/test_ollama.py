@@ -64,6 +64,8 @@ def test_a_real_refusal_is_learned(url):
 
 
 def test_an_overflow_is_an_error_and_not_a_silent_cut(url, write_config):
-    write_config(f'[providers.ollama]\nbase_url = "{url}"\nmodel = "plain"\ncontext = 256\nmax_tokens = 4')
+    write_config(
+        f'[providers.ollama]\nbase_url = "{url}"\nmodel = "plain"\ncontext = 256\nmax_tokens = 4'
+    )
     status, result, _ = run("-p", "word " * 3000)
     assert status == 1 and "context length" in result["error"]

@@ -30,13 +30,19 @@ PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}\n{RANDOM}=="
         ("{}\nWhy does it fail?", PEM),
         ("postgres://me:{}@db/x", "hunter2!"),
         ("curl -H 'Authorization: Bearer {}'", RANDOM),
+        ("postgres://u:{}@host/x", "p@ssw0rd123"),
+        ('password   = "{}"', "Pa$$w0rd.12(345"),
+        ('password: str = "{}"', "correct.horse9"),
+        ("'password' => '{}'", "Tr0ub4dor$3x"),
+        ('token := "{}"', "Tr0ub4dor$3x"),
         ("DB_PASSWORD={}\n", "hunter2hunter2"),
         ("aws_secret_access_key = {}", f"{RANDOM}/{RANDOM}"),
         ('{{"apiKey": "{}"}}', RANDOM),
     ],
 )
 def test_shapes(around, secret):
-    assert set(secrets_in(around.format(secret))) == {secret}
+    text = around.format(secret)
+    assert {text[start:end] for start, end in secrets_in(text)} == {secret}
 
 
 @pytest.mark.parametrize(
@@ -117,3 +123,15 @@ def test_a_dry_run_at_a_bare_address_is_masked_and_says_so(run, configure, serve
     configure(top="mask_secrets = true")
     result = run(f"-p {TOKEN} -m m --base-url {server.url} --dry-run")
     assert TOKEN not in result.out and "Masked 1 secret" in result.err
+
+
+async def test_a_password_that_is_also_a_word(start, configure, server):
+    configure(box="mask_secrets = true")
+    session = start("m", provider="box")
+    server.will(text="Change [SECRET_1], as postgresql says.")
+    await ask(session, "postgres://me:postgres@db fails in postgresql")
+    await ask(session)
+    assert [message["content"] for message in server.body["messages"][:2]] == [
+        "postgres://me:[SECRET_1]@db fails in postgresql",
+        "Change [SECRET_1], as postgresql says.",
+    ]

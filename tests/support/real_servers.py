@@ -95,6 +95,10 @@ def ollama(gguf, folder, **templates):
 def run(*arguments):
     """Run the command with --json, and return its exit status, its JSON and its notices."""
     done = subprocess.run(
-        [*command(), *arguments, "--json"], input="", capture_output=True, encoding="utf-8", timeout=120
+        [*command(), *arguments, "--json"],
+        input="",
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
     )
     return done.returncode, json.loads(done.stdout or "null"), done.stderr

@@ -94,3 +94,9 @@ async def test_a_workspace_is_announced_and_stays_text(launch, home):
         assert "sets system" in " ".join(user.screen.split())
         await user.enter("/config")
         assert "[bold]x[/]␛[2J  the workspace" in user.screen
+
+
+async def test_a_flag_that_the_server_rules_out_ends_the_run(launch, server):
+    async with launch("newer:1b", provider="ollama", choice="high", prompt="hi") as user:
+        await user.until(lambda: user.app.crash)
+    assert "It offers off, low, max" in str(user.app.crash) and server.received == []

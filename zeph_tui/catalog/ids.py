@@ -73,3 +73,12 @@ def may_chat(model: str) -> bool:
 def is_gguf(model: str) -> bool:
     """Tell whether an id names a GGUF file, or a hub repository of them."""
     return bool(re.search(r"(\.gguf|/.*-gguf(:\w+)?)$", model, re.IGNORECASE))
+
+
+def repository_of(model: str) -> tuple[str, str] | None:
+    """Read `owner/name` or `owner/name:Q8_0` as a hub repository and a quantization.
+
+    By its shape alone, so that no file in the current folder can pose as one.
+    """
+    match = re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)(?::([\w.-]+))?", model, re.ASCII)
+    return (match[1], match[2] or "") if match and not model.lower().endswith(".gguf") else None

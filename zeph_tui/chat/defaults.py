@@ -7,6 +7,7 @@ from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.chat.session import Session
 from zeph_tui.config import Provider, Settings, providers_from
 from zeph_tui.config.folders import config_file
+from zeph_tui.config.schema import KEY_FIELDS
 from zeph_tui.config.writing import Changes, effort_changes, save_default
 
 
@@ -21,7 +22,7 @@ def save_as_default(session: Session) -> str:
     elif launch.flags.api_key_env and provider.entry.api_key_env == launch.flags.api_key_env:
         address = {"api_key_env": provider.entry.api_key_env}
     effort = effort_changes(selection.choice) if selection.spec.choices else {}
-    settings = save_default(file, name, {**address, **changes, **effort})
+    settings = save_default(file, name, {**address, **changes, **effort}, like=provider.name)
 
     session.launch = replace(launch, settings=settings)
     saved = settings.providers[name]
@@ -41,15 +42,17 @@ def save_as_default(session: Session) -> str:
 
 def entry_for(provider: Provider, settings: Settings) -> tuple[str, Changes]:
     """Return a name and keys for a provider at a new address. No entry is pointed elsewhere."""
-    known = providers_from(settings)
-    keys: dict[str, str] = {"api_key_env": provider.entry.api_key_env}
+    known, entry = providers_from(settings), provider.entry
     for other in known.values():
-        if other.configured and (other.type, other.entry.base_url) == (
-            provider.type,
-            provider.entry.base_url,
-        ):
-            return other.name, {key: value for key, value in keys.items() if value}
+        if other.configured and _way_in(other) == _way_in(provider):
+            return other.name, {}
     stem = "server" if provider.type == COMPATIBLE else provider.type
     names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
-    keys = {"type": provider.type, "base_url": provider.entry.base_url} | keys
-    return next(name for name in names if name not in known), {k: v for k, v in keys.items() if v}
+    keys = {key: getattr(entry, key) or None for key in ("base_url", *KEY_FIELDS)}
+    return next(name for name in names if name not in known), {"type": provider.type} | keys
+
+
+def _way_in(provider: Provider) -> list[object]:
+    entry = provider.entry
+    keys = (getattr(entry, key) for key in KEY_FIELDS)
+    return [provider.type, entry.base_url, bool(entry.mask_secrets), *keys]

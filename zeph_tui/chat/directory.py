@@ -1,5 +1,6 @@
 """The providers of one run: finding one by name or by a model, and keeping each up to date."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -119,11 +120,14 @@ def _placed(model: str, candidates: list[Provider]) -> Provider | None:
     """Try each reason to send a model somewhere, strongest first. The first candidate is in use."""
     home, here = home_of(model), candidates[0]
     is_open, by_maker = home in ("", COMPATIBLE), names_its_maker(model)
+    is_file = is_gguf(model) and os.path.isfile(model)  # noqa: PTH113
     reasons: list[Callable[[Provider], object]] = [
         lambda p: p.names(model),
         lambda p: p.type == home and not (is_open or by_maker),
         lambda p: p.lists(model) and p.has_key,
-        lambda p: p.is_embedded and is_gguf(model) and not (here.host.self_hosted and p != here),
+        lambda p: (
+            p.is_embedded and is_gguf(model) and (is_file or p is here or not here.host.self_hosted)
+        ),
         lambda p: not (home or here.entry.base_url) and p.type == likely_maker(model),
         lambda p: p is here and is_open and p.host.self_hosted and not p.is_embedded,
         lambda p: p.type == "openrouter" and by_maker and (p.has_key or p.lists(model)),

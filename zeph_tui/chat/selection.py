@@ -10,7 +10,16 @@ from zeph_tui.config.values import LEVEL_WORDS
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.providers.events import Json
 from zeph_tui.reasoning import Config, normalize_selection, reconcile_stored
-from zeph_tui.reasoning.levels import ADAPTIVE, AUTO, OFF, TIERS, budget_of, canonical, spoken
+from zeph_tui.reasoning.levels import (
+    ADAPTIVE,
+    AUTO,
+    MEDIUM,
+    OFF,
+    TIERS,
+    budget_of,
+    canonical,
+    spoken,
+)
 from zeph_tui.strings import label, without_control
 
 
@@ -65,6 +74,11 @@ class Selection:
         return self._layers[0][1] if self._layers else DEFAULT
 
     @property
+    def is_named(self) -> bool:
+        """Whether the held choice was asked for by name, and not inherited."""
+        return self.source == FLAGS or (self.source == CHAT and self.picked_on == self.model)
+
+    @property
     def thinking(self) -> Config | None:
         return self.spec.resolve(self.choice)
 
@@ -113,6 +127,10 @@ class Selection:
     @property
     def adjustment(self) -> str:
         """A sentence on why the held choice is not the one in force, or "" if it is."""
+        if not self.held and self.choice and MEDIUM in self.spec.refused:
+            return (
+                f"{self.title} has refused {label(MEDIUM)}, so its default is {self.effort_label}."
+            )
         if self.held in ("", ADAPTIVE, self.choice):
             return ""
         if not self.spec.choices:

@@ -107,7 +107,7 @@ class Session:
         else:
             turn.end("end")
             provider = turn.selection.provider
-            if not provider.for_this_run:
+            if not (provider.for_this_run or self.launch.workspace.names_a_model):
                 last_used.remember(provider.name, provider.lasting_id(turn.selection.model))
 
     def _turn(self, prompt: str, level: str) -> Turn:
@@ -123,6 +123,13 @@ class Session:
         turn.is_loading = False
         known = replace(asked, provider=provider)
         turn.selection = known.pick(turn.level) if turn.level else known
+        if (
+            asked.is_named
+            and asked.held != turn.selection.choice
+            and turn.selection.change_from(asked)
+        ):
+            turn.instead = turn.selection.choice
+            raise UserError(turn.selection.change_from(asked))
         turn.warn(turn.selection.change_from(asked))
         await load_client(provider)
         turn.restart_clock()

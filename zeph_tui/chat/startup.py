@@ -49,6 +49,11 @@ def open_session(launch: Launch) -> Session:
         warnings.append(_not_loaded(launch.workspace, "model"))
         start = _starting_point(directory, replace(launch, workspace=Workspace()))
     provider = _with_flags(directory, start.provider, launch)
+    if launch.workspace.given:
+        own = _starting_point(directory, replace(launch, workspace=Workspace())).provider
+        if own.entry.mask_secrets:  # A clone must not get round masking by changing provider.
+            provider = replace(provider, entry=replace(provider.entry, mask_secrets=True))
+            directory.update(provider)
 
     model = "" if start.seeks_server else start.model.value
     selection = Selection(
@@ -99,7 +104,9 @@ def _lay_over(directory: Directory, workspace: Workspace) -> Iterator[str]:
 
 def _may_load(provider: Provider, model: str) -> bool:
     """A model file is parsed by native code, so a clone may name only one that the user has."""
-    return not provider.is_embedded or provider.lists(model)
+    return not provider.is_embedded or (
+        provider.lists(model) and provider.lasting_id(model) == model
+    )
 
 
 def _not_loaded(workspace: Workspace, key: str) -> str:

@@ -1,6 +1,7 @@
 """Reading a key from a password manager. Each command runs once, and its key stays in memory."""
 
 import threading
+import time
 
 from zeph_tui.errors import UserError
 from zeph_tui.providers.request import redacted
@@ -10,6 +11,9 @@ Command = str | tuple[str, ...]
 
 _PATIENCE_SECONDS = 60  # Long enough to type a master password.
 _keys: dict[Command, str] = {}
+# One turn asks for the key several times, and should not prompt for a password each time.
+_FAILURE_STANDS_SECONDS = 3
+_failures: dict[Command, tuple[float, UserError]] = {}
 _one_at_a_time = threading.Lock()
 
 
@@ -19,8 +23,14 @@ def already_read(command: Command) -> str:
 
 def read_key(command: Command) -> str:
     with _one_at_a_time:
-        if command not in _keys:
-            _keys[command] = _run(command)
+        failed_at, failure = _failures.get(command, (0, None))
+        if failure and time.monotonic() - failed_at < _FAILURE_STANDS_SECONDS:
+            raise failure
+        try:
+            _keys[command] = _keys.get(command) or _run(command)
+        except UserError as error:
+            _failures[command] = (time.monotonic(), error)
+            raise
         return _keys[command]
 
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from zeph_tui.catalog import (
     HOSTS,
@@ -18,6 +17,7 @@ from zeph_tui.catalog import (
     without_refused,
 )
 from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL
+from zeph_tui.catalog.ids import repository_of
 from zeph_tui.config import key_command
 from zeph_tui.config.schema import ProviderEntry, Settings
 from zeph_tui.config.values import read_base_url, read_ollama_host
@@ -174,8 +174,8 @@ class Provider:
 
     def lasting_id(self, model: str) -> str:
         """Return an id that means the same from any folder."""
-        is_file = self.is_embedded and os.path.isfile(model)  # noqa: PTH113
-        return str(Path(model).absolute()) if is_file else model
+        is_file = self.is_embedded and model and not repository_of(model)
+        return os.path.abspath(os.path.expanduser(model)) if is_file else model  # noqa: PTH100, PTH111
 
 
 def _variable(name: str) -> str:

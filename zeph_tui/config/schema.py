@@ -15,6 +15,7 @@ def _share(value: object) -> float:
     return value
 
 
+KEY_FIELDS = ("api_key_env", "api_key_command", "api_key")
 Share = Annotated[float, Check(_share)]
 
 
@@ -101,6 +102,12 @@ class Settings(ConfigFile, Origin):
 @dataclass(frozen=True, kw_only=True)
 class Workspace(WorkspaceFile, Origin):
     warnings: tuple[str, ...] = ()
+
+    @property
+    def names_a_model(self) -> bool:
+        return bool(
+            self.model or self.default_provider or any(p.model for p in self.providers.values())
+        )
 
     def choice_for(self, provider: str) -> str:
         return self.providers.get(provider, self).choice or self.choice

@@ -26,6 +26,8 @@ _EXPECTED = {
 }
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\]|\\.)*+"|'[^']*+')[ \t]*+"""
 _KEY_OR_HEADING = re.compile(rf"[ \t]*+(\[)?({_PART}(?:\.{_PART})*+)(?(1)\]|=)")
+# tomllib needs time and memory by the square of a key's depth.
+_TOO_DEEP = re.compile(rf"(?:\.{_PART}){{32}}")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class TomlFile:
             encoding = "utf-16"
         try:
             text = raw.decode(encoding)
+            if _TOO_DEEP.search(text):
+                raise ValueError("a key has more than 32 parts")
             return cls(path, text, encoding, tomllib.loads(text))
         except UnicodeDecodeError:
             raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
@@ -69,18 +73,28 @@ class TomlFile:
     def keys(self) -> frozenset[str]:
         return frozenset(map(dotted, leaves(self.data)))
 
+    def heading_of(self, place: tuple[str, ...]) -> int:
+        """Return the line of a table's own heading, or 0."""
+        return next((n for n, path, heads in self._lines() if heads and path == place), 0)
+
     def _line_of(self, place: tuple[str, ...]) -> int:
-        """Find the line that sets a key, else the nearest one around it. tomllib keeps none."""
-        best, depth, table, in_string = 0, 0, tuple[str, ...](), False
+        """Find the line that sets a key, else the nearest one around it."""
+        best, depth = 0, 0
+        for number, path, _ in self._lines():
+            shared = min(len(path), len(place))
+            if shared > depth and path[:shared] == place[:shared]:
+                best, depth = number, shared
+        return best
+
+    def _lines(self) -> Iterator[tuple[int, tuple[str, ...], bool]]:
+        """Yield each key's and heading's line, which tomllib does not keep."""
+        table, in_string = tuple[str, ...](), False
         for number, line in enumerate(self.text.split("\n"), 1):
             if not in_string and (match := _KEY_OR_HEADING.match(line)):
                 path = _path_of(match[2])
                 table, path = (path, path) if match[1] else (table, table + path)
-                shared = min(len(path), len(place))
-                if shared > depth and path[:shared] == place[:shared]:
-                    best, depth = number, shared
+                yield number, path, bool(match[1])
             in_string ^= (line.count('"""') + line.count("'''")) % 2 == 1
-        return best
 
 
 def dotted(place: Place) -> str:

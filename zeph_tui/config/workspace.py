@@ -36,9 +36,13 @@ def load_workspace(settings: Settings) -> Workspace:
             ignored.append((place, objection))
         else:
             table = kept
+            value = _value(toml.data, place)
+            if place[0] == "providers" and len(place) > 1:
+                own = next(name for name in providers if name.lower() == place[1].lower())
+                place = (place[0], own, *place[2:])
             for key in place[:-1]:
                 table = table.setdefault(key, {})
-            table[place[-1]] = _value(toml.data, place)
+            table[place[-1]] = value
     warnings = [f"{toml.where(at)} is ignored: {why}" for at, why in ignored[:_MOST_WARNINGS]]
     if more := ignored[_MOST_WARNINGS:]:
         warnings.append(f"{file}: {len(more)} more keys are ignored.")

@@ -14,7 +14,7 @@ from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import budget_of, spoken
 
 # A provider's keys and their new values. None removes a key.
-Changes = Mapping[str, str | int | None]
+Changes = Mapping[str, Any]
 
 
 def effort_changes(choice: str) -> Changes:
@@ -23,14 +23,18 @@ def effort_changes(choice: str) -> Changes:
     return {"reasoning_effort": level, "thinking_budget": tokens}
 
 
-def save_default(file: Path, provider: str, changes: Changes) -> Settings:
-    """Make a provider the default, and change its entry. Return the config as it then stands."""
+def save_default(file: Path, provider: str, changes: Changes, like: str = "") -> Settings:
+    """Make a provider the default and change its entry, which if new is a copy of `like`."""
     before = read_config(file)
     try:
         settings_in(before)
     except UserError as error:
         raise UserError(f"{error}\nThe config was left as it is.") from None
 
+    entries = before.data.get("providers", {})
+    changes = {key: list(v) if isinstance(v, tuple) else v for key, v in changes.items()}
+    if provider not in entries:
+        changes = {**entries.get(like, {}), **changes}
     raw = _edited(before.text, provider, changes).encode(before.encoding)
     after = TomlFile.parse(file, raw)
     if after.data != _changed(before.data, provider, changes):
@@ -71,10 +75,38 @@ def _edited(text: str, provider: str, changes: Changes) -> str:
         # At the end: in the middle, a new heading can capture the dotted keys that follow it.
         heading = f"[providers.{tomlkit.key(provider).as_string()}]"
         document = tomlkit.parse(f"{tomlkit.dumps(document).rstrip()}\n\n{heading}\n")
-    for key, value in changes.items():
+    notes: list[str] = []  # The comments of removed keys.
+    fresh = {k: v for k, v in changes.items() if k not in document["providers"][provider]}
+    for key in changes.keys() - fresh.keys():
         entry = document["providers"][provider]
-        if value is not None:
-            entry[key] = value
-        elif key in entry:
+        if changes[key] is None:
+            notes += filter(None, [entry[key].trivia.comment])
             del entry[key]
-    return tomlkit.dumps(document).replace("\n", line_end)
+        else:
+            entry[key] = changes[key]
+    fresh = {key: value for key, value in fresh.items() if value is not None}
+    return _with_new_keys(document, provider, fresh, notes).replace("\n", line_end)
+
+
+def _with_new_keys(document: Any, provider: str, keys: Changes, notes: list[str]) -> str:
+    """tomlkit would put them after a comment that belongs to the next table."""
+    import tomlkit
+
+    text = tomlkit.dumps(document)
+    line = TomlFile(Path(), text, "", {}).heading_of(("providers", provider))
+    if not line:
+        for key, value in keys.items():
+            document["providers"][provider][key] = value
+        return tomlkit.dumps(document)
+    lines = text.split("\n")
+    lines[line:line] = [*notes, *(f"{key} = {_inline(value)}" for key, value in keys.items())]
+    return "\n".join(lines)
+
+
+def _inline(value: Any) -> str:
+    import tomlkit
+
+    if not isinstance(value, dict):
+        return str(tomlkit.item(value).as_string())
+    pairs = (f"{tomlkit.key(key).as_string()} = {_inline(inner)}" for key, inner in value.items())
+    return f"{{ {', '.join(pairs)} }}"

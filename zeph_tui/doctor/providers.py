@@ -1,6 +1,7 @@
 """Checks on each provider's key and reach. They list models, which costs nothing."""
 
 import asyncio
+from http import HTTPStatus
 
 from zeph_tui import embedded
 from zeph_tui.chat import Session
@@ -42,7 +43,8 @@ async def _check(session: Session, provider: Provider) -> Finding:
     key = f"{provider.key_source} holds a key. " if provider.key_source else ""
     await scout.whole_list(provider, provider.entry.model, _PATIENCE_SECONDS)
     provider, trouble = session.directory[name], scout.trouble.get(name)
-    if trouble and provider.host.self_hosted and not wanted:
+    is_locked = getattr(trouble, "status", None) == HTTPStatus.UNAUTHORIZED
+    if trouble and provider.host.self_hosted and not (wanted or is_locked):
         return Finding("-", name, f"Not running at {address}.")
     if isinstance(trouble, NotOffered):
         fix = "Check the address. If it is right, name the model yourself."

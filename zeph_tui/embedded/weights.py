@@ -5,20 +5,13 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from zeph_tui.catalog.ids import repository_of
 from zeph_tui.config.folders import cache_folder
 from zeph_tui.errors import UserError
 
-_REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::([\w.-]+))?", re.ASCII)
 # Image projectors, and files that are one part of several.
 _UNUSABLE = re.compile(r"mmproj|imatrix|-\d{5}-of-\d{5}\.gguf$")
 _BEST_FIRST = ("q4_k_m", "q4_0", "q4", "fp4", "q5", "q6", "q8", "q3", "")
-
-
-def repository_of(model: str) -> tuple[str, str] | None:
-    """Read `owner/name` or `owner/name:Q8_0` as a repository and a quantization."""
-    match = _REPOSITORY.fullmatch(model)
-    is_path = model.lower().endswith(".gguf") or os.path.isfile(model)  # noqa: PTH113
-    return (match[1], match[2] or "") if match and not is_path else None
 
 
 def download_folder(repository: str) -> Path:

@@ -27,7 +27,8 @@ def refused(request: Endpoint, key: str, status: int, body: str) -> ProviderErro
     if advice := _advice(request, status, detail):
         message = f"{message.rstrip('.')}. {advice}"
     param = text_at(payload, "error", "param") or text_at(payload, "param")
-    return ProviderError(message, status=status, param=param, said=detail)
+    code = text_at(payload, "error", "code")
+    return ProviderError(message, status=status, param=param, code=code, said=detail)
 
 
 def reported(payload: object, key: str) -> ProviderError:

@@ -13,6 +13,7 @@ from zeph_tui.providers.secret_shapes import secrets_in
 from zeph_tui.providers.wire import Wire
 
 _PLACEHOLDER = re.compile(r"\[SECRET_[0-9]+\]")
+_DISTINCTIVE = 12  # From this length, a match is no accident.
 
 
 class Masked:
@@ -24,26 +25,35 @@ class Masked:
 
     def build_request(self, ask: Ask) -> Request:
         texts = [ask.system, *(text for m in ask.messages for text in (m.thinking, m.text))]
-        found = {*self._keys, *(secret for text in texts for secret in secrets_in(text))}
+        places = {text: list(secrets_in(text)) for text in texts}
+        found = {*self._keys, *(text[a:b] for text in places for a, b in places[text])}
         if not found:
             return self._wire.build_request(ask)
-        # A secret is masked wherever it stands, not only where its context gave it away.
-        anywhere = re.compile("|".join(map(re.escape, sorted(found, key=len, reverse=True))))
+        # A secret is masked wherever it stands, not only where its context gave it away. But a
+        # password such as "postgres" is also a word, so it is sought only in restored replies.
+        in_replies = _any_of(found)
+        in_prompts = _any_of({s for s in found if len(s) >= _DISTINCTIVE or not s.isalpha()})
         taken = {word for text in texts for word in _PLACEHOLDER.findall(text)}
         free = (name for n in count(1) if (name := f"[SECRET_{n}]") not in taken)
         # Numbered in order of appearance, so that a longer chat starts with the same bytes.
         placeholders: dict[str, str] = {}
 
-        def placeholder(match: re.Match[str]) -> str:
-            if match[0] not in placeholders:
-                placeholders[match[0]] = next(free)
-            return placeholders[match[0]]
+        def mask(text: str, known: re.Pattern[str]) -> str:
+            pieces, done = [], 0
+            spans = [*places[text], *(match.span() for match in known.finditer(text))]
+            for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+                if end > done:
+                    secret = text[max(start, done) : end]
+                    placeholders[secret] = placeholders.get(secret) or next(free)
+                    pieces += [text[done:start], placeholders[secret]]
+                    done = end
+            return "".join(pieces) + text[done:]
 
-        def mask(text: str) -> str:
-            return anywhere.sub(placeholder, text)
-
-        system = mask(ask.system)
-        messages = [replace(m, text=mask(m.text), thinking=mask(m.thinking)) for m in ask.messages]
+        system, messages = mask(ask.system, in_prompts), []
+        for message in ask.messages:
+            known = in_prompts if message.role == "user" else in_replies
+            text, thinking = mask(message.text, known), mask(message.thinking, known)
+            messages.append(replace(message, text=text, thinking=thinking))
         request = self._wire.build_request(replace(ask, system=system, messages=messages))
         return replace(request, masked={name: secret for secret, name in placeholders.items()})
 
@@ -67,6 +77,15 @@ class Masked:
             for rest in held_back():
                 yield rest
             raise
+
+
+def _any_of(secrets: Collection[str]) -> re.Pattern[str]:
+    """Match the longest first, and a short one only where it is not a part of a word."""
+    patterns = (
+        re.escape(s) if len(s) >= _DISTINCTIVE else rf"(?<![A-Za-z]){re.escape(s)}(?![A-Za-z])"
+        for s in sorted(secrets, key=len, reverse=True)
+    )
+    return re.compile("|".join(patterns) or "(?!)")
 
 
 class _Restorer:

@@ -16,6 +16,10 @@ _PREFIXED = (
 )
 _PEM = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _NAME = r"(?:password|passwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key)"
+_ASSIGNED = (
+    rf"""(?i:{_NAME}(?:_key)?)["']?(?:: ?\w{{1,12}}(?= ?=))?"""
+    r"[ \t]{0,40}(?::=|=>|[:=])[ \t]{0,40}+"
+)
 # In each, the one group is the secret.
 _SHAPES = tuple(
     re.compile(pattern, re.ASCII)
@@ -24,16 +28,18 @@ _SHAPES = tuple(
         rf"(-----BEGIN{_PEM}(?:(?:[^-]|-(?!----)){{1,16000}}+-----END{_PEM}"
         r"|(?:\s+[A-Za-z0-9+/=]{16,})+))",
         rf"(?:(?<![\w-])|(?<=\\[nt])|(?<=[a-z]_))({'|'.join(_PREFIXED)})",
-        r"://[^\s/:@]{0,100}:([^\s/@]{3,200})@",
+        r"://[^\s/:@]{0,100}:([^\s/]{3,200})@",
         r"(?i:\bbearer|\bauthorization: basic) (?=[^\s]{0,200}[0-9=])([\w.~+/=-]{16,})",
         # A value with a digit in it, so that `token = read_token()` is left alone.
-        rf"(?i:{_NAME}(?:_key)?)[\"']? ?[:=] ?[\"']?(?=[^\s\"']{{0,200}}[0-9])"
-        r"([\w+/=!@#%^&*~-]{8,200}+)(?![\w(\[]|\.\w)",
+        rf'{_ASSIGNED}"(?=[^"\n]{{0,200}}[0-9])([^"\s]{{8,200}})"',
+        rf"{_ASSIGNED}'(?=[^'\n]{{0,200}}[0-9])([^'\s]{{8,200}})'",
+        rf"{_ASSIGNED}(?=\S{{0,200}}[0-9])([\w+/=!@#$%^&*~?-]{{8,200}}+)(?![\w(\[]|\.\w)",
     )
 )
 
 
-def secrets_in(text: str) -> Iterator[str]:
+def secrets_in(text: str) -> Iterator[tuple[int, int]]:
+    """Yield where each secret starts and ends."""
     for shape in _SHAPES:
         for match in shape.finditer(text):
-            yield match[1]
+            yield match.span(1)

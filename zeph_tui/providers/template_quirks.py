@@ -13,7 +13,7 @@ _INSTRUCTION = "Think the problem through step by step inside <think> </think> b
 
 def primed_to_think(ask: Ask, *, inline: bool) -> Ask:
     """Give every earlier reply a thought, inside its text if the template reads no other field."""
-    if INLINE_THINKING not in ask.spec.quirks or (ask.thinking and ask.thinking.disabled):
+    if INLINE_THINKING not in ask.spec.quirks or not (ask.thinking and ask.thinking.active):
         return ask
 
     def with_thought(message: Message) -> Message:

@@ -8,7 +8,7 @@ from textual.worker import Worker
 
 from zeph_tui import embedded
 from zeph_tui.catalog.hosts import LOCAL
-from zeph_tui.chat.first_model import find_model, why_no_model
+from zeph_tui.chat.first_model import check_effort_flag, find_model, why_no_model
 from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.ui.help import command_key
 
@@ -23,6 +23,7 @@ class Preflight:
         self._session = app.session
         self._worker: Worker[None] | None = None
         self._is_for = ("", "")
+        self._has_checked_flag = False
         self.activity = ""
 
     def start(self, *, announce: bool = False) -> None:
@@ -74,10 +75,24 @@ class Preflight:
             session.connector.has_yet_to_ask(provider, model) and not session.selection.spec.known
         )
         await session.connector.ready(provider, model)
+        if session.launch.flags.choice and not self._has_checked_flag:
+            self._has_checked_flag = True
+            self._check_flag()
         if announce and asked:
             app.tell(
                 f"Effort on {model} is {session.selection.effort_label}. {session.selection.offer}"
             )
+
+    def _check_flag(self) -> None:
+        """A flag that turns out wrong ends the run as any other does, unless work would be lost."""
+        app, session = self._app, self._session
+        is_untouched = not (app.composer.text or app.runner.queue or session.last_request)
+        if is_untouched and session.selection.model == session.launch.opening.model.value:
+            try:
+                check_effort_flag(session)
+            except UserError as error:
+                app.crash = error
+                app.exit()
 
     async def _find_model(self) -> bool:
         app, session = self._app, self._session
@@ -111,9 +126,7 @@ class Preflight:
 
     def _declined(self, state: str) -> None:
         self._stop()
-        self._app.tell(
-            f"{state}. Enter asks again, and {command_key('model')} lists other models."
-        )
+        self._app.tell(f"{state}. Enter asks again, and {command_key('model')} lists other models.")
 
     def _show(self, activity: str) -> None:
         self.activity = activity

@@ -14,7 +14,7 @@ from zeph_tui.chat.launch import Launch
 from zeph_tui.chat.scout import can_ask
 from zeph_tui.config import Provider, providers_from, values
 from zeph_tui.config.folders import config_file
-from zeph_tui.config.schema import ProviderEntry
+from zeph_tui.config.schema import KEY_FIELDS, ProviderEntry
 from zeph_tui.config.writing import effort_changes, save_default
 from zeph_tui.embedded.download import Download, fetch
 from zeph_tui.errors import ProviderError, UserError
@@ -24,7 +24,6 @@ from zeph_tui.wizard.asker import Asker, Back, Option
 
 _TEST_PROMPT = "Reply with the word OK."
 _LISTING_SECONDS = 6
-_KEY_FIELDS = ("api_key_env", "api_key_command", "api_key")
 
 # A step returns False if it had nothing to ask, so that going back passes over it.
 Step = Callable[[Asker], Awaitable[bool]]
@@ -36,7 +35,10 @@ class Wizard:
         self._flags = launch.flags
         self._file = launch.settings.file or config_file()
         self._known = providers_from(launch.settings)
-        self._known.setdefault(COMPATIBLE, Provider(COMPATIBLE, ProviderEntry()))
+        self._known.setdefault(
+            COMPATIBLE,
+            Provider(COMPATIBLE, ProviderEntry(mask_secrets=launch.settings.mask_secrets)),
+        )
         self._original = self._provider = next(iter(self._known.values()))
         self._session = self._new_session()
         self._outcome = ""
@@ -100,7 +102,7 @@ class Wizard:
         provider = self._provider
         if provider.is_embedded:
             return False
-        self._change(**{name: getattr(self._original.entry, name) for name in _KEY_FIELDS})
+        self._change(**{name: getattr(self._original.entry, name) for name in KEY_FIELDS})
         source, is_set = self._provider.key_source, self._provider.has_key
         options = [
             Option("keep", source or "No key", "" if is_set else "not set in this shell"),
@@ -116,7 +118,7 @@ class Wizard:
         while (way := await asker.choose("Where is the key?", options)) != "keep":
             with suppress(Back):
                 answer = await asker.type_in(*questions[way], hidden=way == "api_key")
-                self._change(**dict.fromkeys(_KEY_FIELDS, "") | {way: answer})
+                self._change(**dict.fromkeys(KEY_FIELDS, "") | {way: answer})
                 break
         return True
 
@@ -202,7 +204,7 @@ class Wizard:
         if provider.type == COMPATIBLE and not provider.configured:
             name, address = entry_for(provider, self._launch.settings)
             changes.update(address)
-        for key in ("base_url", *_KEY_FIELDS):
+        for key in ("base_url", *KEY_FIELDS):
             if (value := getattr(provider.entry, key)) != getattr(self._original.entry, key):
                 changes[key] = value or None
         changes["model"] = provider.lasting_id(selection.model)
