@@ -115,7 +115,7 @@ def start_bare():
 
     yield start
     for session in sessions:
-        session.connector.close()
+        session.close()
 
 
 @pytest.fixture

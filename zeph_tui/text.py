@@ -24,6 +24,8 @@ def one_line(text: str, limit: int) -> str:
 
 
 def size_in_words(size: int) -> str:
+    if size < 100_000:
+        return f"{size / 1000:.0f} kB" if size >= 1000 else counted(size, "byte")
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.{int(size < 1e7)}f} MB"
 
 

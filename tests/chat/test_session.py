@@ -80,7 +80,7 @@ async def test_the_last_model_is_used_unless_the_config_names_one(start, configu
     assert start().selection.model == "claude-opus-5-6"
 
 
-async def test_a_failed_prompt_is_retried_in_place_or_left_out(start, server):
+async def test_a_failed_prompt_is_retried_or_left_out(start, server):
     session = start("gpt-oss-20b", provider="box")
     for _ in range(2):
         server.will(failure(500, "boom"))
@@ -90,8 +90,6 @@ async def test_a_failed_prompt_is_retried_in_place_or_left_out(start, server):
     await session.run(turn, lambda: None)
     assert server.body["messages"] == [{"role": "user", "content": "second"}]
     assert effort_in(server.body) == "high"
-    with pytest.raises(UserError, match="Nothing to send again"):
-        session.begin_again()
 
 
 async def test_a_retry_never_swaps_a_messages_own_level_in_silence(start, server):

@@ -22,9 +22,9 @@ def test_stdout_has_the_answer_alone(run, server):
 def test_the_json_object(run):
     result = run("-p --json hi -m claude-haiku-4-5 --reasoning-effort HIGH").json
     seconds = result.pop("seconds")
+    assert result.pop("chat") in run("export").out
     assert 0 <= seconds["first_token"] <= seconds["total"]
     assert result == {
-        "chat": None,
         "provider": "anthropic",
         "model": "claude-haiku-4-5",
         "text": "The answer.",

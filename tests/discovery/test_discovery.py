@@ -194,6 +194,8 @@ def test_what_an_ollama_model_says_of_itself():
         "parameters": 'stop "x"\nnum_ctx      65536',
         "model_info": {"qwen3.context_length": 40960},
     }
-    assert described(show) == Stated(True, (), True, context=40960, configured_context=65536)
+    assert described(show) == Stated(
+        True, (), True, context=40960, configured_context=65536, images=False
+    )
     assert described({}) == described({"thinking": {"values": "x"}, "capabilities": 3}) == Stated()
     assert described({"thinking": {"values": [False]}}).thinks is False

@@ -81,7 +81,12 @@ async def test_a_stopped_download_goes_on_later(hub):
 
 @pytest.mark.parametrize(
     ("fault", "words"),
-    [("corrupt", "arrived damaged"), ("down", "refused"), ("full", "0.0 MB free"), ("name", "401")],
+    [
+        ("corrupt", "arrived damaged"),
+        ("down", "refused"),
+        ("full", "10 bytes free"),
+        ("name", "401"),
+    ],
 )
 async def test_a_failure_says_why_and_what_else_to_try(hub, monkeypatch, fault, words):
     hub.corrupts = fault == "corrupt"

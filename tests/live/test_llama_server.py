@@ -3,8 +3,10 @@
 import pytest
 
 from tests.support import listings
+from tests.support.chat import ask, settled
 from tests.support.real_servers import llama_server, run
 from tests.support.terminal import Terminal
+from zeph_tui.chat.context import fill_of
 
 WIRES = {"anthropic": "messages", "openai": "responses", "compatible": "chat/completions"}
 QUESTION = "What is the capital of France?"
@@ -78,3 +80,16 @@ def test_only_what_changes_the_prompt_is_offered(gguf, home, template, choices):
     with llama_server(gguf, home, "--chat-template-file", home / "template.jinja") as url:
         _, (model,), _ = run("models", "--base-url", url)
     assert model["choices"] == choices.split() and model["options"]["supported"]
+
+
+async def test_a_real_overflow_is_compacted(gguf, home, write_config, start_bare):
+    with llama_server(gguf, home, "--ctx-size", "512") as url:
+        write_config(f'[providers.llamacpp]\nbase_url = "{url}"\nmax_tokens = 8')
+        session = await settled(start_bare(provider="llamacpp"))
+        first = await ask(session, "The cat is named Miso. " * 40)
+        fill = fill_of(session.turns, session.selection, "")
+        assert fill == (first.usage.input + first.usage.output, 512, False)
+        assert (await ask(session, "The dog is named Rex. " * 40)).overflowed
+        summary = session.begin_summary()
+        await session.run(summary, lambda: None)
+        assert summary.is_summary and (await ask(session, "The dog is named Rex. " * 40)).text

@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.real_servers import OLLAMA_TEMPLATE, ollama, run
 from tests.support.terminal import Terminal
+from zeph_tui.errors import ProviderError
+from zeph_tui.providers.blame import is_overflow
 
 PLAIN = (
     "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}"
@@ -68,4 +70,4 @@ def test_an_overflow_is_an_error_and_not_a_silent_cut(url, write_config):
         f'[providers.ollama]\nbase_url = "{url}"\nmodel = "plain"\ncontext = 256\nmax_tokens = 4'
     )
     status, result, _ = run("-p", "word " * 3000)
-    assert status == 1 and "context length" in result["error"]
+    assert status == 1 and is_overflow(ProviderError("", status=400, said=result["error"]))

@@ -57,11 +57,17 @@ class Recorder:
     def show_table(self, title, rows):
         self._said += [title, *(" | ".join(row) for row in rows)]
 
+    def unfold(self, typed):
+        return typed
+
     def get_ready(self):
         pass
 
     def send(self, prompt, level=""):
         self.sent.append((prompt, level))
+
+    def send_again(self, level, model):
+        self.session.begin_again(None, level, model)
 
     def run(self, line):
         self._said.clear()
@@ -86,3 +92,20 @@ def effort_in(body):
     if tier == "none":
         return "off"
     return thinking.get("budget_tokens") or tier or ("on" if switch else None)
+
+
+async def again(chat, line="/retry"):
+    chat.run(line)
+    await chat.session.run(chat.session.turns[-1], lambda: None)
+    return chat.session.turns[-1]
+
+
+def texts_in(body):
+    """Return the text of each message of a received body, on any wire."""
+    texts = []
+    for message in body.get("messages") or body.get("input") or body["contents"]:
+        content = message.get("content") or message.get("parts")
+        if message.get("role") not in (None, "system"):
+            is_plain = isinstance(content, str)
+            texts.append(content if is_plain else "".join(p.get("text", "") for p in content))
+    return texts

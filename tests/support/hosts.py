@@ -55,7 +55,7 @@ def gemini(body, model):
 
 
 def openrouter(body, model):
-    only(body, f"{COMMON} max_tokens reasoning")
+    only(body, f"{COMMON} max_tokens reasoning plugins")
     asked, stated = body.get("reasoning", {}), model.get("reasoning")
     only(asked, "effort max_tokens enabled")
     need(not {"effort", "max_tokens"} <= set(asked), "Only one of effort and max_tokens")
@@ -120,7 +120,7 @@ def by_template(budget_field, top_level_effort):
 
 
 def lmstudio(body, model):
-    only(body, "model input instructions stream store max_output_tokens reasoning")
+    only(body, "model input instructions stream store max_output_tokens reasoning truncation")
     stated = model["capabilities"].get("reasoning")
     effort = body.get("reasoning", {}).get("effort", "").replace("none", "off")
     if not stated:

@@ -108,7 +108,7 @@ def check_turns(messages):
 
 
 def check_messages(body):
-    only(body, "model messages system stream max_tokens thinking output_config")
+    only(body, "model messages system stream max_tokens thinking output_config cache_control")
     rule = CLAUDE.get(undated(body["model"]), Claude("adaptive enabled disabled"))
     need(1 <= body.get("max_tokens", 0) <= rule.limit, f"max_tokens: at most {rule.limit}")
     check_turns(body["messages"])

@@ -6,6 +6,7 @@ Under /NAME it imitates that built-in host. Elsewhere it is a gateway with no li
 import json
 import sys
 import threading
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -29,6 +30,8 @@ class Reply:
     pause_after: str = ""
     drop_after: str = ""
     resume: threading.Event = field(default_factory=threading.Event)
+    pace: float = 0  # Seconds between chunks.
+    sent: list = field(default_factory=list)  # When each chunk left, and the chunk.
     # In place of a generated stream.
     chunks: list | None = None
     status: int = 200
@@ -55,6 +58,8 @@ class Server(ThreadingHTTPServer):
         self.received = []
         self.lookups = []  # Every request that is not a chat.
         self.models = {name: dict(models) for name, models in listings.MODELS.items()}
+        self.window = None  # In characters of a request, past which it is refused.
+        self.on_request = lambda: None
         self.page_size = 1000
         self.lists = threading.Event()  # Cleared, lookups hang.
         self.lists.set()
@@ -109,7 +114,10 @@ class Handler(BaseHTTPRequestHandler):
             if not is_chat:
                 self.server.lists.wait(60)
                 return self.look_up(path, received)
+            self.server.on_request()
             stream = self.check(path, received)
+            fits = len(json.dumps(body)) <= (self.server.window or sys.maxsize)
+            rules.need(fits, "the request exceeds the available context size")
             reply = self.server.script.popleft() if self.server.script else Reply()
         except rules.Refused as refusal:
             reply = failure(refusal.status, str(refusal), param=refusal.param)
@@ -160,6 +168,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for data in filter(None, chunks):
             self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
+            reply.sent.append((time.monotonic(), data))
+            time.sleep(reply.pace)
             if reply.drop_after and reply.drop_after.encode() in data:
                 return
             if reply.pause_after and reply.pause_after.encode() in data:

@@ -23,7 +23,7 @@ def command():
 
 
 class Terminal:
-    def __init__(self, *arguments, cwd):
+    def __init__(self, *arguments, cwd, **variables):
         self._screen = pyte.Screen(100, 40)
         self._stream = pyte.ByteStream(self._screen)
         self.output = b""
@@ -35,7 +35,7 @@ class Terminal:
             stdout=child,
             stderr=child,
             cwd=cwd,
-            env=os.environ | {"TERM": "xterm-256color", "PYTHONUTF8": "1"},
+            env=os.environ | {"TERM": "xterm-256color", "PYTHONUTF8": "1", **variables},
             start_new_session=True,
         )
         os.close(child)
@@ -60,6 +60,13 @@ class Terminal:
 
     def wait_until_gone(self, pattern):
         self._read_until(lambda: not re.search(pattern, self.text), f"the end of {pattern}")
+
+    def drain(self, seconds):
+        """Let time pass, reading so that the app is never held up by a full terminal."""
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            if select.select([self._fd], [], [], left)[0]:
+                os.read(self._fd, 65536)
 
     def exit_status(self):
         self._read_until(lambda: not self._read() and self._process.poll() is not None, "the exit")

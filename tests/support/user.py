@@ -39,6 +39,11 @@ class User:
         await self.pilot.pause()
         await self.pilot.pause()
 
+    async def paste(self, text):
+        before = self.draft
+        self.app.post_message(events.Paste(text))
+        await self.until(lambda: self.draft != before)
+
     async def enter(self, line):
         await self.press(*line, "enter")
 

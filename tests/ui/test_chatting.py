@@ -72,7 +72,7 @@ async def test_one_key_sends_a_failed_prompt_again(launch, server):
         assert "500 Internal Server Error: It [/broke]" in user.screen and "Ctrl+R" in user.screen
         await user.press("ctrl+r")
         await user.sees("The answer.")
-        assert "Sent again below" in user.screen and "Ctrl+R" not in user.screen
+        assert "branch 2/2" in user.screen and "Ctrl+R" not in user.screen
     assert server.received[0].body == server.received[1].body
 
 
@@ -118,22 +118,14 @@ async def test_new_lines_history_and_the_draft(launch, server):
     assert prompts(server) == ["a\nb\nc"]
 
 
-async def test_a_paste_is_one_draft(launch, server):
-    async with launch() as user:
-        user.app.post_message(events.Paste("line\r\n" * 500))
-        await user.until(lambda: user.draft)
-        assert user.draft == "line\n" * 500 and "gpt-oss-20b" in user.status
-    assert server.received == []
-
-
 async def test_undoing_a_paste_that_needed_a_scroll_bar(launch):
     async with launch() as user:
-        user.app.post_message(events.Paste("line\n" * 50))
+        user.app.post_message(events.Paste("line\n" * 10))
         await user.until(lambda: user.app.composer.show_vertical_scrollbar)
         await user.press("ctrl+z")
         assert user.draft == ""
         await user.press("ctrl+y")
-        assert user.draft == "line\n" * 50
+        assert user.draft == "line\n" * 10
 
 
 async def test_outside_text_stays_text(launch, server):

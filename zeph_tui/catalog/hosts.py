@@ -1,6 +1,7 @@
 """The built-in providers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from zeph_tui.catalog import spellings
 from zeph_tui.catalog.spellings import Spelling
@@ -36,6 +37,9 @@ class Host:
     spelling: Spelling | None = None  # None leaves it to each model's row.
     limit_field: str = "max_tokens"
     reasoning_outside_output: bool = False  # How its usage counts.
+    carries_pdfs: bool = False
+    # Fields that make an overflow an error, where the server would drop messages and say nothing.
+    no_truncation: Mapping[str, object] = field(default_factory=dict)
     by_sdk: bool = False  # The maker's own API: through its SDK, with all of the wire's fields.
     account_headers: tuple[tuple[str, str], ...] = ()  # Each with the variable that fills it.
     self_hosted: bool = False  # It needs no key, and an id says little about what it runs.
@@ -54,6 +58,7 @@ _HOSTS = (
         base_url_env="ANTHROPIC_BASE_URL",
         api_key_envs=("ANTHROPIC_API_KEY",),
         default_model="claude-opus-5-6",
+        carries_pdfs=True,
         by_sdk=True,
     ),
     Host(
@@ -64,6 +69,7 @@ _HOSTS = (
         base_url_env="OPENAI_BASE_URL",
         api_key_envs=("OPENAI_API_KEY",),
         default_model="gpt-6.2-sol",
+        carries_pdfs=True,
         by_sdk=True,
         account_headers=(
             ("openai-organization", "OPENAI_ORG_ID"),
@@ -79,6 +85,7 @@ _HOSTS = (
         base_url_env="GOOGLE_GEMINI_BASE_URL",
         api_key_envs=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         default_model="gemini-helium",
+        carries_pdfs=True,
     ),
     Host(
         "openrouter",
@@ -89,6 +96,8 @@ _HOSTS = (
         default_model="anthropic/claude-opus-5.6",
         models=("anthropic/claude-opus-5.6", "openai/gpt-6.2-sol"),
         spelling=spellings.OPENROUTER,
+        carries_pdfs=True,
+        no_truncation={"plugins": [{"id": "context-compression", "enabled": False}]},
         lists_without_key=True,
     ),
     Host(
@@ -129,6 +138,7 @@ _HOSTS = (
         base_url_env="OLLAMA_HOST",
         api_key_envs=("OLLAMA_API_KEY",),
         self_hosted=True,
+        no_truncation={"truncate": False, "shift": False},
         start_hint="ollama serve",
         listing_seconds=_TEN_MINUTES,
     ),
@@ -152,6 +162,7 @@ _HOSTS = (
         base_url_env="LMSTUDIO_BASE_URL",
         api_key_envs=("LM_API_TOKEN",),
         self_hosted=True,
+        no_truncation={"truncation": "disabled"},
         start_hint="lms server start",
         listing_seconds=_TEN_MINUTES,
     ),
@@ -180,6 +191,7 @@ _HOSTS = (
         COMPATIBLE,
         "An OpenAI-compatible server",
         OPENAI_COMPLETIONS,
+        carries_pdfs=True,
         self_hosted=True,
         listing_seconds=_TEN_MINUTES,
     ),

@@ -53,6 +53,8 @@ class ModelEntry(Schema):
     budget_max: Count | None = None
     max_output: Count | None = None
     context: Count | None = None
+    images: bool | None = None
+    pdfs: bool | None = None
 
     @property
     def names_budget(self) -> bool:

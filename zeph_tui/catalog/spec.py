@@ -58,6 +58,8 @@ class ModelSpec:
     max_output: int | None
     context: int | None
     configured_context: int | None
+    images: bool | None  # None: nobody says, so the server is left to decide.
+    pdfs: bool | None
     limit_field: str
     quirks: frozenset[str]
     known: bool  # False: nobody says how it thinks, and the rest is a guess.
@@ -77,6 +79,10 @@ class ModelSpec:
     @property
     def choices(self) -> tuple[str, ...]:
         return choices_in(self.options)
+
+    def takes(self, kind: str) -> bool:
+        """Tell whether a file of this kind may be sent: text, image or pdf."""
+        return {"image": self.images, "pdf": self.pdfs}.get(kind) is not False
 
     def resolve(self, choice: str) -> Config | None:
         """Return the thinking to send. With no choice, that is left to the server."""
@@ -161,6 +167,8 @@ def _spec(model: str, host: Host, entry: ModelEntry, stated: Stated) -> ModelSpe
         budget=budget,
         max_output=declared.max_output,
         context=declared.context,
+        images=declared.images,
+        pdfs=declared.pdfs if host.carries_pdfs else False,
         configured_context=stated.configured_context,
         limit_field="max_completion_tokens" if openai_direct else host.limit_field,
         quirks=frozenset((*stated.quirks, *(row.quirks if row else ()))),

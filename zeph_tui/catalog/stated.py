@@ -27,6 +27,8 @@ class Stated:
     max_output: int | None = None
     context: int | None = None
     configured_context: int | None = None  # What its owner set, where a request can overrule it.
+    images: bool | None = None
+    pdfs: bool | None = None
     quirks: tuple[str, ...] = ()
 
 
@@ -52,9 +54,8 @@ class Listing:
 
 def as_stated(row: ModelEntry, stated: Stated, host: Host) -> ModelEntry:
     """Lay a server's word over a row. The row fills in what the server leaves open."""
-    row = replace(
-        row, max_output=stated.max_output or row.max_output, context=stated.context or row.context
-    )
+    limits = {name: getattr(stated, name) for name in ("max_output", "context", "images", "pdfs")}
+    row = replace(row, **{name: value for name, value in limits.items() if value is not None})
     if stated.thinks is None:
         return row
     if not stated.thinks:

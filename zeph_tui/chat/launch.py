@@ -33,6 +33,10 @@ class Flags:
     system: str | None = None
     preset: str = ""
     theme: str = ""
+    headless: bool = False
+    no_save: bool = False
+    continues: bool = False
+    resume: str | None = None  # Empty opens the history.
 
     def over(self, preset: Preset) -> "Flags":
         """A preset stands in for the flags that were not given."""

@@ -92,6 +92,10 @@ class Selection:
         return self.provider.wire.thinking_fields(self.spec, self.thinking)
 
     @property
+    def window(self) -> int | None:
+        return self.provider.wire.window(self.spec, self.provider.entry.context)
+
+    @property
     def title(self) -> str:
         return f"{self.model} on {self.provider.name}"
 

@@ -1,41 +1,54 @@
-"""A chat. The full-screen app and headless mode both drive this."""
+"""A run's state: the selection, and the chat that it is in. The app and -p both drive this."""
 
 import asyncio
 from collections.abc import Callable
-from contextlib import aclosing
 from dataclasses import replace
-from itertools import takewhile
 
-from zeph_tui.chat.connector import Connector, load_client
+from zeph_tui.chat.attachments import Prompt, check_taken
+from zeph_tui.chat.chat import Chat
+from zeph_tui.chat.compaction import transcript_of
+from zeph_tui.chat.connector import Connector
 from zeph_tui.chat.directory import Directory
+from zeph_tui.chat.exchange import Exchange
 from zeph_tui.chat.launch import Launch, Sourced
 from zeph_tui.chat.learning import learn_from_refusal
-from zeph_tui.chat.requests import ask_for, wire_for
-from zeph_tui.chat.scout import key_of
+from zeph_tui.chat.restoring import setup_of
 from zeph_tui.chat.selection import Selection
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config import Provider, last_used
 from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.providers.blame import blames_thinking
-from zeph_tui.providers.openai_responses import SUMMARY_PARAM
+from zeph_tui.providers.blame import blames_thinking, is_overflow
 from zeph_tui.providers.request import Request
-from zeph_tui.providers.template_quirks import overruled
-from zeph_tui.text import counted, encodable
+from zeph_tui.store import Store
+from zeph_tui.text import encodable
+
+_SAVE_SECONDS = 0.4
 
 
 class Session:
-    def __init__(self, directory: Directory, selection: Selection, launch: Launch) -> None:
+    def __init__(
+        self, directory: Directory, selection: Selection, launch: Launch, store: Store
+    ) -> None:
         self.directory = directory
         self.selection = selection
         self.launch = launch
+        self.store = store
         self.connector = Connector(directory)
         self.own_system: Sourced | None = None  # Set by the chat or a preset.
-        self.turns: list[Turn] = []
-        self.last_request: Request | None = None
         # Called when a server's word has come in, with a sentence if that changed the effort.
         self.on_news: Callable[[str], None] = lambda _: None
-        self._without_summaries: set[str] = set()
+        self._exchange = Exchange(directory, self.connector)
         directory.changed = self._provider_changed
+        self.clear()
+
+    @property
+    def turns(self) -> list[Turn]:
+        """The branch in view."""
+        return self.chat.path
+
+    @property
+    def last_request(self) -> Request | None:
+        return self._exchange.last_request
 
     @property
     def system(self) -> Sourced:
@@ -55,120 +68,124 @@ class Session:
             )
         return self.selection.pick(level) if level else self.selection
 
-    def preview(self, prompt: str) -> Request:
+    def preview(self, prompt: str | Prompt) -> Request:
         """Return the request that a prompt would send now."""
-        return self._request(self._turn(prompt, ""))
+        return self._exchange.request_for(self._turn(prompt, self.selection_for(), "", self._last))
 
-    def begin(self, prompt: str, level: str = "") -> Turn:
+    def begin(self, prompt: str | Prompt, level: str = "") -> Turn:
         """Add a turn, which fixes its model and effort. `run` then gets its reply."""
-        self.turns.append(self._turn(prompt, level))
-        return self.turns[-1]
+        return self._add(self._turn(prompt, self.selection_for(level), level, self._last))
 
-    @property
-    def can_retry(self) -> bool:
-        return bool(self.turns and self.turns[-1].problem)
+    def begin_beside(self, old: Turn, prompt: Prompt, level: str = "") -> Turn:
+        """Add an edited prompt as a branch. The old one stays."""
+        return self._add(self._turn(prompt, self.selection_for(level), level, old.parent))
 
-    def begin_again(self) -> Turn:
-        """Replace a last turn that got no whole answer with a new try at its prompt."""
-        if not self.can_retry:
-            raise UserError("Nothing to send again: that is for a reply that failed or stopped.")
-        last, level = self.turns[-1], self.turns[-1].level
-        if last.instead is not None and self.selection.is_on(last.selection):
-            unmoved = level or self.selection.choice == last.selection.choice
-            level = last.instead if unmoved else ""
-        self.turns[-1] = self._turn(last.prompt, level)
-        return self.turns[-1]
+    def begin_again(self, old: Turn | None = None, level: str = "", model: str = "") -> Turn:
+        """Add another try at a prompt, by default the last. A level or model holds for it alone."""
+        if (old := old or self._last) is None:
+            raise UserError("Nothing to send again: this chat has no prompt yet.")
+        selection = self.selection_for()
+        if model:
+            place = self.directory.for_model(model, selection.provider)
+            selection = replace(selection, provider=place, model=model)
+        elif not level:
+            level = old.level
+            if old.instead is not None and selection.is_on(old.selection):
+                unmoved = level or selection.choice == old.selection.choice
+                level = old.instead if unmoved else ""
+        selection = selection.pick(level) if level else selection
+        turn = self._turn(Prompt(old.prompt, old.attachments), selection, level, old.parent)
+        turn.kind = old.kind
+        turn.warn(selection.adjustment if model else "")
+        return self._add(turn)
 
-    def clear(self) -> None:
+    def begin_summary(self, focus: str = "") -> Turn:
+        """Add a turn that summarizes the chat, beside a last prompt that did not fit."""
+        last, selection = self._last, self.selection_for()
+        parent = last.parent if last and last.overflowed and not last.text_parts else last
+        # The weakest effort leaves the most room, and the heading says which was used.
+        level = next(iter(selection.spec.choices), "") if selection.choice else ""
+        turn = self._turn(f"/compact {focus}".strip(), self.selection_for(level), level, parent)
+        turn.kind = "summary"
+        transcript_of(turn.ancestors())
+        return self._add(turn)
+
+    def clear(self, *, private: bool = False) -> None:
         """Start a new chat with the same selection."""
-        self.turns = []
+        store = None if private or self.store.read_only else self.store
+        self.chat = Chat(store, headless=self.launch.flags.headless)
+
+    def save(self, turn: Turn | None = None) -> None:
+        """Save the chat's settings and its branch in view, and a turn if one is given."""
+        self.chat.set_up(setup_of(self.selection, encodable(self.system.value)))
+        if self.turns or self.selection.chat_choice:
+            self.chat.save(self.directory.secrets, turn)
+
+    def close(self) -> None:
+        self.connector.close()
+        self.store.close()
 
     async def run(self, turn: Turn, changed: Callable[[], None]) -> None:
-        """Stream a turn's reply into it. A failure ends the turn, and is not raised."""
+        """Stream a reply into its turn, saving as it goes. A failure ends it and is not raised."""
+        chat, saver = self.chat, asyncio.create_task(self._keep_saving(self.chat, turn))
         try:
-            key = await self._prepare(turn)
-            try:
-                await self._stream(turn, key, changed)
-            except ProviderError as error:
-                if error.status != 400 or error.param != SUMMARY_PARAM:
-                    raise
-                self._drop_summaries(turn)
-                await self._stream(turn, key, changed)
+            # The prompt is on disk before it leaves.
+            if committed := chat.save(self.directory.secrets, turn):
+                await asyncio.shield(asyncio.wrap_future(committed))
+            await self._exchange.carry_out(turn, changed)
         except ProviderError as error:
+            turn.overflowed = is_overflow(error)
             refused = turn.selection.wire_fields and blames_thinking(error, turn.selection.model)
-            turn.end(
-                "error", f"{error} {learn_from_refusal(self, turn)}" if refused else str(error)
-            )
+            advice = learn_from_refusal(self, turn) if refused else ""
+            turn.end("error", f"{error} {advice}".rstrip())
         except UserError as error:
             turn.end("error", str(error))
-        except asyncio.CancelledError:
-            turn.end("cancelled")
-            raise
         else:
             turn.end("end")
-            provider = turn.selection.provider
-            if not (provider.for_this_run or self.launch.workspace.names_a_model):
-                last_used.remember(provider.name, provider.lasting_id(turn.selection.model))
+            self._remember_model(turn.selection)
+        finally:
+            saver.cancel()
+            turn.end("cancelled")
+            if chat is self.chat:
+                chat.set_up(setup_of(self.selection, encodable(self.system.value)))
+            chat.save(self.directory.secrets, turn)
 
-    def _turn(self, prompt: str, level: str) -> Turn:
-        system = encodable(self.system.value)
-        return Turn(encodable(prompt), self.selection_for(level), level, system)
+    def _remember_model(self, used: Selection) -> None:
+        provider = used.provider
+        is_passing = provider.for_this_run or self.launch.workspace.names_a_model
+        if used.is_on(self.selection) and not (is_passing or self.chat.is_private):
+            last_used.remember(provider.name, provider.lasting_id(used.model))
 
-    async def _prepare(self, turn: Turn) -> str:
-        """Bring the turn up to date with its server, and return the key."""
-        asked = turn.selection
-        await key_of(asked.provider)
-        turn.is_loading = self.connector.must_load(asked.provider, asked.model)
-        provider = await self.connector.ready(asked.provider, asked.model)
-        turn.is_loading = False
-        known = replace(asked, provider=provider)
-        turn.selection = known.pick(turn.level) if turn.level else known
-        if (
-            asked.is_named
-            and asked.held != turn.selection.choice
-            and turn.selection.change_from(asked)
-        ):
-            turn.instead = turn.selection.choice
-            raise UserError(turn.selection.change_from(asked))
-        turn.warn(turn.selection.change_from(asked))
-        await load_client(provider)
-        turn.restart_clock()
-        return provider.key()
+    async def _keep_saving(self, chat: Chat, turn: Turn) -> None:
+        saved: object = (0, 0, False)
+        while not chat.is_private:
+            await asyncio.sleep(_SAVE_SECONDS)
+            progress = (len(turn.text_parts), len(turn.thinking_parts), turn.was_sent)
+            if progress != saved and (writing := chat.save(self.directory.secrets, turn)):
+                saved = progress
+                # A slow or locked disk gets fewer saves, not a growing queue of them.
+                await asyncio.shield(asyncio.wrap_future(writing))
 
-    async def _stream(self, turn: Turn, key: str, changed: Callable[[], None]) -> None:
-        before = self.last_request
-        request = self.last_request = turn.request = self._request(turn)
-        # The whole history is masked on each turn, so the count is news only when it changes.
-        if request.masked and not (self.turns[1:] and before and before.masked == request.masked):
-            turn.warn(masking_notice(request))
-        async with aclosing(wire_for(turn.selection, ()).stream(request, key)) as events:
-            async for event in events:
-                turn.take(event)
-                changed()
+    @property
+    def _last(self) -> Turn | None:
+        return self.turns[-1] if self.turns else None
 
-    def _request(self, turn: Turn) -> Request:
-        earlier = takewhile(lambda other: other is not turn, self.turns)
-        summaries = turn.selection.provider.name not in self._without_summaries
-        ask = ask_for(turn, earlier, summaries=summaries)
-        turn.warn(overruled(ask))
-        return wire_for(turn.selection, self.directory.secrets).build_request(ask)
+    def _turn(
+        self, prompt: str | Prompt, selection: Selection, level: str, parent: Turn | None
+    ) -> Turn:
+        text, files = Prompt(prompt) if isinstance(prompt, str) else prompt
+        check_taken(files, selection)
+        return Turn(encodable(text), selection, level, encodable(self.system.value), parent, files)
 
-    def _drop_summaries(self, turn: Turn) -> None:
-        """OpenAI gives summaries to verified organizations only. The effort is unaffected."""
-        self._without_summaries.add(turn.selection.provider.name)
-        turn.warn(
-            "The server refused to summarize its thinking, so none is shown. "
-            "The effort is the same."
-        )
+    def _add(self, turn: Turn) -> Turn:
+        self.chat.add(turn, self.directory.secrets)
+        self.save(turn)
+        return turn
 
     def _provider_changed(self, provider: Provider) -> None:
         before = self.selection
         if provider.name == before.provider.name:
             self.selection = replace(before, provider=provider)
         # A turn that is waiting for this says so itself.
-        waiting = self.turns and not self.turns[-1].ended and self.turns[-1].request is None
+        waiting = self._last and not (self._last.ended or self._last.was_sent)
         self.on_news("" if waiting or not before.model else self.selection.change_from(before))
-
-
-def masking_notice(request: Request) -> str:
-    return f"Masked {counted(len(request.masked), 'secret')}: the server gets placeholders."

@@ -7,22 +7,27 @@ from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.catalog.ids import is_gguf
 from zeph_tui.chat.directory import Directory
 from zeph_tui.chat.launch import (
+    CHAT,
     CONFIG,
     DEFAULT,
     FLAGS,
     WORKSPACE,
+    Flags,
     Launch,
     Opening,
     Sourced,
     strongest,
 )
+from zeph_tui.chat.resuming import resume
 from zeph_tui.chat.scout import patience
 from zeph_tui.chat.selection import Selection
 from zeph_tui.chat.session import Session
 from zeph_tui.config import Provider, Workspace, last_used, providers_from
+from zeph_tui.config.folders import chats_file
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.config.values import read_choice
 from zeph_tui.errors import UserError
+from zeph_tui.store import Store, StoredChat
 
 _LAST_USED = "the last chat"
 
@@ -44,6 +49,8 @@ def open_session(launch: Launch) -> Session:
     flags = launch.flags
     directory = Directory(providers_from(launch.settings).values())
     warnings = [*launch.workspace.warnings, *_lay_over(directory, launch.workspace)]
+    store = Store(chats_file(), read_only=flags.no_save)
+    stored = _chat_to_resume(store, flags, warnings)
     start = _starting_point(directory, launch)
     if start.model.source == WORKSPACE and not _may_load(start.provider, start.model.value):
         warnings.append(_not_loaded(launch.workspace, "model"))
@@ -59,12 +66,39 @@ def open_session(launch: Launch) -> Session:
     selection = Selection(
         provider, model, config_choice=launch.settings.choice, workspace=launch.workspace
     )
-    if flags.choice:
-        selection = _with_effort_flag(selection, flags.choice)
-    opening = Opening(provider.name, start.model, start.seeks_server, tuple(warnings))
-    session = Session(directory, selection, replace(launch, opening=opening))
+    session = Session(directory, selection, launch, store)
     session.own_system = own_system
+    opening = Opening(provider.name, start.model, start.seeks_server)
+    if stored:
+        session.selection = replace(selection, flag_choice=flags.choice)
+        warnings += filter(None, [resume(session, stored, flags_choose=True)])
+        now = session.selection
+        if now.model == stored.record.setup.model:
+            opening = Opening(now.provider.name, Sourced(now.model, CHAT))
+    elif flags.continues:
+        warnings.append("There is no chat to continue, so this is a new one.")
+    if flags.choice:
+        session.selection = _with_effort_flag(
+            replace(session.selection, flag_choice=""), flags.choice
+        )
+    session.launch = replace(launch, opening=replace(opening, warnings=tuple(warnings)))
     return session
+
+
+def _chat_to_resume(store: Store, flags: Flags, warnings: list[str]) -> StoredChat | None:
+    if not (flags.resume or flags.continues):
+        return None
+    from zeph_tui.store import loading
+
+    try:
+        if chat := flags.resume:
+            return store.ask(lambda database: loading.by_id(database, chat))
+        return store.ask(lambda database: loading.latest(database, with_headless=flags.headless))
+    except UserError as error:
+        if flags.resume:
+            raise UserError(" ".join([*store.take_warnings(), str(error)])) from None
+        warnings.append(str(error))
+        return None
 
 
 def _with_effort_flag(selection: Selection, word: str) -> Selection:
@@ -80,14 +114,10 @@ def _with_effort_flag(selection: Selection, word: str) -> Selection:
 
 
 def _with_flags(directory: Directory, provider: Provider, launch: Launch) -> Provider:
-    flags, entry = launch.flags, provider.entry
+    flags = launch.flags
     if flags.base_url and provider.is_embedded:
         raise UserError("The embedded model has no address. For a server, use --provider llamacpp.")
-    if flags.api_key_env:
-        entry = replace(entry, api_key_env=flags.api_key_env, api_key="", api_key_command="")
-    by_flag = bool(flags.base_url)
-    entry = replace(entry, base_url=flags.base_url or entry.base_url)
-    provider = Provider(provider.name, entry, provider.configured or by_flag, by_flag)
+    provider = provider.with_flags(flags.base_url, flags.api_key_env)
     provider.base_url()  # A wrong address in the environment should stop us now.
     return directory.add(provider)
 

@@ -2,21 +2,42 @@
 
 import time
 from dataclasses import dataclass, field
+from typing import Self
 
 from zeph_tui.catalog import same_model
 from zeph_tui.chat.selection import Selection
-from zeph_tui.providers.events import Event, ServedBy, Stop, StopReason, Text, Thinking, Usage
-from zeph_tui.providers.request import Request, Sealed
+from zeph_tui.providers.events import (
+    CONTEXT_FULL,
+    Event,
+    ServedBy,
+    Stop,
+    StopReason,
+    Text,
+    Thinking,
+    Usage,
+)
+from zeph_tui.providers.request import Attachment, Request, Sealed
+from zeph_tui.reasoning.levels import budget_of, spoken
+from zeph_tui.store.records import Effort, Kind, Seconds, TurnRecord, new_id, stamp
 from zeph_tui.text import encodable, one_line
 
+_CUT_SHORT = "the app ended before the reply did"
 
-@dataclass(eq=False)
+
+@dataclass(eq=False, repr=False)
 class Turn:
     prompt: str
     selection: Selection
     level: str = ""  # Asked for this message alone.
     system: str = ""
+    parent: "Turn | None" = None
+    attachments: tuple[Attachment, ...] = ()
+    kind: Kind = "prompt"
+    id: str = field(default_factory=new_id)
+    created: str = field(default_factory=stamp)
     is_loading: bool = False  # It waits for the embedded model to load.
+    was_sent: bool = False
+    overflowed: bool = False
     instead: str | None = None  # The nearest choice to a refused one; "" if none is left.
     request: Request | None = None
     thinking_parts: list[str] = field(default_factory=list)
@@ -30,7 +51,81 @@ class Turn:
     first_token_seconds: float | None = None
     first_word_seconds: float | None = None
     total_seconds: float | None = None
+    ended: bool = False
+    _stored: TurnRecord | None = None
     _began: float = field(default_factory=time.monotonic)
+
+    @classmethod
+    def restored(cls, record: TurnRecord, selection: Selection, parent: "Turn | None") -> Self:
+        return cls(
+            record.prompt,
+            selection,
+            record.level,
+            parent=parent,
+            attachments=record.attachments,
+            kind=record.kind,
+            id=record.id,
+            created=record.created,
+            thinking_parts=[record.thinking] if record.thinking else [],
+            text_parts=[record.text] if record.text else [],
+            sealed=record.sealed,
+            stand_in=record.served_by,
+            usage=record.usage,
+            stop=record.stop or "cancelled",
+            detail=record.detail if record.stop else _CUT_SHORT,
+            warnings=list(record.warnings),
+            first_token_seconds=record.seconds.first_token,
+            first_word_seconds=record.seconds.first_word,
+            total_seconds=record.seconds.total,
+            ended=True,
+            _stored=record,
+        )
+
+    def record(self) -> TurnRecord:
+        return self._stored or TurnRecord(
+            id=self.id,
+            parent=self.parent.id if self.parent else None,
+            kind=self.kind,
+            created=self.created,
+            prompt=self.prompt,
+            attachments=self.attachments,
+            level=self.level,
+            provider=self.selection.provider.name,
+            model=self.selection.model,
+            served_by=self.stand_in,
+            effort=self.effort,
+            text=self.text,
+            thinking=self.thinking,
+            sealed=self.sealed,
+            stop=self.stop,
+            detail=self.detail,
+            warnings=tuple(self.warnings),
+            usage=self.usage,
+            seconds=Seconds(self.first_token_seconds, self.first_word_seconds, self.total_seconds),
+        )
+
+    def ancestors(self) -> list["Turn"]:
+        """Return the turns that lead to this one, the first first."""
+        turns, turn = [], self.parent
+        while turn:
+            turns.append(turn)
+            turn = turn.parent
+        return turns[::-1]
+
+    @property
+    def effort(self) -> Effort:
+        if self._stored:
+            return self._stored.effort
+        selection = self.selection
+        picked = spoken(selection.choice) or None
+        sent = picked if self.was_sent and budget_of(selection.choice) is None else None
+        budget = selection.budget if self.was_sent else None
+        return Effort(picked, sent, budget, selection.effort_label)
+
+    @property
+    def is_summary(self) -> bool:
+        """Whether it stands in for all that came before it. One that failed does not."""
+        return self.kind == "summary" and self.stop in ("end", "length") and bool(self.text.strip())
 
     @property
     def text(self) -> str:
@@ -45,10 +140,6 @@ class Turn:
         return time.monotonic() - self._began
 
     @property
-    def ended(self) -> bool:
-        return self.total_seconds is not None
-
-    @property
     def left_out(self) -> bool:
         """A prompt that failed stays out of the history, or every later request might fail too."""
         return self.stop in ("error", "refusal") and not self.text.strip()
@@ -61,9 +152,11 @@ class Turn:
             case "error":
                 return self.detail
             case "cancelled":
-                return "Stopped."
+                return f"Stopped{because}."
             case "refusal":
                 return f"The model refused{because}."
+            case "length" if self.overflowed:
+                return "The reply was cut, because the context window is full."
             case "length" if self.text_parts:
                 return f"The reply was cut at the output limit{because}."
             case "length":
@@ -96,6 +189,7 @@ class Turn:
                 self.stop, self.detail = "error", "The model ended its reply without an answer."
             case Stop(reason, detail, items):
                 self.stop, self.detail = reason, one_line(detail, 400)
+                self.overflowed = detail == CONTEXT_FULL
                 if items and self.request:
                     self.sealed = Sealed(items, self.request.digest)
 
@@ -105,7 +199,7 @@ class Turn:
             return
         if self.stop is None:
             self.stop, self.detail = stop, detail
-        self.total_seconds = self.elapsed
+        self.total_seconds, self.ended = self.elapsed, True
         # Each request holds the whole history, so keeping them all would grow quadratically.
         self.request = None
 

@@ -57,12 +57,16 @@ def _run(arguments: Arguments) -> int:
 
         return run_doctor(arguments.config, flags)
     settings = load_settings(arguments.config, must_exist=not arguments.init)
+    if arguments.subcommand in ("export", "import"):
+        from zeph_tui.cli.transfer import transfer
+
+        return transfer(settings, arguments)
     if arguments.init:
         from zeph_tui.cli.screens import run_init
 
         return run_init(Launch(settings, flags=flags))
     session = open_session(Launch(settings, load_workspace(settings), flags))
-    with closing(session.connector):
+    with closing(session):
         return _use(session, arguments)
 
 

@@ -15,9 +15,11 @@ _USAGE = """\
 zeph-tui [options] [PROMPT]
        zeph-tui -p [PROMPT] [--json] [--dry-run] [options]
        zeph-tui models [--provider NAME] [--base-url URL] [--json]
+       zeph-tui export [ID] [--format md|json]
+       zeph-tui import [FILE]
        zeph-tui --init
        zeph-tui doctor"""
-_SUBCOMMANDS = ("models", "doctor")
+_SUBCOMMANDS = {"models": 0, "doctor": 0, "export": 1, "import": 1}  # The words that each takes.
 _EXIT_STATUS = (
     "Exit status: 0 a whole answer, 1 the provider or the network failed, 2 a wrong argument "
     "or config, 3 cut at the output limit or refused by the model, 130 interrupted."
@@ -28,6 +30,11 @@ class Arguments(argparse.Namespace):
     prompt: str
     headless: bool
     subcommand: str
+    operand: str
+    format: str | None
+    continues: bool
+    resume: str | None
+    no_save: bool
     init: bool
     preset: str
     provider: str
@@ -51,8 +58,15 @@ def parse(argv: Sequence[str] | None) -> Arguments:
     words: list[str] = arguments.words
     is_subcommand = words and words[0] in _SUBCOMMANDS and not arguments.headless
     arguments.subcommand = words[0] if is_subcommand else ""
-    if is_subcommand and words[1:]:
-        parser.error(f"{words[0]} takes only options. To send this as a prompt, put it in quotes")
+    arguments.operand = words[1] if is_subcommand and words[1:] else ""
+    if is_subcommand and len(words) - 1 > _SUBCOMMANDS[words[0]]:
+        parser.error(
+            f"too many words after {words[0]}. To send them as a prompt, put all in quotes"
+        )
+    if arguments.format and arguments.subcommand != "export":
+        parser.error("--format goes with export")
+    if arguments.headless and arguments.resume == "":
+        parser.error("with -p, --resume needs a chat's id. -c takes the latest")
     if arguments.init and (words or arguments.headless):
         parser.error("--init takes no prompt, and does not go with -p")
     arguments.prompt = " ".join(words)
@@ -120,6 +134,16 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SPEC",
         help="extended:N for a budget of N tokens, adaptive, adaptive:TIER or off",
     )
+
+    group = parser.add_argument_group("history")
+    add = group.add_mutually_exclusive_group().add_argument
+    add(
+        "-c", "--continue", dest="continues", action="store_true", help="go on with the latest chat"
+    )
+    add("--resume", nargs="?", const="", metavar="ID", help="go on with that chat, or choose one")
+    add = group.add_argument
+    add("--no-save", action="store_true", help="save nothing of this run")
+    add("--format", type=str.lower, choices=("md", "json"), help="with export; md by default")
 
     add = parser.add_argument_group("scripting").add_argument
     add("-p", dest="headless", action="store_true", help="print the answer; piped input is added")

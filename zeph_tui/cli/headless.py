@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from zeph_tui.chat import Session, Turn
-from zeph_tui.chat.session import masking_notice
+from zeph_tui.chat.attachments import Prompt, read_attachments
+from zeph_tui.chat.exchange import masking_notice
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.readiness import settle
 from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.providers.events import Json
-from zeph_tui.reasoning.levels import budget_of, spoken
 
 _STATUS = {
     "end": Exit.OK,
@@ -24,8 +24,12 @@ _STATUS = {
 
 
 def run_headless(session: Session, arguments: Arguments) -> int:
-    prompt = _prompt(arguments.prompt)
+    # Piped text is data: an @ in it names no file.
+    prompt = Prompt(_prompt(arguments.prompt), read_attachments(arguments.prompt))
     warnings = list(session.launch.opening.warnings)
+    warnings += session.store.take_warnings()
+    if session.turns and session.turns[-1].left_out:
+        warnings.append("The last prompt of this chat failed, so it is left out of the history.")
     for warning in warnings:
         notice(warning)
     if arguments.dry_run:
@@ -36,7 +40,7 @@ def run_headless(session: Session, arguments: Arguments) -> int:
         _write_json(request.shown(*session.directory.secrets), indent=2)
         return Exit.OK
 
-    written, failure = 0, ""
+    written, failure, earlier = 0, "", len(session.turns)
 
     def write_new_text() -> None:
         nonlocal written
@@ -55,8 +59,14 @@ def run_headless(session: Session, arguments: Arguments) -> int:
     except ProviderError as error:
         failure = str(error)
     # Either can come before the turn has started.
-    turn = session.turns[-1] if session.turns else Turn(prompt, session.selection)
+    turn = session.turns[-1] if session.turns[earlier:] else Turn(prompt.text, session.selection)
     turn.end("error" if failure else "cancelled", failure)
+    session.store.close()
+    for warning in session.store.take_warnings():
+        turn.warn(warning)
+    chat = session.chat.record.id if session.chat.is_saved and not session.chat.is_private else None
+    if turn.overflowed and turn.parent and chat:
+        turn.warn(f"The chat no longer fits. Open it with --resume {chat}, and use /compact.")
 
     # A local server often answers under its file's name, so only others are held to their id.
     spec = turn.selection.spec
@@ -64,14 +74,13 @@ def run_headless(session: Session, arguments: Arguments) -> int:
         turn.warn(f"Asked for {turn.selection.model}, but {turn.stand_in} answered.")
     if turn.instead:
         turn.detail += f" The nearest is --reasoning-effort {turn.instead}."
-    was_sent = session.last_request is not None
     if arguments.json:
-        _write_json(_summary(turn, warnings, was_sent=was_sent))
+        _write_json(_summary(turn, chat, warnings))
     elif written and not turn.text_parts[-1].endswith("\n"):
         write("\n")
     for message in filter(None, [*turn.warnings, turn.problem]):
         notice(message)
-    return _STATUS.get(turn.stop or "", Exit.FAILED if was_sent or failure else Exit.USAGE)
+    return _STATUS.get(turn.stop or "", Exit.FAILED if turn.was_sent or failure else Exit.USAGE)
 
 
 async def _settle(session: Session, warnings: list[str], *, sending: bool) -> None:
@@ -99,12 +108,12 @@ def _write_json(value: Json, indent: int | None = None) -> None:
     write(json.dumps(value, indent=indent, ensure_ascii=sys.stdout.isatty()) + "\n")
 
 
-def _summary(turn: Turn, warnings: list[str], *, was_sent: bool) -> Json:
+def _summary(turn: Turn, chat: str | None, warnings: list[str]) -> Json:
     selection = turn.selection
-    picked = spoken(selection.choice) or None
+    effort = turn.effort
     failed = turn.stop == "error"
     return {
-        "chat": None,
+        "chat": chat,
         "provider": selection.provider.name,
         "model": selection.model,
         "text": turn.text,
@@ -116,11 +125,7 @@ def _summary(turn: Turn, warnings: list[str], *, was_sent: bool) -> Json:
             *turn.warnings,
             *([turn.problem] if turn.problem and not failed else []),
         ],
-        "effort": {
-            "picked": picked,
-            "sent": picked if was_sent and budget_of(selection.choice) is None else None,
-            "budget": selection.budget if was_sent else None,
-        },
+        "effort": {"picked": effort.picked, "sent": effort.sent, "budget": effort.budget},
         "usage": asdict(turn.usage),
         "cost_usd": None,
         "seconds": {

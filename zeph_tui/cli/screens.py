@@ -30,6 +30,9 @@ def run_chat(session: Session, theme: Theme, prompt: str) -> int:
     from zeph_tui.ui.app import ChatApp
 
     ChatApp(session, theme, prompt, warnings).run_to_end()
+    session.store.close()
+    if session.store.is_failing:
+        notice(f"The end of this chat could not be saved to {session.store.file}.")
     return Exit.OK
 
 

@@ -84,7 +84,7 @@ def key_note(provider: Provider) -> str:
     return "" if provider.has_key else f"needs {provider.key_source}"
 
 
-def _models(session: Session) -> Iterator[Suggestion]:
+def model_suggestions(session: Session) -> Iterator[Suggestion]:
     current = session.selection
     listed = session.directory.models(current.provider, current.model)
     # By id alone, a model leads to one provider. The picker can tell two that share it apart.
@@ -96,6 +96,10 @@ def _models(session: Session) -> Iterator[Suggestion]:
             provider = session.directory.for_model(model, current.provider)
             if provider.serves(model):
                 yield Suggestion(model, model, _about(provider))
+
+
+def _models(session: Session) -> Iterator[Suggestion]:
+    yield from model_suggestions(session)
     yield Suggestion(_FORGET, _FORGET, "Offer again the levels that servers have refused")
 
 

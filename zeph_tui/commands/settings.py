@@ -26,7 +26,9 @@ def set_system(frontend: Frontend, text: str) -> None:
     if word == "default":
         session.own_system = None
     elif word:
-        session.own_system = Sourced("" if word in _NO_SYSTEM else text.strip(), CHAT)
+        session.own_system = Sourced(
+            "" if word in _NO_SYSTEM else frontend.unfold(text).strip(), CHAT
+        )
     prompt, source = session.system
     shown = redacted(prompt, *session.directory.secrets)
     said = f"The system prompt, from {source}:\n{shown}" if prompt else "There is no system prompt."

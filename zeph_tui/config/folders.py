@@ -16,6 +16,10 @@ def data_folder() -> Path:
     return _xdg("XDG_DATA_HOME") or user_data_path(APP, appauthor=False)
 
 
+def chats_file() -> Path:
+    return data_folder() / "chats.db"
+
+
 def cache_folder() -> Path:
     return _xdg("XDG_CACHE_HOME") or user_cache_path(APP, appauthor=False)
 

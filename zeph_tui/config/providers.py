@@ -37,6 +37,7 @@ class Provider:
     entry: ProviderEntry
     configured: bool = False  # Named in the config file, or given an address by a flag.
     for_this_run: bool = False  # Its address came from a flag.
+    key_by_flag: bool = False
     listing: Listing = _UNASKED
     refused: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # Choices, by model.
 
@@ -119,6 +120,14 @@ class Provider:
     @property
     def has_own_address(self) -> bool:
         return bool(self.entry.base_url or _variable(self._declared.base_url_env))
+
+    def with_flags(self, base_url: str, api_key_env: str) -> "Provider":
+        """Return this at an address, or with a key variable, that flags gave."""
+        entry = replace(self.entry, base_url=base_url or self.entry.base_url)
+        if api_key_env:
+            entry = replace(entry, api_key_env=api_key_env, api_key="", api_key_command="")
+        moved = bool(base_url)
+        return Provider(self.name, entry, self.configured or moved, moved, bool(api_key_env))
 
     def base_url(self) -> str:
         """Return the address that the wire's paths are added to."""

@@ -50,5 +50,7 @@ def _stated(facts: Any) -> Stated:
         max_output=size_at(facts, "max_output"),
         context=size_at(facts, "context"),
         configured_context=size_at(facts, "configured_context"),
+        images=flag_at(facts, "images"),
+        pdfs=flag_at(facts, "pdfs"),
         quirks=tuple(words_at(facts, "quirks")),
     )

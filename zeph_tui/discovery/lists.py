@@ -1,6 +1,7 @@
 """The lists of models that come with all that their servers state."""
 
 from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
 from urllib.parse import urlencode, urlsplit
 
 from zeph_tui.catalog import Listing, Stated
@@ -52,7 +53,16 @@ async def anthropic(server: Server, _: str) -> AsyncIterator[Listing]:
 
     async for page in _pages(server, "limit=1000", next_query):
         current = (item for item in objects_at(page, "data") if item.get("lifecycle") != "retired")
-        yield Listing(models={text_at(item, "id"): _claude(item) for item in current})
+        yield Listing(
+            models={text_at(item, "id"): _claudes_files(_claude(item), item) for item in current}
+        )
+
+
+def _claudes_files(stated: Stated, item: Json) -> Stated:
+    images, pdfs = (
+        flag_at(item, "capabilities", f"{k}_input", "supported") for k in ("image", "pdf")
+    )
+    return replace(stated, images=images, pdfs=pdfs)
 
 
 def _claude(item: Json) -> Stated:
@@ -105,7 +115,13 @@ async def openrouter(server: Server, _: str) -> AsyncIterator[Listing]:
     async for page in _pages(server, "", lambda p: urlsplit(text_at(p, "links", "next")).query):
         items = objects_at(page, "data")
         states = any("reasoning" in item for item in items)
-        yield Listing(models={text_at(item, "id"): _routed(item, states) for item in items})
+        models = {}
+        for item in items:
+            stated = _routed(item, states)
+            if inputs := words_at(item, "architecture", "input_modalities"):
+                stated = replace(stated, images="image" in inputs, pdfs="file" in inputs)
+            models[text_at(item, "id")] = stated
+        yield Listing(models=models)
 
 
 def _routed(item: Json, list_states_reasoning: bool) -> Stated:
@@ -145,15 +161,17 @@ async def lmstudio(server: Server, _: str) -> AsyncIterator[Listing]:
 def _studio_model(item: Json) -> Stated:
     loaded = (size_at(i, "config", "context_length") for i in objects_at(item, "loaded_instances"))
     context = next(loaded, None) or size_at(item, "max_context_length")
+    images = flag_at(item, "capabilities", "vision")
     if not (options := words_at(item, "capabilities", "reasoning", "allowed_options")):
         # It falls back to the model's default for any level that it does not list.
         has_controls = False if object_at(item, "capabilities") else None
-        return Stated(thinks=has_controls, context=context)
+        return Stated(thinks=has_controls, context=context, images=images)
     return Stated(
         thinks=options != ["off"],
         tiers=tiers_in(options),
         can_disable="off" in options,
         # Whatever it lists as the default, its window may have changed that: always send a word.
         default_on=False,
+        images=images,
         context=context,
     )

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from urllib.parse import urlencode
 
@@ -11,7 +12,7 @@ from zeph_tui.catalog.rows import INLINE_THINKING, SLASH_SWITCH
 from zeph_tui.discovery.lists import plain_page
 from zeph_tui.discovery.server import Server
 from zeph_tui.providers.events import Json
-from zeph_tui.providers.lenient import size_at, text_at
+from zeph_tui.providers.lenient import flag_at, size_at, text_at
 from zeph_tui.reasoning import ordered_efforts
 from zeph_tui.reasoning.levels import tiers_in
 from zeph_tui.reasoning.options import USUAL_TIERS
@@ -48,9 +49,16 @@ async def _render(server: Server, model: str, settings: Json) -> str:
 
 
 async def _described(props: Json, render: Render) -> Stated:
-    context = size_at(props, "default_generation_settings", "n_ctx")
+    return replace(
+        await _controls(props, render),
+        context=size_at(props, "default_generation_settings", "n_ctx"),
+        images=flag_at(props, "modalities", "vision"),
+    )
+
+
+async def _controls(props: Json, render: Render) -> Stated:
     if not (template := text_at(props, "chat_template")):
-        return Stated(context=context)
+        return Stated()
     on, off = await asyncio.gather(*(render({"enable_thinking": v}) for v in (True, False)))
     # Where a proxy hides the renderer, the template's text is the next best thing.
     switch = on != off if on and off else "enable_thinking" in template
@@ -61,7 +69,7 @@ async def _described(props: Json, render: Render) -> Stated:
     if not switch and tiers == ():
         opens_thought = bool(_THINKING_MARKS.search(on.rpartition("Second question")[2]))
         if not (opens_thought or _THINKING_MARKS.search(template)):
-            return Stated(thinks=False, context=context)
+            return Stated(thinks=False)
     quirks = [SLASH_SWITCH] if "/no_think" in template and "/think" in template else []
     # Only with thinking off does it add a thought to earlier replies: otherwise they bring one.
     before_on, before_off = (prompt.partition("First answer")[0] for prompt in (on, off))
@@ -72,7 +80,6 @@ async def _described(props: Json, render: Render) -> Stated:
         tiers=tiers,
         can_disable=switch,
         takes_budget=switch,
-        context=context,
         quirks=tuple(quirks),
     )
 

@@ -47,6 +47,7 @@ def described(show: Json) -> Stated:
         can_disable=can_disable,
         context=next(lengths, None),
         configured_context=int(configured[1]) if configured else None,
+        images="vision" in abilities if (abilities := words_at(show, "capabilities")) else None,
     )
 
 

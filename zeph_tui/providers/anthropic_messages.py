@@ -6,11 +6,21 @@ from contextlib import AbstractAsyncContextManager
 from importlib import import_module
 
 from zeph_tui.catalog import Host, ModelSpec
-from zeph_tui.providers.events import Event, Json, ServedBy, Stop, StopReason, Text, Thinking, Usage
-from zeph_tui.providers.history import replay
+from zeph_tui.providers.events import (
+    CONTEXT_FULL,
+    Event,
+    Json,
+    ServedBy,
+    Stop,
+    StopReason,
+    Text,
+    Thinking,
+    Usage,
+)
+from zeph_tui.providers.history import as_content, replay
 from zeph_tui.providers.http import Response, sdk_response, sdk_settings
 from zeph_tui.providers.lenient import count_at, object_at, text_at
-from zeph_tui.providers.request import ROOM_TO_ANSWER, Ask, Request
+from zeph_tui.providers.request import ROOM_TO_ANSWER, Ask, Message, Request
 from zeph_tui.providers.wire import Reader, Wire
 from zeph_tui.reasoning import Config
 from zeph_tui.reasoning.modes import ANTHROPIC_MESSAGES
@@ -50,6 +60,8 @@ class MessagesReader(Reader):
             case "message_stop":
                 reason = _STOPS.get(text_at(self._ending, "stop_reason"), "end")
                 detail = text_at(self._ending, "stop_details", "explanation")
+                if self._ending.get("stop_reason") == "model_context_window_exceeded":
+                    detail = CONTEXT_FULL
                 yield Stop(reason, detail, self._sealed())
 
     def _extend(self, index: int | None, delta: Json) -> Iterator[Event]:
@@ -109,11 +121,13 @@ class AnthropicMessages(Wire):
         return {"thinking": {"type": "adaptive"}, **effort}
 
     def build_request(self, ask: Ask) -> Request:
-        messages, digest = replay(ask)
+        messages, digest = replay(ask, _message)
         body: Json = {"model": ask.spec.id}
         if ask.system:
             body["system"] = ask.system
         body |= {"messages": messages, "stream": True, "max_tokens": _max_tokens(ask)}
+        # The server moves this mark to the last block, so each turn reads what the last one wrote.
+        body["cache_control"] = {"type": "ephemeral"}
         body |= self.thinking_fields(ask.spec, ask.thinking)
         if ask.thinking and ask.thinking.active:
             # After 4.6, thinking comes back empty unless its summary is asked for.
@@ -128,6 +142,17 @@ class AnthropicMessages(Wire):
 
         client = anthropic.AsyncAnthropic(**sdk_settings(request, key))
         return sdk_response(client, anthropic.APIStatusError, request)
+
+
+def _message(message: Message) -> Json:
+    files = [
+        {
+            "type": "document" if file.kind == "pdf" else "image",
+            "source": {"type": "base64", "media_type": file.media_type, "data": file.base64},
+        }
+        for file in message.media
+    ]
+    return as_content(message, files)
 
 
 def _max_tokens(ask: Ask) -> int:

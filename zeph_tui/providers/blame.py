@@ -15,6 +15,10 @@ _OTHER_FIELD = re.compile(
     r"|reasoning_(?:content|details|format)|summar|display|include_?thoughts"
     r"|temperature|top_?[pk]\b|context|too long|billing|credit|quota|spend|exceeded"
 )
+_OVERFLOW = re.compile(
+    r"context[ _](?:length|size|window|limit)|(?:prompt|input) (?:is )?too long|prompt length"
+    r"|input token count|maximum model length|reduce the length"
+)
 _OTHER_CODE = re.compile(r"prompt|model|content|policy|context|quota|billing|key")
 
 
@@ -27,3 +31,11 @@ def blames_thinking(error: ProviderError, model: str) -> bool:
     if _THINKING_FIELD.search(model.lower()):
         named = named.replace(model.lower(), "")
     return bool(_THINKING_FIELD.search(named)) and not _OTHER_FIELD.search(named)
+
+
+def is_overflow(error: ProviderError) -> bool:
+    """Tell whether a request was too long for the model. A rate limit on tokens is not that."""
+    said = f"{error.code} {error.said}".lower()
+    return error.status != HTTPStatus.TOO_MANY_REQUESTS and (
+        error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or bool(_OVERFLOW.search(said))
+    )

@@ -5,13 +5,14 @@ Not through the openai SDK, which would send its account headers to any host.
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
+from pathlib import PurePath
 
 from zeph_tui.catalog import ModelSpec
 from zeph_tui.providers.events import Event, Json, ServedBy, Stop, StopReason, Text, Thinking, Usage
-from zeph_tui.providers.history import replay
+from zeph_tui.providers.history import as_content, replay
 from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
 from zeph_tui.providers.openai_responses import openai_effort
-from zeph_tui.providers.request import Ask, Request
+from zeph_tui.providers.request import Ask, Message, Request
 from zeph_tui.providers.template_quirks import primed_to_think
 from zeph_tui.providers.think_tags import ThinkTagSplitter
 from zeph_tui.providers.wire import Reader, Wire
@@ -115,17 +116,28 @@ class ChatCompletions(Wire):
     def build_request(self, ask: Ask) -> Request:
         # A hosted server has a template of its own, which we know nothing about.
         ask = primed_to_think(ask, inline=True) if ask.spec.host.self_hosted else ask
-        messages, digest = replay(ask)
+        messages, digest = replay(ask, _message)
         system = [{"role": "system", "content": ask.system}] if ask.system else []
         body: Json = {
             "model": ask.spec.id,
             "messages": system + messages,
             "stream": True,
             "stream_options": {"include_usage": True},
+            **ask.spec.host.no_truncation,
         }
         if limit := ask.output_limit:
             body[ask.spec.limit_field] = limit
         return ask.request(self.path, body | self.thinking_fields(ask.spec, ask.thinking), digest)
+
+
+def _message(message: Message) -> Json:
+    files = [
+        {"type": "file", "file": {"filename": PurePath(file.name).name, "file_data": file.url}}
+        if file.kind == "pdf"
+        else {"type": "image_url", "image_url": {"url": file.url}}
+        for file in message.media
+    ]
+    return as_content(message, files)
 
 
 def _nested(fields: Mapping[str, object]) -> Json:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 Json = dict[str, Any]
 StopReason = Literal["end", "length", "refusal", "cancelled", "error"]
+CONTEXT_FULL = "the context window is full"  # As the detail of a stop.
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,10 @@ class Usage:
     input: int | None = None
     output: int | None = None
     reasoning: int | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Usage(*(b if a is None else a + (b or 0) for a, b in pairs))
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,8 @@ def refused(request: Endpoint, key: str, status: int, body: str) -> ProviderErro
 
 def reported(payload: object, key: str) -> ProviderError:
     """Describe an error that arrived in a stream, under status 200."""
-    return ProviderError(f"The server reported an error: {_detail(payload, key) or 'no details'}")
+    said = _detail(payload, key)
+    return ProviderError(f"The server reported an error: {said or 'no details'}", said=said)
 
 
 def unreachable(request: Endpoint, key: str, error: BaseException) -> ProviderError:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from urllib.parse import quote
 
 from zeph_tui.catalog import ModelSpec
@@ -34,7 +34,7 @@ class GeminiReader(Reader):
     def read(self, payload: Json) -> Iterator[Event]:
         yield ServedBy(text_at(payload, "modelVersion"))
         if usage := object_at(payload, "usageMetadata"):
-            self._usage = _sum(self._earlier_hops, _counted(usage))
+            self._usage = self._earlier_hops + _counted(usage)
             yield self._usage
         if blocked := text_at(payload, "promptFeedback", "blockReason"):
             yield Stop("refusal", f"the prompt was blocked: {blocked}")
@@ -114,19 +114,13 @@ class GeminiContent(Wire):
 
 
 def _content(message: Message) -> Json:
-    return {
-        "role": "user" if message.role == "user" else "model",
-        "parts": [{"text": message.text}],
-    }
+    files = [{"inlineData": {"mimeType": f.media_type, "data": f.base64}} for f in message.media]
+    role = "user" if message.role == "user" else "model"
+    return {"role": role, "parts": [*files, {"text": message.text}]}
 
 
 def _counted(usage: Json) -> Usage:
     """Gemini counts thoughts apart from the answer."""
     thoughts = count_at(usage, "thoughtsTokenCount")
     answer = Usage(count_at(usage, "promptTokenCount"), count_at(usage, "candidatesTokenCount"))
-    return _sum(answer, Usage(output=thoughts, reasoning=thoughts))
-
-
-def _sum(one: Usage, other: Usage) -> Usage:
-    pairs = zip(astuple(one), astuple(other), strict=True)
-    return Usage(*(b if a is None else a + (b or 0) for a, b in pairs))
+    return answer + Usage(output=thoughts, reasoning=thoughts)

@@ -7,11 +7,12 @@ from zeph_tui.providers.events import Json
 from zeph_tui.providers.request import Ask, Message
 
 
-def as_content(message: Message) -> Json:
-    return {"role": message.role, "content": message.text}
+def as_content(message: Message, files: Sequence[Json] = (), text_type: str = "text") -> Json:
+    parts = [*files, {"type": text_type, "text": message.text}]
+    return {"role": message.role, "content": parts if files else message.text}
 
 
-def replay(ask: Ask, plain: Callable[[Message], Json] = as_content) -> tuple[list[Json], str]:
+def replay(ask: Ask, plain: Callable[[Message], Json]) -> tuple[list[Json], str]:
     """Return the messages to send, and a digest that binds the coming reply to them.
 
     A signature covers the model, the account and all that came before it. So a sealed reply is

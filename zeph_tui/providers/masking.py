@@ -1,7 +1,7 @@
 """A wrapper around any wire that keeps secrets out of requests and puts them back in replies."""
 
 import re
-from collections.abc import AsyncGenerator, Collection, Iterator, Mapping
+from collections.abc import AsyncGenerator, Collection, Iterable, Iterator, Mapping
 from contextlib import aclosing
 from dataclasses import replace
 from itertools import count
@@ -19,9 +19,11 @@ _DISTINCTIVE = 12  # From this length, a match is no accident.
 class Masked:
     """It changes only text, so every thinking control passes through untouched."""
 
-    def __init__(self, wire: Wire, keys: Collection[str]) -> None:
+    def __init__(self, wire: Wire, keys: Collection[str], unsent: Iterable[str] = ()) -> None:
+        """`unsent` is text that has left the history, whose secrets a summary may repeat."""
         self._wire = wire
         self._keys = [key for key in keys if len(key) >= SHORTEST_SECRET]
+        self._keys += [text[start:end] for text in unsent for start, end in secrets_in(text)]
 
     def build_request(self, ask: Ask) -> Request:
         texts = [ask.system, *(text for m in ask.messages for text in (m.thinking, m.text))]

@@ -8,7 +8,7 @@ from zeph_tui.providers.events import Event, Json, ServedBy, Stop, Thinking, Usa
 from zeph_tui.providers.history import as_content
 from zeph_tui.providers.lenient import count_at, text_at
 from zeph_tui.providers.ndjson import LineSplitter
-from zeph_tui.providers.request import Ask, Request
+from zeph_tui.providers.request import Ask, Message, Request
 from zeph_tui.providers.template_quirks import primed_to_think
 from zeph_tui.providers.think_tags import ThinkTagSplitter
 from zeph_tui.providers.wire import Reader, Wire
@@ -47,25 +47,26 @@ class OllamaChat(Wire):
     def base_of(self, url: str) -> str:
         return re.sub(r"(?<!/)/(v1(/chat/completions)?|api(/chat)?)$", "", url)
 
+    def window(self, spec: ModelSpec, configured: int | None) -> int:
+        wanted = configured or max(_ROOM_TO_THINK, spec.configured_context or 0)
+        return min(wanted, spec.context or wanted)
+
     def thinking_fields(self, spec: ModelSpec, thinking: Config | None) -> Json:
         return {"think": thinking.effort or thinking.active} if thinking else {}
 
     def build_request(self, ask: Ask) -> Request:
         ask = primed_to_think(ask, inline=False)
-        messages = [{"role": "system", "content": ask.system}] if ask.system else []
-        # The model's template decides whether earlier thinking goes into the prompt.
-        messages += [
-            as_content(m) | ({"thinking": m.thinking} if m.thinking else {}) for m in ask.messages
-        ]
-        options = {"num_ctx": ask.context or _context(ask.spec)}
+        system = [{"role": "system", "content": ask.system}] if ask.system else []
+        messages = [*system, *map(_message, ask.messages)]
+        options = {"num_ctx": self.window(ask.spec, ask.context)}
         if ask.max_tokens:
             options["num_predict"] = ask.max_tokens
         body: Json = {"model": ask.spec.id, "messages": messages, "stream": True}
-        # Otherwise Ollama drops what overflows the context, and says nothing.
-        body |= {"truncate": False, "shift": False, "options": options}
+        body |= {**ask.spec.host.no_truncation, "options": options}
         return ask.request("/api/chat", body | self.thinking_fields(ask.spec, ask.thinking))
 
 
-def _context(spec: ModelSpec) -> int:
-    wanted = max(_ROOM_TO_THINK, spec.configured_context or 0)
-    return min(wanted, spec.context or wanted)
+def _message(message: Message) -> Json:
+    # The model's template decides whether earlier thinking goes into the prompt.
+    extras = {"thinking": message.thinking, "images": [file.base64 for file in message.media]}
+    return as_content(message) | {name: value for name, value in extras.items() if value}

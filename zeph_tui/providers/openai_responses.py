@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager
 from importlib import import_module
+from pathlib import PurePath
 
 from zeph_tui.catalog import Host, ModelSpec
 from zeph_tui.providers.events import Event, Json, ServedBy, Stop, StopReason, Text, Thinking, Usage
@@ -100,7 +101,7 @@ class OpenAIResponses(Wire):
         if ask.system:
             body["instructions"] = ask.system
         # By default OpenAI keeps each response for 30 days or more.
-        body |= {"input": items, "stream": True, "store": False}
+        body |= {"input": items, "stream": True, "store": False, **ask.spec.host.no_truncation}
         if ask.max_tokens:
             body["max_output_tokens"] = ask.max_tokens
         body |= self.thinking_fields(ask.spec, ask.thinking)
@@ -136,8 +137,16 @@ def openai_effort(spec: ModelSpec, thinking: Config | None) -> str:
 
 
 def _item(message: Message) -> Json:
-    # OpenAI infers an earlier reply's type; llama.cpp refuses one without it.
-    return ({"type": "message"} if message.role == "assistant" else {}) | as_content(message)
+    if message.role == "assistant":
+        # OpenAI infers an earlier reply's type; llama.cpp refuses one without it.
+        return {"type": "message"} | as_content(message)
+    files = [
+        {"type": "input_file", "filename": PurePath(file.name).name, "file_data": file.url}
+        if file.kind == "pdf"
+        else {"type": "input_image", "image_url": file.url, "detail": "auto"}
+        for file in message.media
+    ]
+    return as_content(message, files, "input_text")
 
 
 def _only(item: Json, fields: tuple[str, ...]) -> Json:

@@ -1,5 +1,7 @@
 """What goes into a request, and the request itself."""
 
+import re
+from binascii import b2a_base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -14,6 +16,14 @@ REDACTED = "[redacted]"
 SHORTEST_SECRET = 8
 ROOM_TO_ANSWER = 4_096
 _ANTHROPIC_VERSION = "2026-10-21"
+PLAIN_TEXT, _PDF = "text/plain", "application/pdf"
+_STARTS = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+    _PDF: rb"%PDF-\d",
+}
 
 
 @dataclass(frozen=True)
@@ -25,11 +35,42 @@ class Sealed:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    name: str
+    media_type: str
+    data: bytes = field(repr=False)  # Text is UTF-8.
+
+    @property
+    def kind(self) -> str:
+        return {PLAIN_TEXT: "text", _PDF: "pdf"}.get(self.media_type, "image")
+
+    @property
+    def text(self) -> str:
+        return self.data.decode("utf-8", "replace")
+
+    @property
+    def base64(self) -> str:
+        return b2a_base64(self.data, newline=False).decode()
+
+    @property
+    def url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
+
+
+def media_type_of(data: bytes) -> str:
+    """Go by a file's first bytes, since providers refuse one whose name gives the wrong type."""
+    return next(
+        (kind for kind, start in _STARTS.items() if re.match(start, data, re.DOTALL)), PLAIN_TEXT
+    )
+
+
+@dataclass(frozen=True)
 class Message:
     role: Literal["user", "assistant"]
     text: str
     sealed: Sealed | None = None
     thinking: str = ""  # Given only to the model that wrote it.
+    media: tuple[Attachment, ...] = ()  # Images and PDFs. Text files are part of the text.
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,10 @@ class Wire(ABC):
             return url.removesuffix(self.path)
         return url if self.versioned.search(url) else f"{url}/v1"
 
+    def window(self, spec: ModelSpec, configured: int | None) -> int | None:
+        """Return how many tokens a chat may take, if that is known."""
+        return min(filter(None, (configured, spec.context)), default=None)
+
     @abstractmethod
     def thinking_fields(self, spec: ModelSpec, thinking: Config | None) -> Json:
         """Return the part of the body that sets the effort. The picker shows this."""

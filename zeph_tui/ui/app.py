@@ -6,19 +6,29 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 
 from textual.app import ComposeResult
+from textual.message import Message
 from textual.timer import Timer
 from textual.widgets import Static
 
-from zeph_tui.chat import Selection, Session
+from zeph_tui.chat import Selection, Session, Turn
 from zeph_tui.chat.connector import load_client
+from zeph_tui.chat.resuming import resume
 from zeph_tui.commands.models import switch
 from zeph_tui.config import Provider
-from zeph_tui.text import one_line, printable
+from zeph_tui.errors import UserError
+from zeph_tui.store import StoredChat
+from zeph_tui.text import counted, one_line, printable
 from zeph_tui.ui import entries
 from zeph_tui.ui.base import BaseApp
+from zeph_tui.ui.clipboard import part_to_copy
 from zeph_tui.ui.composer import Composer
 from zeph_tui.ui.controls import Controls
+from zeph_tui.ui.conversation import Conversation
+from zeph_tui.ui.draft import Draft
 from zeph_tui.ui.help import command_key, help_entries, welcome_entry
+from zeph_tui.ui.history import History
+from zeph_tui.ui.navigator import Navigator
+from zeph_tui.ui.overlay import Overlay
 from zeph_tui.ui.palette import Palette
 from zeph_tui.ui.picker import Picker
 from zeph_tui.ui.preflight import Preflight
@@ -30,11 +40,15 @@ from zeph_tui.ui.transcript import Transcript
 
 _WARM_UP_DELAY = 0.1
 _QUEUE_ROWS = 3
+_RECALLED_PROMPTS = 50
 
 
 class ChatApp(BaseApp):
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = "Composer"
+
+    class StoreWarned(Message):
+        """Posted from the store's thread."""
 
     def __init__(
         self, session: Session, theme: Theme, prompt: str = "", warnings: Sequence[str] = ()
@@ -46,42 +60,67 @@ class ChatApp(BaseApp):
         self._flash = ""
         self._flash_timer: Timer | None = None
         self._controls = Controls(self)
-        self._preflight = Preflight(self)
+        self.preflight = Preflight(self)
+        self.runner = TurnRunner(self)
+        self.draft = Draft(self)
 
     def compose(self) -> ComposeResult:
         self.transcript = Transcript(self._inks)
-        self.runner = TurnRunner(
-            self.session, self.transcript, self._inks, self.update_status, self._preflight.start
-        )
+        self.conversation = Conversation(self.session, self.transcript, self._inks)
         self.question = Question(self._inks)
         self._queued = Static(id="queue", markup=False)
         self.palette = Palette(self._inks)
         self.picker = Picker(self._inks, self._picker_closed)
+        self.navigator = Navigator(self, self._inks)
+        self.history = History(self, self._inks)
         self.composer = Composer(self._controls.take_key, self._controls.take_paste)
         self._status = StatusBar(self.session, self._inks)
         yield from (self.transcript, self._queued, self.question, self.palette, self.composer)
-        yield from (self.picker, self._status)
+        yield from (self.navigator, self.picker, self.history, self._status)
+
+    @property
+    def overlay(self) -> Overlay | None:
+        return next((o for o in (self.picker, self.navigator, self.history) if o.display), None)
 
     def on_mount(self) -> None:
-        self.transcript.add(welcome_entry(self._inks))
         session = self.session
         session.on_news = self._take_news
+        session.store.on_warning = lambda: self.post_message(self.StoreWarned())
+        self._show_chat()
         if (workspace := session.launch.workspace).given:
             self.tell(f"{workspace.file} sets {', '.join(sorted(workspace.given))}.")
-        for warning in self._warnings:
+        for warning in [*self._warnings, *session.store.take_warnings()]:
             self.warn(warning)
         if session.selection.model and not session.selection.provider.has_key:
             self.warn(session.selection.provider.no_key)
-        if self._first_prompt.strip():
-            self.composer.prompts.add(printable(self._first_prompt))
-            self.send(self._first_prompt)
+        try:
+            if session.launch.flags.resume == "":
+                self.composer.put(printable(self._first_prompt))
+                self.open_history("")
+            elif self._first_prompt.strip():
+                self.composer.prompts.add(printable(self._first_prompt))
+                self.send(self._first_prompt)
+        except UserError as error:
+            self.composer.put(printable(self._first_prompt))
+            self.complain(str(error))
         self.update_status()
         self.call_after_refresh(self.set_timer, _WARM_UP_DELAY, self._warm_up)
 
+    def on_unmount(self) -> None:
+        self.runner.abandon()
+        self.draft.save()
+        self.history.state.purge()
+
     def on_text_area_changed(self) -> None:
         self._controls.update_palette()
+        self.draft.save_soon()
 
     def on_transcript_following_changed(self) -> None:
+        self.update_status()
+
+    def on_chat_app_store_warned(self) -> None:
+        for warning in self.session.store.take_warnings():
+            self.warn(warning)
         self.update_status()
 
     # What commands may ask for: see commands.Frontend.
@@ -96,26 +135,63 @@ class ChatApp(BaseApp):
         self.transcript.add_from_top(entries.table_entry(title, rows, self._inks))
 
     def get_ready(self) -> None:
-        self._preflight.start(announce=True)
+        self.preflight.start(announce=True)
+
+    def unfold(self, typed: str) -> str:
+        return self.composer.pastes.unfold(typed)
 
     def send(self, prompt: str, level: str = "") -> None:
-        self.runner.send(prompt, level)
+        self.runner.send(self.draft.queued(prompt, level))
+        self.draft.stop_editing()
 
-    def send_again(self) -> None:
-        self.runner.send_again()
+    def send_again(self, level: str, model: str) -> None:
+        self.runner.send_again(None, level, model)
         self.transcript.follow()
+
+    def compact(self, focus: str) -> None:
+        self.runner.compact(focus)
+
+    def edit_prompt(self, turn: Turn | None = None) -> None:
+        turn = turn or next((t for t in reversed(self.session.turns) if t.kind == "prompt"), None)
+        if turn is None or turn.kind != "prompt":
+            raise UserError("There is no prompt to edit here.")
+        self.draft.edit(turn)
+
+    def open_editor(self) -> None:
+        from zeph_tui.ui.editor import edited
+
+        self.draft.save()
+        before, pastes = self.composer.text, self.composer.pastes
+        self.composer.put(pastes.refold(edited(self, pastes.unfold(before)), before))
+
+    def copy(self, markdown: str, block: int | None = None) -> None:
+        text, name = part_to_copy(markdown, block)
+        self.copy_to_clipboard(text)
+        self.flash(f"{name} sent to the clipboard", 2)
+
+    def find(self, text: str) -> None:
+        self.navigator.open(text)
 
     def open_picker(self) -> None:
         for provider in self.session.directory:
             self._refresh(provider)
         self.picker.open(self.session)
-        self.composer.add_class("picking")
 
-    def new_chat(self) -> None:
-        self.runner.clear()
-        self.session.clear()
-        self.transcript.clear()
-        self.transcript.add(welcome_entry(self._inks))
+    def open_history(self, text: str) -> None:
+        self.history.open(text)
+
+    def new_chat(self, *, private: bool = False) -> None:
+        self._leave_chat()
+        self.session.clear(private=private)
+        self._show_chat()
+
+    def open_chat(self, stored: StoredChat) -> None:
+        self._leave_chat()
+        warning = resume(self.session, stored)
+        self._show_chat()
+        for text in filter(None, [warning, self.session.selection.adjustment]):
+            self.warn(text)
+        self.preflight.start()
 
     def show_help(self) -> None:
         self.transcript.add_from_top(*help_entries(self._inks))
@@ -139,7 +215,7 @@ class ChatApp(BaseApp):
         self.update_status()
 
     def update_status(self) -> None:
-        self._status.show(self._hints())
+        self._status.show(self._hints(), urgent=bool(self._flash))
         queue = list(self.runner.queue)
         rows = [f"Queued: {one_line(item.as_typed, 200)}" for item in queue[:_QUEUE_ROWS]]
         if len(queue) > _QUEUE_ROWS:
@@ -149,26 +225,44 @@ class ChatApp(BaseApp):
             self._queued.display = bool(rows)
 
     def _hints(self) -> list[str]:
-        if self._flash:
-            return [self._flash]
+        if self._flash or self.overlay:
+            return [self._flash] if self._flash else []
         runner = self.runner
         applicable = {
-            self._preflight.activity: bool(self._preflight.activity),
+            self.preflight.activity: bool(self.preflight.activity),
             "PgDn more, End follows": not self.transcript.following,
             "Esc stops": runner.busy,
             "Up edits queued": bool(runner.queue),
-            "Ctrl+O thinking": runner.has_thinking,
+            "Tab messages": bool(self.session.turns) and not runner.busy,
+            "Ctrl+O thinking": self.conversation.has_thinking,
             f"{command_key('model')} model": True,
             f"{command_key('help')} help": True,
         }
         return [hint for hint, applies in applicable.items() if applies]
 
+    def _leave_chat(self) -> None:
+        self.runner.queue.clear()  # They are still in the composer's history.
+        self.runner.stop()
+        self.draft.stop_editing()
+        self.question.withdraw()
+
+    def _show_chat(self) -> None:
+        chat = self.session.chat
+        self.conversation.clear()
+        if chat.path:
+            self.tell(f"{chat.record.title} · {chat.record.id} · {counted(len(chat.path), 'turn')}")
+        else:
+            self.transcript.add(welcome_entry(self._inks))
+        if chat.is_private:
+            self.tell("This chat is private: nothing more of it is saved.")
+        self.conversation.catch_up()
+        for turn in chat.path[-_RECALLED_PROMPTS:]:
+            self.composer.prompts.add(printable(turn.prompt))
+
     def _picker_closed(self, outcome: tuple[Selection, str] | None) -> None:
-        self.composer.remove_class("picking")
         if outcome:
             switch(self, *outcome)
             self.transcript.follow()
-        self.update_status()
 
     def _take_news(self, note: str) -> None:
         if note:
@@ -185,7 +279,9 @@ class ChatApp(BaseApp):
         """Load what the first reply needs while the user is still typing."""
 
         async def load() -> None:
-            await asyncio.to_thread(import_module, "zeph_tui.ui.reply")
+            await self.draft.restore()
+            for module in ("zeph_tui.ui.reply", "zeph_tui.store.database"):
+                await asyncio.to_thread(import_module, module)
             await load_client(self.session.selection.provider)
             # Ports that the user has never named are tried only when the picker opens.
             for provider in self.session.directory:
@@ -195,5 +291,5 @@ class ChatApp(BaseApp):
             gc.freeze()  # Start-up's objects live for good; collections need not walk them.
 
         if not self.question.display:
-            self._preflight.start()
+            self.preflight.start()
         self.run_worker(load(), name="warm-up")

@@ -7,6 +7,7 @@ from textual.geometry import Offset
 from textual.widgets import TextArea
 
 from zeph_tui.text import printable
+from zeph_tui.ui.pastes import Pastes
 
 
 class PromptHistory:
@@ -39,6 +40,7 @@ class Composer(TextArea):
         super().__init__(highlight_cursor_line=False, placeholder="Ask anything, or / for commands")
         self.cursor_blink = False
         self.prompts = PromptHistory()
+        self.pastes = Pastes()
         self._take_key = take_key
         self._take_paste = take_paste
 
@@ -66,6 +68,13 @@ class Composer(TextArea):
         if (prompt := self.prompts.step(direction, self.text)) is not None:
             self.put(prompt)
 
+    def action_delete_left(self) -> None:
+        row, column = self.cursor_location
+        if self.selection.is_empty and (fold := self.pastes.ending(self.document[row][:column])):
+            self.delete((row, column - len(fold)), (row, column), maintain_selection_offset=False)
+        else:
+            super().action_delete_left()
+
     def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
         # Undo can call this while the cursor is still on a line that it has just removed.
         if self.cursor_location[0] >= self.document.line_count:
@@ -87,4 +96,4 @@ class Composer(TextArea):
         event.prevent_default()
         text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
         if not self._take_paste(text):
-            self.type_text(text)
+            self.type_text(self.pastes.folded(text))

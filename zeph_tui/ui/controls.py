@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 from textual import events
 
+from zeph_tui.chat.attachments import AttachmentError
 from zeph_tui.commands import REGISTRY
 from zeph_tui.errors import UserError
+from zeph_tui.ui.completion import complete_mention, file_suggestions, mention_at_cursor
 from zeph_tui.ui.keys import KEYS
 
 if TYPE_CHECKING:
@@ -24,46 +26,59 @@ class Controls:
         self._app = app
         self._palette_shut_for: str | None = None
         self._interrupted_at: float | None = None
+        self._cleared = ""
 
     def take_key(self, event: events.Key) -> bool:
         """Act on a key, or return False to leave it to the editor."""
-        app = self._app
+        app, session = self._app, self._app.session
         if event.key != "ctrl+c":
             self._interrupted_at = None
-        if app.picker.state:
-            app.picker.take_key(event)
-            return True
-        if event.key not in _ACTIONS and event.key not in _COMMANDS:
+        overlay = app.overlay
+        if not (overlay or event.key in _ACTIONS or event.key in _COMMANDS):
             return False
         self.update_palette()
-        taken = True
+        taken, before = True, (session.chat, session.selection, session.own_system)
         try:
-            if command := _COMMANDS.get(event.key):
+            if overlay:
+                overlay.take_key(event)
+            elif command := _COMMANDS.get(event.key):
                 command.run(app, "")
             else:
                 taken = getattr(self, _ACTIONS[event.key])() is not False
         except UserError as error:
             app.complain(str(error))
+        if session.chat is before[0] and (session.selection, session.own_system) != before[1:]:
+            session.save()
         self.update_palette()
         app.update_status()
         return taken
 
     def take_paste(self, text: str) -> bool:
-        self._app.picker.take_text(text)
-        return self._app.picker.state is not None
+        if overlay := self._app.overlay:
+            overlay.take_text(text)
+        return overlay is not None
 
     def update_palette(self) -> None:
         app = self._app
-        line = app.composer.text if app.composer.document.line_count == 1 else ""
-        if line != self._palette_shut_for:
+        composer = app.composer
+        if self._palette_shut_for is not None and composer.text != self._palette_shut_for:
             self._palette_shut_for = None
-        shut = app.picker.state or self._palette_shut_for is not None
-        app.palette.offer([] if shut else REGISTRY.suggest(app.session, line))
+        if app.overlay or self._palette_shut_for is not None:
+            app.palette.offer([])
+        elif (mention := mention_at_cursor(composer)) is not None:
+            app.palette.offer(file_suggestions(mention))
+        else:
+            line = composer.text if composer.document.line_count == 1 else ""
+            app.palette.offer(REGISTRY.suggest(app.session, line))
 
     def submit(self) -> None:
         app = self._app
         palette = app.palette
-        if palette.suggestions and (
+        if mention_at_cursor(app.composer) is not None:
+            if palette.suggestions and palette.moved:
+                self.complete()
+                return
+        elif palette.suggestions and (
             palette.moved or not REGISTRY.names_a_command(app.composer.text)
         ):
             # A guess is only filled in. A row that the user moved to runs, unless it needs more.
@@ -75,7 +90,12 @@ class Controls:
             app.composer.put("")
         elif app.composer.text.strip():
             app.transcript.follow()
-            REGISTRY.submit(app, app.composer.take())
+            line = app.composer.take()
+            try:
+                REGISTRY.submit(app, line)
+            except AttachmentError:
+                app.composer.put(line)
+                raise
         elif not app.session.can_send and not app.question.display:
             app.get_ready()
 
@@ -83,8 +103,18 @@ class Controls:
         self._app.composer.type_text("\n")
 
     def complete(self) -> None:
-        if self._app.palette.suggestions:
-            self._app.composer.put(self._app.palette.highlighted.text)
+        app = self._app
+        mention = mention_at_cursor(app.composer)
+        if not app.palette.suggestions:
+            if mention is None and not app.composer.text.startswith("/") and app.session.turns:
+                self.to_messages()
+        elif mention is None:
+            app.composer.put(app.palette.highlighted.text)
+        else:
+            complete_mention(app.composer, mention, app.palette.highlighted.text)
+
+    def to_messages(self) -> None:
+        self._app.navigator.open()
 
     def step_effort(self) -> None:
         session = self._app.session
@@ -97,7 +127,7 @@ class Controls:
         app = self._app
         if app.palette.suggestions:
             self._palette_shut_for = app.composer.text
-        elif app.question.decline():
+        elif app.question.decline() or app.draft.stop_editing():
             pass
         elif app.runner.busy:
             app.runner.stop()
@@ -115,7 +145,7 @@ class Controls:
         return self._move(1)
 
     def toggle_thinking(self) -> None:
-        self._app.runner.toggle_thinking()
+        self._app.conversation.toggle_all_thinking()
 
     def page_up(self) -> None:
         self._app.transcript.page(-1)
@@ -142,14 +172,16 @@ class Controls:
             return
         now = time.monotonic()
         if self._interrupted_at is not None and now - self._interrupted_at < _TWICE_SECONDS:
+            if self._cleared:  # The first press was only on the way out, so the draft is kept.
+                app.composer.put(self._cleared)
             app.leave()
             return
-        self._interrupted_at = now
+        self._interrupted_at, self._cleared = now, ""
         app.flash("Ctrl+C again quits", _TWICE_SECONDS)
         if app.runner.busy:
             app.runner.stop(hold_queue=True)
         else:
-            app.composer.take()
+            self._cleared = app.composer.take()
 
     def quit_if_empty(self) -> bool:
         if self._app.composer.text:

@@ -7,7 +7,8 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from zeph_tui.text import printable
+from zeph_tui.providers.request import Attachment
+from zeph_tui.text import printable, size_in_words
 from zeph_tui.ui.render.inks import Inks
 from zeph_tui.ui.render.lines import BLANK, Block, Line, filled, prefixed, wrapped
 
@@ -25,7 +26,7 @@ def marked(marker: Segment, text: str, style: Style, width: int) -> list[Line]:
     return prefixed(wrapped(body, width - len(marker.text)), marker)
 
 
-def prompt_entry(prompt: str, inks: Inks) -> Fixed:
+def prompt_entry(prompt: str, files: Iterable[Attachment], inks: Inks) -> Fixed:
     def drawer(text: str, marker: str) -> Callable[[int], list[Line]]:
         return lambda width: filled(
             marked(Segment(marker, inks.heading), text, inks.text, width), width, inks.surface
@@ -33,7 +34,12 @@ def prompt_entry(prompt: str, inks: Inks) -> Fixed:
 
     # A block a line, so that a long paste is drawn only where it is in view.
     lines = enumerate(prompt.split("\n"))
-    return Fixed([GAP, *(Block(drawer(text, "  " if n else "› ")) for n, text in lines)])
+    blocks = [Block(drawer(text, "  " if n else "› ")) for n, text in lines]
+    for file in files:
+        blocks += _flagged(
+            "+ ", f"{file.name} · {size_in_words(len(file.data))}", inks.muted
+        ).blocks[1:]
+    return Fixed([GAP, *blocks])
 
 
 def notice_entry(text: str, inks: Inks) -> Fixed:

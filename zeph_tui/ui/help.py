@@ -1,9 +1,11 @@
 """The opening screen and /help, read from the registry and the key table."""
 
+from collections.abc import Iterable
+
 from zeph_tui.commands import REGISTRY
 from zeph_tui.commands.effort import ONE_OFFS
 from zeph_tui.ui.entries import Fixed, table_entry
-from zeph_tui.ui.keys import KEYS, key_label
+from zeph_tui.ui.keys import KEYS, MESSAGE_KEYS, Key, key_label
 from zeph_tui.ui.render.inks import Inks
 
 
@@ -22,12 +24,16 @@ def command_rows() -> list[tuple[str, str]]:
     return [*rows, ("/LEVEL MESSAGE", "Send one message at a level: /high why is that?")]
 
 
-def key_rows() -> list[tuple[str, str]]:
-    return [(", ".join(map(key_label, key.names)), key.help) for key in KEYS]
+def key_rows(keys: Iterable[Key]) -> list[tuple[str, str]]:
+    return [(", ".join(map(key_label, key.names[:2])), key.help) for key in keys]
 
 
 def help_entries(inks: Inks) -> list[Fixed]:
-    return [table_entry("Commands", command_rows(), inks), table_entry("Keys", key_rows(), inks)]
+    return [
+        table_entry("Commands", command_rows(), inks),
+        table_entry("Keys", key_rows(KEYS), inks),
+        table_entry("Among the messages", key_rows(MESSAGE_KEYS), inks),
+    ]
 
 
 def welcome_entry(inks: Inks) -> Fixed:
@@ -35,6 +41,8 @@ def welcome_entry(inks: Inks) -> Fixed:
         (command_key("model"), "Choose the model and the effort"),
         ("Shift+Tab", "Step through the effort levels"),
         ("/", "Commands; /request shows exactly what is sent"),
+        ("@", "Attach a file"),
+        (command_key("history"), "Earlier chats"),
         ("Ctrl+J", "Start a new line"),
     ]
     return table_entry("zeph-tui: what you pick is what is sent", rows, inks)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.widget import Widget
 
 from zeph_tui.chat import Selection, Session
 from zeph_tui.providers.events import Json
 from zeph_tui.strings import description, label
 from zeph_tui.ui.menu import menu_rows
+from zeph_tui.ui.overlay import Overlay, one_field, retyped
 from zeph_tui.ui.picker_state import PickerState
 from zeph_tui.ui.render.inks import Inks
 from zeph_tui.ui.render.lines import CONSOLE
@@ -23,9 +23,7 @@ _DETAIL_ROWS = 4
 _LABEL_WIDTH = len("Effort  ")
 
 
-class Picker(Widget):
-    ALLOW_SELECT = False
-
+class Picker(Overlay):
     def __init__(self, inks: Inks, closed: Callable[[tuple[Selection, str] | None], None]) -> None:
         super().__init__()
         self._inks = inks
@@ -36,7 +34,7 @@ class Picker(Widget):
 
     def open(self, session: Session) -> None:
         self.state = PickerState(session)
-        self.display = True
+        self.set_open(True)
 
     def reload(self) -> None:
         if self.state:
@@ -45,7 +43,7 @@ class Picker(Widget):
 
     def take_text(self, text: str) -> None:
         if self.state:
-            self.state.filter(self.state.query + "".join(filter(str.isprintable, text)))
+            self.state.filter(self.state.query + one_field(text.strip()))
             self.refresh()
 
     def take_key(self, event: events.Key) -> None:
@@ -53,16 +51,15 @@ class Picker(Widget):
         if state is None:
             return
         if key in _CLOSING_KEYS or (key == "enter" and state.rows):
-            self.state, self.display = None, False
+            self.state = None
+            self.set_open(False)
             self._report_outcome(state.outcome if key == "enter" else None)
         elif key in _MODEL_KEYS:
             state.move(_MODEL_KEYS[key])
         elif key in _EFFORT_KEYS:
             state.shift_effort(_EFFORT_KEYS[key])
-        elif key in ("backspace", "ctrl+u", "ctrl+w"):
-            state.filter(state.query[:-1] if key == "backspace" else "")
-        elif event.is_printable and event.character:
-            self.take_text(event.character)
+        elif (query := retyped(state.query, event)) != state.query:
+            state.filter(query)
         self.refresh()
 
     def render(self) -> Text:

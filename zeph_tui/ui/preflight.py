@@ -110,7 +110,7 @@ class Preflight:
                 session.selection = selection.on_provider(local)
                 return True
             app.tell(embedded.NOT_INSTALLED)
-        if not (app.composer.text or app.picker.state):
+        if not (app.composer.text or app.overlay):
             app.open_picker()
         return False
 

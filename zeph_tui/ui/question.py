@@ -32,6 +32,11 @@ class Question(Static):
         self._agree = self._decline = None
         self.display = False
 
+    def withdraw(self) -> None:
+        """Take back a question that no longer applies. Work in progress stays in view."""
+        if self._agree:
+            self.close()
+
     def answer(self, typed: str) -> bool:
         """Take a line if it is an answer. An empty one means yes."""
         word = typed.strip().lower()

@@ -8,7 +8,7 @@ from rich.text import Text
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat import Turn
 from zeph_tui.text import one_line
-from zeph_tui.ui.entries import GAP, Fixed, error_entry, warning_entry
+from zeph_tui.ui.entries import GAP, Fixed, error_entry, notice_entry, warning_entry
 from zeph_tui.ui.render.inks import inks_for
 from zeph_tui.ui.render.lines import Block, clipped, prefixed, wrapped
 from zeph_tui.ui.render.stream import MarkdownStream
@@ -43,7 +43,8 @@ class ThinkingView:
     def _title(self) -> Text:
         turn = self._turn
         seconds = turn.first_word_seconds or turn.total_seconds
-        state = f"Thought for {seconds:.1f} s" if seconds else f"Thinking… {turn.elapsed:.0f} s"
+        state = "Thought" if turn.ended else f"Thinking… {turn.elapsed:.0f} s"
+        state = f"Thought for {seconds:.1f} s" if seconds else state
         title = Text.assemble((f"{'▾' if self.is_open else '▸'} {state}", self._inks.strong))
         if not self.is_open:
             opening = "".join(turn.thinking_parts[:_EXCERPT]).replace("**", "")
@@ -57,12 +58,13 @@ class ThinkingView:
 
 class ReplyView:
     def __init__(
-        self, turn: Turn, theme: Theme, toggle: Callable[[ThinkingView], None], advice: str
+        self, turn: Turn, theme: Theme, toggle: Callable[[ThinkingView], None], branch: str
     ) -> None:
         self.turn = turn
         self.thinking = ThinkingView(turn, theme, toggle)
         self._inks = inks_for(theme)
-        self.advice = advice  # Shown under a reply that is not whole.
+        self._branch = branch
+        self.advice = ""  # Shown under a reply that is not whole.
         self._heading = Fixed([])
         self._answer = MarkdownStream(self._inks)
         self._ending = Fixed([])
@@ -99,9 +101,10 @@ class ReplyView:
         selection = turn.selection
         model = one_line(short_name(selection.model), 80)
         if turn.stand_in:
-            model += f", served by {turn.stand_in}"
-        effort = (selection.effort_label, inks.effort(selection.choice))
-        return Text.assemble((f"{model} · ", inks.muted), effort)
+            model += f", served by {one_line(turn.stand_in, 80)}"
+        effort = (one_line(turn.effort.label, 80), inks.effort(turn.effort.picked or ""))
+        branch = self._branch and f" · {self._branch}"
+        return Text.assemble((f"{model} · ", inks.muted), effort, (branch, inks.muted))
 
     def _last_blocks(self) -> list[Block]:
         turn, inks = self.turn, self._inks
@@ -110,6 +113,9 @@ class ReplyView:
             waiting = Text.assemble((f"{state}… {turn.elapsed:.0f} s", inks.muted))
             return [Block(lambda width: [clipped(waiting, width)])]
         notes = [warning_entry(warning, inks) for warning in turn.warnings]
+        if turn.is_summary:
+            kept = "From here the model is sent this summary. The turns above stay in the chat."
+            notes.append(notice_entry(kept, inks))
         if turn.ended and turn.problem:
             entry = error_entry if turn.stop == "error" else warning_entry
             notes.append(entry(f"{turn.problem}\n{self.advice}".rstrip(), inks))

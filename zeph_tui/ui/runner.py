@@ -3,23 +3,21 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from textual.worker import Worker
 
-from zeph_tui.chat import Session, Turn
+from zeph_tui.chat import Turn
+from zeph_tui.chat.attachments import Prompt, check_taken
+from zeph_tui.chat.history import since_summary
 from zeph_tui.errors import UserError
-from zeph_tui.strings import label
-from zeph_tui.ui.entries import error_entry, prompt_entry
-from zeph_tui.ui.help import command_key
-from zeph_tui.ui.render.inks import Inks
-from zeph_tui.ui.transcript import Transcript
+from zeph_tui.reasoning.levels import spoken
+from zeph_tui.ui.conversation import TurnView
 
 if TYPE_CHECKING:
-    from zeph_tui.ui.reply import ReplyView, ThinkingView
+    from zeph_tui.ui.app import ChatApp
 
 _FRAME_SECONDS = 1 / 30
 _CLOCK_SECONDS = 1.0
@@ -28,55 +26,57 @@ _REST_PER_FRAME = 2
 
 
 class Queued(NamedTuple):
-    prompt: str
-    level: str
+    prompt: Prompt
+    typed: str  # With its pastes folded.
+    level: str = ""
+    beside: Turn | None = None  # The turn whose prompt this is an edit of.
 
     @property
     def as_typed(self) -> str:
-        return f"/{self.level} {self.prompt}" if self.level else self.prompt
+        return f"/{spoken(self.level)} {self.typed}" if self.level.isalpha() else self.typed
 
 
 class TurnRunner:
-    def __init__(
-        self,
-        session: Session,
-        transcript: Transcript,
-        inks: Inks,
-        changed: Callable[[], None],
-        blocked: Callable[[], None],
-    ) -> None:
-        self._session = session
-        self._transcript = transcript
-        self._inks = inks
-        self._changed = changed
-        self._blocked = blocked  # Called when a prompt waits for a model.
-        self._replies: list[ReplyView] = []
+    def __init__(self, app: "ChatApp") -> None:
+        self._app = app
+        self._session = app.session
+        self._running: TurnView | None = None
         self._workers: list[Worker[None]] = []
-        self._unfolded = False  # The user unfolded all thinking, so new replies keep theirs open.
         self._awaits_model = False
         self.queue: deque[Queued] = deque()
 
     @property
     def busy(self) -> bool:
-        return bool(self._workers)
+        return self._running is not None
 
-    @property
-    def has_thinking(self) -> bool:
-        return bool(self._replies and self._replies[-1].turn.thinking_parts)
-
-    def send(self, prompt: str, level: str = "") -> None:
-        if level:
-            self._session.selection_for(level)
-        self.queue.append(Queued(prompt, level))
+    def send(self, queued: Queued) -> None:
+        if queued.level or self._session.selection.model:
+            check_taken(queued.prompt.attachments, self._session.selection_for(queued.level))
+        self.queue.append(queued)
         self._advance()
 
-    def send_again(self) -> None:
+    def send_again(self, turn: Turn | None, level: str = "", model: str = "") -> None:
+        self.need_idle()
+        if self._session.turns and not (model or self._session.can_send):
+            self._app.get_ready()
+        else:
+            self._start(self._session.begin_again(turn, level, model))
+
+    def compact(self, focus: str = "") -> None:
+        """Summarize the chat, then send again a last prompt that did not fit."""
+        self.need_idle()
+        last = self._session.turns[-1:]
+        summary = self._session.begin_summary(focus)
+        for turn in last:
+            if turn is not summary.parent and turn.kind == "prompt":
+                self.queue.appendleft(
+                    Queued(Prompt(turn.prompt, turn.attachments), turn.prompt, turn.level)
+                )
+        self._start(summary)
+
+    def need_idle(self) -> None:
         if self.busy:
             raise UserError("A reply is still arriving. Esc stops it.")
-        if self._session.can_retry and not self._session.can_send:
-            self._blocked()
-            return
-        self._start(self._session.begin_again())
 
     def model_is_ready(self) -> None:
         """Let go the prompts that waited for one. A queue that was held stays held."""
@@ -85,101 +85,84 @@ class TurnRunner:
 
     def stop(self, *, hold_queue: bool = False) -> None:
         """End the reply now, keeping what arrived."""
-        if self.busy:
-            self._replies[-1].turn.end("cancelled")
-            self._finish(hold_queue=hold_queue)
+        if self._running:
+            self.abandon()
+            self._finish(hold_queue=hold_queue or self._running.turn.kind == "summary")
 
-    def clear(self) -> None:
-        self.queue.clear()
-        self.stop()
-        self._replies.clear()
-
-    def toggle_thinking(self) -> None:
-        views = [reply.thinking for reply in self._replies if reply.turn.thinking_parts]
-        if views:
-            self._unfolded = not views[-1].is_open
-            for view in views:
-                view.is_open, view.set_by_user = self._unfolded, True
-            self._transcript.redraw()
-
-    def _toggle_one(self, view: "ThinkingView") -> None:
-        self._transcript.hold()
-        view.is_open, view.set_by_user = not view.is_open, True
-        self._transcript.redraw()
+    def abandon(self) -> None:
+        """End the reply and save it, without drawing."""
+        if self._running:
+            self._running.turn.end("cancelled")
+            self._session.save(self._running.turn)
 
     def _advance(self) -> None:
         self._awaits_model = False
         while self.queue and not self.busy:
             if not self._session.can_send:
                 self._awaits_model = True
-                self._blocked()
+                self._app.preflight.start()
                 break
-            queued = self.queue.popleft()
+            prompt, _, level, beside = self.queue.popleft()
+            begin = partial(self._session.begin_beside, beside) if beside else self._session.begin
             try:
-                self._start(self._session.begin(*queued))
+                self._start(begin(prompt, level))
             except UserError as error:  # The model changed while the message waited.
-                text = f"A queued message was not sent; Up finds it in the history. {error}"
-                self._transcript.add(error_entry(text, self._inks))
-        self._changed()
+                self._app.complain(
+                    f"A queued message was not sent; Up finds it in the history. {error}"
+                )
+        self._app.draft.save()
+        self._app.update_status()
 
     def _start(self, turn: Turn) -> None:
-        from zeph_tui.ui.reply import ReplyView
-
-        hint = f"{command_key('retry')} sends the prompt again."
-        if self._replies:
-            self._settle(self._replies[-1])
-        reply = ReplyView(turn, self._inks.theme, self._toggle_one, hint)
-        reply.thinking.set_by_user = self._unfolded
-        reply.update(following=True)
-        self._replies.append(reply)
-        self._transcript.add(prompt_entry(turn.prompt, self._inks), *reply.entries)
+        app = self._app
+        app.question.withdraw()
+        app.conversation.catch_up()
+        view = self._running = app.conversation.views[-1]
+        assert view.turn is turn
         arrived = asyncio.Event()
         self._workers = [
-            self._transcript.run_worker(partial(work, reply, arrived), name="reply")
+            app.transcript.run_worker(partial(work, view, arrived), name="reply")
             for work in (self._receive, self._draw)
         ]
 
-    def _settle(self, reply: "ReplyView") -> None:
-        """The chat has moved on, so say what became of a turn that can no longer be retried."""
-        if reply.turn not in self._session.turns:
-            reply.advice = "Sent again below."
-        elif reply.turn.left_out:
-            reply.advice = "This prompt is left out of the conversation."
-        else:
-            reply.advice = "" if reply.turn.text_parts else "This prompt goes with the next one."
-        reply.update(following=False)
-
-    async def _receive(self, reply: "ReplyView", arrived: asyncio.Event) -> None:
-        await self._session.run(reply.turn, arrived.set)
-        if self.busy and reply is self._replies[-1]:
+    async def _receive(self, view: TurnView, arrived: asyncio.Event) -> None:
+        turn = view.turn
+        await self._session.run(turn, arrived.set)
+        if view is self._running:
             # After a failure the queue waits, so that the failed prompt can be sent again first.
-            self._finish(hold_queue=reply.turn.stop == "error")
+            self._finish(hold_queue=turn.stop == "error" or turn.overflowed)
+            if turn.overflowed and turn.kind == "prompt":
+                self._offer_to_compact(turn)
 
-    async def _draw(self, reply: "ReplyView", arrived: asyncio.Event) -> None:
+    def _offer_to_compact(self, turn: Turn) -> None:
+        if turn.text_parts or since_summary(turn.ancestors())[1]:
+            then = "" if turn.text_parts else " and send the prompt again"
+            text = f"The chat no longer fits. /compact it{then}?"
+            self._app.question.ask(text, self.compact, lambda: None)
+
+    async def _draw(self, view: TurnView, arrived: asyncio.Event) -> None:
         """Draw at once when text arrives, then at most at the frame rate."""
-        while not reply.turn.ended:
+        app = self._app
+        while not view.turn.ended:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_CLOCK_SECONDS):
                     await arrived.wait()
             arrived.clear()
             began = time.monotonic()
-            had_text = reply.update(following=self._transcript.following)
-            self._transcript.redraw()
-            self._changed()
+            had_text = app.conversation.refresh(view)
+            app.transcript.redraw()
+            app.update_status()
             if had_text:
                 spent = time.monotonic() - began
                 await asyncio.sleep(max(_FRAME_SECONDS - spent, spent * _REST_PER_FRAME))
 
     def _finish(self, *, hold_queue: bool) -> None:
+        assert self._running is not None
         for worker in self._workers:
             worker.cancel()
-        self._workers = []
-        reply = self._replies[-1]
-        if (instead := reply.turn.instead) is not None:
-            how = f"at {label(instead)}" if instead else "with no effort set"
-            reply.advice = f"{command_key('retry')} sends the prompt again {how}."
-        reply.update(following=self._transcript.following)
-        self._transcript.redraw()
+        self._app.conversation.refresh(self._running)
+        self._workers, self._running = [], None
+        self._app.transcript.redraw()
         if not hold_queue:
             self._advance()
-        self._changed()
+        self._app.update_status()

@@ -6,7 +6,8 @@ from rich.text import Text
 from textual.widget import Widget
 
 from zeph_tui.catalog.ids import short_name
-from zeph_tui.chat import Selection, Session
+from zeph_tui.chat import Session
+from zeph_tui.chat.context import NEARLY_FULL, fill_of
 from zeph_tui.strings import label
 from zeph_tui.text import one_line
 from zeph_tui.ui.render.inks import Inks
@@ -22,23 +23,53 @@ class StatusBar(Widget):
         super().__init__()
         self._session = session
         self._inks = inks
-        self._shown: tuple[Selection, Sequence[str]] | None = None
+        self._hints: Sequence[str] = ()
+        self._is_urgent = False
+        self._shown: tuple[object, ...] = ()
+        self._chat = Text()
 
-    def show(self, hints: Sequence[str]) -> None:
-        """Repaint if the selection or the hints differ. Hints come most needed first."""
-        if self._shown != (self._session.selection, hints):
-            self._shown = (self._session.selection, hints)
+    def show(self, hints: Sequence[str], *, urgent: bool = False) -> None:
+        """Repaint if anything differs. Hints come most needed first."""
+        session = self._session
+        last = session.turns[-1] if session.turns else None
+        state = (
+            session.selection,
+            session.chat,
+            session.store.is_failing,
+            last,
+            last and last.ended,
+        )
+        if state != self._shown:
+            self._chat = self._about_chat()
+        if (state, hints, urgent) != (self._shown, self._hints, self._is_urgent):
+            self._shown, self._hints, self._is_urgent = state, hints, urgent
             self.refresh()
 
     def render(self) -> Text:
-        width = self.size.width
-        hints = list(self._shown[1]) if self._shown else []
+        width, hints = self.size.width, list(self._hints)
         first_hint = len(hints[0]) + 2 if hints else 0
-        line = self._setting(max(width - first_hint, min(width, _ROOM_BEFORE_HINTS)))
+        chat = self._chat if width >= _ROOM_BEFORE_HINTS and not self._is_urgent else Text()
+        least = _ROOM_BEFORE_HINTS // 2 if self._is_urgent else _ROOM_BEFORE_HINTS
+        line = self._setting(max(width - first_hint, min(width, least)) - chat.cell_len) + chat
         while hints and line.cell_len + len(" · ".join(hints)) + 2 > width:
             hints.pop()
         line.append(" · ".join(hints).rjust(width - line.cell_len), self._inks.muted)
         return line
+
+    def _about_chat(self) -> Text:
+        session, inks, about = self._session, self._inks, Text()
+        if session.turns and session.selection.model:
+            fill = fill_of(session.turns, session.selection, session.system.value)
+            is_full = fill.share >= NEARLY_FULL
+            about.append(" · ", inks.muted)
+            about.append(
+                f"{fill}: /compact" if is_full else str(fill),
+                inks.warning if is_full else inks.muted,
+            )
+        if session.chat.is_private or session.store.is_failing:
+            about.append(" · ", inks.muted)
+            about.append("private" if session.chat.is_private else "not saved", inks.warning)
+        return about
 
     def _setting(self, width: int) -> Text:
         """Where room is short the names give way, so that the effort is never cut."""

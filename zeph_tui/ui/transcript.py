@@ -1,10 +1,11 @@
 """The chat pane: one widget on the Line API, however long the chat."""
 
 import re
-from itertools import takewhile, zip_longest
+from itertools import islice, takewhile, zip_longest
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.geometry import Offset, Region
 from textual.message import Message
@@ -16,6 +17,8 @@ from zeph_tui.ui.render.inks import Inks
 from zeph_tui.ui.viewport import Entry, Place, Row, Viewport
 
 _LINES_A_WHEEL_STEP = 3
+_GUTTER = 1  # For the bar beside a marked message.
+_FOUND = Style(reverse=True)
 
 
 class Transcript(Widget):
@@ -29,10 +32,52 @@ class Transcript(Widget):
         self._rows: list[Row] = []
         self._strips: dict[Row, Strip] = {}  # A row that only moved is not built again.
         self._was_following = True
+        self._marked = range(0)
+        self._sought: re.Pattern[str] | None = None
 
     @property
     def following(self) -> bool:
         return self._viewport.top is None
+
+    @property
+    def length(self) -> int:
+        return len(self._viewport.entries)
+
+    def cut(self, length: int) -> None:
+        """Drop the entries from this one on."""
+        del self._viewport.entries[length:]
+        self.screen.clear_selection()
+        self._viewport.top = None
+
+    def mark(self, entries: range, sought: re.Pattern[str] | None) -> None:
+        """Put a bar beside some entries, and highlight a search wherever it shows."""
+        if (entries, sought) != (self._marked, self._sought):
+            self._marked, self._sought = entries, sought
+            self._strips.clear()
+            self.refresh()
+
+    def reveal(self, entries: range) -> None:
+        """Scroll to some entries, unless they are in view whole."""
+        rows = self._rows
+        starts = rows and rows[0].place <= Place(entries.start)
+        if not (starts and (self.following or rows[-1].place.entry >= entries.stop)):
+            self._viewport.top = Place(entries.start)
+            self.redraw()
+
+    def reveal_line(self, place: Place) -> None:
+        if all(row.place != place for row in self._rows):
+            self._viewport.top = place
+            if (
+                len(list(islice(self._viewport.rows_from(place), self.size.height + 1)))
+                > self.size.height
+            ):
+                self._viewport.scroll(-(self.size.height // 3))
+            self.redraw()
+
+    def lines_with(self, pattern: re.Pattern[str], entries: range) -> list[Place]:
+        rows = self._viewport.rows_from(Place(entries.start))
+        within = takewhile(lambda row: row.place.entry < entries.stop, rows)
+        return [row.place for row in within if pattern.search(row.line.plain)]
 
     def add(self, *entries: Entry) -> None:
         self._viewport.entries += entries
@@ -44,9 +89,8 @@ class Transcript(Widget):
         self.add(*entries)
 
     def clear(self) -> None:
-        self._viewport.entries.clear()
-        self.screen.clear_selection()
-        self.follow()
+        self.cut(0)
+        self.redraw()
 
     def follow(self) -> None:
         self._viewport.top = None
@@ -69,7 +113,8 @@ class Transcript(Widget):
 
     def redraw(self) -> None:
         """Lay out what is in view, and repaint the rows that differ."""
-        width, height = self._viewport.width, self._viewport.height = self.size
+        width, height = self.size
+        self._viewport.width, self._viewport.height = width - _GUTTER, height
         before, self._rows = self._rows, self._viewport.rows() if width and height else []
         changed = [y for y, (a, b) in enumerate(zip_longest(before, self._rows)) if a != b]
         if changed:
@@ -97,14 +142,24 @@ class Transcript(Widget):
         return self._strips[row]
 
     def _strip(self, row: Row, selected: tuple[int, int] = (0, 0)) -> Strip:
-        strip = Strip(row.line.segments)
-        start, end = _within(selected, row)
-        if start < end:
-            start, end = (cell_len(row.line.plain[:at]) for at in (start, end))
-            chosen = Segment.apply_style(strip.crop(start, end), post_style=self._inks.selection)
-            strip = Strip([*strip.crop(0, start), *chosen, *strip.crop(end)])
-        strip = strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
-        return strip.apply_offsets(0, row.place.number)
+        strip, plain = Strip(row.line.segments), row.line.plain
+        spans = (
+            [(match.span(), _FOUND) for match in self._sought.finditer(plain)]
+            if self._sought
+            else []
+        )
+        for (start, end), style in [*spans, (_within(selected, row), self._inks.selection)]:
+            if start < end:
+                start, end = (cell_len(plain[:at]) for at in (start, end))
+                chosen = Segment.apply_style(strip.crop(start, end), post_style=style)
+                strip = Strip([*strip.crop(0, start), *chosen, *strip.crop(end)])
+        # A message opens with a blank line, which gets no bar.
+        is_marked = row.place.entry in self._marked and row.place > Place(self._marked.start)
+        gutter = Strip([Segment("▌", self._inks.accent) if is_marked else Segment(" ")])
+        parts = (gutter, strip.adjust_cell_length(self.size.width - _GUTTER))
+        return Strip.join(
+            p.apply_style(self.rich_style).apply_offsets(0, row.place.number) for p in parts
+        )
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         """Return the selected text without margins, and with wrapped lines joined again."""
@@ -140,7 +195,8 @@ class Transcript(Widget):
             action()
         elif event.chain > 1:
             words = re.finditer(r"\w+|\S" if event.chain == 2 else r".+", line.plain)
-            if word := next((w for w in words if cell_len(line.plain[: w.end()]) > offset.x), None):
+            ahead = (w for w in words if cell_len(line.plain[: w.end()]) > offset.x - _GUTTER)
+            if word := next(ahead, None):
                 ends = (Offset(x, place.number) for x in word.span())
                 self.screen.selections = {self: Selection(*ends)}
 

@@ -13,11 +13,12 @@ from zeph_tui.chat.directory import Directory
 from zeph_tui.chat.launch import Launch
 from zeph_tui.chat.scout import can_ask
 from zeph_tui.config import Provider, providers_from, values
-from zeph_tui.config.folders import config_file
+from zeph_tui.config.folders import chats_file, config_file
 from zeph_tui.config.schema import KEY_FIELDS, ProviderEntry
 from zeph_tui.config.writing import effort_changes, save_default
 from zeph_tui.embedded.download import Download, fetch
 from zeph_tui.errors import ProviderError, UserError
+from zeph_tui.store import Store
 from zeph_tui.strings import description, label, offered
 from zeph_tui.text import one_line
 from zeph_tui.wizard.asker import Asker, Back, Option
@@ -222,7 +223,8 @@ class Wizard:
     def _new_session(self) -> Session:
         # For this run alone, so that a test call does not become the model used last.
         directory = Directory([replace(self._provider, for_this_run=True)])
-        return Session(directory, Selection(directory[self._provider.name], ""), self._launch)
+        selection = Selection(directory[self._provider.name], "")
+        return Session(directory, selection, self._launch, Store(chats_file(), read_only=True))
 
 
 async def _download(asker: Asker, download: Download) -> None:

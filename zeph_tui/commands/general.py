@@ -1,12 +1,15 @@
-"""Commands about the chat and the app."""
+"""Commands about the app: what it sends, its help, and leaving."""
 
 import json
+import re
 
 from zeph_tui.chat import Session
 from zeph_tui.commands.registry import Command, Frontend
 from zeph_tui.providers.request import Request
 
 NEXT_PROMPT = "<your next message>"
+# The start of a PNG, JPEG, GIF, WebP or PDF file.
+_BASE64 = re.compile(r"(?:iVBOR|/9j/|R0lGO|UklGR|JVBER)[A-Za-z0-9+/]{200,}=*")
 
 
 def show_request(frontend: Frontend, _: str) -> None:
@@ -37,19 +40,12 @@ def _field(value: object) -> str:
 
 
 def _compact(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False)
+    return _BASE64.sub(lambda data: f"<{len(data[0]):,} characters of base64>", text)
 
 
 COMMANDS = (
     Command("request", "Show the next request and the last one", show_request),
-    Command(
-        "retry",
-        "Send a failed or stopped prompt again",
-        lambda frontend, _: frontend.send_again(),
-        key="ctrl+r",
-        applies=lambda session: session.can_retry,
-    ),
-    Command("new", "Start a new chat, at the same effort", lambda frontend, _: frontend.new_chat()),
     Command("help", "List commands and keys", lambda frontend, _: frontend.show_help(), key="f1"),
     Command("quit", "Leave", lambda frontend, _: frontend.leave(), aliases=("exit",)),
 )

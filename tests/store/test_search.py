@@ -1,0 +1,89 @@
+from contextlib import closing
+from functools import partial
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from zeph_tui.store import ChatRecord, Store, StoredChat, TurnRecord, browsing, saving
+from zeph_tui.store.records import stamp
+
+TEXTS = {
+    "cafe": "A Café in Zürich, NEAR the lake",
+    "code": "Why does std::move(x) break my_var in C++?",
+    "chinese": "请解释数据库索引的原理",
+    "quote": 'He said "50% OR more"; DROP TABLE turns --',
+    "emoji": "🎉",
+}
+
+
+def add(store, chat, prompt, text="", stop="end"):
+    turn = TurnRecord(
+        id="t", created=stamp(), prompt=prompt, provider="p", model="m", text=text, stop=stop
+    )
+    record = ChatRecord(id=chat, title=prompt[:5], created=stamp(), updated=stamp(), head="t")
+    store.ask(lambda db: saving.save_chat(db, StoredChat(record, [turn]), ()), writes=True)
+
+
+@pytest.fixture
+def store(home):
+    with closing(Store(home / "chats.db")) as store:
+        for chat, text in TEXTS.items():
+            add(store, chat, text, "An answer.")
+        yield store
+
+
+def found(store, typed):
+    return [
+        chat.id for chat in store.ask(partial(browsing.search, typed=typed, with_headless=False))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "chats"),
+    [
+        ("ZURI caf", "cafe"),
+        ("near", "cafe"),
+        ("lake answer", "cafe"),
+        ("lake OR more", ""),
+        ("lake NOT", ""),
+        ("std::move(", "code"),
+        ("my_var", "code"),
+        ("索引", "chinese"),
+        ("索解", ""),
+        ('"50% OR', "quote"),
+        ("words:lake", ""),
+        ("🎉", "emoji"),
+        ("*", ""),
+        ("chinese", "chinese"),
+        ("ans", "emoji quote chinese code cafe"),
+    ],
+)
+def test_text_is_never_syntax(store, typed, chats):
+    assert found(store, typed) == chats.split()
+
+
+@given(st.text(st.sampled_from(list("\"'*^:-+(){}_%\\\0 aNOTé索́·²ʼ"))) | st.text())
+def test_any_text_can_be_searched_for(store, typed):
+    assert set(found(store, typed)) <= set(TEXTS)
+
+
+def test_a_new_title_is_found(store):
+    store.ask(partial(saving.rename, chat="code", title="Ownership"), writes=True)
+    assert found(store, "owner") == ["code"]
+
+
+def test_a_reply_that_a_crash_cut_short_is_found(store):
+    for text in ("", "unfinished"):
+        add(store, "crashed", "hi", text, stop=None)
+    store.ask(browsing.index_unfinished, writes=True)
+    assert found(store, "unfinished") == ["crashed"]
+
+
+def test_a_purged_chat_leaves_no_text_behind(store):
+    store.ask(partial(browsing.set_deleted, chat="cafe", deleted=True), writes=True)
+    assert found(store, "lake") == []
+    store.ask(partial(browsing.purge, chats=["cafe", "code"]), writes=True)
+    assert found(store, "break") == ["code"]
+    store.close()
+    assert "Zürich".encode() not in store.file.read_bytes()

@@ -1,0 +1,111 @@
+"""One turn's exchange with its server, from getting ready to the last event."""
+
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import replace
+
+from zeph_tui.chat.attachments import check_taken
+from zeph_tui.chat.compaction import summarize
+from zeph_tui.chat.connector import Connector, load_client
+from zeph_tui.chat.context import estimate
+from zeph_tui.chat.directory import Directory
+from zeph_tui.chat.history import unseen_files
+from zeph_tui.chat.requests import ask_for, wire_for
+from zeph_tui.chat.scout import key_of
+from zeph_tui.chat.turn import Turn
+from zeph_tui.errors import ProviderError, UserError
+from zeph_tui.providers.events import CONTEXT_FULL
+from zeph_tui.providers.openai_responses import SUMMARY_PARAM
+from zeph_tui.providers.request import Ask, Request
+from zeph_tui.providers.template_quirks import overruled
+from zeph_tui.text import counted
+
+# Our estimate is rough, so only a chat this far past the window is taken to have been cut.
+_SURELY_TOO_LONG = 1.5
+
+
+class Exchange:
+    def __init__(self, directory: Directory, connector: Connector) -> None:
+        self._directory = directory
+        self._connector = connector
+        self._without_summaries: set[str] = set()
+        self.last_request: Request | None = None
+
+    def request_for(self, turn: Turn) -> Request:
+        return wire_for(turn, self._directory.secrets).build_request(self._ask(turn))
+
+    async def carry_out(self, turn: Turn, changed: Callable[[], None]) -> None:
+        await self._prepare(turn)
+
+        async def send(question: Turn, answer: Turn) -> None:
+            turn.was_sent = True
+            try:
+                await self._stream(question, answer, changed)
+            except ProviderError as error:
+                if error.status != 400 or error.param != SUMMARY_PARAM:
+                    raise
+                # OpenAI gives summaries to verified organizations only.
+                self._without_summaries.add(turn.selection.provider.name)
+                turn.warn(
+                    "The server refused to summarize its thinking, so none is shown. "
+                    "The effort is the same."
+                )
+                await self._stream(question, answer, changed)
+
+        await (summarize(turn, send) if turn.kind == "summary" else send(turn, turn))
+
+    async def _prepare(self, turn: Turn) -> None:
+        """Bring the turn up to date with what its server says of the model."""
+        asked = turn.selection
+        await key_of(asked.provider)
+        turn.is_loading = self._connector.must_load(asked.provider, asked.model)
+        provider = await self._connector.ready(asked.provider, asked.model)
+        turn.is_loading = False
+        known = replace(asked, provider=provider)
+        turn.selection = known.pick(turn.level) if turn.level else known
+        change = turn.selection.change_from(asked)
+        if change and asked.is_named and asked.held != turn.selection.choice:
+            turn.instead = turn.selection.choice
+            raise UserError(change)
+        turn.warn(change)
+        check_taken(turn.attachments, turn.selection)
+        if turn.kind == "prompt" and (unseen := ", ".join(unseen_files(turn))):
+            turn.warn(f"This model cannot be sent {unseen}, so it is told only the name.")
+        await load_client(provider)
+        turn.restart_clock()
+
+    async def _stream(self, question: Turn, answer: Turn, changed: Callable[[], None]) -> None:
+        selection, ask, before = question.selection, self._ask(question), self.last_request
+        wire = wire_for(question, self._directory.secrets)
+        request = self.last_request = answer.request = wire.build_request(ask)
+        answer.warn(overruled(ask))
+        # The whole history is masked on each turn, so the count is news only when it changes.
+        if request.masked and not (answer.parent and before and before.masked == request.masked):
+            answer.warn(masking_notice(request))
+        async with aclosing(wire.stream(request, selection.provider.key())) as events:
+            async for event in events:
+                answer.take(event)
+                changed()
+        _check_window(answer, ask)
+
+    def _ask(self, turn: Turn) -> Ask:
+        return ask_for(turn, summaries=turn.selection.provider.name not in self._without_summaries)
+
+
+def masking_notice(request: Request) -> str:
+    return f"Masked {counted(len(request.masked), 'secret')}: the server gets placeholders."
+
+
+def _check_window(turn: Turn, ask: Ask) -> None:
+    """Notice an overflow that the server did not call an error."""
+    window, usage = ask.context, turn.usage
+    if not (window and usage.input):
+        return
+    if turn.stop == "length" and usage.input + (usage.output or 0) >= window - 1:
+        turn.overflowed, turn.detail = True, CONTEXT_FULL
+    sent = sum(estimate(message.text) for message in ask.messages)
+    if usage.input <= window < sent / _SURELY_TOO_LONG:
+        turn.warn(
+            f"The chat is about {sent:,} tokens, but the server read {usage.input:,}. It seems "
+            "to have dropped a part. /compact makes the chat fit."
+        )

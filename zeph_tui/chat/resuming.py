@@ -1,0 +1,34 @@
+"""Going on with a stored chat."""
+
+from dataclasses import replace
+
+from zeph_tui.chat.launch import CHAT, Sourced
+from zeph_tui.chat.restoring import chat_from, provider_of, with_own_effort
+from zeph_tui.chat.session import Session
+from zeph_tui.store import StoredChat
+
+
+def resume(session: Session, stored: StoredChat, *, flags_choose: bool = False) -> str:
+    """Open a chat with its own settings, and return a warning if it cannot have them.
+
+    With `flags_choose`, the provider and system prompt that the flags gave stand.
+    """
+    setup, selection, launch = stored.record.setup, session.selection, session.launch
+    flags, warning = launch.flags, ""
+    if flags_choose and (flags.provider or flags.base_url or flags.model):
+        if not flags.model and selection.provider.name == setup.provider:
+            selection = replace(selection, model=setup.model)
+    elif provider := provider_of(setup, session.directory, launch):
+        selection = replace(selection, provider=provider, model=setup.model)
+    else:
+        warning = f"This chat was on {setup.model} at {setup.provider}, which is not set up here."
+        warning += f" It goes on with {selection.title}." if selection.model else ""
+    session.selection = with_own_effort(selection, setup)
+
+    if not (flags_choose and (flags.system is not None or session.own_system)):
+        session.own_system = (
+            None if setup.system == launch.system.value else Sourced(setup.system, CHAT)
+        )
+    store = None if session.store.read_only else session.store
+    session.chat = chat_from(stored, store, session.directory, headless=flags.headless)
+    return warning

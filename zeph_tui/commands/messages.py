@@ -1,0 +1,92 @@
+"""Commands about the messages of this chat."""
+
+from collections.abc import Iterator
+
+from zeph_tui.chat import Session
+from zeph_tui.commands.models import model_suggestions
+from zeph_tui.commands.registry import Command, Frontend, Suggestion
+from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_model_id, read_word
+from zeph_tui.errors import UserError, did_you_mean
+from zeph_tui.reasoning.levels import ADAPTIVE, AUTO, OFF, budget_of, spoken
+from zeph_tui.strings import description
+
+
+def retry(frontend: Frontend, argument: str) -> None:
+    words = argument.split()
+    levels = [level for word in words if (level := _as_level(word))]
+    models = [read_model_id(word) for word in words if not _as_level(word)]
+    if levels[1:] or models[1:]:
+        raise UserError("/retry takes a level, a model or both, as in /retry high gpt-6-sol.")
+    for model in models:
+        # Any id may be a model, but one that is all but a level is a slip.
+        listed = any(provider.serves(model) for provider in frontend.session.directory)
+        if not listed and model.isalpha() and (hint := did_you_mean(model, LEVEL_WORDS)):
+            raise UserError(f"{model!r} is neither a level nor a listed model.{hint}")
+    frontend.send_again("".join(levels), "".join(models))
+
+
+def _as_level(word: str) -> str:
+    level = read_word(word)
+    if level in (OFF, ADAPTIVE, AUTO, *LEVEL_WORDS) or budget_of(level):
+        return level
+    return read_budget(word) if word.lower().rstrip("km").replace(".", "").isdigit() else ""
+
+
+def _retries(session: Session) -> Iterator[Suggestion]:
+    for choice in session.selection.spec.choices:
+        yield Suggestion(spoken(choice), spoken(choice), description(choice))
+    yield from model_suggestions(session)
+
+
+def copy(frontend: Frontend, argument: str) -> None:
+    turns = frontend.session.turns
+    if not (answer := next((turn.text for turn in reversed(turns) if turn.text), "")):
+        raise UserError("There is no answer to copy yet.")
+    if argument and not (argument.isascii() and argument.isdigit() and len(argument) < 5):
+        raise UserError("/copy takes the number of a code block, as in /copy 2.")
+    frontend.copy(answer, int(argument) if argument else None)
+
+
+def _has_turns(session: Session) -> bool:
+    return bool(session.turns)
+
+
+COMMANDS = (
+    Command(
+        "retry",
+        "Answer the last prompt again, as a new branch",
+        retry,
+        argument="[LEVEL] [MODEL]",
+        key="ctrl+r",
+        complete=_retries,
+        applies=_has_turns,
+    ),
+    Command(
+        "edit",
+        "Change the last prompt, as a new branch",
+        lambda frontend, _: frontend.edit_prompt(),
+        applies=_has_turns,
+    ),
+    Command("copy", "Copy the last answer, or its code block N", copy, "[N]", applies=_has_turns),
+    Command(
+        "find",
+        "Search this chat",
+        lambda frontend, text: frontend.find(text),
+        argument="[TEXT]",
+        key="ctrl+f",
+        applies=_has_turns,
+    ),
+    Command(
+        "compact",
+        "Go on from a summary, to free the context",
+        lambda frontend, focus: frontend.compact(frontend.unfold(focus)),
+        argument="[FOCUS]",
+        applies=_has_turns,
+    ),
+    Command(
+        "editor",
+        "Write the prompt in $EDITOR",
+        lambda frontend, _: frontend.open_editor(),
+        key="ctrl+g",
+    ),
+)

@@ -1,0 +1,124 @@
+"""Reading an exported chat back."""
+
+import base64
+import json
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from zeph_tui.checks import Check
+from zeph_tui.config.values import read_choice, read_model_id
+from zeph_tui.errors import UserError
+from zeph_tui.providers.request import Attachment, media_type_of
+from zeph_tui.store import loading
+from zeph_tui.store.export import FORMAT, VERSION, exported
+from zeph_tui.store.records import ChatRecord, Setup, StoredChat, TurnRecord, new_id, stamp
+from zeph_tui.store.saving import save_chat
+from zeph_tui.text import encodable
+
+_ADVICE = "import reads what zeph-tui export --format json writes."
+
+
+def _time(value: Any) -> str:
+    try:
+        return stamp(datetime.fromisoformat(value))
+    except (TypeError, OverflowError):
+        raise ValueError("write a time such as 2026-12-25T10:00:00Z") from None
+
+
+def _level(value: object) -> str:
+    return read_choice(value) if value else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Document:
+    id: Annotated[str, Field(pattern=r"^[0-9a-z]{1,40}$")]
+    title: str = ""
+    created: Annotated[str, Check(_time)]
+    updated: Annotated[str, Check(_time)]
+    provider: str
+    model: Annotated[str, Check(read_model_id)]
+    effort: Annotated[str, Check(_level)] = ""
+    system: str = ""
+    head: str | None = None
+    turns: Annotated[list[TurnRecord], Field(min_length=1)]
+
+
+def parse_export(raw: bytes, name: str) -> StoredChat:
+    try:
+        data = json.loads(raw, parse_constant=lambda _: None)  # It detects UTF-16 and a BOM.
+    except UnicodeDecodeError:
+        raise UserError(f"{name} is not UTF-8 text. {_ADVICE}") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{name} is not valid JSON: {error}. {_ADVICE}") from None
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise UserError(f'{name} does not have "format": "{FORMAT}". {_ADVICE}')
+    if type(version := data.get("version")) is not int or not 1 <= version <= VERSION:
+        raise UserError(f"{name} is not in version {VERSION} of the format. Upgrade zeph-tui.")
+    try:
+        document = TypeAdapter(_Document).validate_python(data)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place, advice = ".".join(map(str, problem["loc"])), problem["msg"].rstrip(".")
+        raise UserError(f"{name}: {place}: {advice.removeprefix('Value error, ')}.") from None
+
+    turns: dict[str, TurnRecord] = {}
+    for number, turn in enumerate(document.turns):
+        try:
+            turns[turn.id] = _checked(turn, turns)
+        except ValueError as error:
+            raise UserError(f"{name}: turns.{number}: {str(error).rstrip('.')}.") from None
+    setup = Setup(
+        provider=encodable(document.provider),
+        model=document.model,
+        choice=document.effort,
+        system=document.system,
+    )
+    head = document.head if document.head in turns else document.turns[-1].id
+    record = ChatRecord(
+        id=document.id,
+        title=encodable(document.title),
+        created=document.created,
+        updated=document.updated,
+        head=head,
+        setup=setup,
+    )
+    return StoredChat(record, list(turns.values()))
+
+
+def _checked(turn: TurnRecord, earlier: Collection[str]) -> TurnRecord:
+    if not turn.id or turn.id in earlier:
+        raise ValueError("its id is empty, or is used twice")
+    if turn.parent is not None and turn.parent not in earlier:
+        raise ValueError("its parent is not an earlier turn")
+    if not turn.prompt.strip():
+        raise ValueError("its prompt is empty")
+    _level(turn.effort.picked)
+    files = []
+    for file in turn.attachments:
+        data = base64.b64decode(file.data, validate=True)
+        files.append(Attachment(file.name, media_type_of(data), data))
+    return replace(
+        turn,
+        created=_time(turn.created),
+        level=_level(turn.level),
+        model=read_model_id(turn.model),
+        attachments=tuple(files),
+        sealed=None,
+    )
+
+
+def add_chat(database: Connection, chat: StoredChat, keys: Collection[str]) -> tuple[str, bool]:
+    """Store a chat, under a new id if another has its own. Return the id, and whether it is new."""
+    record = chat.record
+    if row := database.execute("SELECT deleted FROM chats WHERE id = ?", [record.id]).fetchone():
+        here = None if row[0] else loading.by_id(database, record.id)
+        if here and exported(here, "json", keys) == exported(chat, "json", keys):
+            return record.id, False
+        record = replace(record, id=new_id())
+    save_chat(database, StoredChat(record, chat.turns), keys)
+    return record.id, True

@@ -1,0 +1,89 @@
+"""The schema. A release only ever adds to this list, and tests/fixtures has each format."""
+
+APPLICATION_ID = 0x7A657068  # "zeph"
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE chats (
+            n INTEGER PRIMARY KEY,
+            id TEXT NOT NULL UNIQUE,
+            title TEXT NOT NULL,
+            created TEXT NOT NULL,
+            updated TEXT NOT NULL,
+            headless INTEGER NOT NULL,
+            head TEXT,
+            deleted TEXT,
+            provider TEXT NOT NULL,
+            model TEXT NOT NULL,
+            choice TEXT NOT NULL,
+            in_force TEXT NOT NULL,
+            type TEXT NOT NULL,
+            base_url TEXT NOT NULL,
+            api_key_env TEXT NOT NULL,
+            system TEXT NOT NULL
+        )""",
+        "CREATE INDEX chats_by_time ON chats (updated)",
+        "CREATE INDEX chats_deleted ON chats (deleted) WHERE deleted IS NOT NULL",
+        "CREATE INDEX chats_empty ON chats (n) WHERE head IS NULL",
+        # The long columns come last, so that reading a short one never walks their pages.
+        """CREATE TABLE turns (
+            n INTEGER PRIMARY KEY,
+            chat INTEGER NOT NULL REFERENCES chats ON DELETE CASCADE,
+            id TEXT NOT NULL,
+            parent TEXT,
+            kind TEXT NOT NULL,
+            created TEXT NOT NULL,
+            level TEXT NOT NULL,
+            provider TEXT NOT NULL,
+            model TEXT NOT NULL,
+            served_by TEXT NOT NULL,
+            effort_picked TEXT,
+            effort_sent TEXT,
+            effort_budget INTEGER,
+            effort_label TEXT NOT NULL,
+            usage_input INTEGER,
+            usage_output INTEGER,
+            usage_reasoning INTEGER,
+            seconds_first_token REAL,
+            seconds_first_word REAL,
+            seconds_total REAL,
+            stop TEXT,
+            detail TEXT NOT NULL,
+            warnings TEXT NOT NULL,
+            prompt TEXT NOT NULL,
+            text TEXT NOT NULL,
+            thinking TEXT NOT NULL,
+            sealed TEXT,
+            UNIQUE (chat, id)
+        )""",
+        "CREATE INDEX turns_unfinished ON turns (n) WHERE stop IS NULL",
+        "CREATE TABLE files (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL)",
+        """CREATE TABLE attachments (
+            turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+            position INTEGER NOT NULL,
+            name TEXT NOT NULL,
+            media_type TEXT NOT NULL,
+            sha256 TEXT NOT NULL,
+            PRIMARY KEY (turn, position)
+        )""",
+        """CREATE TABLE drafts (
+            window TEXT PRIMARY KEY,
+            process INTEGER NOT NULL,
+            updated TEXT NOT NULL,
+            content TEXT NOT NULL
+        )""",
+        # Their rowids are those of turns and of chats.
+        """CREATE VIRTUAL TABLE turn_words USING fts5 (
+            words, tokenize = 'unicode61 remove_diacritics 2', prefix = '1 2 3', columnsize = 0
+        )""",
+        """CREATE VIRTUAL TABLE title_words USING fts5 (
+            words, tokenize = 'unicode61 remove_diacritics 2', columnsize = 0
+        )""",
+        """CREATE TRIGGER turn_gone AFTER DELETE ON turns BEGIN
+            DELETE FROM turn_words WHERE rowid = old.n;
+        END""",
+        """CREATE TRIGGER chat_gone AFTER DELETE ON chats BEGIN
+            DELETE FROM title_words WHERE rowid = old.n;
+        END""",
+    ),
+)

@@ -1,0 +1,121 @@
+"""A chat as plain, immutable data. Times are ISO 8601 in UTC, which sorts as text."""
+
+import os
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from zeph_tui.providers.events import StopReason, Usage
+from zeph_tui.providers.request import Attachment, Sealed
+from zeph_tui.text import one_line
+
+# No i, l, o or u, so that an id can be read aloud and is seldom a word.
+_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+_LONGEST_TITLE = 70
+
+Kind = Literal["prompt", "summary"]
+
+
+def new_id() -> str:
+    return "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in os.urandom(8))
+
+
+def stamp(moment: datetime | None = None) -> str:
+    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def title_from(prompt: str) -> str:
+    return one_line(prompt.lstrip(), _LONGEST_TITLE)
+
+
+@dataclass(frozen=True)
+class Effort:
+    picked: str | None = None
+    sent: str | None = None
+    budget: int | None = None
+    label: str = ""  # As it was shown, which a later catalog must not change.
+
+
+@dataclass(frozen=True)
+class Seconds:
+    first_token: float | None = None
+    first_word: float | None = None
+    total: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnRecord:
+    id: str
+    parent: str | None = None
+    kind: Kind = "prompt"
+    created: str
+    prompt: str
+    attachments: tuple[Attachment, ...] = ()
+    level: str = ""  # Asked for this message alone.
+    provider: str
+    model: str
+    served_by: str = ""
+    effort: Effort = field(default_factory=Effort)
+    text: str = ""
+    thinking: str = ""
+    sealed: Sealed | None = None
+    stop: StopReason | None = None  # None while it streams, or if the app died then.
+    detail: str = ""
+    warnings: tuple[str, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    seconds: Seconds = field(default_factory=Seconds)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """What a resumed chat gets back."""
+
+    provider: str = ""
+    model: str = ""
+    choice: str = ""  # Picked in the chat, or by the flag.
+    in_force: str = ""  # What that, or an inherited choice, came to.
+    system: str = ""
+    # Given by flags, so that the config cannot supply them again.
+    type: str = ""
+    base_url: str = ""
+    api_key_env: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChatRecord:
+    id: str
+    title: str = ""
+    created: str
+    updated: str
+    headless: bool = False
+    head: str | None = None  # The last turn of the branch in view.
+    setup: Setup = field(default_factory=Setup)
+
+
+class StoredChat(NamedTuple):
+    record: ChatRecord
+    turns: list[TurnRecord]  # Every branch. A turn comes after its parent.
+
+    def branch(self) -> list[TurnRecord]:
+        """Return the turns that lead to the head, and the newest ones that follow it."""
+        by_id = {turn.id: turn for turn in self.turns}
+        newest_child = {turn.parent: turn for turn in self.turns}
+        path, turn = [], by_id.get(self.record.head or "")
+        while turn:
+            path.append(turn)
+            turn = by_id.pop(turn.parent or "", None)
+        path.reverse()
+        while turn := newest_child.pop(path[-1].id if path else None, None):
+            path.append(turn)
+        return path
+
+
+class Listed(NamedTuple):
+    """A row of the history."""
+
+    id: str
+    title: str
+    updated: str
+    model: str
+    headless: bool
+    match: int | None = None  # The number of the turn that a search found.

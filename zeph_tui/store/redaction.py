@@ -1,0 +1,50 @@
+"""Keeping keys out of what is stored or exported."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from zeph_tui.providers.request import REDACTED, SHORTEST_SECRET, Attachment, redacted
+from zeph_tui.store.records import ChatRecord, TurnRecord
+from zeph_tui.text import encodable
+
+
+def without_keys(text: str, keys: Collection[str]) -> str:
+    """Blank each key, and the start of one at the end of a text that is still growing."""
+    text = encodable(redacted(text, *keys))
+    for key in keys:
+        start = text.rfind(key[:SHORTEST_SECRET], max(len(text) - len(key), 0))
+        if len(key) > SHORTEST_SECRET and start >= 0 and key.startswith(text[start:]):
+            text = text[:start] + REDACTED
+    return text
+
+
+def chat_without_keys(chat: ChatRecord, keys: Collection[str]) -> ChatRecord:
+    setup = replace(
+        chat.setup,
+        system=without_keys(chat.setup.system, keys),
+        model=without_keys(chat.setup.model, keys),
+    )
+    return replace(chat, title=without_keys(chat.title, keys), setup=setup)
+
+
+def turn_without_keys(turn: TurnRecord, keys: Collection[str]) -> TurnRecord:
+    # Signed thinking is void once changed, so it is left out whole.
+    sealed = str(turn.sealed.items) if turn.sealed else ""
+    quotes_key = any(key[:SHORTEST_SECRET] in sealed for key in keys if key[SHORTEST_SECRET - 1 :])
+    return replace(
+        turn,
+        prompt=without_keys(turn.prompt, keys),
+        model=without_keys(turn.model, keys),
+        text=without_keys(turn.text, keys),
+        thinking=without_keys(turn.thinking, keys),
+        detail=without_keys(turn.detail, keys),
+        warnings=tuple(without_keys(warning, keys) for warning in turn.warnings),
+        attachments=tuple(_file_without_keys(file, keys) for file in turn.attachments),
+        sealed=None if quotes_key else turn.sealed,
+    )
+
+
+def _file_without_keys(file: Attachment, keys: Collection[str]) -> Attachment:
+    if file.kind != "text":
+        return file
+    return replace(file, data=redacted(file.text, *keys).encode())

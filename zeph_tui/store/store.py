@@ -1,0 +1,96 @@
+"""The one thread that touches the database, so that saving never holds up the screen."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from zeph_tui.errors import UserError
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from zeph_tui.store.database import Database
+
+T = TypeVar("T")
+
+
+class Store:
+    """Work is done in the order given. Nothing is opened, or even imported, until there is some."""
+
+    def __init__(self, file: Path, *, read_only: bool = False) -> None:
+        self.file = file
+        self.read_only = read_only
+        self.is_failing = False
+        self.warnings: list[str] = []
+        self.on_warning: Callable[[], object] = lambda: None  # Called on the store's thread.
+        self._is_closed = False
+        self._thread = ThreadPoolExecutor(1, "store")
+        self._database: Database | None = None
+
+    def ask(self, work: Callable[["Connection"], T], *, writes: bool = False) -> T:
+        """Wait for an answer. A failure is the user's to hear of."""
+        if writes and self.read_only:
+            raise UserError("With --no-save, the history cannot be changed.")
+        return self._thread.submit(self._answer, work, writes).result()
+
+    def write(
+        self,
+        work: Callable[["Connection"], object],
+        *,
+        before: Callable[[], None] = lambda: None,
+        after: Callable[[], None] = lambda: None,
+    ) -> Future[bool]:
+        """Write in the background. `before` always runs, and `after` once it is committed."""
+
+        def attempt() -> bool:
+            before()
+            if committed := self._write(work):
+                after()
+            return committed
+
+        return self._thread.submit(attempt)
+
+    def take_warnings(self) -> list[str]:
+        return [self.warnings.pop(0) for _ in range(len(self.warnings))]
+
+    def close(self) -> None:
+        """Finish what is waiting, and close the file."""
+        if not self._is_closed:
+            self._is_closed = True
+            self._thread.submit(lambda: self._database.close() if self._database else None)
+            self._thread.shutdown()
+
+    def _answer(self, work: Callable[["Connection"], T], writes: bool) -> T:
+        from zeph_tui.store.database import Unavailable
+
+        try:
+            return self._opened().run(work, writes=writes)
+        except Unavailable as error:
+            raise UserError(f"The history cannot be used: {error}.") from None
+
+    def _write(self, work: Callable[["Connection"], object]) -> bool:
+        from zeph_tui.store.database import Unavailable
+
+        try:
+            self._opened().run(work, writes=True)
+        except Exception as error:  # Even a bug of ours must not end the chat, or pass unseen.
+            cause = error if isinstance(error, Unavailable) else type(error).__name__
+            if not self.is_failing:
+                self.is_failing = True
+                self._warn(
+                    f"Not saved: {cause}. The chat goes on, and is saved once that is mended."
+                )
+            return False
+        self.is_failing = False
+        return True
+
+    def _opened(self) -> "Database":
+        from zeph_tui.store.database import Database
+
+        self._database = self._database or Database(self.file, self._warn, read_only=self.read_only)
+        return self._database
+
+    def _warn(self, text: str) -> None:
+        self.warnings.append(text)
+        self.on_warning()

@@ -1,0 +1,101 @@
+"""The text not yet sent: keeping it across runs, and editing an earlier prompt in its place."""
+
+import asyncio
+import json
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from textual.timer import Timer
+
+from zeph_tui.chat import Turn
+from zeph_tui.chat.attachments import Prompt, read_attachments
+from zeph_tui.commands import REGISTRY
+from zeph_tui.errors import UserError
+from zeph_tui.providers.lenient import object_at, text_at
+from zeph_tui.store.drafts import left_behind, save_draft
+from zeph_tui.store.records import new_id
+from zeph_tui.store.redaction import without_keys
+from zeph_tui.text import printable
+from zeph_tui.ui.runner import Queued
+
+if TYPE_CHECKING:
+    from zeph_tui.ui.app import ChatApp
+
+_SAVE_SECONDS = 0.4
+
+
+class Draft:
+    def __init__(self, app: "ChatApp") -> None:
+        self._app = app
+        self._window = new_id()
+        self._saved = ""
+        self._timer: Timer | None = None
+        self._set_aside = ""
+        self.editing: Turn | None = None
+
+    def queued(self, typed: str, level: str) -> Queued:
+        """Turn typed text into a message, with its pastes and its files. It may be refused."""
+        old = self.editing
+        files = read_attachments(typed, Prompt(old.prompt, old.attachments) if old else None)
+        return Queued(Prompt(self._app.composer.pastes.unfold(typed), files), typed, level, old)
+
+    def edit(self, turn: Turn) -> None:
+        composer = self._app.composer
+        self._set_aside = self._set_aside if self.editing else composer.text
+        self.editing = turn
+        composer.put(REGISTRY.as_message(printable(turn.prompt)))
+        composer.border_title = "Editing an earlier prompt"
+        composer.border_subtitle = "Enter sends it as a new branch · Esc cancels"
+
+    def stop_editing(self) -> bool:
+        """Bring back what was being written before. Return whether an edit was under way."""
+        if self.editing is None:
+            return False
+        composer = self._app.composer
+        composer.take()
+        composer.put(self._set_aside)
+        composer.border_title = composer.border_subtitle = None
+        self.editing, self._set_aside = None, ""
+        return True
+
+    def save_soon(self) -> None:
+        self._timer = self._timer or self._app.set_timer(_SAVE_SECONDS, self.save)
+
+    def save(self) -> None:
+        app, self._timer = self._app, None
+        # Queued messages count: to the user, they have been sent.
+        parts = [*(item.as_typed for item in app.runner.queue), self._set_aside, app.composer.text]
+        text = "" if app.session.chat.is_private else "\n\n".join(filter(str.strip, parts))
+        if text == self._saved:
+            return
+        self._saved, window = text, self._window
+        pastes, keys = app.composer.pastes.within(text), app.session.directory.secrets
+
+        def content() -> str:
+            clean = {fold: without_keys(pasted, keys) for fold, pasted in pastes.items()}
+            return text and json.dumps({"text": without_keys(text, keys), "pastes": clean})
+
+        app.session.store.write(lambda database: save_draft(database, window, content()))
+
+    async def restore(self) -> None:
+        """Take up the draft of a window that has closed, unless the user has begun another."""
+        app, store = self._app, self._app.session.store
+        if app.session.chat.is_private or not store.file.exists():
+            return
+        try:
+            found = await asyncio.to_thread(store.ask, left_behind)
+        except UserError as error:
+            app.warn(f"{error} This chat goes on, and is not saved.")
+            store.is_failing = True
+            return
+        if not found or app.composer.text or self._saved or app.session.chat.is_private:
+            return
+        self._window, stored = found[0], None
+        with suppress(ValueError):
+            stored = json.loads(found[1])
+        text = printable(text_at(stored, "text"))
+        for fold, pasted in object_at(stored, "pastes").items():
+            text = text.replace(fold, app.composer.pastes.folded(str(pasted)))
+        app.composer.put(text)
+        self.save()
+        app.flash("Your unsent draft is back", 3)

@@ -1,0 +1,58 @@
+"""Writing a prompt in the user's own editor."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from textual.app import App, SuspendNotSupported
+
+from zeph_tui.errors import UserError
+from zeph_tui.text import printable
+
+_KEPT = "The draft is as it was."
+
+
+def edited(app: App[None], text: str) -> str:
+    command = _command()
+    try:
+        with tempfile.TemporaryDirectory(prefix="zeph-tui-") as folder:
+            file = Path(folder, "prompt.md")
+            file.write_text(text, "utf-8")
+            # An exception that left this block would skip restoring the screen.
+            with app.suspend():
+                failure = _run([*command, str(file)])
+            if failure:
+                raise UserError(f"{command[0]} {failure}. {_KEPT}")
+            return printable(file.read_text("utf-8-sig", "replace")).rstrip("\n")
+    except OSError as error:
+        raise UserError(f"The editor's file could not be used: {error.strerror}. {_KEPT}") from None
+    except SuspendNotSupported:
+        raise UserError(f"This terminal cannot be handed to an editor. {_KEPT}") from None
+
+
+def _command() -> list[str]:
+    for variable in ("VISUAL", "EDITOR"):
+        if value := os.environ.get(variable, "").strip():
+            try:
+                return [value] if shutil.which(value) else shlex.split(value, posix=os.name != "nt")
+            except ValueError as error:
+                raise UserError(f"{variable} cannot be read: {error}. {_KEPT}") from None
+    if found := next(filter(shutil.which, ("nano", "vi", "notepad")), None):
+        return [found]
+    raise UserError("No editor was found. Set EDITOR, for example to nano or 'code --wait'.")
+
+
+def _run(command: list[str]) -> str:
+    """Return what went wrong, or ""."""
+    handler = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is the editor's now.
+    try:
+        status = subprocess.call(command)
+    except OSError as error:
+        return f"could not start: {error.strerror}. Check EDITOR"
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    return f"ended with status {status}" if status else ""
