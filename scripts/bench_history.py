@@ -99,7 +99,7 @@ def open_from_history(data: Path, chat: str) -> float:
         type_and_wait(chat, f"{chat} · ")
         time.sleep(1.5)  # Past the background imports.
         began = time.perf_counter()
-        type_and_wait("\r", "Ask anything")
+        type_and_wait("\r", "anything")
         return time.perf_counter() - began
 
 
@@ -119,9 +119,8 @@ def time_searches(store: Store) -> None:
         began = time.perf_counter()
         store.ask(partial(browsing.search, typed=typed, with_headless=False))
         times.append(time.perf_counter() - began)
-    print(
-        f"{len(times)} searches: median {median(times) * 1000:.0f} ms, worst {max(times) * 1000:.0f} ms"
-    )
+    middle, worst = median(times) * 1000, max(times) * 1000
+    print(f"{len(times)} searches: median {middle:.0f} ms, worst {worst:.0f} ms")
 
 
 def main(folder: Path) -> None:
@@ -135,7 +134,7 @@ def main(folder: Path) -> None:
         time_searches(store)
     compare(
         "Start-up, empty and full",
-        *(partial(launch, data, "Ask anything") for data in (empty, full)),
+        *(partial(launch, data, "anything") for data in (empty, full)),
     )
     chats = ("short10", "long1000")
     compare(

@@ -76,7 +76,7 @@ class ChatApp(BaseApp):
         self.composer = Composer(self._controls.take_key, self._controls.take_paste)
         self._status = StatusBar(self.session, self._inks)
         yield from (self.transcript, self._queued, self.question, self.palette, self.composer)
-        yield from (self.navigator, self.picker, self.history, self._status)
+        yield from (self.navigator, self.picker, self._status, self.history)
 
     @property
     def overlay(self) -> Overlay | None:

@@ -1,23 +1,21 @@
 """The history screen: a search field, the chats, and a preview of one."""
 
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice, zip_longest
 from typing import TYPE_CHECKING
 
-from rich.style import Style
 from rich.text import Text
 from textual import events
 
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.errors import UserError
 from zeph_tui.text import counted, one_line, printable
+from zeph_tui.ui.history_preview import preview_lines
 from zeph_tui.ui.history_state import HistoryState
 from zeph_tui.ui.menu import menu_rows
 from zeph_tui.ui.overlay import Overlay, one_field, retyped
 from zeph_tui.ui.render.inks import Inks
-from zeph_tui.ui.render.lines import CONSOLE
 
 if TYPE_CHECKING:
     from zeph_tui.store import Listed
@@ -25,8 +23,6 @@ if TYPE_CHECKING:
 
 _MOVES = {"up": -1, "down": 1, "ctrl+p": -1, "ctrl+n": 1, "pageup": -10, "pagedown": 10}
 _SIDE_BY_SIDE = 110
-_EXCERPT, _BEFORE_MATCH = 600, 60
-_FOUND = Style(reverse=True)
 
 
 class History(Overlay):
@@ -159,31 +155,13 @@ class History(Overlay):
             return
         about = [chat.id, counted(state.turn_count, "turn"), short_name(chat.model)]
         yield Text(one_line(" · ".join(about), width), inks.muted)
-        words = sorted(re.findall(r"\w+", state.query), key=len, reverse=True)
-        pattern = re.compile("|".join(map(re.escape, words)) or "(?!)", re.IGNORECASE)
-        for prompt, answer in state.preview:
-            for marker, source, style, most in (
-                ("› ", prompt, inks.strong, 2),
-                ("  ", answer, inks.text, 5),
-            ):
-                text = Text(_excerpt(source, pattern), style)
-                for match in pattern.finditer(text.plain):
-                    text.stylize(_FOUND, *match.span())
-                for line in text.wrap(CONSOLE, max(width - 2, 1))[:most] if source else ():
-                    yield Text.assemble((marker, inks.accent), line)
-                    marker = "  "
+        yield from preview_lines(state.preview, state.query, width, inks)
 
 
 def _fitted(title: str, cells: int) -> str:
     text = Text(one_line(title, 200))
     text.truncate(max(cells, 1), overflow="ellipsis")
     return text.plain
-
-
-def _excerpt(text: str, pattern: re.Pattern[str]) -> str:
-    match = pattern.search(text)
-    start = max(match.start() - _BEFORE_MATCH, 0) if match else 0
-    return "…" * bool(start) + one_line(text[start : start + 2 * _EXCERPT], _EXCERPT)
 
 
 def _age(updated: str) -> str:
