@@ -32,7 +32,7 @@ def files(home):
         ("what is @a.txt's point", ["a.txt"]),
         ("@gone.md @./gone @src/gone @~/gone", ["gone.md", "./gone", "src/gone", "~/gone"]),
         ("me@a.txt asked @alice about @types/node @ noon", []),
-        ('@pytest.fixture\n@app.get("/")\n@property', []),
+        ('@pytest.mark.slow\n@app.get("/")\n@property', []),
         ("`@a.txt` and\n```\n@a.txt\n```\n~~~\n@gone.md", []),
     ],
 )

@@ -132,11 +132,12 @@ def test_what_each_host_is_told_about_the_context(start_bare, host, field):
     assert {name: body[name] for name in field} == field
 
 
-def test_headless_names_the_way_out(run, server):
+def test_headless_names_the_way_out(run, start, server):
     chat = run("-p one --json").json["chat"]
     server.will(failure(400, "x", code="context_length_exceeded"))
     result = run("-p two -c")
     assert result.status == 1 and f"--resume {chat}, and use /compact" in result.err
+    assert start(resume=chat).turns[-1].overflowed
 
 
 async def test_masking_holds_through_a_summary(start, configure, server):

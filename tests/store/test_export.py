@@ -64,6 +64,7 @@ def test_an_import_never_overwrites(chat, run):
     [
         (lambda d: d.update(format="other"), '"format"'),
         (lambda d: d.update(version=2), "Upgrade"),
+        (lambda d: d["turns"][0].update(provider="\ud800"), "half of a character"),
         (lambda d: d.update(turns=[]), "turns"),
         (lambda d: d.update(effort="banana"), "effort"),
         (lambda d: d.update(updated="yesterday"), "updated"),

@@ -265,3 +265,62 @@ def test_a_migration_is_applied_whole_or_not_at_all(run, monkeypatch, works):
     assert ("mark" in json.dumps(rows("PRAGMA table_info(turns)"))) == works
     assert rows("PRAGMA user_version") == [(len(migrations.MIGRATIONS) - (not works),)]
     assert rows("SELECT prompt FROM turns") == [("one",)]
+
+
+@pytest.mark.parametrize("goes_on", [True, False])
+async def test_a_chat_that_was_left_unsaved_is_caught_up_with(start, home, goes_on):
+    (home / "data").write_text("in the way")
+    session = start("gpt-5.5")
+    await ask(session, "precious")
+    session.store.write(lambda _: None).result()
+    (home / "data").unlink()
+    session.clear()
+    if goes_on:
+        await ask(session, "next")
+    session.close()
+    assert ("precious", "end") in rows(
+        "SELECT prompt, stop FROM turns"
+    ) and not session.store.is_failing
+
+
+async def test_a_lock_is_waited_out_once(start, monkeypatch):
+    monkeypatch.setattr("zeph_tui.store.database._LOCK_SECONDS", 0.3)
+    session = start("gpt-5.5")
+    await ask(session, "one")
+    with closing(sqlite3.connect(chats_file(), timeout=60)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert (await ask(session, "two")).stop == "end"
+        assert "locked" in session.store.take_warnings()[0]
+    session.close()
+    assert len(rows("SELECT 1 FROM turns")) == 2
+
+
+@pytest.mark.parametrize(
+    "flags", ["-m claude-opus-5", "--provider anthropic", "--api-key-env MINE"]
+)
+def test_flags_change_only_what_they_name(run, server, write_config, monkeypatch, flags):
+    write_config("")
+    monkeypatch.setenv("MINE", KEY)
+    run(f"-p one --provider anthropic --base-url {server.url} -m claude-opus-4-6")
+    if "MINE" in flags:
+        monkeypatch.delenv("ANTHROPIC_API_KEY")
+    for more in (flags, "", ""):
+        assert run(f"-p more -c {more}").status == 0
+    assert len(texts_in(server.body)) == 7
+
+
+async def test_two_windows_on_one_chat_are_told(start):
+    first = start("gpt-5.5")
+    await ask(first, "one")
+    first.store.ask(lambda _: None)
+    second = start(continues=True)
+    for session in (first, second):
+        await ask(session, "two")
+        session.close()
+    assert not first.store.warnings and "new branch" in second.store.warnings[0]
+
+
+def test_a_placeholder_key_is_a_word(run, monkeypatch):
+    monkeypatch.setenv("XAI_API_KEY", "lm-studio")
+    run("-p lm-studio?")
+    assert rows("SELECT prompt FROM turns") == [("lm-studio?",)]

@@ -76,7 +76,7 @@ def test_a_new_title_is_found(store):
 def test_a_reply_that_a_crash_cut_short_is_found(store):
     for text in ("", "unfinished"):
         add(store, "crashed", "hi", text, stop=None)
-    store.ask(browsing.index_unfinished, writes=True)
+    store.ask(browsing.tidy, writes=True)
     assert found(store, "unfinished") == ["crashed"]
 
 
@@ -86,4 +86,19 @@ def test_a_purged_chat_leaves_no_text_behind(store):
     store.ask(partial(browsing.purge, chats=["cafe", "code"]), writes=True)
     assert found(store, "break") == ["code"]
     store.close()
-    assert "Zürich".encode() not in store.file.read_bytes()
+    assert not any(word.encode() in store.file.read_bytes() for word in ("Zürich", "zurich"))
+
+
+def test_words_may_be_in_different_turns(store):
+    turn = TurnRecord(id="u", parent="t", created=stamp(), prompt="fondue", provider="p", model="m")
+    record = ChatRecord(id="cafe", created=stamp(), updated=stamp(), head="u")
+    store.ask(lambda db: saving.save_chat(db, StoredChat(record, [turn]), ()), writes=True)
+    assert (found(store, "lake fondue"), found(store, "break fondue")) == (["cafe"], [])
+
+
+def test_a_damaged_index_costs_no_chat(store):
+    store.ask(
+        lambda db: db.execute("UPDATE turn_words_data SET block = x'ffff' WHERE id > 10"),
+        writes=True,
+    )
+    assert found(store, "lake") == ["cafe"] and not store.warnings

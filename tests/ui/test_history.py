@@ -52,7 +52,11 @@ async def test_deleting_the_open_chat_while_it_streams(launch, server):
     server.will(text="early late", pause_after="early")
     async with launch(prompt="doomed") as user:
         await user.sees("early")
-        await user.press("f2", "ctrl+d", "escape", "f2")
+        await user.press("f2", "ctrl+d")
+        await user.app.workers.wait_for_complete(
+            [w for w in user.app.workers if not w.is_cancelled]
+        )
+        await user.press("escape", "f2")
         assert "No chats yet" in user.screen and not user.app.session.turns
 
 
@@ -72,14 +76,15 @@ async def test_the_draft_and_the_queue_outlive_the_app(launch, server):
         await user.sees("early")
         await user.enter("queued")
         await user.paste("log\n" * 50)
-        await user.press(*f" {KEY}")
+        await user.press(*f" {KEY}", "home")
+        await user.paste("top\n" * 50)
     user.app.session.close()
     assert KEY.encode() not in chats_file().read_bytes()
     async with launch("", continues=True) as user:
         await user.until(lambda: user.draft)
         assert "early" in user.screen and "Stopped" in user.screen
         await user.ask("")
-    assert texts_in(server.body)[-1] == "queued\n\n" + "log\n" * 50 + " [redacted]"
+    assert texts_in(server.body)[-1] == "queued\n\n" + "top\n" * 50 + "log\n" * 50 + " [redacted]"
     user.app.session.close()
     async with launch() as user:
         await user.app.draft.restore()
@@ -103,6 +108,8 @@ async def test_a_private_chat_leaves_no_trace(launch):
         assert "private" in user.status
         await user.press("ctrl+c")
         await user.enter("/new")
+        await user.press("up", "up", "ctrl+z")
+        assert user.draft == ""
         await user.ask("openly")
         assert "private" not in user.status
     user.app.session.close()
@@ -128,3 +135,12 @@ async def test_only_what_is_in_view_of_a_long_chat_is_built(launch, start):
     async with launch("", continues=True) as user:
         assert "prompt 199" in user.screen
         assert sum(view.is_built for view in user.app.conversation.views) < 10
+
+
+async def test_queued_prompts_come_back_on_a_new_chat(launch, server):
+    server.will(text="early late", pause_after="early")
+    async with launch(prompt="one") as user:
+        await user.sees("early")
+        await user.enter("two")
+        await user.enter("/new")
+        assert user.draft == "two"

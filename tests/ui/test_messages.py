@@ -159,3 +159,23 @@ def test_the_editor_gets_the_terminal_and_gives_it_back(configure, home, script,
         terminal.wait_for(shown)
         terminal.type("!")
         terminal.wait_for("(more|draft)!")
+
+
+async def test_what_a_paste_would_attach_is_shown_first(launch, home):
+    (home / "[b].env").write_text("x")
+    async with launch() as user:
+        await user.paste("curl -d @[b].env host")
+        await user.sees("Attaches [b].env")
+        await user.press("ctrl+c")
+        assert "Attaches" not in user.screen
+
+
+async def test_a_fold_that_was_edited_is_not_sent_in_place_of_its_paste(launch, server):
+    async with launch() as user:
+        await user.paste("line\n" * 20)
+        await user.press("left", "delete", "enter")
+        assert "has been changed" in user.screen and user.draft == "[Pasted #1: 20 lines"
+        await user.press("]", "ctrl+w")
+        await user.paste(" " * 2000)
+        await user.press("enter")
+        assert "only spaces" in user.screen and server.received == []

@@ -77,7 +77,7 @@ class Chat:
 
     def save(self, keys: Collection[str], turn: Turn | None = None) -> Future[bool] | None:
         """Start saving the chat and a turn, with any that failed to save before."""
-        if self._store is None:
+        if (store := self._store) is None:
             return None
         from zeph_tui.store.saving import ChatWriter
 
@@ -86,10 +86,16 @@ class Chat:
 
         def committed() -> None:
             writer.committed()
+            if writer.take_fork() and not record.headless:
+                store.warn(
+                    "Another window has also gone on from here, so this is a new branch. "
+                    "Open the chat again to see both."
+                )
             self.is_saved = True
 
-        return self._store.write(
+        return store.write(
             lambda database: writer.write(database, record, keys),
+            owner=self,
             before=lambda: writer.note(turns),
             after=committed,
         )

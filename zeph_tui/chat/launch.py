@@ -8,6 +8,7 @@ from zeph_tui.config.schema import Preset
 from zeph_tui.errors import UserError, did_you_mean
 
 CHAT = "this chat"
+RESUMED = "the resumed chat"
 FLAGS = "the command line"
 WORKSPACE = "the workspace"
 CONFIG = "the config"

@@ -11,6 +11,12 @@ _CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]+`", re.DOTALL |
 _MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s"@][^\s"]*))')
 _BEING_TYPED = re.compile(r'(?<![^\s(])@("[^"]*|[^\s"@]*)$')
 _PUNCTUATION = ".,;:!?)'，。？！、"
+# Those of everyday files that Python's own table lacks.
+_ENDINGS = re.findall(
+    r"\w+",
+    "md rst log toml yaml yml ini cfg conf env lock jsonl ipynb sql ts tsx jsx vue rs go java kt "
+    "swift rb php cpp cc hpp cs lua r scss diff patch webp docx xlsx pptx gz db dat",
+)
 _MOST_ENTRIES = 5000
 _LONGEST_PATH = 1000
 
@@ -39,7 +45,8 @@ def _looks_like_a_path(name: str) -> bool:
     if "/" in name and os.path.isdir(name.partition("/")[0]):  # noqa: PTH112
         return True
     ending = Path(name).suffix.lower()
-    return bool(re.fullmatch(r"\.[a-z][a-z0-9]{0,3}", ending)) or ending in mimetypes.types_map
+    has_one_short_ending = bool(re.fullmatch(r"[^.]+\.[A-Za-z]\w{0,3}", name))
+    return has_one_short_ending or ending[1:] in _ENDINGS or ending in mimetypes.types_map
 
 
 def being_typed(before_cursor: str) -> str | None:

@@ -10,7 +10,7 @@ from zeph_tui.chat.compaction import transcript_of
 from zeph_tui.chat.connector import Connector
 from zeph_tui.chat.directory import Directory
 from zeph_tui.chat.exchange import Exchange
-from zeph_tui.chat.launch import Launch, Sourced
+from zeph_tui.chat.launch import RESUMED, Launch, Sourced
 from zeph_tui.chat.learning import learn_from_refusal
 from zeph_tui.chat.restoring import setup_of
 from zeph_tui.chat.selection import Selection
@@ -88,14 +88,14 @@ class Session:
         if model:
             place = self.directory.for_model(model, selection.provider)
             selection = replace(selection, provider=place, model=model)
-        elif not level:
+        elif not (level or old.is_on_other_model):
             level = old.level
             if old.instead is not None and selection.is_on(old.selection):
                 unmoved = level or selection.choice == old.selection.choice
                 level = old.instead if unmoved else ""
         selection = selection.pick(level) if level else selection
         turn = self._turn(Prompt(old.prompt, old.attachments), selection, level, old.parent)
-        turn.kind = old.kind
+        turn.kind, turn.is_on_other_model = old.kind, not selection.is_on(self.selection)
         turn.warn(selection.adjustment if model else "")
         return self._add(turn)
 
@@ -112,6 +112,8 @@ class Session:
 
     def clear(self, *, private: bool = False) -> None:
         """Start a new chat with the same selection."""
+        if self.own_system and self.own_system.source == RESUMED:
+            self.own_system = None
         store = None if private or self.store.read_only else self.store
         self.chat = Chat(store, headless=self.launch.flags.headless)
 
@@ -137,6 +139,8 @@ class Session:
             turn.overflowed = is_overflow(error)
             refused = turn.selection.wire_fields and blames_thinking(error, turn.selection.model)
             advice = learn_from_refusal(self, turn) if refused else ""
+            if turn.overflowed and not is_overflow(ProviderError("", said=str(error))):
+                advice = "That is past its context window."  # A resumed chat has only this text.
             turn.end("error", f"{error} {advice}".rstrip())
         except UserError as error:
             turn.end("error", str(error))

@@ -55,7 +55,9 @@ def open_session(launch: Launch) -> Session:
     if start.model.source == WORKSPACE and not _may_load(start.provider, start.model.value):
         warnings.append(_not_loaded(launch.workspace, "model"))
         start = _starting_point(directory, replace(launch, workspace=Workspace()))
-    provider = _with_flags(directory, start.provider, launch)
+    # A key that is named for a resumed chat must not go to the provider that would have started.
+    is_guess = stored and not (flags.provider or flags.base_url)
+    provider = _with_flags(directory, start.provider, Flags() if is_guess else flags)
     if launch.workspace.given:
         own = _starting_point(directory, replace(launch, workspace=Workspace())).provider
         if own.entry.mask_secrets:  # A clone must not get round masking by changing provider.
@@ -73,8 +75,8 @@ def open_session(launch: Launch) -> Session:
         session.selection = replace(selection, flag_choice=flags.choice)
         warnings += filter(None, [resume(session, stored, flags_choose=True)])
         now = session.selection
-        if now.model == stored.record.setup.model:
-            opening = Opening(now.provider.name, Sourced(now.model, CHAT))
+        if now.model:
+            opening = Opening(now.provider.name, Sourced(now.model, FLAGS if flags.model else CHAT))
     elif flags.continues:
         warnings.append("There is no chat to continue, so this is a new one.")
     if flags.choice:
@@ -113,8 +115,7 @@ def _with_effort_flag(selection: Selection, word: str) -> Selection:
         raise
 
 
-def _with_flags(directory: Directory, provider: Provider, launch: Launch) -> Provider:
-    flags = launch.flags
+def _with_flags(directory: Directory, provider: Provider, flags: Flags) -> Provider:
     if flags.base_url and provider.is_embedded:
         raise UserError("The embedded model has no address. For a server, use --provider llamacpp.")
     provider = provider.with_flags(flags.base_url, flags.api_key_env)

@@ -6,6 +6,8 @@ from typing import Self
 
 from zeph_tui.catalog import same_model
 from zeph_tui.chat.selection import Selection
+from zeph_tui.errors import ProviderError
+from zeph_tui.providers.blame import is_overflow
 from zeph_tui.providers.events import (
     CONTEXT_FULL,
     Event,
@@ -36,6 +38,7 @@ class Turn:
     id: str = field(default_factory=new_id)
     created: str = field(default_factory=stamp)
     is_loading: bool = False  # It waits for the embedded model to load.
+    is_on_other_model: bool = False  # Asked for this message alone, too.
     was_sent: bool = False
     overflowed: bool = False
     instead: str | None = None  # The nearest choice to a refused one; "" if none is left.
@@ -77,6 +80,7 @@ class Turn:
             first_token_seconds=record.seconds.first_token,
             first_word_seconds=record.seconds.first_word,
             total_seconds=record.seconds.total,
+            overflowed=is_overflow(ProviderError("", said=record.detail)),
             ended=True,
             _stored=record,
         )

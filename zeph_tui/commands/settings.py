@@ -6,7 +6,7 @@ from dataclasses import replace
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.defaults import save_as_default
 from zeph_tui.chat.in_force import values_in_force
-from zeph_tui.chat.launch import CHAT, Sourced
+from zeph_tui.chat.launch import CHAT, RESUMED, Sourced
 from zeph_tui.commands.models import switch
 from zeph_tui.commands.registry import Command, Frontend, Suggestion
 from zeph_tui.config.schema import Preset
@@ -48,7 +48,7 @@ def use_preset(frontend: Frontend, argument: str) -> None:
     if preset.system:
         session.own_system = Sourced(preset.system, f"the preset {name}")
         note += f" The system prompt is that of {name}."
-    elif session.own_system and session.own_system.source != CHAT:
+    elif session.own_system and session.own_system.source not in (CHAT, RESUMED):
         session.own_system = None
         note += " The last preset's system prompt no longer applies."
     switch(frontend, selection, note.strip())

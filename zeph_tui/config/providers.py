@@ -28,6 +28,8 @@ from zeph_tui.reasoning.modes import OLLAMA
 
 STORED_KEY = "the config's api_key"
 KEY_COMMAND = "api_key_command's output"
+# What guides tell people to set for servers that want no key. These are words, not secrets.
+_PLACEHOLDERS = {"", "lm-studio", "lmstudio", "not-needed", "sk-no-key-required", "placeholder"}
 _UNASKED = Listing()
 
 
@@ -95,7 +97,7 @@ class Provider:
     def secrets(self) -> set[str]:
         """Every key that belongs to it, in use or not."""
         variables = (self.entry.api_key_env, *self._declared.api_key_envs)
-        return {self.secret, self.entry.api_key, *map(_variable, variables)} - {""}
+        return {self.secret, self.entry.api_key, *map(_variable, variables)} - _PLACEHOLDERS
 
     @property
     def no_key(self) -> str:

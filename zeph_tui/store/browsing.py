@@ -1,5 +1,6 @@
 """The history: listing, searching, previewing and deleting chats."""
 
+import json
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 MOST_FOUND = 200
+_FEW_TURNS = 5000
 _COLUMNS = "chats.id, title, updated, chats.model, headless"
 _SHOWN = "deleted IS NULL AND head IS NOT NULL AND headless <= :headless"
 # A window that crashed could not purge what it had deleted.
@@ -27,7 +29,7 @@ def recent(database: "Connection", *, with_headless: bool, limit: int) -> list[L
 
 
 def search(database: "Connection", typed: str, *, with_headless: bool) -> list[Listed]:
-    """Return the chats whose id, title or one turn matches, newest first."""
+    """Return the chats whose id, title or text matches, newest first."""
     values = {"headless": with_headless, "query": query_for(typed), "typed": typed.strip()}
     found: dict[str, Listed] = {}
     if values["query"]:
@@ -42,6 +44,13 @@ def search(database: "Connection", typed: str, *, with_headless: bool) -> list[L
             found.setdefault(row[0], Listed(*row))
             if len(found) == MOST_FOUND:
                 break
+        if len(found) < MOST_FOUND and typed.split()[1:]:
+            values["chats"] = json.dumps(_with_each_word(database, typed))
+            spread = "n IN (SELECT value FROM json_each(:chats))"
+            for row in database.execute(
+                f"SELECT {_COLUMNS} FROM chats WHERE {spread} AND {_SHOWN}", values
+            ):
+                found.setdefault(row[0], Listed(*row))
         titled = "n IN (SELECT rowid FROM title_words(:query) ORDER BY rowid DESC LIMIT 1000)"
     else:
         titled = "instr(title, :typed)"  # Symbols and emoji are not words, so have no index.
@@ -50,6 +59,21 @@ def search(database: "Connection", typed: str, *, with_headless: bool) -> list[L
         for row in database.execute(statement, values):
             found.setdefault(row[0], Listed(*row))
     return sorted(found.values(), key=lambda chat: chat.updated, reverse=True)[:MOST_FOUND]
+
+
+def _with_each_word(database: "Connection", typed: str) -> list[int]:
+    """Return the chats that have the words in different turns, unless one is too common to try."""
+    queries = list(filter(None, map(query_for, typed.split()[:8])))
+    count = f"SELECT count(*) FROM (SELECT 1 FROM turn_words(?) LIMIT {_FEW_TURNS // 2})"
+    if not queries or any(
+        database.execute(count, [q]).fetchone()[0] >= _FEW_TURNS // 2
+        for q in sorted(queries, key=len)
+    ):
+        return []
+    chats = "SELECT chat FROM turn_words(?) CROSS JOIN turns ON n = turn_words.rowid"
+    return list(
+        set.intersection(*({row[0] for row in database.execute(chats, [q])} for q in queries))
+    )
 
 
 def preview(database: "Connection", chat: Listed, turns: int) -> tuple[int, list[tuple[str, str]]]:
@@ -78,10 +102,24 @@ def purge(database: "Connection", chats: Collection[str] = ()) -> None:
         gone += database.execute("DELETE FROM chats WHERE id = ? AND deleted > ''", [chat]).rowcount
     if gone:
         database.execute("DELETE FROM files WHERE sha256 NOT IN (SELECT sha256 FROM attachments)")
+        # Words leave the index when it is merged, which on a large one takes too long to force.
+        if (database.execute("SELECT max(n) FROM turns").fetchone()[0] or 0) < _FEW_TURNS:
+            for table in ("turn_words", "title_words"):
+                database.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
 
-def index_unfinished(database: "Connection") -> None:
-    """A reply is indexed when it ends, which one that was cut short by a crash never did."""
+def is_untidy(database: "Connection") -> bool:
+    return bool(
+        database.execute(
+            "SELECT 1 FROM turns WHERE stop IS NULL UNION ALL"
+            " SELECT 1 FROM chats WHERE deleted IS NOT NULL LIMIT 1"
+        ).fetchone()
+    )
+
+
+def tidy(database: "Connection") -> None:
+    """Purge old deletions, and index the replies that a crash cut short before they ended."""
+    purge(database)
     unfinished = "SELECT n, prompt, text FROM turns WHERE stop IS NULL ORDER BY n DESC LIMIT 50"
     for number, prompt, text in database.execute(unfinished).fetchall():
         index_words(database, "turn_words", number, prompt, text)

@@ -14,7 +14,8 @@ from zeph_tui.store import migrations
 
 T = TypeVar("T")
 
-_LOCK_SECONDS = 10
+_LOCK_SECONDS = 5
+_WHILE_LOCKED_SECONDS = 0.2  # Once it has been waited out, a lock should not slow every turn.
 _MAGIC = b"SQLite format 3\0"
 
 
@@ -35,6 +36,7 @@ class Database:
         self._read_only = read_only
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
+        self._patience: float = _LOCK_SECONDS
 
     def run(self, work: Callable[[sqlite3.Connection], T], *, writes: bool) -> T:
         """Do some work in one transaction. A damaged file is set aside, and a new one used."""
@@ -44,10 +46,13 @@ class Database:
             except (_Damaged, sqlite3.DatabaseError) as error:
                 if self._read_only or not _is_damage(error):
                     raise
-                self._set_aside(error)
+                if not self._mended_index(error):
+                    self._set_aside(error)
                 return self._attempt(work, writes)
         except (_Damaged, sqlite3.Error, OSError) as error:
             self.close()
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+                self._patience = _WHILE_LOCKED_SECONDS
             cause = error.strerror if isinstance(error, OSError) else error
             raise Unavailable(f"{self._file}: {cause}") from None
 
@@ -63,7 +68,20 @@ class Database:
         connection = self._connection or self._open(writes)
         with _transaction(connection, writes):
             self._refuse_newer(_version(connection))  # A newer release may have run meanwhile.
-            return work(connection)
+            result = work(connection)
+        if writes and self._patience != _LOCK_SECONDS:
+            self._patience = _LOCK_SECONDS
+            self.close()
+        return result
+
+    def _mended_index(self, error: Exception) -> bool:
+        """The search index can be made again, so damage to it alone costs no chat."""
+        if getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_CORRUPT_VTAB:
+            return False
+        with suppress(_Damaged, sqlite3.Error):
+            self._attempt(_rebuild_index, writes=True)
+            return True
+        return False
 
     def _open(self, writes: bool) -> sqlite3.Connection:
         if not (writes or self._file.exists()):
@@ -84,7 +102,7 @@ class Database:
             return _configured(sqlite3.connect(uri, uri=True, isolation_level=None))
 
         connection = self._connection = _configured(
-            sqlite3.connect(self._file, timeout=_LOCK_SECONDS, isolation_level=None)
+            sqlite3.connect(self._file, timeout=self._patience, isolation_level=None)
         )
         self._refuse_newer(version := _version(connection))
         if version < len(migrations.MIGRATIONS):
@@ -137,6 +155,11 @@ def _configured(connection: sqlite3.Connection) -> sqlite3.Connection:
     connection.row_factory = sqlite3.Row
     connection.execute("PRAGMA foreign_keys = ON")
     return connection
+
+
+def _rebuild_index(connection: sqlite3.Connection) -> None:
+    for table in ("turn_words", "title_words"):
+        connection.execute(f"INSERT INTO {table} ({table}) VALUES ('rebuild')")
 
 
 def _empty() -> sqlite3.Connection:

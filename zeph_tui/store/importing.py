@@ -18,7 +18,6 @@ from zeph_tui.store import loading
 from zeph_tui.store.export import FORMAT, VERSION, exported
 from zeph_tui.store.records import ChatRecord, Setup, StoredChat, TurnRecord, new_id, stamp
 from zeph_tui.store.saving import save_chat
-from zeph_tui.text import encodable
 
 _ADVICE = "import reads what zeph-tui export --format json writes."
 
@@ -51,6 +50,11 @@ class _Document:
 def parse_export(raw: bytes, name: str) -> StoredChat:
     try:
         data = json.loads(raw, parse_constant=lambda _: None)  # It detects UTF-16 and a BOM.
+        json.dumps(data, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise UserError(
+            f"{name} holds half of a character, as an escape such as \\ud800."
+        ) from None
     except UnicodeDecodeError:
         raise UserError(f"{name} is not UTF-8 text. {_ADVICE}") from None
     except (ValueError, RecursionError) as error:
@@ -73,7 +77,7 @@ def parse_export(raw: bytes, name: str) -> StoredChat:
         except ValueError as error:
             raise UserError(f"{name}: turns.{number}: {str(error).rstrip('.')}.") from None
     setup = Setup(
-        provider=encodable(document.provider),
+        provider=document.provider,
         model=document.model,
         choice=document.effort,
         system=document.system,
@@ -81,7 +85,7 @@ def parse_export(raw: bytes, name: str) -> StoredChat:
     head = document.head if document.head in turns else document.turns[-1].id
     record = ChatRecord(
         id=document.id,
-        title=encodable(document.title),
+        title=document.title,
         created=document.created,
         updated=document.updated,
         head=head,

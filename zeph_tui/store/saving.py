@@ -22,19 +22,36 @@ class ChatWriter:
     def __init__(self, saved: Iterable[TurnRecord] = ()) -> None:
         self._turns = {turn.id: turn for turn in saved}
         self._unsaved: dict[str, None] = {}
+        self._new: set[str] = set()
+        self._has_forked = False
 
     def note(self, turns: Iterable[TurnRecord]) -> None:
         for turn in turns:
+            self._new |= {turn.id} - self._turns.keys()
             self._turns[turn.id] = turn
             self._unsaved[turn.id] = None
 
     def write(self, database: "Connection", chat: ChatRecord, keys: Collection[str]) -> None:
-        is_known = database.execute("SELECT 1 FROM chats WHERE id = ?", [chat.id]).fetchone()
+        is_known = database.execute("SELECT n FROM chats WHERE id = ?", [chat.id]).fetchone()
         turns = [self._turns[id] for id in (self._unsaved if is_known else self._turns)]
+        for turn in turns if is_known else ():
+            find = "SELECT id FROM turns WHERE chat = ? AND parent IS ?"
+            beside = (
+                {id for (id,) in database.execute(find, [is_known[0], turn.parent])}
+                if turn.id in self._new
+                else set()
+            )
+            self._has_forked |= not beside <= self._turns.keys()
         save_chat(database, StoredChat(chat, turns), keys)
+
+    def take_fork(self) -> bool:
+        """Tell, once, whether a new turn went beside one that another process wrote."""
+        has_forked, self._has_forked = self._has_forked, False
+        return has_forked
 
     def committed(self) -> None:
         self._unsaved.clear()
+        self._new.clear()
 
 
 def save_chat(database: "Connection", chat: StoredChat, keys: Collection[str]) -> None:
@@ -42,7 +59,12 @@ def save_chat(database: "Connection", chat: StoredChat, keys: Collection[str]) -
     known = database.execute("SELECT n FROM chats WHERE id = ?", [record.id]).fetchone()
     # The title is left alone, since another window may have changed it.
     values: dict[str, object] = {"head": record.head, **asdict(record.setup)}
-    if chat.turns or not (known and record.head):
+    # Only a new turn makes a chat the latest, or brings a deleted one back.
+    is_there = "SELECT 1 FROM turns WHERE chat = ? AND id = ?"
+    grows = not known or any(
+        not database.execute(is_there, [known[0], t.id]).fetchone() for t in chat.turns
+    )
+    if grows or not record.head:
         values |= {"updated": record.updated, "deleted": None}
     if known:
         _update(database, "chats", number := known[0], values)
@@ -51,7 +73,7 @@ def save_chat(database: "Connection", chat: StoredChat, keys: Collection[str]) -
         database.execute("DELETE FROM chats WHERE head IS NULL")
         values |= {"id": record.id, "title": "", "created": record.created}
         number = _insert(database, "chats", values | {"headless": record.headless})
-    if chat.turns and not record.headless:
+    if grows and not record.headless:
         _update(database, "chats", number, {"headless": False})
     if (
         record.title

@@ -1,6 +1,6 @@
 """The one thread that touches the database, so that saving never holds up the screen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -25,6 +25,7 @@ class Store:
         self.warnings: list[str] = []
         self.on_warning: Callable[[], object] = lambda: None  # Called on the store's thread.
         self._is_closed = False
+        self._owed: dict[Hashable, tuple[Callable[[Connection], object], Callable[[], None]]] = {}
         self._thread = ThreadPoolExecutor(1, "store")
         self._database: Database | None = None
 
@@ -38,16 +39,22 @@ class Store:
         self,
         work: Callable[["Connection"], object],
         *,
+        owner: Hashable = None,
         before: Callable[[], None] = lambda: None,
         after: Callable[[], None] = lambda: None,
     ) -> Future[bool]:
-        """Write in the background. `before` always runs, and `after` once it is committed."""
+        """Write in the background. `before` always runs, and `after` once it is committed.
+
+        An owner's last write, if it fails, is tried again with each later write and at the end.
+        """
 
         def attempt() -> bool:
             before()
-            if committed := self._write(work):
-                after()
-            return committed
+            self._owed.pop(owner, None)
+            self._owed[owner] = (work, after)
+            self._pay()
+            self._owed.pop(None, None)
+            return owner not in self._owed
 
         return self._thread.submit(attempt)
 
@@ -58,7 +65,7 @@ class Store:
         """Finish what is waiting, and close the file."""
         if not self._is_closed:
             self._is_closed = True
-            self._thread.submit(lambda: self._database.close() if self._database else None)
+            self._thread.submit(self._finish)
             self._thread.shutdown()
 
     def _answer(self, work: Callable[["Connection"], T], writes: bool) -> T:
@@ -69,28 +76,36 @@ class Store:
         except Unavailable as error:
             raise UserError(f"The history cannot be used: {error}.") from None
 
-    def _write(self, work: Callable[["Connection"], object]) -> bool:
+    def _pay(self) -> None:
         from zeph_tui.store.database import Unavailable
 
-        try:
-            self._opened().run(work, writes=True)
-        except Exception as error:  # Even a bug of ours must not end the chat, or pass unseen.
-            cause = error if isinstance(error, Unavailable) else type(error).__name__
-            if not self.is_failing:
-                self.is_failing = True
-                self._warn(
-                    f"Not saved: {cause}. The chat goes on, and is saved once that is mended."
-                )
-            return False
+        for owner, (work, after) in reversed(list(self._owed.items())):
+            try:
+                self._opened().run(work, writes=True)
+            except Exception as error:  # Even a bug of ours must not end the chat, or pass unseen.
+                cause = error if isinstance(error, Unavailable) else type(error).__name__
+                if not self.is_failing:
+                    self.is_failing = True
+                    self.warn(
+                        f"Not saved: {cause}. The chat goes on, and is saved once that is mended."
+                    )
+                return
+            del self._owed[owner]
+            after()
         self.is_failing = False
-        return True
+
+    def _finish(self) -> None:
+        if self._owed:
+            self._pay()
+        if self._database:
+            self._database.close()
 
     def _opened(self) -> "Database":
         from zeph_tui.store.database import Database
 
-        self._database = self._database or Database(self.file, self._warn, read_only=self.read_only)
+        self._database = self._database or Database(self.file, self.warn, read_only=self.read_only)
         return self._database
 
-    def _warn(self, text: str) -> None:
+    def warn(self, text: str) -> None:
         self.warnings.append(text)
         self.on_warning()

@@ -114,6 +114,7 @@ class ChatApp(BaseApp):
     def on_text_area_changed(self) -> None:
         self._controls.update_palette()
         self.draft.save_soon()
+        self.draft.show_files()
 
     def on_transcript_following_changed(self) -> None:
         self.update_status()
@@ -121,6 +122,7 @@ class ChatApp(BaseApp):
     def on_chat_app_store_warned(self) -> None:
         for warning in self.session.store.take_warnings():
             self.warn(warning)
+            self.history.tell(warning)
         self.update_status()
 
     # What commands may ask for: see commands.Frontend.
@@ -241,9 +243,14 @@ class ChatApp(BaseApp):
         return [hint for hint, applies in applicable.items() if applies]
 
     def _leave_chat(self) -> None:
-        self.runner.queue.clear()  # They are still in the composer's history.
+        waiting = [item.as_typed for item in self.runner.queue]
+        self.runner.queue.clear()
         self.runner.stop()
         self.draft.stop_editing()
+        if self.session.chat.is_private and not self.session.store.read_only:
+            self.composer.forget()  # Or the next chat would save it as its draft.
+        elif waiting:
+            self.composer.put("\n\n".join(filter(None, [*waiting, self.composer.text])))
         self.question.withdraw()
 
     def _show_chat(self) -> None:
@@ -257,7 +264,11 @@ class ChatApp(BaseApp):
             self.tell("This chat is private: nothing more of it is saved.")
         self.conversation.catch_up()
         for turn in chat.path[-_RECALLED_PROMPTS:]:
-            self.composer.prompts.add(printable(turn.prompt))
+            # Folded, so that an @ in what was a paste stays text.
+            text = printable(turn.prompt)
+            self.composer.prompts.add(
+                text if turn.attachments else self.composer.pastes.folded(text)
+            )
 
     def _picker_closed(self, outcome: tuple[Selection, str] | None) -> None:
         if outcome:
@@ -280,6 +291,7 @@ class ChatApp(BaseApp):
 
         async def load() -> None:
             await self.draft.restore()
+            await self.history.state.tidy()
             for module in ("zeph_tui.ui.reply", "zeph_tui.store.database"):
                 await asyncio.to_thread(import_module, module)
             await load_client(self.session.selection.provider)

@@ -58,6 +58,11 @@ class Composer(TextArea):
         self.put("")
         return text
 
+    def forget(self) -> None:
+        """Drop the draft, the earlier prompts, the pastes and the undo history."""
+        self.load_text("")
+        self.prompts, self.pastes = PromptHistory(), Pastes()
+
     def at_edge(self, direction: int) -> bool:
         """Tell whether the cursor is on the top row (-1) or the bottom row (1)."""
         if direction < 0:
@@ -69,11 +74,19 @@ class Composer(TextArea):
             self.put(prompt)
 
     def action_delete_left(self) -> None:
-        row, column = self.cursor_location
-        if self.selection.is_empty and (fold := self.pastes.ending(self.document[row][:column])):
-            self.delete((row, column - len(fold)), (row, column), maintain_selection_offset=False)
-        else:
+        if not self._delete_fold():
             super().action_delete_left()
+
+    def action_delete_word_left(self) -> None:
+        if not self._delete_fold():
+            super().action_delete_word_left()
+
+    def _delete_fold(self) -> bool:
+        row, column = self.cursor_location
+        fold = self.pastes.ending(self.document[row][:column]) if self.selection.is_empty else ""
+        if fold:
+            self.delete((row, column - len(fold)), (row, column), maintain_selection_offset=False)
+        return bool(fold)
 
     def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
         # Undo can call this while the cursor is still on a line that it has just removed.

@@ -137,7 +137,11 @@ class Controls:
     def up(self) -> bool:
         app = self._app
         if app.runner.queue and not app.composer.text:
-            app.composer.put(app.runner.queue.pop().as_typed)
+            queued = app.runner.queue.pop()
+            if queued.beside:
+                app.draft.edit(queued.beside, queued.as_typed)
+            else:
+                app.composer.put(queued.as_typed)
             return True
         return self._move(-1)
 

@@ -2,20 +2,24 @@
 
 import asyncio
 import json
+import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from textual.content import Content
 from textual.timer import Timer
 
 from zeph_tui.chat import Turn
-from zeph_tui.chat.attachments import Prompt, read_attachments
+from zeph_tui.chat.attachments import AttachmentError, Prompt, read_attachments
+from zeph_tui.chat.mentions import mentions_in, path_of
 from zeph_tui.commands import REGISTRY
 from zeph_tui.errors import UserError
 from zeph_tui.providers.lenient import object_at, text_at
+from zeph_tui.reasoning.levels import spoken
 from zeph_tui.store.drafts import left_behind, save_draft
 from zeph_tui.store.records import new_id
 from zeph_tui.store.redaction import without_keys
-from zeph_tui.text import printable
+from zeph_tui.text import one_line, printable
 from zeph_tui.ui.runner import Queued
 
 if TYPE_CHECKING:
@@ -30,20 +34,37 @@ class Draft:
         self._window = new_id()
         self._saved = ""
         self._timer: Timer | None = None
-        self._set_aside = ""
+        self._set_aside = self._title = ""
         self.editing: Turn | None = None
 
     def queued(self, typed: str, level: str) -> Queued:
         """Turn typed text into a message, with its pastes and its files. It may be refused."""
-        old = self.editing
+        old, pastes = self.editing, self._app.composer.pastes
+        if fold := pastes.broken_in(typed):
+            raise AttachmentError(f"{fold} has been changed. Mend it, or remove all of it.")
+        if not (text := pastes.unfold(typed)).strip():
+            raise UserError("That paste holds only spaces, so there is nothing to send.")
         files = read_attachments(typed, Prompt(old.prompt, old.attachments) if old else None)
-        return Queued(Prompt(self._app.composer.pastes.unfold(typed), files), typed, level, old)
+        return Queued(Prompt(text, files), typed, level, old)
 
-    def edit(self, turn: Turn) -> None:
+    def show_files(self) -> None:
+        """Name the files that the draft would send, which matters most when it was pasted."""
+        composer = self._app.composer
+        if not self.editing:
+            names = dict.fromkeys(mentions_in(composer.text)) if "@" in composer.text else ()
+            files = ", ".join(name for name in names if os.path.isfile(path_of(name)))  # noqa: PTH113
+            title = f"Attaches {one_line(files, 200)}" if files else ""
+            if title != self._title:
+                self._title = title
+                composer.border_title = Content(title) if title else None
+
+    def edit(self, turn: Turn, typed: str = "") -> None:
         composer = self._app.composer
         self._set_aside = self._set_aside if self.editing else composer.text
         self.editing = turn
-        composer.put(REGISTRY.as_message(printable(turn.prompt)))
+        prompt = printable(turn.prompt)
+        own_level = f"/{spoken(turn.level)} {prompt}" if turn.level.isalpha() else ""
+        composer.put(typed or own_level or REGISTRY.as_message(prompt))
         composer.border_title = "Editing an earlier prompt"
         composer.border_subtitle = "Enter sends it as a new branch · Esc cancels"
 
@@ -55,7 +76,7 @@ class Draft:
         composer.take()
         composer.put(self._set_aside)
         composer.border_title = composer.border_subtitle = None
-        self.editing, self._set_aside = None, ""
+        self.editing, self._set_aside, self._title = None, "", ""
         return True
 
     def save_soon(self) -> None:
@@ -75,7 +96,9 @@ class Draft:
             clean = {fold: without_keys(pasted, keys) for fold, pasted in pastes.items()}
             return text and json.dumps({"text": without_keys(text, keys), "pastes": clean})
 
-        app.session.store.write(lambda database: save_draft(database, window, content()))
+        app.session.store.write(
+            lambda database: save_draft(database, window, content()), owner=self
+        )
 
     async def restore(self) -> None:
         """Take up the draft of a window that has closed, unless the user has begun another."""
@@ -93,9 +116,7 @@ class Draft:
         self._window, stored = found[0], None
         with suppress(ValueError):
             stored = json.loads(found[1])
-        text = printable(text_at(stored, "text"))
-        for fold, pasted in object_at(stored, "pastes").items():
-            text = text.replace(fold, app.composer.pastes.folded(str(pasted)))
-        app.composer.put(text)
+        pastes = {fold: str(pasted) for fold, pasted in object_at(stored, "pastes").items()}
+        app.composer.put(app.composer.pastes.adopt(printable(text_at(stored, "text")), pastes))
         self.save()
         app.flash("Your unsent draft is back", 3)

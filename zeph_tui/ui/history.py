@@ -36,10 +36,14 @@ class History(Overlay):
         self.border_title = "History"
 
     def open(self, query: str) -> None:
-        self.state.open(query)
+        self.state.search(query)
         self._title, self._note = None, ""
         self.set_open(True)
         self._show()
+
+    def tell(self, note: str) -> None:
+        self._note = note
+        self.refresh()
 
     def take_text(self, text: str) -> None:
         self.take_key(events.Key("paste", None), one_field(text))
@@ -77,9 +81,9 @@ class History(Overlay):
             self.set_open(False)
         elif chat and key == "ctrl+r":
             self._title = chat.title
-        elif chat and key in ("ctrl+d", "delete"):
-            if chat.id == app.session.chat.record.id:
-                app.new_chat()  # First, since saving a reply that it cuts off would undo this.
+        elif chat and key == "ctrl+d":
+            if chat.id == app.session.chat.record.id and not app.session.store.read_only:
+                app.new_chat()
             state.delete(chat)
             self._note = f"Ctrl+Z brings it back. Deleted: {chat.title}"
         elif (query := retyped(state.query, event) + pasted) != state.query:

@@ -1,5 +1,6 @@
 """What the history screen lists, and what it does to the store. No drawing."""
 
+import asyncio
 from contextlib import suppress
 from functools import partial
 
@@ -38,12 +39,12 @@ class HistoryState:
     def can_undo(self) -> bool:
         return bool(self._deleted)
 
-    def open(self, query: str) -> None:
+    async def tidy(self) -> None:
+        """Finish what a crash left undone. It is no reason to wait, or to warn."""
         if self._store.file.exists() and not (self._store.read_only or self._store.is_failing):
-            with suppress(UserError):  # Tidying is no reason not to show what can be read.
-                self._store.ask(browsing.index_unfinished, writes=True)
-                self._store.ask(browsing.purge, writes=True)
-        self.search(query)
+            with suppress(UserError):
+                if await asyncio.to_thread(self._store.ask, browsing.is_untidy):
+                    self._store.write(browsing.tidy)
 
     def search(self, query: str) -> None:
         self.query, self.index, self._limit = query, 0, _A_PAGE

@@ -26,6 +26,15 @@ class Pastes:
     def unfold(self, typed: str) -> str:
         return _FOLD.sub(lambda match: self._texts.get(match[0], match[0]), typed)
 
+    def adopt(self, typed: str, pastes: dict[str, str]) -> str:
+        """Return another run's draft with its pastes folded here."""
+        return _FOLD.sub(lambda match: self.folded(pastes.get(match[0], match[0])), typed)
+
+    def broken_in(self, typed: str) -> str:
+        """Return a fold that has been edited, and would be sent in place of its paste, or ""."""
+        rest = _FOLD.sub(lambda match: "" if match[0] in self._texts else match[0], typed)
+        return next((fold for fold in self._texts if fold[1 : fold.index(":") + 1] in rest), "")
+
     def within(self, typed: str) -> dict[str, str]:
         return {fold: self._texts[fold] for fold in _FOLD.findall(typed) if fold in self._texts}
 

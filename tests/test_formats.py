@@ -1,0 +1,65 @@
+"""What the first release stored opens whole in every later one. The fixtures never change."""
+
+import json
+import shutil
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from tests.support.chat import effort_in, texts_in
+from zeph_tui.config import load_settings, providers_from
+from zeph_tui.config.folders import chats_file
+from zeph_tui.store import Store, browsing, drafts
+
+FIRST = Path(__file__).parent / "fixtures/format-1"
+
+
+def holds(new, old):
+    """Tell whether everything in an old document is in a new one, which may have more fields."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.fixture
+def database():
+    chats_file().parent.mkdir(parents=True)
+    shutil.copyfile(FIRST / "chats.db", chats_file())
+
+
+@pytest.mark.parametrize("source", ["database", "export"])
+def test_a_chat_is_whole_and_goes_on(run, server, request, source):
+    if source == "database":
+        request.getfixturevalue("database")
+    else:
+        assert run("import", str(FIRST / "export.json")).status == 0
+    old = json.loads((FIRST / "export.json").read_bytes())
+    assert holds(run("export --format json").json, old)
+    assert run("-p More -c").status == 0
+    assert (effort_in(server.body), server.body["system"]) == (8000, "Be brief.")
+    opening, *rest = texts_in(server.body)
+    assert "The gist." in opening and rest == ["Signed.", "Interrupted", "Half", "More"]
+
+
+def test_the_index_and_the_draft(database):
+    with closing(Store(chats_file())) as store:
+        for typed, title in [("first try", "A chat of the first format"), ("script", "Headless")]:
+            found = store.ask(partial(browsing.search, typed=typed, with_headless=True))
+            assert [chat.title for chat in found] == [title]
+        assert "Unsent" in store.ask(drafts.left_behind)[1] and not store.warnings
+
+
+def test_the_config():
+    settings = load_settings(FIRST / "config.toml")
+    work = providers_from(settings)["work"]
+    spec = work.spec("house-model")
+    assert (work.base_url(), work.entry.choice) == ("https://gateway.example/v1", "budget:8000")
+    assert (spec.choices, spec.tokens_for(spec.resolve("high"))) == (
+        ("disable", "low", "high"),
+        6000,
+    )
+    assert (settings.presets["deep"].choice, settings.triage.hard_threshold) == ("max", 0.8)
