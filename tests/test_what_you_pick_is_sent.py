@@ -77,7 +77,7 @@ async def test_a_choice_that_the_picker_lacks_has_no_way_in(start, configure, pr
     allowed = [on_the_wire(provider, model, word) for word in offered or [""]]
     for word in {*LEVELS, "budget:500", "budget:200000"} - set(offered):
         chat = Recorder(session)
-        for line in [f"/effort {word}", f"/{word} why?" if word in LEVELS else "/effort auto"]:
+        for line in [f"/effort {word}", *[f"/{word} why?"] * (word in LEVELS)]:
             with pytest.raises(UserError, match=model):
                 chat.run(line)
         assert session.selection is before and not chat.sent
@@ -90,7 +90,7 @@ async def test_a_choice_that_the_picker_lacks_has_no_way_in(start, configure, pr
 
 
 lines = st.one_of(
-    st.sampled_from([*LEVELS, "default", "adaptive", "think"]).map("/effort {}".format),
+    st.sampled_from([*LEVELS, "default", "adaptive", "think", "auto"]).map("/effort {}".format),
     st.sampled_from(["8k", "100k", "500", "off"]).map("/think-tokens {}".format),
     st.sampled_from([*dict.fromkeys(m for _, m in EVERY_MODEL), "new"]).map("/model {}".format),
     st.sampled_from(["anthropic", "openai", "deepseek", "box"]).map("/provider {}".format),
@@ -117,8 +117,9 @@ def test_after_any_commands_the_request_carries_the_shown_choice(start, flag, co
             if selection.spec.verified:
                 checks.get(name, rules.check_completions)(body)
             sent = effort_in(body)
-            if selection.choice != "on" or selection.spec.verified:
-                assert sent == on_the_wire(name, selection.model, spoken(selection.choice))
+            selection, _ = chat.session.triager.resolved(selection, "hi", None)
+            if selection.level != "on" or selection.spec.verified:
+                assert sent == on_the_wire(name, selection.model, spoken(selection.level))
 
 
 async def test_max_tokens_never_ratchets(start, configure, server):

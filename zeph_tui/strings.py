@@ -20,6 +20,8 @@ ENGLISH = {
     "effort.xhigh.description": "Thinks at length: problems that high gets wrong",
     "effort.max.label": "max",
     "effort.max.description": "All the thinking it has: the slowest and dearest",
+    "effort.auto.label": "auto",
+    "effort.auto.description": "Thinks hard only when the prompt looks hard",
     "effort.budget.label": "{tokens:,} tokens",
     "effort.budget.description": "Thinks for up to {tokens:,} tokens",
     "effort.default.label": "server default",

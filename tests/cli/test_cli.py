@@ -113,7 +113,7 @@ def test_models_lists_words_that_the_flag_takes(run, write_config, monkeypatch):
     listed = {row["model"]: row for row in run("models --provider anthropic --json").json}
     assert "claude-sonnet-4-5" not in listed and "gpt-5.5" not in listed
     row = listed["claude-opus-4-6"]
-    assert row["choices"] == ["off", "low", "medium", "high", "max"]
+    assert row["choices"] == ["off", "low", "medium", "high", "max", "auto"]
     assert row["options"]["budget"] == {"minimum": 1024, "maximum": 127_999, "family": "default"}
     assert "off low high max" in run("models").out
 
@@ -141,7 +141,14 @@ def test_the_answer_streams_and_an_interrupt_keeps_it(configure, server):
 
 
 @pytest.mark.parametrize(
-    "line", ["--help", "--version", "models --provider openai", "-p hi -m gpt-5.5 --dry-run"]
+    "line",
+    [
+        "--help",
+        "--version",
+        "triage hello",
+        "models --provider openai",
+        "-p hi -m gpt-5.5 --dry-run",
+    ],
 )
 def test_quick_commands_load_nothing_heavy(line):
     result = subprocess.run(

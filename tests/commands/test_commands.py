@@ -135,7 +135,7 @@ def test_completion(chat):
     assert suggested(chat, "/effo") == ["/reasoning-effort "]
     assert "/xhigh " not in suggested(chat, "/") and "/max " in suggested(chat, "/")
     assert suggested(chat, "/effort ") == [
-        f"/effort {word}" for word in ("off", "low", "medium", "high", "max")
+        f"/effort {word}" for word in ("off", "low", "medium", "high", "max", "auto")
     ]
     assert suggested(chat, "/model haiku 4.5")[0] == "/model claude-haiku-4-5"
     assert suggested(chat, "/provider dsk") == ["/provider deepseek"]

@@ -15,7 +15,7 @@ TOMORROW = rules.Claude("adaptive between_tools", "low high max", 200_000)
 
 
 def listed(result):
-    return {row["model"]: " ".join(row["choices"]) for row in result.json}
+    return {row["model"]: " ".join(row["choices"]).removesuffix(" auto") for row in result.json}
 
 
 @pytest.mark.parametrize("host", ["anthropic", "gemini", "openrouter"])

@@ -79,7 +79,10 @@ def test_only_what_changes_the_prompt_is_offered(gguf, home, template, choices):
     (home / "template.jinja").write_text(template)
     with llama_server(gguf, home, "--chat-template-file", home / "template.jinja") as url:
         _, (model,), _ = run("models", "--base-url", url)
-    assert model["choices"] == choices.split() and model["options"]["supported"]
+    assert (
+        model["choices"] == choices.split() + ["auto"] * bool(choices)
+        and model["options"]["supported"]
+    )
 
 
 async def test_a_real_overflow_is_compacted(gguf, home, write_config, start_bare):

@@ -26,7 +26,7 @@ def url(gguf, tmp_path_factory):
 def test_a_bare_address_is_recognised_and_described(url):
     _, models, _ = run("models", "--base-url", f"{url}/v1")
     choices = {model["model"]: model["choices"] for model in models}
-    assert choices == {"hybrid:latest": ["off", "on"], "plain:latest": []}
+    assert choices == {"hybrid:latest": ["off", "on", "auto"], "plain:latest": []}
 
 
 def test_a_first_run_finds_it_and_chats(url, home, monkeypatch):

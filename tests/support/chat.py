@@ -37,7 +37,8 @@ def walk_picker(session):
     for _ in picker.stops:
         picker.shift_effort(-1)
     for _ in picker.stops or [None]:
-        yield picker.outcome[0]
+        if picker.outcome[0].choice != "auto":  # It is none of its own: see test_auto.py.
+            yield picker.outcome[0]
         picker.shift_effort(1)
 
 
@@ -59,6 +60,9 @@ class Recorder:
 
     def unfold(self, typed):
         return typed
+
+    def mark(self, turn, mark):
+        self.session.mark(turn, mark)
 
     def get_ready(self):
         pass

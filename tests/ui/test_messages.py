@@ -46,7 +46,7 @@ async def test_a_wrong_retry_sends_nothing(launch, server, line, words):
 
 
 async def test_editing_an_earlier_prompt_keeps_the_old_one_and_the_draft(launch, server):
-    async with launch() as user:
+    async with launch(clarify=False) as user:
         await user.ask("//one")
         await user.ask("two")
         await user.press(*"draft", "tab", "home", "e")

@@ -2,7 +2,9 @@ from tests.support.chat import effort_in
 
 
 def efforts(user):
-    return next(line for line in user.lines if "│ Effort" in line).strip("│ ").split()[1:]
+    *levels, last = next(line for line in user.lines if "│ Effort" in line).strip("│ ").split()[1:]
+    assert last == "auto"
+    return levels
 
 
 async def test_model_and_effort_are_taken_together_and_sent(launch, server):

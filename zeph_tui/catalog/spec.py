@@ -13,12 +13,13 @@ from zeph_tui.reasoning import (
     Config,
     Options,
     default_on,
+    normalize_selection,
     options_for,
     resolve_config,
     resolve_mode,
 )
 from zeph_tui.reasoning.budgets import SMALLEST_CLAUDE_BUDGET
-from zeph_tui.reasoning.levels import MEDIUM, OFF
+from zeph_tui.reasoning.levels import AUTO, MEDIUM, OFF
 from zeph_tui.reasoning.modes import (
     ANTHROPIC_MESSAGES,
     GOOGLE_GENERATIVE_AI,
@@ -79,6 +80,11 @@ class ModelSpec:
     @property
     def choices(self) -> tuple[str, ...]:
         return choices_in(self.options)
+
+    @property
+    def picks(self) -> tuple[str, ...]:
+        """The choices, and auto where there are enough for it to choose between."""
+        return (*self.choices, *filter(None, [normalize_selection(AUTO, self.options)]))
 
     def takes(self, kind: str) -> bool:
         """Tell whether a file of this kind may be sent: text, image or pdf."""

@@ -1,6 +1,6 @@
 """One turn's exchange with its server, from getting ready to the last event."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -10,32 +10,46 @@ from zeph_tui.chat.connector import Connector, load_client
 from zeph_tui.chat.context import estimate
 from zeph_tui.chat.directory import Directory
 from zeph_tui.chat.history import unseen_files
+from zeph_tui.chat.questions import LOOKS_COMPLEX
 from zeph_tui.chat.requests import ask_for, wire_for
 from zeph_tui.chat.scout import key_of
+from zeph_tui.chat.triager import Triager
 from zeph_tui.chat.turn import Turn
 from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.providers.events import CONTEXT_FULL
 from zeph_tui.providers.openai_responses import SUMMARY_PARAM
 from zeph_tui.providers.request import Ask, Request
 from zeph_tui.providers.template_quirks import overruled
+from zeph_tui.store.records import Question
 from zeph_tui.text import counted
 
 # Our estimate is rough, so only a chat this far past the window is taken to have been cut.
 _SURELY_TOO_LONG = 1.5
 
+AskUser = Callable[[Sequence[Question], str], Awaitable[object]]
+
 
 class Exchange:
-    def __init__(self, directory: Directory, connector: Connector) -> None:
+    def __init__(self, directory: Directory, connector: Connector, triager: Triager) -> None:
+        self._triager = triager
         self._directory = directory
         self._connector = connector
         self._without_summaries: set[str] = set()
         self.last_request: Request | None = None
 
     def request_for(self, turn: Turn) -> Request:
+        self._resolve(turn)
         return wire_for(turn, self._directory.secrets).build_request(self._ask(turn))
 
-    async def carry_out(self, turn: Turn, changed: Callable[[], None]) -> None:
+    async def carry_out(
+        self, turn: Turn, changed: Callable[[], None], ask_user: AskUser | None
+    ) -> None:
         await self._prepare(turn)
+        if self._triager.should_ask(turn) and not await self._clarify(turn, changed, ask_user):
+            return
+        self._resolve(turn)
+        turn.restart_clock()
+        changed()
 
         async def send(question: Turn, answer: Turn) -> None:
             turn.was_sent = True
@@ -54,13 +68,42 @@ class Exchange:
 
         await (summarize(turn, send) if turn.kind == "summary" else send(turn, turn))
 
+    def _resolve(self, turn: Turn) -> None:
+        turn.selection, note = self._triager.resolved(turn.selection, turn.prompt, turn.parent)
+        if note or turn.triage.note:
+            turn.triage = replace(turn.triage, note=note)
+
+    async def _clarify(
+        self, turn: Turn, changed: Callable[[], None], ask_user: AskUser | None
+    ) -> bool:
+        """Put one round of questions to the user. Return False if there is nobody to answer."""
+        from zeph_tui.chat.clarifying import questions_for
+
+        turn.activity = "Checking what to ask"
+        changed()
+        questions = await questions_for(
+            turn, lambda aside: self._stream(aside, aside, lambda: None)
+        )
+        if questions:
+            is_hard = (turn.triage.complexity_score or 0) > self._triager.thresholds.hard
+            note = LOOKS_COMPLEX if is_hard else ""
+            turn.triage = replace(turn.triage, questions=questions, note=note, outcome="left")
+            if ask_user is None:
+                return False
+            turn.activity = "Waiting for your answer"
+            changed()
+            await ask_user(questions, note)
+        turn.activity = ""
+        return True
+
     async def _prepare(self, turn: Turn) -> None:
         """Bring the turn up to date with what its server says of the model."""
         asked = turn.selection
         await key_of(asked.provider)
-        turn.is_loading = self._connector.must_load(asked.provider, asked.model)
+        must_load = self._connector.must_load(asked.provider, asked.model)
+        turn.activity = "Loading the model" if must_load else ""
         provider = await self._connector.ready(asked.provider, asked.model)
-        turn.is_loading = False
+        turn.activity = ""
         known = replace(asked, provider=provider)
         turn.selection = known.pick(turn.level) if turn.level else known
         change = turn.selection.change_from(asked)
@@ -72,7 +115,6 @@ class Exchange:
         if turn.kind == "prompt" and (unseen := ", ".join(unseen_files(turn))):
             turn.warn(f"This model cannot be sent {unseen}, so it is told only the name.")
         await load_client(provider)
-        turn.restart_clock()
 
     async def _stream(self, question: Turn, answer: Turn, changed: Callable[[], None]) -> None:
         selection, ask, before = question.selection, self._ask(question), self.last_request

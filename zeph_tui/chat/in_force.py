@@ -73,6 +73,8 @@ def _rest(session: Session) -> Iterator[Row]:
     yield "theme", launch.theme.value or "dark", launch.theme.source
     for field in fields(Triage):
         value, source = launch.triage(field.name)
+        if field.name == "clarify":
+            value, source = session.triager.clarifies, session.triager.clarify_source
         yield f"triage.{field.name}", str(value).lower(), source
     file = launch.settings.file
     yield "config file", str(file or "none"), "" if file and file.exists() else "not there yet"

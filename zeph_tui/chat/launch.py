@@ -35,6 +35,7 @@ class Flags:
     preset: str = ""
     theme: str = ""
     headless: bool = False
+    clarify: bool | None = None
     no_save: bool = False
     continues: bool = False
     resume: str | None = None  # Empty opens the history.

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def learn_from_refusal(session: "Session", turn: Turn) -> str:
     """Withdraw the turn's level and line up the nearest, sending nothing. Return what to say."""
     asked = turn.selection
-    provider, model, choice = session.directory[asked.provider.name], asked.model, asked.choice
+    provider, model, choice = session.directory[asked.provider.name], asked.model, asked.level
     remember_lesson(provider.identity, model, choice)
     refused = {**provider.refused, model: (*provider.refused.get(model, ()), choice)}
     wiser = replace(asked, provider=replace(provider, refused=refused))
@@ -37,14 +37,14 @@ def learn_from_refusal(session: "Session", turn: Turn) -> str:
 
 def _nearest(asked: Selection, wiser: Selection) -> str:
     """Return the choice closest to the refused one, the weaker of two, or "" if none is left."""
-    left = [choice for choice in wiser.spec.choices if choice not in (OFF, asked.choice)]
+    left = [choice for choice in wiser.spec.choices if choice not in (OFF, asked.level)]
     tiers = [choice for choice in left if choice in TIERS]
-    if not tiers or asked.choice == OFF:
+    if not tiers or asked.level == OFF:
         return next(iter(left), "")
-    if (tokens := budget_of(asked.choice)) and (budget := asked.spec.budget):
+    if (tokens := budget_of(asked.level)) and (budget := asked.spec.budget):
         return min(tiers, key=lambda tier: abs(budget.tokens_for(tier) - tokens))
     rank = list(TIERS).index
-    return min(tiers, key=lambda tier: abs(rank(tier) - rank(asked.choice)))
+    return min(tiers, key=lambda tier: abs(rank(tier) - rank(asked.level)))
 
 
 def forget(session: "Session") -> list[str]:

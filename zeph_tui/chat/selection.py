@@ -21,6 +21,7 @@ from zeph_tui.reasoning.levels import (
     spoken,
 )
 from zeph_tui.strings import label, without_control
+from zeph_tui.triage.levels import nearest_offered
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Selection:
     config_choice: str = ""
     picked_on: str = ""  # The model that chat_choice was picked for.
     workspace: Workspace = field(default_factory=Workspace)
+    auto_level: str = ""  # What auto came to, for one prompt.
 
     @cached_property
     def spec(self) -> ModelSpec:
@@ -66,8 +68,15 @@ class Selection:
         if not self.spec.choices:
             return ""
         if not self.spec.known:
-            return self.held if self.held in self.spec.choices else ""
+            return self.held if self.held in self.spec.picks else ""
         return reconcile_stored(self.held, self.spec.options)
+
+    @property
+    def level(self) -> str:
+        """The choice that a request carries. Before auto has seen a prompt, that is its middle."""
+        if self.choice != AUTO:
+            return self.choice
+        return self.auto_level or nearest_offered(MEDIUM, self.spec.choices)
 
     @property
     def source(self) -> str:
@@ -80,7 +89,7 @@ class Selection:
 
     @property
     def thinking(self) -> Config | None:
-        return self.spec.resolve(self.choice)
+        return self.spec.resolve(self.level)
 
     @property
     def budget(self) -> int | None:
@@ -105,7 +114,9 @@ class Selection:
         if not self.spec.choices:
             return without_control(self.spec)
         words = label(self.choice)
-        if self.budget and budget_of(self.choice) is None:
+        if self.choice == AUTO:
+            words += f" → {label(self.auto_level)}" if self.auto_level else ""
+        elif self.budget and budget_of(self.choice) is None:
             words += f" ({self.budget:,} tokens)"
         return words if self.spec.verified or not self.choice else f"{words} (unverified)"
 
@@ -159,10 +170,9 @@ class Selection:
     def pick(self, word: str, *, as_flag: bool = False) -> "Selection":
         """Return this with a level that was asked for by name. One not offered is refused."""
         wanted = canonical(word)
-        if wanted == ADAPTIVE and self.choice not in ("", OFF):
+        if wanted == ADAPTIVE and self.choice not in ("", OFF, AUTO):
             wanted = self.choice
-        # The projection offers auto, but nothing here can turn it into a level.
-        choice = None if wanted == AUTO else normalize_selection(wanted, self.spec.options)
+        choice = normalize_selection(wanted, self.spec.options)
         if choice is None:
             raise UserError(self._refusal(wanted))
         if as_flag:
@@ -185,7 +195,7 @@ class Selection:
         """Return this at the next stronger level, or at the weakest after the strongest."""
         if not (ladder := self.ladder):
             raise UserError(f"{self.title} has no levels. {self.offer}")
-        position = ladder.index(self.choice) if self.choice else -1
+        position = ladder.index(self.choice) if self.choice in ladder else -1
         return self.pick(ladder[(position + 1) % len(ladder)])
 
     def replacement(self, before: "Selection") -> str:
@@ -223,7 +233,7 @@ class Selection:
             cause = f"{self.title} takes no token budget."
         elif wanted == OFF and self.spec.known and self.spec.options.supported:
             cause = f"{self.title} cannot turn thinking off."
-        elif wanted in (OFF, ADAPTIVE, AUTO, *LEVEL_WORDS):
+        elif wanted in (OFF, ADAPTIVE, *LEVEL_WORDS):
             cause = f"{self.title} does not offer {spoken(wanted)}."
         else:
             suggestion = did_you_mean(wanted, map(spoken, self.spec.choices))

@@ -1,7 +1,7 @@
 """A run's state: the selection, and the chat that it is in. The app and -p both drive this."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from zeph_tui.chat.attachments import Prompt, check_taken
@@ -12,17 +12,22 @@ from zeph_tui.chat.directory import Directory
 from zeph_tui.chat.exchange import Exchange
 from zeph_tui.chat.launch import RESUMED, Launch, Sourced
 from zeph_tui.chat.learning import learn_from_refusal
+from zeph_tui.chat.questions import Answers
 from zeph_tui.chat.restoring import setup_of
 from zeph_tui.chat.selection import Selection
+from zeph_tui.chat.triager import Triager
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config import Provider, last_used
 from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.providers.blame import blames_thinking, is_overflow
 from zeph_tui.providers.request import Request
+from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.store import Store
+from zeph_tui.store.records import Mark, Question
 from zeph_tui.text import encodable
 
 _SAVE_SECONDS = 0.4
+AskUser = Callable[[Sequence[Question], str], Awaitable[Answers]]
 
 
 class Session:
@@ -37,7 +42,8 @@ class Session:
         self.own_system: Sourced | None = None  # Set by the chat or a preset.
         # Called when a server's word has come in, with a sentence if that changed the effort.
         self.on_news: Callable[[str], None] = lambda _: None
-        self._exchange = Exchange(directory, self.connector)
+        self.triager = Triager(launch)
+        self._exchange = Exchange(directory, self.connector, self.triager)
         directory.changed = self._provider_changed
         self.clear()
 
@@ -91,12 +97,15 @@ class Session:
         elif not (level or old.is_on_other_model):
             level = old.level
             if old.instead is not None and selection.is_on(old.selection):
-                unmoved = level or selection.choice == old.selection.choice
+                unmoved = level or selection.choice in (old.selection.choice, AUTO)
                 level = old.instead if unmoved else ""
         selection = selection.pick(level) if level else selection
         turn = self._turn(Prompt(old.prompt, old.attachments), selection, level, old.parent)
         turn.kind, turn.is_on_other_model = old.kind, not selection.is_on(self.selection)
+        turn.may_ask = False
         turn.warn(selection.adjustment if model else "")
+        if not self.chat.is_private:
+            self.triager.take_retry(old, selection)
         return self._add(turn)
 
     def begin_summary(self, focus: str = "") -> Turn:
@@ -106,9 +115,14 @@ class Session:
         # The weakest effort leaves the most room, and the heading says which was used.
         level = next(iter(selection.spec.choices), "") if selection.choice else ""
         turn = self._turn(f"/compact {focus}".strip(), self.selection_for(level), level, parent)
-        turn.kind = "summary"
+        turn.kind, turn.may_ask = "summary", False
         transcript_of(turn.ancestors())
         return self._add(turn)
+
+    def mark(self, turn: Turn, mark: Mark) -> None:
+        """Mark a reply as good or bad. The same mark again takes it away."""
+        turn.triage = replace(turn.triage, mark="" if turn.triage.mark == mark else mark)
+        self.save(turn)
 
     def clear(self, *, private: bool = False) -> None:
         """Start a new chat with the same selection."""
@@ -127,14 +141,26 @@ class Session:
         self.connector.close()
         self.store.close()
 
-    async def run(self, turn: Turn, changed: Callable[[], None]) -> None:
+    async def run(
+        self, turn: Turn, changed: Callable[[], None], ask_user: AskUser | None = None
+    ) -> None:
         """Stream a reply into its turn, saving as it goes. A failure ends it and is not raised."""
         chat, saver = self.chat, asyncio.create_task(self._keep_saving(self.chat, turn))
-        try:
-            # The prompt is on disk before it leaves.
+
+        async def commit() -> None:
             if committed := chat.save(self.directory.secrets, turn):
                 await asyncio.shield(asyncio.wrap_future(committed))
-            await self._exchange.carry_out(turn, changed)
+
+        async def take_answers(questions: Sequence[Question], note: str) -> None:
+            assert ask_user is not None
+            chat.save(self.directory.secrets, turn)
+            answers = await ask_user(questions, note)
+            self.triager.take_answers(turn, answers, learns=not chat.is_private)
+            await commit()
+
+        try:
+            await commit()  # The prompt is on disk before it leaves.
+            await self._exchange.carry_out(turn, changed, take_answers if ask_user else None)
         except ProviderError as error:
             turn.overflowed = is_overflow(error)
             refused = turn.selection.wire_fields and blames_thinking(error, turn.selection.model)
@@ -150,6 +176,8 @@ class Session:
         finally:
             saver.cancel()
             turn.end("cancelled")
+            if turn.kind == "prompt" and turn.triage.complexity_score is None:
+                self.triager.score(turn)  # For the log, now that nothing waits for it.
             if chat is self.chat:
                 chat.set_up(setup_of(self.selection, encodable(self.system.value)))
             chat.save(self.directory.secrets, turn)
@@ -179,9 +207,15 @@ class Session:
     ) -> Turn:
         text, files = Prompt(prompt) if isinstance(prompt, str) else prompt
         check_taken(files, selection)
-        return Turn(encodable(text), selection, level, encodable(self.system.value), parent, files)
+        turn = Turn(encodable(text), selection, level, encodable(self.system.value), parent, files)
+        # An attachment is detail enough, and an answer to questions gets no second round.
+        turn.may_ask = not files and not (parent and parent.stop == "questions")
+        return turn
 
     def _add(self, turn: Turn) -> Turn:
+        if (asked := turn.parent) and asked.stop == "questions":
+            asked.triage = replace(asked.triage, answers=(turn.prompt,), outcome="typed")
+            self.save(asked)
         self.chat.add(turn, self.directory.secrets)
         self.save(turn)
         return turn

@@ -1,10 +1,11 @@
 """One prompt and its reply, as it grows."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from zeph_tui.catalog import same_model
+from zeph_tui.chat.questions import as_text
 from zeph_tui.chat.selection import Selection
 from zeph_tui.errors import ProviderError
 from zeph_tui.providers.blame import is_overflow
@@ -20,7 +21,16 @@ from zeph_tui.providers.events import (
 )
 from zeph_tui.providers.request import Attachment, Request, Sealed
 from zeph_tui.reasoning.levels import budget_of, spoken
-from zeph_tui.store.records import Effort, Kind, Seconds, TurnRecord, new_id, stamp
+from zeph_tui.store.records import (
+    UNSCORED,
+    Effort,
+    Kind,
+    Seconds,
+    Trajectory,
+    TurnRecord,
+    new_id,
+    stamp,
+)
 from zeph_tui.text import encodable, one_line
 
 _CUT_SHORT = "the app ended before the reply did"
@@ -37,8 +47,10 @@ class Turn:
     kind: Kind = "prompt"
     id: str = field(default_factory=new_id)
     created: str = field(default_factory=stamp)
-    is_loading: bool = False  # It waits for the embedded model to load.
+    activity: str = ""  # What it waits for, if that is not the reply.
     is_on_other_model: bool = False  # Asked for this message alone, too.
+    may_ask: bool = False  # Clarifying questions may come first.
+    triage: Trajectory = UNSCORED
     was_sent: bool = False
     overflowed: bool = False
     instead: str | None = None  # The nearest choice to a refused one; "" if none is left.
@@ -80,13 +92,17 @@ class Turn:
             first_token_seconds=record.seconds.first_token,
             first_word_seconds=record.seconds.first_word,
             total_seconds=record.seconds.total,
-            overflowed=is_overflow(ProviderError("", said=record.detail)),
+            overflowed=bool(record.detail) and is_overflow(ProviderError("", said=record.detail)),
+            triage=record.triage,
             ended=True,
             _stored=record,
         )
 
     def record(self) -> TurnRecord:
-        return self._stored or TurnRecord(
+        if self._stored:
+            return replace(self._stored, triage=self.triage)
+        return TurnRecord(
+            triage=self.triage,
             id=self.id,
             parent=self.parent.id if self.parent else None,
             kind=self.kind,
@@ -122,7 +138,8 @@ class Turn:
             return self._stored.effort
         selection = self.selection
         picked = spoken(selection.choice) or None
-        sent = picked if self.was_sent and budget_of(selection.choice) is None else None
+        is_a_word = self.was_sent and selection.level and budget_of(selection.level) is None
+        sent = spoken(selection.level) if is_a_word else None
         budget = selection.budget if self.was_sent else None
         return Effort(picked, sent, budget, selection.effort_label)
 
@@ -201,6 +218,9 @@ class Turn:
         """Close the turn. If the server already ended the reply, its reason stands."""
         if self.ended:
             return
+        if self.triage.outcome == "left":  # They are the reply, and the next prompt can answer.
+            self.text_parts[:] = [as_text(self.triage.questions, self.triage.note)]
+            self.stop = "questions"
         if self.stop is None:
             self.stop, self.detail = stop, detail
         self.total_seconds, self.ended = self.elapsed, True

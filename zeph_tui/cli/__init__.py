@@ -61,6 +61,11 @@ def _run(arguments: Arguments) -> int:
         from zeph_tui.cli.transfer import transfer
 
         return transfer(settings, arguments)
+    if arguments.subcommand == "triage":
+        from zeph_tui.cli.triage import run_triage
+
+        launch = Launch(settings, load_workspace(settings), flags)
+        return run_triage(launch, arguments.operand, as_lines=arguments.jsonl)
     if arguments.init:
         from zeph_tui.cli.screens import run_init
 

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -15,14 +16,22 @@ _USAGE = """\
 zeph-tui [options] [PROMPT]
        zeph-tui -p [PROMPT] [--json] [--dry-run] [options]
        zeph-tui models [--provider NAME] [--base-url URL] [--json]
+       zeph-tui triage [PROMPT] [--jsonl]
        zeph-tui export [ID] [--format md|json]
        zeph-tui import [FILE]
        zeph-tui --init
        zeph-tui doctor"""
-_SUBCOMMANDS = {"models": 0, "doctor": 0, "export": 1, "import": 1}  # The words that each takes.
+_SUBCOMMANDS = {
+    "models": 0,
+    "doctor": 0,
+    "export": 1,
+    "import": 1,
+    "triage": sys.maxsize,
+}  # The words that each takes.
 _EXIT_STATUS = (
     "Exit status: 0 a whole answer, 1 the provider or the network failed, 2 a wrong argument "
-    "or config, 3 cut at the output limit or refused by the model, 130 interrupted."
+    "or config, 3 cut at the output limit or refused by the model, 4 questions in place of an "
+    "answer, 130 interrupted."
 )
 
 
@@ -30,7 +39,9 @@ class Arguments(argparse.Namespace):
     prompt: str
     headless: bool
     subcommand: str
-    operand: str
+    operand: str | None
+    jsonl: bool
+    clarify: bool | None
     format: str | None
     continues: bool
     resume: str | None
@@ -58,11 +69,13 @@ def parse(argv: Sequence[str] | None) -> Arguments:
     words: list[str] = arguments.words
     is_subcommand = words and words[0] in _SUBCOMMANDS and not arguments.headless
     arguments.subcommand = words[0] if is_subcommand else ""
-    arguments.operand = words[1] if is_subcommand and words[1:] else ""
+    arguments.operand = " ".join(words[1:]) if is_subcommand and words[1:] else None
     if is_subcommand and len(words) - 1 > _SUBCOMMANDS[words[0]]:
         parser.error(
             f"too many words after {words[0]}. To send them as a prompt, put all in quotes"
         )
+    if arguments.jsonl and arguments.subcommand != "triage":
+        parser.error("--jsonl goes with triage")
     if arguments.format and arguments.subcommand != "export":
         parser.error("--format goes with export")
     if arguments.headless and arguments.resume == "":
@@ -134,6 +147,14 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SPEC",
         help="extended:N for a budget of N tokens, adaptive, adaptive:TIER or off",
     )
+
+    add = parser.add_argument_group("triage").add_argument
+    add(
+        "--clarify",
+        action=argparse.BooleanOptionalAction,
+        help="ask about a vague prompt first; by default on in the app and off with -p",
+    )
+    add("--jsonl", action="store_true", help="with triage: score each JSON line of standard input")
 
     group = parser.add_argument_group("history")
     add = group.add_mutually_exclusive_group().add_argument

@@ -19,6 +19,7 @@ _STATUS = {
     "end": Exit.OK,
     "length": Exit.INCOMPLETE,
     "refusal": Exit.INCOMPLETE,
+    "questions": Exit.QUESTIONS,
     "cancelled": Exit.INTERRUPTED,
 }
 
@@ -52,6 +53,7 @@ def run_headless(session: Session, arguments: Arguments) -> int:
     async def converse() -> None:
         await _settle(session, warnings, sending=True)
         await session.run(session.begin(prompt), write_new_text)
+        write_new_text()  # Questions come all at once, at the end.
 
     try:
         with suppress(KeyboardInterrupt):
@@ -65,6 +67,8 @@ def run_headless(session: Session, arguments: Arguments) -> int:
     for warning in session.store.take_warnings():
         turn.warn(warning)
     chat = session.chat.record.id if session.chat.is_saved and not session.chat.is_private else None
+    if turn.stop == "questions" and chat and not arguments.json:
+        turn.warn(f"Answer with: zeph-tui --resume {chat} -p ANSWER")
     if turn.overflowed and turn.parent and chat:
         turn.warn(f"The chat no longer fits. Open it with --resume {chat}, and use /compact.")
 

@@ -62,5 +62,5 @@ def _described(provider: str, spec: ModelSpec) -> Json:
         "provider": provider,
         "model": spec.id,
         "options": asdict(spec.options),
-        "choices": [spoken(choice) for choice in spec.choices],
+        "choices": [spoken(choice) for choice in spec.picks],
     }

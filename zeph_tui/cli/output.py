@@ -12,6 +12,7 @@ class Exit(IntEnum):
     FAILED = 1
     USAGE = 2
     INCOMPLETE = 3
+    QUESTIONS = 4
     INTERRUPTED = 130
 
 

@@ -19,9 +19,9 @@ def transfer(settings: Settings, arguments: Arguments) -> int:
     store = Store(chats_file(), read_only=arguments.no_save)
     try:
         if arguments.subcommand == "export":
-            _export(store, arguments.operand, arguments.format or "md", keys)
+            _export(store, arguments.operand or "", arguments.format or "md", keys)
         else:
-            _import(store, arguments.operand, keys)
+            _import(store, arguments.operand or "", keys)
     finally:
         store.close()
         for warning in store.take_warnings():

@@ -7,7 +7,7 @@ from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.registry import Command, Frontend, Suggestion
 from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_word
 from zeph_tui.errors import UserError
-from zeph_tui.reasoning.levels import OFF, canonical, spoken
+from zeph_tui.reasoning.levels import AUTO, OFF, canonical, spoken
 from zeph_tui.strings import description
 
 DEFAULT = "default"
@@ -56,8 +56,8 @@ def _drop_pick(selection: Selection) -> Iterator[Suggestion]:
 
 def _levels(session: Session) -> Iterator[Suggestion]:
     selection = session.selection
-    for choice in selection.spec.choices:
-        tokens = selection.pick(choice).budget
+    for choice in selection.spec.picks:
+        tokens = None if choice == AUTO else selection.pick(choice).budget
         note = f"{tokens:,} tokens. {description(choice)}" if tokens else description(choice)
         yield _suggestion(selection, spoken(choice), note, choice)
     yield from _drop_pick(selection)
@@ -83,7 +83,7 @@ def _send_at(level: str, frontend: Frontend, message: str) -> None:
 
 
 def _offers(level: str, session: Session) -> bool:
-    return canonical(level) in session.selection.spec.choices
+    return canonical(level) in session.selection.spec.picks
 
 
 COMMANDS = (

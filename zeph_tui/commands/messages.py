@@ -7,7 +7,7 @@ from zeph_tui.commands.models import model_suggestions
 from zeph_tui.commands.registry import Command, Frontend, Suggestion
 from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_model_id, read_word
 from zeph_tui.errors import UserError, did_you_mean
-from zeph_tui.reasoning.levels import ADAPTIVE, AUTO, OFF, budget_of, spoken
+from zeph_tui.reasoning.levels import ADAPTIVE, OFF, budget_of, spoken
 from zeph_tui.strings import description
 
 
@@ -27,13 +27,13 @@ def retry(frontend: Frontend, argument: str) -> None:
 
 def _as_level(word: str) -> str:
     level = read_word(word)
-    if level in (OFF, ADAPTIVE, AUTO, *LEVEL_WORDS) or budget_of(level):
+    if level in (OFF, ADAPTIVE, *LEVEL_WORDS) or budget_of(level):
         return level
     return read_budget(word) if word.lower().rstrip("km").replace(".", "").isdigit() else ""
 
 
 def _retries(session: Session) -> Iterator[Suggestion]:
-    for choice in session.selection.spec.choices:
+    for choice in session.selection.spec.picks:
         yield Suggestion(spoken(choice), spoken(choice), description(choice))
     yield from model_suggestions(session)
 

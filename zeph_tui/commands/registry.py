@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from zeph_tui.chat import Session
+from zeph_tui.chat import Session, Turn
 from zeph_tui.commands.matching import best_first
 from zeph_tui.errors import UserError, did_you_mean
+from zeph_tui.store.records import Mark
 
 # A first word with a second slash or a dot is a path, and so the start of a message.
 _COMMAND_LINE = re.compile(r"/([\w?-]*)(?:(\s+)(.*))?", re.DOTALL)
@@ -39,6 +40,7 @@ class Frontend(Protocol):
     def edit_prompt(self) -> None: ...
     def open_editor(self) -> None: ...
     def copy(self, markdown: str, block: int | None = None) -> None: ...
+    def mark(self, turn: Turn, mark: Mark) -> None: ...
     def find(self, text: str) -> None: ...
     def open_picker(self) -> None: ...
     def open_history(self, text: str) -> None: ...
@@ -89,9 +91,12 @@ class Registry:
         match = _COMMAND_LINE.fullmatch(line.strip())
         return bool(match and match[1].lower() in self._by_name)
 
+    def is_command_line(self, line: str) -> bool:
+        return bool(_COMMAND_LINE.fullmatch(line.strip()))
+
     def as_message(self, prompt: str) -> str:
         """Return what to type to send a prompt that may look like a command."""
-        return f"/{prompt.lstrip()}" if _COMMAND_LINE.fullmatch(prompt.strip()) else prompt
+        return f"/{prompt.lstrip()}" if self.is_command_line(prompt) else prompt
 
     def submit(self, frontend: Frontend, line: str) -> None:
         """Run a command, or send any other line as a message. `//` sends a leading slash."""

@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.reasoning import ordered_efforts, parse_token_budget
-from zeph_tui.reasoning.levels import ADAPTIVE, OFF, ON, budget_choice, budget_of, canonical
+from zeph_tui.reasoning.levels import ADAPTIVE, AUTO, OFF, ON, budget_choice, budget_of, canonical
 
-LEVEL_WORDS = ("off", ON, *ordered_efforts())
+LEVEL_WORDS = ("off", ON, *ordered_efforts(), AUTO)
 
 
 def read_word(value: object) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Json = dict[str, Any]
-StopReason = Literal["end", "length", "refusal", "cancelled", "error"]
+StopReason = Literal["end", "length", "refusal", "questions", "cancelled", "error"]
 CONTEXT_FULL = "the context window is full"  # As the detail of a stop.
 
 

@@ -99,7 +99,7 @@ class Database:
             if writes:
                 raise PermissionError(0, "it is read-only")
             uri = f"{self._file.absolute().as_uri()}?immutable=1"
-            return _configured(sqlite3.connect(uri, uri=True, isolation_level=None))
+            return _brought_up_to_date(sqlite3.connect(uri, uri=True, isolation_level=None))
 
         connection = self._connection = _configured(
             sqlite3.connect(self._file, timeout=self._patience, isolation_level=None)
@@ -167,6 +167,16 @@ def _empty() -> sqlite3.Connection:
     connection = _configured(sqlite3.connect(":memory:", isolation_level=None))
     _migrate(connection)
     return connection
+
+
+def _brought_up_to_date(read_only: sqlite3.Connection) -> sqlite3.Connection:
+    """An older format that cannot be migrated in place is read from a copy in memory."""
+    if _version(read_only) == len(migrations.MIGRATIONS):
+        return _configured(read_only)
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    read_only.backup(copy)
+    _migrate(copy)
+    return _configured(copy)
 
 
 def _version(connection: sqlite3.Connection) -> int:

@@ -19,6 +19,7 @@ _ENDINGS = {
     "cancelled": "It was stopped.",
     "length": "It was cut at the output limit.",
     "refusal": "The model refused.",
+    "questions": "It asked before answering.",
     "error": "It failed.",
 }
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})(.*)")

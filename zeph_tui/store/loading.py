@@ -7,9 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 from zeph_tui.errors import UserError
 from zeph_tui.providers.events import Usage
-from zeph_tui.providers.lenient import objects_at, text_at
+from zeph_tui.providers.lenient import objects_at, text_at, words_at
 from zeph_tui.providers.request import Attachment, Sealed
-from zeph_tui.store.records import ChatRecord, Effort, Seconds, Setup, StoredChat, TurnRecord
+from zeph_tui.store.records import (
+    UNSCORED,
+    ChatRecord,
+    Effort,
+    Question,
+    Seconds,
+    Setup,
+    StoredChat,
+    Trajectory,
+    TurnRecord,
+)
 from zeph_tui.text import encodable
 
 if TYPE_CHECKING:
@@ -59,7 +69,10 @@ def _chat(database: "Connection", row: "Row") -> StoredChat:
         [row["n"]],
     ):
         files[turn].append(Attachment(*file))
-    rows = database.execute("SELECT * FROM turns WHERE chat = ? ORDER BY n", [row["n"]])
+    rows = database.execute(
+        "SELECT * FROM turns LEFT JOIN trajectory ON turn = n WHERE chat = ? ORDER BY n", [row["n"]]
+    )
+    rows.row_factory = None
     names = [column[0] for column in rows.description]
     turns = (dict(zip(names, values, strict=True)) for values in rows)
     return StoredChat(record, [_turn(turn, files.get(turn["n"], [])) for turn in turns])
@@ -92,6 +105,25 @@ def _turn(row: dict[str, Any], files: list[Attachment]) -> TurnRecord:
         seconds=Seconds(
             row["seconds_first_token"], row["seconds_first_word"], row["seconds_total"]
         ),
+        triage=_trajectory(row) if row["details"] else UNSCORED,
+    )
+
+
+def _trajectory(row: dict[str, Any]) -> Trajectory:
+    details = _parsed(row["details"])
+    questions = objects_at(details, "questions")
+    return Trajectory(
+        vagueness_score=row["vagueness_score"],
+        complexity_score=row["complexity_score"],
+        vagueness_reasons=tuple(words_at(details, "vagueness_reasons")),
+        complexity_reasons=tuple(words_at(details, "complexity_reasons")),
+        note=text_at(details, "note"),
+        questions=tuple(
+            Question(text_at(q, "text"), tuple(words_at(q, "options"))) for q in questions
+        ),
+        answers=tuple(words_at(details, "answers")),
+        outcome=row["outcome"],
+        mark=row["mark"],
     )
 
 

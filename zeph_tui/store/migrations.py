@@ -86,4 +86,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             DELETE FROM title_words WHERE rowid = old.n;
         END""",
     ),
+    (
+        # `details` is JSON: the reasons, the questions and their answers.
+        """CREATE TABLE trajectory (
+            turn INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
+            vagueness_score REAL,
+            complexity_score REAL,
+            reasoning_effort TEXT,
+            outcome TEXT NOT NULL,
+            mark TEXT NOT NULL,
+            details TEXT NOT NULL
+        )""",
+    ),
 )

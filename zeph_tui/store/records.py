@@ -14,6 +14,8 @@ _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 _LONGEST_TITLE = 70
 
 Kind = Literal["prompt", "summary"]
+Outcome = Literal["", "picked", "typed", "skipped", "left"]
+Mark = Literal["", "good", "bad"]
 
 
 def new_id() -> str:
@@ -43,6 +45,30 @@ class Seconds:
     total: float | None = None
 
 
+@dataclass(frozen=True)
+class Question:
+    text: str
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trajectory:
+    """What triage made of a turn, and what the user made of that."""
+
+    vagueness_score: float | None = None
+    complexity_score: float | None = None
+    vagueness_reasons: tuple[str, ...] = ()
+    complexity_reasons: tuple[str, ...] = ()
+    note: str = ""
+    questions: tuple[Question, ...] = ()
+    answers: tuple[str, ...] = ()
+    outcome: Outcome = ""
+    mark: Mark = ""
+
+
+UNSCORED = Trajectory()
+
+
 @dataclass(frozen=True, kw_only=True)
 class TurnRecord:
     id: str
@@ -64,6 +90,7 @@ class TurnRecord:
     warnings: tuple[str, ...] = ()
     usage: Usage = field(default_factory=Usage)
     seconds: Seconds = field(default_factory=Seconds)
+    triage: Trajectory = UNSCORED
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,10 +1,10 @@
 """Keeping keys out of what is stored or exported."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from zeph_tui.providers.request import REDACTED, SHORTEST_SECRET, Attachment, redacted
-from zeph_tui.store.records import ChatRecord, TurnRecord
+from zeph_tui.store.records import ChatRecord, Question, Trajectory, TurnRecord
 from zeph_tui.text import encodable
 
 
@@ -40,8 +40,17 @@ def turn_without_keys(turn: TurnRecord, keys: Collection[str]) -> TurnRecord:
         detail=without_keys(turn.detail, keys),
         warnings=tuple(without_keys(warning, keys) for warning in turn.warnings),
         attachments=tuple(_file_without_keys(file, keys) for file in turn.attachments),
+        triage=_log_without_keys(turn.triage, keys),
         sealed=None if quotes_key else turn.sealed,
     )
+
+
+def _log_without_keys(log: Trajectory, keys: Collection[str]) -> Trajectory:
+    def clean(texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(without_keys(text, keys) for text in texts)
+
+    questions = tuple(Question(without_keys(q.text, keys), clean(q.options)) for q in log.questions)
+    return replace(log, questions=questions, answers=clean(log.answers))
 
 
 def _file_without_keys(file: Attachment, keys: Collection[str]) -> Attachment:

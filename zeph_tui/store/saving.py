@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from zeph_tui.store.records import ChatRecord, StoredChat, TurnRecord
+from zeph_tui.store.records import UNSCORED, ChatRecord, StoredChat, TurnRecord
 from zeph_tui.store.redaction import chat_without_keys, turn_without_keys
 from zeph_tui.store.words import for_index
 
@@ -97,6 +97,7 @@ def index_words(database: "Connection", table: str, number: int, *texts: str) ->
 
 def _save_turn(database: "Connection", chat: int, turn: TurnRecord) -> None:
     values: dict[str, object] = {
+        "prompt": turn.prompt,  # Answers to clarifying questions join it.
         "served_by": turn.served_by,
         "stop": turn.stop,
         "detail": turn.detail,
@@ -113,14 +114,28 @@ def _save_turn(database: "Connection", chat: int, turn: TurnRecord) -> None:
     if known := database.execute(find, [chat, turn.id]).fetchone():
         _update(database, "turns", number := known[0], values)
     else:
-        fixed = ("id", "parent", "kind", "created", "level", "provider", "model", "prompt")
+        fixed = ("id", "parent", "kind", "created", "level", "provider", "model")
         values |= {"chat": chat} | {name: getattr(turn, name) for name in fixed}
         number = _insert(database, "turns", values)
+    has_files = "SELECT 1 FROM attachments WHERE turn = ?"
+    if turn.attachments and not database.execute(has_files, [number]).fetchone():
         for position, file in enumerate(turn.attachments):
             digest = hashlib.sha256(file.data).hexdigest()
             database.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", [digest, file.data])
             row = [number, position, file.name, file.media_type, digest]
             database.execute("INSERT INTO attachments VALUES (?, ?, ?, ?, ?)", row)
+    if turn.triage != UNSCORED or turn.stop:
+        log = asdict(turn.triage)
+        scores = [log.pop("vagueness_score"), log.pop("complexity_score")]
+        logged = [
+            number,
+            *scores,
+            turn.effort.sent,
+            log.pop("outcome"),
+            log.pop("mark"),
+            json.dumps(log),
+        ]
+        database.execute("INSERT OR REPLACE INTO trajectory VALUES (?, ?, ?, ?, ?, ?, ?)", logged)
     if turn.stop or not known:  # Not twice a second: indexing costs far more than saving.
         index_words(database, "turn_words", number, turn.prompt, turn.text)
 

@@ -16,10 +16,14 @@ from zeph_tui.chat.resuming import resume
 from zeph_tui.commands.models import switch
 from zeph_tui.config import Provider
 from zeph_tui.errors import UserError
+from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.store import StoredChat
+from zeph_tui.store.records import Mark
 from zeph_tui.text import counted, one_line, printable
+from zeph_tui.triage import load_models
 from zeph_tui.ui import entries
 from zeph_tui.ui.base import BaseApp
+from zeph_tui.ui.clarify import Clarify
 from zeph_tui.ui.clipboard import part_to_copy
 from zeph_tui.ui.composer import Composer
 from zeph_tui.ui.controls import Controls
@@ -68,6 +72,7 @@ class ChatApp(BaseApp):
         self.transcript = Transcript(self._inks)
         self.conversation = Conversation(self.session, self.transcript, self._inks)
         self.question = Question(self._inks)
+        self.clarify = Clarify(self._inks)
         self._queued = Static(id="queue", markup=False)
         self.palette = Palette(self._inks)
         self.picker = Picker(self._inks, self._picker_closed)
@@ -75,8 +80,8 @@ class ChatApp(BaseApp):
         self.history = History(self, self._inks)
         self.composer = Composer(self._controls.take_key, self._controls.take_paste)
         self._status = StatusBar(self.session, self._inks)
-        yield from (self.transcript, self._queued, self.question, self.palette, self.composer)
-        yield from (self.navigator, self.picker, self._status, self.history)
+        yield from (self.transcript, self._queued, self.question, self.clarify, self.palette)
+        yield from (self.composer, self.navigator, self.picker, self._status, self.history)
 
     @property
     def overlay(self) -> Overlay | None:
@@ -115,6 +120,8 @@ class ChatApp(BaseApp):
         self._controls.update_palette()
         self.draft.save_soon()
         self.draft.show_files()
+        if self.session.selection.choice == AUTO:
+            self.update_status()
 
     def on_transcript_following_changed(self) -> None:
         self.update_status()
@@ -171,6 +178,11 @@ class ChatApp(BaseApp):
         self.copy_to_clipboard(text)
         self.flash(f"{name} sent to the clipboard", 2)
 
+    def mark(self, turn: Turn, mark: Mark) -> None:
+        self.session.mark(turn, mark)
+        self.conversation.redraw(turn)
+        self.flash(f"Marked {mark}" if turn.triage.mark else "Mark removed", 2)
+
     def find(self, text: str) -> None:
         self.navigator.open(text)
 
@@ -217,7 +229,7 @@ class ChatApp(BaseApp):
         self.update_status()
 
     def update_status(self) -> None:
-        self._status.show(self._hints(), urgent=bool(self._flash))
+        self._status.show(self.draft.selection(), self._hints(), urgent=bool(self._flash))
         queue = list(self.runner.queue)
         rows = [f"Queued: {one_line(item.as_typed, 200)}" for item in queue[:_QUEUE_ROWS]]
         if len(queue) > _QUEUE_ROWS:
@@ -294,6 +306,7 @@ class ChatApp(BaseApp):
             await self.history.state.tidy()
             for module in ("zeph_tui.ui.reply", "zeph_tui.store.database"):
                 await asyncio.to_thread(import_module, module)
+            await asyncio.to_thread(load_models)
             await load_client(self.session.selection.provider)
             # Ports that the user has never named are tried only when the picker opens.
             for provider in self.session.directory:

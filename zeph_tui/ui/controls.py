@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from textual import events
 
-from zeph_tui.chat.attachments import AttachmentError
+from zeph_tui.chat.attachments import AttachmentError, read_attachments
 from zeph_tui.commands import REGISTRY
 from zeph_tui.errors import UserError
 from zeph_tui.ui.completion import complete_mention, file_suggestions, mention_at_cursor
@@ -34,6 +34,8 @@ class Controls:
         if event.key != "ctrl+c":
             self._interrupted_at = None
         overlay = app.overlay
+        if not (overlay or app.composer.text) and app.clarify.pick(event.key):
+            return True
         if not (overlay or event.key in _ACTIONS or event.key in _COMMANDS):
             return False
         self.update_palette()
@@ -88,6 +90,9 @@ class Controls:
                 return
         if app.question.answer(app.composer.text):
             app.composer.put("")
+        elif app.clarify.is_open and not REGISTRY.is_command_line(app.composer.text):
+            app.runner.attach(read_attachments(app.composer.text))
+            app.clarify.answer(app.unfold(app.composer.take()))
         elif app.composer.text.strip():
             app.transcript.follow()
             line = app.composer.take()

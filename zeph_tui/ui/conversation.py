@@ -28,6 +28,8 @@ class TurnView:
         self.prompt_entries = range(start, start + 1)
         self.reply_entries = range(start + 1, start + _ENTRIES_A_TURN)
         self._build = build
+        self._prompt: str | None = None
+        self._entries: list[Entry] = []
         self._inks = inks
 
     @cached_property
@@ -38,12 +40,16 @@ class TurnView:
     def is_built(self) -> bool:
         return "reply" in vars(self)
 
-    @cached_property
+    @property
     def entries(self) -> list[Entry]:
-        return [
-            prompt_entry(self.turn.prompt, self.turn.attachments, self._inks),
-            *self.reply.entries,
-        ]
+        turn = self.turn
+        if self._prompt is not turn.prompt:  # Answers to clarifying questions join it.
+            self._prompt = turn.prompt
+            self._entries = [
+                prompt_entry(turn.prompt, turn.attachments, self._inks),
+                *self.reply.entries,
+            ]
+        return self._entries
 
 
 class _Part:
@@ -97,6 +103,10 @@ class Conversation:
         view.reply.advice = self._advice(view.turn) if view.turn.ended else ""
         return view.reply.update(following=self._transcript.following)
 
+    def redraw(self, turn: Turn) -> None:
+        self.refresh(next(view for view in reversed(self.views) if view.turn is turn))
+        self._transcript.redraw()
+
     def toggle_all_thinking(self) -> None:
         if thinkers := [view for view in self.views if view.turn.thinking_parts]:
             self._unfolded = not thinkers[-1].reply.thinking.is_open
@@ -131,6 +141,8 @@ class Conversation:
             if turn.left_out:
                 return "This prompt is left out of the conversation."
             return "" if turn.text_parts else "This prompt goes with the next one."
+        if turn.stop == "questions":
+            return f"Your next message is the answer. {retry} sends the prompt as it was."
         if turn.overflowed:
             more = "/compact makes room, or choose" if turn.parent else "Shorten it, or choose"
             return f"{more} a model with a larger window."

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 from textual.timer import Timer
 
-from zeph_tui.chat import Turn
+from zeph_tui.chat import Selection, Turn
 from zeph_tui.chat.attachments import AttachmentError, Prompt, read_attachments
 from zeph_tui.chat.mentions import mentions_in, path_of
 from zeph_tui.commands import REGISTRY
 from zeph_tui.errors import UserError
 from zeph_tui.providers.lenient import object_at, text_at
-from zeph_tui.reasoning.levels import spoken
+from zeph_tui.reasoning.levels import AUTO, spoken
 from zeph_tui.store.drafts import left_behind, save_draft
 from zeph_tui.store.records import new_id
 from zeph_tui.store.redaction import without_keys
@@ -46,6 +46,17 @@ class Draft:
             raise UserError("That paste holds only spaces, so there is nothing to send.")
         files = read_attachments(typed, Prompt(old.prompt, old.attachments) if old else None)
         return Queued(Prompt(text, files), typed, level, old)
+
+    def selection(self) -> Selection:
+        """Return what the draft would be sent with, which on auto depends on its words."""
+        app, session = self._app, self._app.session
+        typed = app.composer.text if session.selection.choice == AUTO else ""
+        if not typed.strip() or app.clarify.is_open or REGISTRY.is_command_line(typed):
+            return session.selection
+        parent = self.editing.parent if self.editing else next(reversed(session.turns), None)
+        return session.triager.resolved(
+            session.selection, app.composer.pastes.unfold(typed), parent
+        )[0]
 
     def show_files(self) -> None:
         """Name the files that the draft would send, which matters most when it was pasted."""

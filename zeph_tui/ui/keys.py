@@ -38,6 +38,8 @@ MESSAGE_KEYS = (
     Key(("c", "y"), "copy", "Copy the message; a digit copies that code block"),
     Key(("e",), "edit", "Change the prompt, as a new branch"),
     Key(("r",), "retry", "Answer again, as a new branch"),
+    Key(("plus", "f3"), "mark_good", "Mark the reply as good"),
+    Key(("minus", "f4"), "mark_bad", "Mark the reply as bad"),
     Key(("t", "ctrl+o"), "toggle_thinking", "Unfold or fold its thinking"),
     Key(("slash", "ctrl+f"), "search", "Search this chat"),
     Key(("n",), "older_match", "The match before"),
@@ -45,7 +47,14 @@ MESSAGE_KEYS = (
     Key(("escape", "tab", "enter", "ctrl+c"), "close", "Back to the composer"),
 )
 
-_SHORT_NAMES = {"slash": "/", "escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn"}
+_SHORT_NAMES = {
+    "slash": "/",
+    "plus": "+",
+    "minus": "-",
+    "escape": "Esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+}
 
 
 def key_label(name: str) -> str:

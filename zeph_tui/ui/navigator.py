@@ -116,6 +116,12 @@ class Navigator(Overlay):
         self._chat_app.runner.send_again(self._message.view.turn)
         self.close()
 
+    def mark_good(self) -> None:
+        self._chat_app.mark(self._message.view.turn, "good")
+
+    def mark_bad(self) -> None:
+        self._chat_app.mark(self._message.view.turn, "bad")
+
     def toggle_thinking(self) -> None:
         self._chat_app.conversation.toggle_thinking(self._message.view.reply.thinking)
 

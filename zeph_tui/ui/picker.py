@@ -9,7 +9,10 @@ from textual import events
 
 from zeph_tui.chat import Selection, Session
 from zeph_tui.providers.events import Json
+from zeph_tui.reasoning.levels import AUTO
+from zeph_tui.reasoning.options import USUAL_TIERS
 from zeph_tui.strings import description, label
+from zeph_tui.triage.levels import nearest_offered
 from zeph_tui.ui.menu import menu_rows
 from zeph_tui.ui.overlay import Overlay, one_field, retyped
 from zeph_tui.ui.picker_state import PickerState
@@ -103,6 +106,11 @@ class Picker(Overlay):
         else:
             parts = [("Effort", Text(selection.offer, inks.text))]
         sends = ", ".join(_assignments(selection.wire_fields)) or "no thinking field"
+        if selection.choice == AUTO:
+            levels = dict.fromkeys(
+                nearest_offered(tier, selection.spec.choices) for tier in USUAL_TIERS
+            )
+            sends = f"{' or '.join(map(label, levels))}, by the prompt"
         for name, text in [*parts, ("Sends", Text(sends, inks.accent))]:
             for line in text.wrap(CONSOLE, max(width - _LABEL_WIDTH, 1)):
                 yield Text.assemble((name.ljust(_LABEL_WIDTH), inks.muted), line)

@@ -7,6 +7,7 @@ from zeph_tui.commands.matching import best_first
 from zeph_tui.commands.models import key_note
 from zeph_tui.config import Provider
 from zeph_tui.reasoning import normalize_selection
+from zeph_tui.reasoning.levels import AUTO
 
 
 class PickerState:
@@ -80,7 +81,8 @@ class PickerState:
         """The efforts that left and right move through on the highlighted model."""
         untouched = self._untouched[0]
         server_default = [""] if untouched.ladder and not untouched.without_pick().choice else []
-        return server_default + untouched.ladder
+        auto = [AUTO] if AUTO in (*untouched.spec.picks, untouched.choice) else []
+        return server_default + untouched.ladder + auto
 
     @property
     def outcome(self) -> tuple[Selection, str]:

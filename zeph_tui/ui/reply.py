@@ -102,17 +102,23 @@ class ReplyView:
         model = one_line(short_name(selection.model), 80)
         if turn.stand_in:
             model += f", served by {one_line(turn.stand_in, 80)}"
-        effort = (one_line(turn.effort.label, 80), inks.effort(turn.effort.picked or ""))
-        branch = self._branch and f" · {self._branch}"
+        effort = (
+            one_line(turn.effort.label, 80),
+            inks.effort(turn.effort.sent or turn.effort.picked or ""),
+        )
+        mark = turn.triage.mark and f"marked {turn.triage.mark}"
+        branch = "".join(f" · {fact}" for fact in (self._branch, mark) if fact)
         return Text.assemble((f"{model} · ", inks.muted), effort, (branch, inks.muted))
 
     def _last_blocks(self) -> list[Block]:
         turn, inks = self.turn, self._inks
         if not (turn.ended or turn.text_parts or turn.thinking_parts):
-            state = "Loading the model" if turn.is_loading else "Waiting"
+            state = turn.activity or "Waiting"
             waiting = Text.assemble((f"{state}… {turn.elapsed:.0f} s", inks.muted))
             return [Block(lambda width: [clipped(waiting, width)])]
         notes = [warning_entry(warning, inks) for warning in turn.warnings]
+        if turn.stop == "questions" and self.advice:
+            notes.append(notice_entry(self.advice, inks))
         if turn.is_summary:
             kept = "From here the model is sent this summary. The turns above stay in the chat."
             notes.append(notice_entry(kept, inks))

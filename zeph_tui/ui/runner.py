@@ -13,6 +13,7 @@ from zeph_tui.chat import Turn
 from zeph_tui.chat.attachments import Prompt, check_taken
 from zeph_tui.chat.history import since_summary
 from zeph_tui.errors import UserError
+from zeph_tui.providers.request import Attachment
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.ui.conversation import TurnView
 
@@ -74,6 +75,12 @@ class TurnRunner:
                 )
         self._start(summary)
 
+    def attach(self, files: tuple[Attachment, ...]) -> None:
+        """Give the turn that is asking its questions the files that the answer names."""
+        if self._running and files:
+            check_taken(files, self._running.turn.selection)
+            self._running.turn.attachments = files
+
     def need_idle(self) -> None:
         if self.busy:
             raise UserError("A reply is still arriving. Esc stops it.")
@@ -127,7 +134,7 @@ class TurnRunner:
 
     async def _receive(self, view: TurnView, arrived: asyncio.Event) -> None:
         turn = view.turn
-        await self._session.run(turn, arrived.set)
+        await self._session.run(turn, arrived.set, self._app.clarify.ask)
         if view is self._running:
             # After a failure the queue waits, so that the failed prompt can be sent again first.
             self._finish(hold_queue=turn.stop == "error" or turn.overflowed)

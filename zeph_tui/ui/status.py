@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.widget import Widget
 
 from zeph_tui.catalog.ids import short_name
-from zeph_tui.chat import Session
+from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.context import NEARLY_FULL, fill_of
 from zeph_tui.strings import label
 from zeph_tui.text import one_line
@@ -25,10 +25,11 @@ class StatusBar(Widget):
         self._inks = inks
         self._hints: Sequence[str] = ()
         self._is_urgent = False
+        self._selection = session.selection
         self._shown: tuple[object, ...] = ()
         self._chat = Text()
 
-    def show(self, hints: Sequence[str], *, urgent: bool = False) -> None:
+    def show(self, selection: Selection, hints: Sequence[str], *, urgent: bool = False) -> None:
         """Repaint if anything differs. Hints come most needed first."""
         session = self._session
         last = session.turns[-1] if session.turns else None
@@ -41,8 +42,14 @@ class StatusBar(Widget):
         )
         if state != self._shown:
             self._chat = self._about_chat()
-        if (state, hints, urgent) != (self._shown, self._hints, self._is_urgent):
-            self._shown, self._hints, self._is_urgent = state, hints, urgent
+        if (state, selection, hints, urgent) != (
+            self._shown,
+            self._selection,
+            self._hints,
+            self._is_urgent,
+        ):
+            self._shown, self._selection = state, selection
+            self._hints, self._is_urgent = hints, urgent
             self.refresh()
 
     def render(self) -> Text:
@@ -73,7 +80,7 @@ class StatusBar(Widget):
 
     def _setting(self, width: int) -> Text:
         """Where room is short the names give way, so that the effort is never cut."""
-        selection, inks = self._session.selection, self._inks
+        selection, inks = self._selection, self._inks
         provider = Text(one_line(selection.provider.name, 40), inks.muted)
         model = Text(one_line(short_name(selection.model), 120) or "no model", inks.strong)
         dot = Text(" · ", inks.muted)
@@ -82,7 +89,7 @@ class StatusBar(Widget):
         words = selection.effort_label
         if selection.choice and len(words) + 2 * (_SHORTEST_NAME + len(dot)) > width:
             words = label(selection.choice)
-        effort = Text(words, inks.effort(selection.choice))
+        effort = Text(words, inks.effort(selection.auto_level or selection.choice))
         room = width - effort.cell_len - 2 * len(dot)
         model.truncate(max(room - provider.cell_len, room // 2, 1), overflow="ellipsis")
         provider.truncate(max(room - model.cell_len, 1), overflow="ellipsis")

@@ -148,7 +148,7 @@ class Wizard:
         selection = self._session.selection = self._session.selection.without_pick()
         if not selection.spec.choices:
             return False
-        stops = [*([] if selection.spec.known else [""]), *selection.spec.choices]
+        stops = [*([] if selection.spec.known else [""]), *selection.spec.picks]
         options = [Option(choice, label(choice), description(choice)) for choice in stops]
         title = "Which effort by default?" + ("" if selection.spec.verified else " (unverified)")
         choice = await asker.choose(title, options, default=selection.choice)

@@ -1,0 +1,51 @@
+"""A logistic model whose weights are a JSON file of hundredths, one feature a line."""
+
+import json
+import math
+from functools import cache
+from heapq import nlargest
+from pathlib import Path
+
+from zeph_tui.triage.features import Features
+
+WEIGHTS = Path(__file__).with_name("weights")
+_LEAST_WORTH_SAYING = 0.25
+
+
+class Linear:
+    def __init__(self, weights: dict[str, int]) -> None:
+        self._weights = weights
+
+    def probability(self, features: Features) -> float:
+        weight = self._weights.get
+        total = weight("bias", 0) + sum(weight(name, 0) * n for name, n in features.items())
+        return 1 / (1 + math.exp(-max(min(total / 100, 30), -30)))
+
+    def reasons(self, features: Features, direction: int) -> tuple[str, ...]:
+        """Name the features that push hardest in a direction: described ones, then words."""
+        push = {
+            name: direction * self._weights.get(name, 0) * n / 100 for name, n in features.items()
+        }
+        strong = [
+            name for name in nlargest(8, push, push.__getitem__) if push[name] > _LEAST_WORTH_SAYING
+        ]
+        described = [name for name in strong if ":" not in name][:3]
+        words = (
+            name.partition(":")[2]
+            for name in strong
+            if name.startswith(("word:", "first:", "lead:"))
+        )
+        quoted = ", ".join(f'"{word}"' for word in list(dict.fromkeys(words))[:3] if word != "?")
+        return (*described, f"the wording: {quoted}") if quoted else tuple(described)
+
+
+@cache
+def model(name: str) -> Linear:
+    return Linear(json.loads((WEIGHTS / f"{name}.json").read_bytes()))
+
+
+@cache
+def vocabulary() -> dict[str, int]:
+    """Return each known word's rank, the commonest first."""
+    words = (WEIGHTS / "vocabulary.txt").read_text("utf-8").split()
+    return {word: rank for rank, word in enumerate(words)}

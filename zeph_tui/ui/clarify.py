@@ -1,0 +1,69 @@
+"""Clarifying questions above the composer, which stays free for an answer in words."""
+
+import asyncio
+from collections.abc import Sequence
+
+from rich.text import Text
+from textual.widgets import Static
+
+from zeph_tui.chat.questions import Answers
+from zeph_tui.store.records import Question
+from zeph_tui.ui.render.inks import Inks
+
+
+class Clarify(Static):
+    def __init__(self, inks: Inks) -> None:
+        super().__init__(markup=False)
+        self._inks = inks
+        self._questions: Sequence[Question] = ()
+        self._note = ""
+        self._picks: list[str] = []
+        self._answered: asyncio.Future[Answers] | None = None
+        self.border_title = "Before it guesses"
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._answered and not self._answered.done())
+
+    async def ask(self, questions: Sequence[Question], note: str) -> Answers:
+        self._questions, self._note, self._picks = questions, note, []
+        answered = self._answered = asyncio.Future[Answers]()
+        self._show()
+        try:
+            return await answered
+        finally:
+            if self._answered is answered:
+                self.display = False
+
+    def pick(self, key: str) -> bool:
+        """Take a digit if it names an option of the question in turn."""
+        if not (self.is_open and key.isascii() and key.isdigit()):
+            return False
+        options = self._questions[len(self._picks)].options
+        if not 1 <= int(key) <= len(options):
+            return False
+        self._picks.append(options[int(key) - 1])
+        if len(self._picks) == len(self._questions):
+            self.answer("")
+        else:
+            self._show()
+        return True
+
+    def answer(self, typed: str) -> None:
+        if self._answered:
+            self._answered.set_result(Answers(tuple(self._picks), typed.strip()))
+
+    def _show(self) -> None:
+        inks, turn = self._inks, len(self._picks)
+        lines = [Text(self._note, inks.warning)] if self._note else []
+        for n, question in enumerate(self._questions):
+            line = Text.assemble(("› " if n == turn else "  ", inks.heading))
+            line.append(question.text, inks.strong if n == turn else inks.muted)
+            lines.append(line.append(f" {self._picks[n]}", inks.accent) if n < turn else line)
+            for digit, option in enumerate(question.options if n == turn else (), 1):
+                lines.append(Text.assemble((f"  {digit} ", inks.heading), (option, inks.text)))
+        picks = "A digit picks, or type" if self._questions[turn].options else "Type an answer"
+        enter = "with these" if self._picks else "it as it was"
+        self.border_subtitle = f"{picks} · Enter alone sends {enter} · Esc stops"
+        self.update(Text("\n").join(lines))
+        self.display = True
