@@ -121,6 +121,8 @@ async def test_when_the_call_fails_the_reasons_make_the_questions(
     )
     async with launch(prompt="the export is broken, fix the bug") as user:
         await user.sees("What goes wrong?")
+        await user.press("1")
+        assert "2 A plan" in user.screen and "Name the project" in user.screen
 
 
 async def test_leaving_keeps_the_questions_and_there_is_no_second_round(launch, server):

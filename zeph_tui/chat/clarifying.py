@@ -75,7 +75,7 @@ def _parsed(reply: str) -> tuple[Question, ...]:
             questions.append(Question(text, tuple(dict.fromkeys(options))[:_MOST_OPTIONS]))
     if not questions and listed != []:
         raise ValueError("the reply holds no questions")
-    return tuple(questions[:_MOST_QUESTIONS])
+    return _options_first(questions[:_MOST_QUESTIONS])
 
 
 def _from_reasons(turn: Turn) -> tuple[Question, ...]:
@@ -86,4 +86,13 @@ def _from_reasons(turn: Turn) -> tuple[Question, ...]:
         noun, candidates = found
         return (Question(f"Which other {noun} do you mean?", tuple(candidates[:_MOST_OPTIONS])),)
     asked = [question for reason, question in _BY_REASON.items() if reason in reasons]
-    return (*(asked or [_BY_REASON[vagueness.NO_TECHNOLOGY]])[: _MOST_QUESTIONS - 1], _IN_ANY_CASE)
+    chosen = [
+        *(asked or [_BY_REASON[vagueness.NO_TECHNOLOGY]])[: _MOST_QUESTIONS - 1],
+        _IN_ANY_CASE,
+    ]
+    return _options_first(chosen)
+
+
+def _options_first(questions: list[Question]) -> tuple[Question, ...]:
+    """A typed answer ends the round, so options after it could never be picked."""
+    return tuple(sorted(questions, key=lambda question: not question.options))

@@ -9,6 +9,7 @@ from pathlib import Path
 from zeph_tui.triage.features import Features
 
 WEIGHTS = Path(__file__).with_name("weights")
+_TELLS_NOTHING = {"?", "the", "a", "an", "is", "of", "to", "and"}
 _LEAST_WORTH_SAYING = 0.25
 
 
@@ -35,7 +36,8 @@ class Linear:
             for name in strong
             if name.startswith(("word:", "first:", "lead:"))
         )
-        quoted = ", ".join(f'"{word}"' for word in list(dict.fromkeys(words))[:3] if word != "?")
+        telling = [word for word in dict.fromkeys(words) if word not in _TELLS_NOTHING]
+        quoted = ", ".join(f'"{word}"' for word in telling[:3])
         return (*described, f"the wording: {quoted}") if quoted else tuple(described)
 
 
