@@ -138,3 +138,31 @@ def test_the_other_one(asked, answer, candidates):
 def test_any_text_has_a_score(prompt, history):
     for detector in (vagueness, complexity):
         assert 0 <= detector(prompt, chat(*history)).value <= 1
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Wie is de president van Amerika?",
+        "Was kostet Brot in Berlin?",
+        "ajoute OAuth",
+        "fix den Bug",
+    ],
+)
+def test_a_few_english_looking_words_do_not_make_english(prompt):
+    assert vagueness(prompt).value == 0 and 0.2 < complexity(prompt).value < 0.7
+
+
+@pytest.mark.parametrize(
+    "prompt", ["DROP TABLE users", "$ make build", "sudo make install", "set-up"]
+)
+def test_bare_commands_get_no_question(prompt):
+    assert vagueness(prompt).value < 0.5
+
+
+@pytest.mark.parametrize("prompt", ["Is there a word for fear of spiders?", "Now what is 2+2?"])
+def test_a_new_question_does_not_inherit_a_hard_task(prompt):
+    history = chat(HARD, "Here is a proof.")
+    assert (
+        complexity(prompt, history).value < 0.7 < complexity("and what about ABA?", history).value
+    )

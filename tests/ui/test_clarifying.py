@@ -182,3 +182,33 @@ def test_headless_answers_are_scored_with_their_prompt(run, server):
         run("-c --clarify --json -p with failover between regions").json["effort"]["sent"] == "high"
     )
     assert len(texts_in(server.body)) == 3
+
+
+async def test_an_effort_picked_while_it_asks_is_the_one_sent(launch, server):
+    server.will(text=QUESTIONS)
+    async with launch("gpt-6-sol", choice="auto", prompt="add analytics") as user:
+        await user.sees("2 GitHub")
+        await user.enter("/effort xhigh")
+        await user.press("enter")
+        await user.sees("The answer.")
+    assert effort_in(server.body) == "xhigh"
+
+
+async def test_a_queued_message_is_not_taken_for_the_answer(launch, server):
+    reply = server.will(text=QUESTIONS, pause_after="Which")
+    async with launch(prompt="add analytics") as user:
+        await user.sees("Checking what to ask")
+        await user.enter("and name a colour")
+        reply.resume.set()
+        await user.sees("2 GitHub")
+        await user.press("escape")
+        await user.enter("for a shop")
+        await user.sees("The answer.")
+        assert user.app.session.turns[0].triage.answers == ("for a shop",)
+
+
+async def test_the_users_own_question_lines_are_scored(launch, server):
+    task = "Prove that Raft never commits two values at one index, and derive its latency bounds."
+    async with launch("gpt-6-sol", choice="auto", prompt=f"Answer this.\n\nQ: {task}") as user:
+        await user.sees("The answer.")
+    assert [effort_in(seen.body) for seen in server.received] == ["high"]

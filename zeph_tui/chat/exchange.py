@@ -93,6 +93,7 @@ class Exchange:
             turn.activity = "Waiting for your answer"
             changed()
             await ask_user(questions, note)
+            await self._prepare(turn)
         turn.activity = ""
         return True
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from zeph_tui.store.records import Outcome, Question
 
-_ASKED = re.compile(r"^Q: .*\n?|^A: ", re.MULTILINE)
+# Only with an answer under it: a user's own "Q:" line is the very thing to score.
+_ASKED = re.compile(r"^(?:Q: .*\n){1,3}A: (?=\S)", re.MULTILINE)
 _LONGEST_WITH_QUESTIONS = 20_000
 LOOKS_COMPLEX = "This looks complex, so the details matter."
 

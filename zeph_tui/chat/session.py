@@ -156,6 +156,7 @@ class Session:
             chat.save(self.directory.secrets, turn)
             answers = await ask_user(questions, note)
             self.triager.take_answers(turn, answers, learns=not chat.is_private)
+            turn.selection = self.selection_for(turn.level)  # It may have changed meanwhile.
             await commit()
 
         try:

@@ -6,6 +6,7 @@ import re
 from zeph_tui.chat import Session
 from zeph_tui.commands.registry import Command, Frontend
 from zeph_tui.providers.request import Request
+from zeph_tui.reasoning.levels import AUTO
 
 NEXT_PROMPT = "<your next message>"
 # The start of a PNG, JPEG, GIF, WebP or PDF file.
@@ -20,6 +21,8 @@ def show_request(frontend: Frontend, _: str) -> None:
         # Last, so that it is the part left in view.
         _section(session, "Next request", session.preview(NEXT_PROMPT)),
     ]
+    if session.selection.choice == AUTO:
+        sections.append("On auto, the effort will follow from the message that you write.")
     frontend.show("\n\n".join(sections))
 
 

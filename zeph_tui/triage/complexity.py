@@ -42,9 +42,7 @@ _CARRIES_ON = family(
     "go continue keep carry proceed next more further finish now and also but so then why yes yeah "
     "yep sure ok okay no again elaborate expand"
 )
-_POINTS_BACK = family(
-    "it that this those these them above instead same again rest other step there"
-)
+_POINTS_BACK = family("it that this those these them above instead same again rest other step")
 _CLOSES = family(
     "thanks thank thx cheers bye goodbye hi hello hey great perfect nice cool awesome lol"
 )
@@ -94,6 +92,8 @@ def _follows_on(reading: Reading) -> bool:
         and len(_CARRIES_ON.intersection(words) - {"so", "ok", "okay"}) == 0
     ):
         return False
+    if words[0] in _CARRIES_ON and words[3:] and words[1] in ("what", "who", "when", "where"):
+        words = words[1:]  # "Now" in front of a whole question does not tie it to the last.
     asks_on = words[:2] in (("what", "about"), ("what", "if"), ("how", "about"), ("how", "so"))
     # "Why is the sky blue?" starts afresh, where "why not?" does not.
     opens = words[0] in _CARRIES_ON and (words[0] != "why" or len(words) <= 3)

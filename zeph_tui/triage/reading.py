@@ -14,7 +14,10 @@ def family(words: str) -> frozenset[str]:
 _HEAD, _TAIL = 900, 300  # A request is at one end of whatever was pasted with it.
 _TOKEN = re.compile(r"[^\W_]+(?:'[a-z]{1,2}\b|\+\+|#)?")
 _CODE = re.compile(
-    r"`|[{};]\s*$|\w\(.{0,80}\)|[=!<>]=|=>|->|::|\w_\w|\w = |</\w|^\s*(?:def|import) ", re.M
+    r"`|[{};]\s*$|\w\(.{0,80}\)|[=!<>]=|=>|->|::|\w_\w|\w = |</\w|^\s*(?:def|import) "
+    r"|^(?:SELECT|INSERT|UPDATE|DELETE|DROP|ALTER|CREATE) .{0,80}\b(?:FROM|INTO|SET|TABLE|INDEX)\b"
+    r"|^(?:\$|sudo) | --[a-z]",
+    re.M,
 )
 _POLITE = re.compile(
     r"(?:(?:hi|hey|hello|ok|okay|so|please|pls|plz|just|kindly"
@@ -27,11 +30,12 @@ _FOREIGN = family(
     "el la los las una uno del que por para con como esto este cómo qué mi le les des une du "
     "est pour avec dans sur je mon ce cette der das und ist nicht ein eine einen ich mit für "
     "wie mein bitte il gli che di della questo uma não meu você het een niet voor och att det "
-    "jest nie się bir için ve yang dan untuk saya"
+    "jest nie się bir için ve yang dan untuk saya de van den dem zu auf wat hoe hur vad"
 )
 _ENGLISH = family(
     "the a an of to and is are for with this that it my our what how why can you i in on"
 )
+_SHARED = family("a an is i in on")  # Other languages have these too.
 
 
 class Score(NamedTuple):
@@ -60,7 +64,10 @@ class Reading:
         if foreign > english or unspaced > 3 * english:
             return False
         known = sum(word in vocabulary for word in words)
-        return known > 0 and (english > 0 or self.has_code or 2 * known >= len(words))
+        is_sure = self.has_code or any(word in _ENGLISH and word not in _SHARED for word in words)
+        # A terse request is often an English verb and a product's name.
+        needed = 1 / 2 if 0 < len(words) <= 4 and words[0] in vocabulary else 2 / 3
+        return known > 0 and (is_sure or known / len(words) >= needed)
 
 
 def read(prompt: str) -> Reading:

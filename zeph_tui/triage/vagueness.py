@@ -63,10 +63,10 @@ def vagueness(prompt: str, history: Sequence[Said] = ()) -> Score:
         return Score(0.05, ("follows on from the chat",))
     found, guess = features(reading, known), model("guess")
     assumable = _MOST_FOR_OPEN_DETAILS * model("open-details").probability(found)
-    if len(reading.words) < 2 or reading.has_code or reading.length > 600:
-        return Score(
-            assumable, ("is one word" if len(reading.words) < 2 else "brings its own detail",)
-        )
+    if len(reading.words) < 2 or len(reading.text.split()) < 2:
+        return Score(assumable, ("is one word",))
+    if reading.has_code or reading.length > 600:
+        return Score(assumable, ("brings its own detail",))
     chance = guess.probability(found) * (
         1 - model("small-talk").probability(found) ** _SMALL_TALK_POWER
     )

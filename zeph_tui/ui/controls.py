@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from textual import events
 
-from zeph_tui.chat.attachments import AttachmentError, read_attachments
+from zeph_tui.chat.attachments import AttachmentError
 from zeph_tui.commands import REGISTRY
 from zeph_tui.errors import UserError
 from zeph_tui.ui.completion import complete_mention, file_suggestions, mention_at_cursor
@@ -90,8 +90,11 @@ class Controls:
                 return
         if app.question.answer(app.composer.text):
             app.composer.put("")
-        elif app.clarify.is_open and not REGISTRY.is_command_line(app.composer.text):
-            app.runner.attach(read_attachments(app.composer.text))
+        elif app.clarify.is_open and not (
+            app.draft.editing or REGISTRY.is_command_line(app.composer.text)
+        ):
+            if app.composer.text.strip():
+                app.runner.attach(app.draft.queued(app.composer.text, "").prompt.attachments)
             app.clarify.answer(app.unfold(app.composer.take()))
         elif app.composer.text.strip():
             app.transcript.follow()

@@ -53,7 +53,8 @@ class TurnRunner:
     def send(self, queued: Queued) -> None:
         if queued.level or self._session.selection.model:
             check_taken(queued.prompt.attachments, self._session.selection_for(queued.level))
-        self.queue.append(queued)
+        is_an_answer = any(turn.stop == "questions" for turn in self._session.turns[-1:])
+        self.queue.insert(0 if is_an_answer else len(self.queue), queued)
         self._advance()
 
     def send_again(self, turn: Turn | None, level: str = "", model: str = "") -> None:
@@ -94,7 +95,10 @@ class TurnRunner:
         """End the reply now, keeping what arrived."""
         if self._running:
             self.abandon()
-            self._finish(hold_queue=hold_queue or self._running.turn.kind == "summary")
+            turn = self._running.turn
+            self._finish(
+                hold_queue=hold_queue or turn.kind == "summary" or turn.stop == "questions"
+            )
 
     def abandon(self) -> None:
         """End the reply and save it, without drawing."""
