@@ -97,7 +97,7 @@ def open_from_history(data: Path, chat: str) -> float:
     with app(data, "--resume") as type_and_wait:
         type_and_wait("", "History")
         type_and_wait(chat, f"{chat} · ")
-        time.sleep(1.5)  # Past the background imports.
+        time.sleep(5)  # Past the background imports.
         began = time.perf_counter()
         type_and_wait("\r", "anything")
         return time.perf_counter() - began
