@@ -45,7 +45,7 @@ async def questions_for(
 ) -> tuple[Question, ...]:
     """Return at most three questions, or none if the model finds that nothing needs asking."""
     selection = turn.selection
-    cheapest = selection.pick(selection.spec.choices[0]) if selection.choice else selection
+    cheapest = selection.pick(selection.weakest) if selection.weakest else selection
     quotes = [f"<system>\n{turn.system[:_LONGEST_QUOTE]}\n</system>\n"] if turn.system else []
     for role, text in history_before(turn.parent)[-_MESSAGES_QUOTED:]:
         quotes.append(f"<{role}>\n{_opening(text)}\n</{role}>\n")

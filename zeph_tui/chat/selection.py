@@ -167,6 +167,11 @@ class Selection:
         """Tell whether both are the same model at the same provider."""
         return (self.provider.name, self.model) == (other.provider.name, other.model)
 
+    @property
+    def weakest(self) -> str:
+        """The cheapest choice, or "" where no thinking field is sent."""
+        return next(iter(self.spec.choices), "") if self.choice else ""
+
     def pick(self, word: str, *, as_flag: bool = False) -> "Selection":
         """Return this with a level that was asked for by name. One not offered is refused."""
         wanted = canonical(word)

@@ -113,7 +113,7 @@ class Session:
         last, selection = self._last, self.selection_for()
         parent = last.parent if last and last.overflowed and not last.text_parts else last
         # The weakest effort leaves the most room, and the heading says which was used.
-        level = next(iter(selection.spec.choices), "") if selection.choice else ""
+        level = selection.weakest
         turn = self._turn(f"/compact {focus}".strip(), self.selection_for(level), level, parent)
         turn.kind, turn.may_ask = "summary", False
         transcript_of(turn.ancestors())

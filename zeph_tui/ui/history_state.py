@@ -35,10 +35,6 @@ class HistoryState:
     def has_more(self) -> bool:
         return len(self.rows) >= (browsing.MOST_FOUND if self.query.strip() else self._limit)
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._deleted)
-
     async def tidy(self) -> None:
         """Finish what a crash left undone. It is no reason to wait, or to warn."""
         if self._store.file.exists() and not (self._store.read_only or self._store.is_failing):
