@@ -53,4 +53,11 @@ def _count(value: object) -> int:
     return value
 
 
+def _dollars(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e9:
+        raise ValueError(f"{value!r} is not an amount of dollars. Write one such as 0.5, unquoted.")
+    return value
+
+
 Count = Annotated[int, Check(_count)]
+Dollars = Annotated[float, Check(_dollars)]

@@ -25,7 +25,8 @@ async def test_thinking_is_asked_for_and_kept_apart(session, server):
     server.will(text="\nCafé\u2028☕ time.", thinking="Hmm, well.")
     turn = await ask(session)
     assert (turn.thinking, turn.text, turn.stop) == ("Hmm, well.", "Café\u2028☕ time.", "end")
-    assert turn.usage == Usage(12, 30, None if on(session) == "ollama" else 20)
+    reasoning, cached = None if on(session) == "ollama" else 20, {"anthropic": 7}.get(on(session))
+    assert turn.usage == Usage(12, 30, reasoning, cached)
 
 
 @pytest.mark.parametrize("stop", ["length", "refusal"])

@@ -10,7 +10,7 @@ from typing import Annotated, Self
 
 from zeph_tui.catalog.hosts import HOSTS, Host
 from zeph_tui.catalog.ids import bare_name, lookup_key
-from zeph_tui.checks import Check, Count, Schema, one_of
+from zeph_tui.checks import Check, Count, Dollars, Schema, one_of
 from zeph_tui.reasoning import is_declarable, normalize_advertised, ordered_efforts
 from zeph_tui.reasoning.budgets import FAMILIES, SMALLEST_CLAUDE_BUDGET
 from zeph_tui.reasoning.modes import DIALECTS, MODES, OFF_SUPPORTS
@@ -55,6 +55,11 @@ class ModelEntry(Schema):
     context: Count | None = None
     images: bool | None = None
     pdfs: bool | None = None
+    # For a million tokens.
+    input_usd: Dollars | None = None
+    output_usd: Dollars | None = None
+    cached_usd: Dollars | None = None
+    cache_write_usd: Dollars | None = None
 
     @property
     def names_budget(self) -> bool:

@@ -4,7 +4,6 @@ import asyncio
 import json
 import sys
 from contextlib import suppress
-from dataclasses import asdict
 
 from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.attachments import Prompt, read_attachments
@@ -130,7 +129,7 @@ def _summary(turn: Turn, chat: str | None, warnings: list[str]) -> Json:
             *([turn.problem] if turn.problem and not failed else []),
         ],
         "effort": {"picked": effort.picked, "sent": effort.sent, "budget": effort.budget},
-        "usage": asdict(turn.usage),
+        "usage": {name: getattr(turn.usage, name) for name in ("input", "output", "reasoning")},
         "cost_usd": None,
         "seconds": {
             "first_token": _rounded(turn.first_token_seconds),

@@ -5,13 +5,25 @@ from pathlib import Path
 from typing import Annotated
 
 from zeph_tui.catalog import HOSTS, ModelEntry
-from zeph_tui.checks import Check, Count, Schema, one_of
+from zeph_tui.checks import Check, Count, Dollars, Schema, one_of
 from zeph_tui.config import values
 
 
 def _share(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise ValueError(f"{value!r} is not a number from 0 to 1.")
+    return value
+
+
+def _temperature(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 2:
+        raise ValueError(f"{value!r} is not a number from 0 to 2.")
+    return value
+
+
+def _retries(value: object) -> int:
+    if type(value) is not int or not 0 <= value <= 10:
+        raise ValueError(f"{value!r} is not a whole number from 0 to 10.")
     return value
 
 
@@ -47,6 +59,9 @@ class ProviderEntry(ModelAndEffort):
     api_key_command: Annotated[str | tuple[str, ...], Check(values.read_command)] = ""
     max_tokens: Count | None = None
     context: Count | None = None
+    temperature: Annotated[float, Check(_temperature)] | None = None
+    silence_seconds: Count | None = None
+    retries: Annotated[int, Check(_retries)] | None = None
     mask_secrets: bool | None = None
     models: dict[str, ModelEntry] = field(default_factory=dict)
 
@@ -66,11 +81,22 @@ class Triage(Schema):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Spending(Schema):
+    turn_usd: Dollars | None = None
+    day_usd: Dollars | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class ConfigFile(Effort):
     default_provider: str = ""
     system: str = ""
     mask_secrets: bool = False
     theme: str = ""
+    language: str = ""
+    notify: Annotated[str, one_of(("bell", "desktop", "off"))] = "bell"
+    # Checked when the app starts, where a wrong one costs only itself.
+    keys: Annotated[dict[str, object], Check(values.read_table)] = field(default_factory=dict)
+    spending: Spending = field(default_factory=Spending)
     providers: dict[str, ProviderEntry] = field(default_factory=dict)
     presets: dict[str, Preset] = field(default_factory=dict)
     triage: Triage = field(default_factory=Triage)

@@ -65,6 +65,12 @@ def read_command(value: object) -> str | tuple[str, ...]:
     return value if isinstance(value, str) else tuple(map(str, words))
 
 
+def read_table(value: object) -> dict[str, object]:
+    if not isinstance(value, dict):
+        raise UserError("write a table, under a [heading].")
+    return value
+
+
 def read_ollama_host(value: str) -> str:
     """Read OLLAMA_HOST, which may leave out the scheme, the host or the port."""
     if "://" not in value:

@@ -82,6 +82,8 @@ class MessagesReader(Reader):
             input=sum(inputs) if inputs else None,
             output=count_at(self._usage, "output_tokens"),
             reasoning=count_at(self._usage, "output_tokens_details", "thinking_tokens"),
+            cached=count_at(self._usage, "cache_read_input_tokens"),
+            cache_written=count_at(self._usage, "cache_creation_input_tokens"),
         )
 
     def _sealed(self) -> tuple[Json, ...]:

@@ -8,9 +8,19 @@ from itertools import groupby
 from pathlib import PurePath
 
 from zeph_tui.catalog import ModelSpec
-from zeph_tui.providers.events import Event, Json, ServedBy, Stop, StopReason, Text, Thinking, Usage
+from zeph_tui.providers.events import (
+    Billed,
+    Event,
+    Json,
+    ServedBy,
+    Stop,
+    StopReason,
+    Text,
+    Thinking,
+    Usage,
+)
 from zeph_tui.providers.history import as_content, replay
-from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
+from zeph_tui.providers.lenient import amount_at, count_at, object_at, objects_at, text_at
 from zeph_tui.providers.openai_responses import openai_effort
 from zeph_tui.providers.request import Ask, Message, Request
 from zeph_tui.providers.template_quirks import primed_to_think
@@ -20,6 +30,7 @@ from zeph_tui.reasoning import Config
 from zeph_tui.reasoning.modes import OPENAI_COMPLETIONS
 
 _STOPS: dict[str, StopReason] = {"length": "length", "content_filter": "refusal"}
+_TICKS_A_DOLLAR = 1e10  # xAI's unit.
 # With these the server says that it gave up, so the reply is not whole.
 _FAILED = ("error", "abort", "insufficient_system_resource")
 
@@ -50,6 +61,8 @@ class CompletionsReader(Reader):
                 yield Stop(reason, sealed=self._sealed() if reason == "end" else ())
         if usage := object_at(payload, "usage") or object_at(payload, "x_groq", "usage"):
             yield self._counted(usage)
+            if (dollars := self._billed(usage)) is not None:
+                yield Billed(dollars)
 
     def flush(self) -> Iterator[Event]:
         return self._tags.flush()
@@ -79,7 +92,20 @@ class CompletionsReader(Reader):
             if prompt is not None and (total := count_at(usage, "total_tokens")):
                 outside = total == prompt + output + reasoning
             output += reasoning if outside else 0
-        return Usage(prompt, output, reasoning)
+        details = object_at(usage, "prompt_tokens_details")
+        cached = count_at(details, "cached_tokens")
+        if cached is None:
+            cached = count_at(usage, "prompt_cache_hit_tokens")  # DeepSeek's name.
+        return Usage(prompt, output, reasoning, cached, count_at(details, "cache_write_tokens"))
+
+    def _billed(self, usage: Json) -> float | None:
+        if (ticks := amount_at(usage, "cost_in_usd_ticks")) is not None:
+            return ticks / _TICKS_A_DOLLAR
+        if (cost := amount_at(usage, "cost")) is None:
+            return None
+        # With the user's own key behind it, OpenRouter's cost is only its fee.
+        upstream = amount_at(usage, "cost_details", "upstream_inference_cost")
+        return cost + (upstream or 0) if usage.get("is_byok") is True else cost
 
     def _sealed(self) -> tuple[Json, ...]:
         """OpenRouter streams each of its reasoning details in pieces, and wants them back whole."""

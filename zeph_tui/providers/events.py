@@ -20,11 +20,13 @@ class Text:
 
 @dataclass(frozen=True)
 class Usage:
-    """Token counts so far. `input` includes cached tokens and `output` includes reasoning."""
+    """Token counts so far. `input` includes both cache counts, and `output` includes reasoning."""
 
     input: int | None = None
     output: int | None = None
     reasoning: int | None = None
+    cached: int | None = None
+    cache_written: int | None = None
 
     def __add__(self, other: "Usage") -> "Usage":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -39,6 +41,20 @@ class ServedBy:
 
 
 @dataclass(frozen=True)
+class ServedAt:
+    """The effort that the server says it is running, in the wire's spelling."""
+
+    effort: str
+
+
+@dataclass(frozen=True)
+class Billed:
+    """What the server says that it charged."""
+
+    dollars: float
+
+
+@dataclass(frozen=True)
 class Stop:
     """The server ended the reply. `sealed` is the reply as this wire wants it sent back."""
 
@@ -47,4 +63,4 @@ class Stop:
     sealed: tuple[Json, ...] = ()
 
 
-Event = Thinking | Text | Usage | ServedBy | Stop
+Event = Thinking | Text | Usage | ServedBy | ServedAt | Billed | Stop

@@ -123,4 +123,5 @@ def _counted(usage: Json) -> Usage:
     """Gemini counts thoughts apart from the answer."""
     thoughts = count_at(usage, "thoughtsTokenCount")
     answer = Usage(count_at(usage, "promptTokenCount"), count_at(usage, "candidatesTokenCount"))
-    return answer + Usage(output=thoughts, reasoning=thoughts)
+    cached = count_at(usage, "cachedContentTokenCount")
+    return answer + Usage(output=thoughts, reasoning=thoughts, cached=cached)

@@ -16,7 +16,15 @@ def text_at(value: object, *path: str) -> str:
 
 def count_at(value: object, *path: str) -> int | None:
     found = _at(value, path)
-    return found if type(found) is int else None
+    return found if type(found) is int and 0 <= found < 2**53 else None
+
+
+def amount_at(value: object, *path: str) -> float | None:
+    """Return a finite number that is not negative."""
+    found = _at(value, path)
+    if isinstance(found, bool) or not isinstance(found, int | float):
+        return None
+    return found if 0 <= found < 1e18 else None
 
 
 def size_at(value: object, *path: str) -> int | None:

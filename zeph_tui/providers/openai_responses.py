@@ -6,7 +6,17 @@ from importlib import import_module
 from pathlib import PurePath
 
 from zeph_tui.catalog import Host, ModelSpec
-from zeph_tui.providers.events import Event, Json, ServedBy, Stop, StopReason, Text, Thinking, Usage
+from zeph_tui.providers.events import (
+    Event,
+    Json,
+    ServedAt,
+    ServedBy,
+    Stop,
+    StopReason,
+    Text,
+    Thinking,
+    Usage,
+)
 from zeph_tui.providers.history import as_content, replay
 from zeph_tui.providers.http import Response, sdk_response, sdk_settings
 from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
@@ -40,7 +50,7 @@ class ResponsesReader(Reader):
             case "response.output_item.done":
                 self._items.append(object_at(payload, "item"))
             case "response.created":
-                yield ServedBy(text_at(payload, "response", "model"))
+                yield from _served(object_at(payload, "response"))
             case "response.completed" | "response.incomplete":
                 yield from self._end(payload)
 
@@ -53,11 +63,14 @@ class ResponsesReader(Reader):
 
     def _end(self, payload: Json) -> Iterator[Event]:
         response = object_at(payload, "response")
-        yield ServedBy(text_at(response, "model"))
+        yield from _served(response)
+        usage = object_at(response, "usage")
         yield Usage(
-            input=count_at(response, "usage", "input_tokens"),
-            output=count_at(response, "usage", "output_tokens"),
-            reasoning=count_at(response, "usage", "output_tokens_details", "reasoning_tokens"),
+            input=count_at(usage, "input_tokens"),
+            output=count_at(usage, "output_tokens"),
+            reasoning=count_at(usage, "output_tokens_details", "reasoning_tokens"),
+            cached=count_at(usage, "input_tokens_details", "cached_tokens"),
+            cache_written=count_at(usage, "input_tokens_details", "cache_write_tokens"),
         )
         cause = text_at(response, "incomplete_details", "reason")
         reason: StopReason = "end" if payload["type"] == "response.completed" else "length"
@@ -134,6 +147,12 @@ def openai_effort(spec: ModelSpec, thinking: Config | None) -> str:
         return "none"
     # These wires have no word for "on", so a model that is off by default needs some tier.
     return thinking.effort or ("" if spec.default_on else MEDIUM)
+
+
+def _served(response: Json) -> Iterator[Event]:
+    yield ServedBy(text_at(response, "model"))
+    if effort := text_at(response, "reasoning", "effort"):
+        yield ServedAt(effort)
 
 
 def _item(message: Message) -> Json:

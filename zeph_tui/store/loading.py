@@ -101,7 +101,7 @@ def _turn(row: dict[str, Any], files: list[Attachment]) -> TurnRecord:
         stop=row["stop"],
         detail=row["detail"],
         warnings=tuple(map(str, warnings)) if isinstance(warnings, list) else (),
-        usage=Usage(row["usage_input"], row["usage_output"], row["usage_reasoning"]),
+        usage=Usage(*(row[f"usage_{field.name}"] for field in fields(Usage))),
         seconds=Seconds(
             row["seconds_first_token"], row["seconds_first_word"], row["seconds_total"]
         ),

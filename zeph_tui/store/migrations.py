@@ -98,4 +98,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             details TEXT NOT NULL
         )""",
     ),
+    (
+        "ALTER TABLE turns ADD COLUMN usage_cached INTEGER",
+        "ALTER TABLE turns ADD COLUMN usage_cache_written INTEGER",
+    ),
 )

@@ -3,10 +3,10 @@
 import sys
 
 from textual.app import App
-from textual.theme import Theme as TextualTheme
 from textual.worker import WorkerFailed
 
 from zeph_tui.ui.render.inks import inks_for
+from zeph_tui.ui.textual_theme import for_textual
 from zeph_tui.ui.theme import Theme
 
 
@@ -16,7 +16,7 @@ class BaseApp(App[None]):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.register_theme(_for_textual(theme))
+        self.register_theme(for_textual(theme))
         self.theme = f"zeph-{theme.name}"
         self.crash: BaseException | None = None
         self._inks = inks_for(theme)
@@ -33,23 +33,3 @@ class BaseApp(App[None]):
         self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)
         super()._handle_exception(error)
         self._exit_renderables.clear()
-
-
-def _for_textual(theme: Theme) -> TextualTheme:
-    colors = theme.colors
-    return TextualTheme(
-        name=f"zeph-{theme.name}",
-        dark=theme.dark,
-        primary=colors["accent"],
-        accent=colors["accent"],
-        foreground=colors["text"],
-        background=colors["background"],
-        surface=colors["surface"],
-        warning=colors["warning"],
-        error=colors["error"],
-        variables={
-            "zeph-muted": colors["muted"],
-            "zeph-border": colors["border"],
-            "input-selection-background": colors["selection"],
-        },
-    )
