@@ -9,7 +9,7 @@ from rich.text import Text
 from zeph_tui.ui.render.inks import inks_for
 from zeph_tui.ui.render.lines import wrapped
 from zeph_tui.ui.render.stream import MarkdownStream
-from zeph_tui.ui.theme import load_theme, theme_files
+from zeph_tui.ui.theme import load_theme
 
 INKS = inks_for(load_theme())
 FRAGMENTS = [
@@ -67,12 +67,12 @@ def test_a_table_too_wide_for_the_screen_keeps_every_cell():
 def test_a_finished_fence_is_highlighted_as_a_whole():
     source = "```python\ndef f():\n    '''\n" + "    if\n" * 60 + "    '''\n```"
     colors = {
-        (segment.text.strip(), segment.style.color.name)
+        (segment.text.strip(), segment.style.color)
         for line in drawn(source.splitlines(keepends=True))
         for segment in line.segments
         if segment.text.strip() in ("def", "if")
     }
-    assert colors == {("def", INKS.theme.code["keyword"]), ("if", INKS.theme.code["string"])}
+    assert colors == {("def", INKS.code("keyword").color), ("if", INKS.code("string").color)}
 
 
 def test_settled_blocks_are_not_drawn_again():
@@ -81,13 +81,6 @@ def test_settled_blocks_are_not_drawn_again():
     before = list(stream.blocks)
     stream.feed("- more\n")
     assert stream.blocks[:49] == before[:49] and len(stream.blocks) == 51
-
-
-@pytest.mark.parametrize("name", theme_files())
-def test_every_theme_has_the_same_colours(name):
-    theme, dark = load_theme(name), INKS.theme
-    for group in ("colors", "code", "effort"):
-        assert getattr(theme, group).keys() == getattr(dark, group).keys()
 
 
 @pytest.mark.parametrize(

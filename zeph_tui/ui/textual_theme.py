@@ -1,25 +1,101 @@
-"""A theme in the form that Textual's stylesheets read."""
+"""Puts a theme on the screen.
 
+Inks and stylesheets hold stand-in colours (see `render.inks`). One line filter swaps them for the
+theme's, so a change of theme repaints the screen and lays out nothing.
+"""
+
+import os
+from functools import lru_cache
+from typing import Any
+
+from rich.color import Color as RichColor
+from rich.segment import Segment
+from rich.style import Style
+from textual.app import App
+from textual.color import Color
+from textual.filter import LineFilter
 from textual.theme import Theme as TextualTheme
 
-from zeph_tui.ui.theme import Theme
+from zeph_tui.ui.render.inks import STAND_INS
+from zeph_tui.ui.theme import Theme, shipped_theme
+
+_ROLES = {RichColor.parse(color).triplet: role for role, color in STAND_INS.items()}
+_ATTRIBUTES = ("bold", "dim", "italic", "underline", "reverse", "strike")
+_EFFECTS = ("dim", "reverse")
+# A stylesheet can use these as they are. A blend, such as `$accent 50%`, comes out as plain text.
+_VARIABLES = {
+    "background": "background",
+    "surface": "surface",
+    "foreground": "text",
+    "primary": "accent",
+    "accent": "accent",
+    "warning": "warning",
+    "error": "error",
+    "zeph-muted": "muted",
+    "zeph-border": "border",
+    "input-cursor-foreground": "text",
+    "input-cursor-background": "background",
+    "input-selection-foreground": "text",
+    "input-selection-background": "selection",
+    "screen-selection-foreground": "text",
+    "screen-selection-background": "selection",
+    "scrollbar": "border",
+    "scrollbar-hover": "muted",
+    "scrollbar-active": "accent",
+}
+
+
+def apply_theme(app: App[Any], theme: Theme) -> None:
+    """Show everything in this theme from now on. It can be called before the app runs."""
+    # Textual's own filters would turn the terminal's colours to RGB, and NO_COLOR to greys.
+    app._filters[:] = [_Colorist(theme)]
+    for screen in app.screen_stack if app.is_running else ():
+        screen.refresh()
+        for widget in screen.walk_children():
+            widget.refresh()
+
+
+def theme_of(app: App[Any]) -> Theme | None:
+    """Return the theme that was applied last."""
+    return next((f.theme for f in app.get_line_filters() if isinstance(f, _Colorist)), None)
 
 
 def for_textual(theme: Theme) -> TextualTheme:
-    colors = theme.colors
+    """Return the variables that stylesheets read. They serve every later theme too."""
+    variables = {name: STAND_INS[f"colors.{role}"] for name, role in _VARIABLES.items()}
     return TextualTheme(
         name=f"zeph-{theme.name}",
-        dark=theme.dark,
-        primary=colors["accent"],
-        accent=colors["accent"],
-        foreground=colors["text"],
-        background=colors["background"],
-        surface=colors["surface"],
-        warning=colors["warning"],
-        error=colors["error"],
-        variables={
-            "zeph-muted": colors["muted"],
-            "zeph-border": colors["border"],
-            "input-selection-background": colors["selection"],
-        },
+        primary=variables["primary"],
+        variables=variables | {"input-cursor-text-style": "reverse"},
     )
+
+
+class _Colorist(LineFilter):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.theme = theme
+        self._colors = theme.colors
+        if os.environ.get("NO_COLOR"):
+            self._colors = {
+                role: color if color in _EFFECTS else "default"
+                for role, color in shipped_theme("terminal").colors.items()
+            }
+        self._colored = lru_cache(maxsize=1024)(self._color)
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        colored = self._colored
+        return [Segment(text, colored(style)) for text, style, _ in segments]
+
+    def _color(self, style: Style | None) -> Style:
+        style = style or Style.null()
+        ink = self._swapped(style.color, "colors.text")
+        paper = self._swapped(style.bgcolor, "colors.background")
+        attributes = {name: getattr(style, name) for name in _ATTRIBUTES}
+        attributes |= {effect: True for effect in _EFFECTS if effect in (ink, paper)}
+        color, bgcolor = (None if c in ("default", *_EFFECTS) else c for c in (ink, paper))
+        return Style(
+            color=color, bgcolor=bgcolor, link=style.link, meta=style.meta or None, **attributes
+        )
+
+    def _swapped(self, color: RichColor | None, otherwise: str) -> str:
+        return self._colors[_ROLES.get(color.triplet if color else None, otherwise)]

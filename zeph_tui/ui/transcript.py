@@ -14,6 +14,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.textual_theme import apply_theme, theme_of
 from zeph_tui.ui.viewport import Entry, Place, Row, Viewport
 
 _LINES_A_WHEEL_STEP = 3
@@ -173,6 +174,10 @@ class Transcript(Widget):
             start, end = _within(selection.get_span(row.place.number) or (0, 0), row)
             pieces += [row.line.plain[start:end], row.line.joint]
         return "".join(pieces[:-1]), "\n"
+
+    def on_mount(self) -> None:
+        if theme_of(self.app) is None:
+            apply_theme(self.app, self._inks.theme)
 
     def on_resize(self) -> None:
         self._strips.clear()

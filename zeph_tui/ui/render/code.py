@@ -104,4 +104,4 @@ def _lexer(language: str) -> Lexer | None:
 @cache
 def _style(kind: _TokenType, inks: Inks) -> Style:
     role = next((_ROLES[family] for family in reversed(kind.split()) if family in _ROLES), None)
-    return Style(color=inks.theme.code[role]) if role else inks.text
+    return inks.code(role) if role else inks.text
