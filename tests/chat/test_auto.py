@@ -7,7 +7,7 @@ import pytest
 from tests.support import listings
 from tests.support.chat import Recorder, again, ask, effort_in, settled
 from tests.support.server import failure
-from zeph_tui.chat.chat_score import chat_score
+from zeph_tui.chat.chat_score import Try, chat_score
 from zeph_tui.config.folders import chats_file
 from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import spoken
@@ -138,7 +138,7 @@ def turn(id, prompt, sent="low", mark="", outcome="", stop="end"):
     ],
 )
 def test_the_chat_score(turns, parts, total):
-    score = chat_score(turns)
+    score = chat_score(list(map(Try.of, turns)))
     assert tuple(score) == parts and score.total == pytest.approx(total)
 
 

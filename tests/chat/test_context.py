@@ -77,7 +77,8 @@ async def test_a_summary_stands_in_and_the_stored_chat_stays_whole(start, server
     assert (last, len(resumed.turns)) == ("fourth", 5) and '"signature"' in json.dumps(server.body)
 
 
-async def test_a_chat_that_does_not_fit_is_summarized_in_pieces(start, server):
+async def test_a_chat_that_does_not_fit_is_summarized_in_pieces(start, configure, server):
+    configure(box="models.mystery = { input_usd = 0, output_usd = 1e6 }")
     session = start("mystery", provider="box")
     words = [f"<{n}>" for n in range(1200)]
     for n in range(0, 1200, 200):
@@ -92,7 +93,8 @@ async def test_a_chat_that_does_not_fit_is_summarized_in_pieces(start, server):
     ]
     pieces = (text.partition("\n")[2].rpartition("\n</conversation>")[0] for text in read)
     joined = "".join(p.removeprefix("Summary of the start: The answer.\n\n") for p in pieces)
-    assert all(word in joined for word in words) and summary.usage.output == 30 * len(read)
+    assert all(word in joined for word in words)
+    assert summary.cost.usd == 30 * len(read)
     assert (await ask(session, "more")).stop == "end"
 
 

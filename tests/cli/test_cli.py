@@ -22,6 +22,7 @@ def test_stdout_has_the_answer_alone(run, server):
 def test_the_json_object(run):
     result = run("-p --json hi -m claude-haiku-4-5 --reasoning-effort HIGH").json
     seconds = result.pop("seconds")
+    assert result.pop("receipt")["answer_tokens"] == 10
     assert result.pop("chat") in run("export").out
     assert 0 <= seconds["first_token"] <= seconds["total"]
     assert result == {
@@ -34,7 +35,7 @@ def test_the_json_object(run):
         "warnings": [],
         "effort": {"picked": "high", "sent": "high", "budget": 6000},
         "usage": {"input": 12, "output": 30, "reasoning": 20},
-        "cost_usd": None,
+        "cost_usd": 0.0001557,
     }
 
 

@@ -1,5 +1,8 @@
 """The installed command against a real llama.cpp server, which speaks all three wires."""
 
+import time
+
+import httpx
 import pytest
 
 from tests.support import listings
@@ -96,3 +99,34 @@ async def test_a_real_overflow_is_compacted(gguf, home, write_config, start_bare
         summary = session.begin_summary()
         await session.run(summary, lambda: None)
         assert summary.is_summary and (await ask(session, "The dog is named Rex. " * 40)).text
+
+
+def test_the_receipt_has_the_servers_own_counts(wire, url, flags):
+    _, result, _ = run(*flags, "-p", QUESTION)
+    messages = [{"role": "user", "content": QUESTION}]
+    template = httpx.post(f"{url}/apply-template", json={"messages": messages}).json()["prompt"]
+    sent, answer = (
+        len(httpx.post(f"{url}/tokenize", json={"content": text}).json()["tokens"])
+        for text in (template, result["text"])
+    )
+    receipt, ending = result["receipt"], int(result["stop"] == "end")
+    assert (receipt["input_tokens"], receipt["output_tokens"]) == (sent, answer + ending)
+    assert not receipt["estimated"] and receipt["tokens_per_second"] > 0
+
+
+def test_the_lanes_of_a_comparison_run_together(gguf, home, write_config):
+    """The server itself is asked how many of its slots are at work."""
+    with llama_server(gguf, home, "--parallel", "2", "--slots") as url:
+        model = 'models.m = { mode = "toggle", efforts = ["low", "high"] }'
+        entry = f'type = "llamacpp"\nbase_url = "{url}"\nmodel = "m"\nmax_tokens = 200\n{model}'
+        write_config(f"[providers.llama]\n{entry}")
+        with Terminal("--no-clarify", "Write a long story about a fox.", cwd=home) as terminal:
+            terminal.wait_for("tok/s")
+            terminal.wait_until_gone("Esc stops")
+            terminal.type("/compare low high\r")
+            terminal.wait_for("1-2 keeps one")
+            deadline = time.monotonic() + 120
+            while sum(slot["is_processing"] for slot in httpx.get(f"{url}/slots").json()) < 2:
+                assert time.monotonic() < deadline
+            terminal.type("2")
+            terminal.wait_for("Kept high.")

@@ -47,8 +47,9 @@ def test_what_a_reply_keeps(run):
     chat = run("export --format json").json
     (turn,) = chat["turns"]
     assert (chat["id"], chat["title"]) == (result["chat"], "hi")
-    for name in ("provider", "model", "text", "thinking", "usage", "stop"):
+    for name in ("provider", "model", "text", "thinking", "stop"):
         assert turn[name] == result[name]
+    assert turn["usage"] == result["usage"] | {"cached": 7, "cache_written": None}
     assert turn["effort"] == result["effort"] | {"label": "high (6,000 tokens)"}
 
 

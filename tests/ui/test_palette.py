@@ -47,6 +47,6 @@ async def test_escape_closes_it_until_the_next_edit(launch):
 
 
 async def test_help_lists_commands_and_keys(launch):
-    async with launch(size=(140, 40)) as user:
+    async with launch(size=(140, 100)) as user:
         await user.press("f1")
         assert "/effort, /reasoning" in user.screen and "Shift+Tab" in user.screen

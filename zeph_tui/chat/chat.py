@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from zeph_tui.chat.costs import Total
 from zeph_tui.chat.turn import Turn
 from zeph_tui.store import ChatRecord, Setup, Store, StoredChat
 from zeph_tui.store.records import new_id, stamp, title_from
@@ -29,6 +30,7 @@ class Chat:
         self.record = replace(record, headless=headless)
         self.is_saved = stored is not None
         self.path: list[Turn] = []  # The branch in view.
+        self.total = Total()  # Of every branch.
         self._all: list[Turn] = []
         self._children: dict[Turn | None, list[Turn]] = defaultdict(list)
         self._last_seen: dict[Turn | None, Turn] = {}
@@ -42,6 +44,13 @@ class Chat:
         self._all.append(turn)
         self._children[turn.parent].append(turn)
         self._last_seen[turn.parent] = turn
+        if turn.ended:
+            self.count_cost(turn)
+
+    def count_cost(self, turn: Turn) -> None:
+        """Add an ended turn to the total, unless it ran up nothing."""
+        if turn.cost.usd is not None or turn.has_output:
+            self.total = self.total.plus(turn.cost)
 
     def siblings(self, turn: Turn) -> list[Turn]:
         return self._children[turn.parent]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from zeph_tui.store import TurnRecord
@@ -21,27 +22,41 @@ class ChatScore(NamedTuple):
         return 0.7 * self.productivity + 0.3 * (self.proactivity + self.personalization)
 
 
-def chat_score(turns: Sequence[TurnRecord]) -> ChatScore:
+class Try(NamedTuple):
+    """What the score needs of a turn."""
+
+    id: str
+    prompt: tuple[str, str]  # With the id of the turn before.
+    stop: str | None
+    effort: object
+    is_lane: bool
+    outcome: str
+    mark: str
+
+    @classmethod
+    def of(cls, turn: TurnRecord) -> "Try":
+        prompt, effort = (turn.parent or "", turn.prompt), (turn.effort.sent, turn.effort.budget)
+        log = turn.triage
+        return cls(turn.id, prompt, turn.stop, effort, bool(turn.contest.id), log.outcome, log.mark)
+
+
+def chat_score(turns: Sequence[Try]) -> ChatScore:
     """Score every branch. A whole answer that was asked for again counts as bad, unless marked."""
-
-    def prompt_of(turn: TurnRecord) -> tuple[str, str]:
-        return turn.parent or "", turn.prompt
-
+    prompt_of = attrgetter("prompt")
+    asked = sorted((turn for turn in turns if not turn.is_lane), key=prompt_of)
     retries = [
         (first, second)
-        for _, tries in groupby(sorted(turns, key=prompt_of), prompt_of)
+        for _, tries in groupby(asked, prompt_of)
         for first, second in pairwise(tries)
         if first.stop == "end"
     ]
     verdicts = {first.id: False for first, _ in retries}
-    verdicts |= {turn.id: turn.triage.mark == "good" for turn in turns if turn.triage.mark}
-    outcomes = {turn.triage.outcome for turn in turns if turn.triage.questions}
+    verdicts |= {turn.id: turn.mark == "good" for turn in turns if turn.mark}
+    outcomes = {turn.outcome for turn in turns if turn.outcome}
     proactivity = _BLOCKED if "left" in outcomes else _WELL_DONE if outcomes == {"picked"} else 0
     if not verdicts:
         return ChatScore(None, proactivity, None)
-    misjudged = any(
-        (a.effort.sent, a.effort.budget) != (b.effort.sent, b.effort.budget) for a, b in retries
-    )
+    misjudged = any(first.effort != second.effort for first, second in retries)
     liked = _WELL_DONE if any(verdicts.values()) else 0
     return ChatScore(
         sum(verdicts.values()) / len(verdicts), proactivity, _WRONG_EFFORT if misjudged else liked

@@ -51,11 +51,16 @@ async def questions_for(
         quotes.append(f"<{role}>\n{_opening(text)}\n</{role}>\n")
     prompt = _INSTRUCTION.format(context="".join(quotes), prompt=turn.prompt)
     aside = Turn(prompt, cheapest, parent=turn.parent, kind="summary")  # Like one, it stands alone.
+    aside.was_sent = True
+    turn.asides.append(aside)
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
             await send(aside)
         return _parsed(aside.text)
-    except (ProviderError, TimeoutError, ValueError, RecursionError):
+    except ProviderError:
+        aside.end("error")
+        return _from_reasons(turn)
+    except (TimeoutError, ValueError, RecursionError):
         return _from_reasons(turn)
 
 

@@ -7,7 +7,6 @@ from zeph_tui.chat.history import since_summary, with_files
 from zeph_tui.chat.turn import Turn
 from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.providers.blame import is_overflow
-from zeph_tui.providers.events import Usage
 from zeph_tui.providers.secret_shapes import secrets_in
 
 _INSTRUCTION = """\
@@ -36,7 +35,7 @@ def transcript_of(turns: Sequence[Turn]) -> str:
 
 async def summarize(turn: Turn, send: Callable[[Turn, Turn], Awaitable[None]]) -> None:
     """Fill a summary turn. `send` asks the first turn's question and streams into the second."""
-    rest, so_far, spent = transcript_of(turn.ancestors()), "", Usage()
+    rest, so_far = transcript_of(turn.ancestors()), ""
     focus = turn.prompt.removeprefix("/compact").strip()
     # Half of the window is left for the summary so far, and for the next one.
     window = turn.selection.window
@@ -61,8 +60,8 @@ async def summarize(turn: Turn, send: Callable[[Turn, Turn], Awaitable[None]]) -
         if not is_last and (question.stop not in ("end", "length") or not question.text.strip()):
             raise ProviderError(f"A part of the chat could not be summarized. {question.problem}")
         rest, so_far = rest[cut:], question.text
-        spent += question.usage
-    turn.usage += spent
+        if not is_last:
+            turn.asides.append(question)
 
 
 def _cut(text: str, about: int) -> int:

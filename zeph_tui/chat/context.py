@@ -50,6 +50,12 @@ def estimate(text: str) -> int:
     return len(text.encode()) // BYTES_A_TOKEN
 
 
+def input_estimate(turn: Turn) -> int:
+    """Return about how many tokens a turn's request holds."""
+    earlier = fill_of(turn.ancestors(), turn.selection, turn.system).tokens
+    return earlier + _estimate_turn(turn) - estimate(turn.text)
+
+
 def _estimate_turn(turn: Turn) -> int:
     files = (
         len(file.data) // BYTES_A_TOKEN if file.kind == "text" else _TOKENS_A_PICTURE

@@ -8,13 +8,17 @@ from zeph_tui.chat.attachments import Prompt, check_taken
 from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.compaction import transcript_of
 from zeph_tui.chat.connector import Connector
+from zeph_tui.chat.costs import cost_of
 from zeph_tui.chat.directory import Directory
 from zeph_tui.chat.exchange import Exchange
+from zeph_tui.chat.honour import Breaches, breach_in
 from zeph_tui.chat.launch import RESUMED, Launch, Sourced
 from zeph_tui.chat.learning import learn_from_refusal
 from zeph_tui.chat.questions import Answers
+from zeph_tui.chat.receipt import receipt_of
 from zeph_tui.chat.restoring import setup_of
 from zeph_tui.chat.selection import Selection
+from zeph_tui.chat.spending import SpendingGuard
 from zeph_tui.chat.triager import Triager
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config import Provider, last_used
@@ -28,6 +32,7 @@ from zeph_tui.text import encodable
 
 _SAVE_SECONDS = 0.4
 AskUser = Callable[[Sequence[Question], str], Awaitable[Answers]]
+Confirm = Callable[[str], Awaitable[bool]]
 
 
 class Session:
@@ -43,6 +48,8 @@ class Session:
         # Called when a server's word has come in, with a sentence if that changed the effort.
         self.on_news: Callable[[str], None] = lambda _: None
         self.triager = Triager(launch)
+        self.guard = SpendingGuard(launch.settings.spending, store)
+        self.breaches = Breaches()
         self._exchange = Exchange(directory, self.connector, self.triager)
         directory.changed = self._provider_changed
         self.clear()
@@ -74,39 +81,53 @@ class Session:
             )
         return self.selection.pick(level) if level else self.selection
 
+    def selection_on(self, model: str) -> Selection:
+        """Return the selection moved to another model, for one message."""
+        selection = self.selection_for()
+        if not model:
+            return selection
+        place = self.directory.for_model(model, selection.provider)
+        return replace(selection, provider=place, model=model)
+
     def preview(self, prompt: str | Prompt) -> Request:
         """Return the request that a prompt would send now."""
         return self._exchange.request_for(self._turn(prompt, self.selection_for(), "", self._last))
 
     def begin(self, prompt: str | Prompt, level: str = "") -> Turn:
         """Add a turn, which fixes its model and effort. `run` then gets its reply."""
-        return self._add(self._turn(prompt, self.selection_for(level), level, self._last))
+        return self.add(self._turn(prompt, self.selection_for(level), level, self._last))
 
     def begin_beside(self, old: Turn, prompt: Prompt, level: str = "") -> Turn:
         """Add an edited prompt as a branch. The old one stays."""
-        return self._add(self._turn(prompt, self.selection_for(level), level, old.parent))
+        return self.add(self._turn(prompt, self.selection_for(level), level, old.parent))
 
     def begin_again(self, old: Turn | None = None, level: str = "", model: str = "") -> Turn:
         """Add another try at a prompt, by default the last. A level or model holds for it alone."""
         if (old := old or self._last) is None:
             raise UserError("Nothing to send again: this chat has no prompt yet.")
-        selection = self.selection_for()
-        if model:
-            place = self.directory.for_model(model, selection.provider)
-            selection = replace(selection, provider=place, model=model)
-        elif not (level or old.is_on_other_model):
+        selection = self.selection_on(model)
+        if not (model or level or old.is_on_other_model):
             level = old.level
             if old.instead is not None and selection.is_on(old.selection):
                 unmoved = level or selection.choice in (old.selection.choice, AUTO)
                 level = old.instead if unmoved else ""
+        turn = self.another_try(old, selection, level)
+        if not self.chat.is_private:
+            self.triager.take_retry(old, turn.selection)
+        return self.add(turn)
+
+    def begin_weakest(self, old: Turn) -> Turn:
+        """Add another try on the same model, at the lowest effort that it has."""
+        return self.add(self.another_try(old, old.selection, old.selection.weakest))
+
+    def another_try(self, old: Turn, selection: Selection, level: str) -> Turn:
+        """Return a turn with an earlier one's prompt, for `add` to put beside it."""
         selection = selection.pick(level) if level else selection
         turn = self._turn(Prompt(old.prompt, old.attachments), selection, level, old.parent)
         turn.kind, turn.is_on_other_model = old.kind, not selection.is_on(self.selection)
         turn.may_ask = False
-        turn.warn(selection.adjustment if model else "")
-        if not self.chat.is_private:
-            self.triager.take_retry(old, selection)
-        return self._add(turn)
+        turn.warn(selection.adjustment if turn.is_on_other_model else "")
+        return turn
 
     def begin_summary(self, focus: str = "") -> Turn:
         """Add a turn that summarizes the chat, beside a last prompt that did not fit."""
@@ -117,7 +138,15 @@ class Session:
         turn = self._turn(f"/compact {focus}".strip(), self.selection_for(level), level, parent)
         turn.kind, turn.may_ask = "summary", False
         transcript_of(turn.ancestors())
-        return self._add(turn)
+        return self.add(turn)
+
+    def add(self, turn: Turn) -> Turn:
+        if (asked := turn.parent) and asked.stop == "questions":
+            asked.triage = replace(asked.triage, answers=(turn.prompt,), outcome="typed")
+            self.save(asked)
+        self.chat.add(turn, self.directory.secrets)
+        self.save(turn)
+        return turn
 
     def mark(self, turn: Turn, mark: Mark) -> None:
         """Mark a reply as good or bad. The same mark again takes it away."""
@@ -142,7 +171,11 @@ class Session:
         self.store.close()
 
     async def run(
-        self, turn: Turn, changed: Callable[[], None], ask_user: AskUser | None = None
+        self,
+        turn: Turn,
+        changed: Callable[[], None],
+        ask_user: AskUser | None = None,
+        confirm: Confirm | None = None,
     ) -> None:
         """Stream a reply into its turn, saving as it goes. A failure ends it and is not raised."""
         chat, saver = self.chat, asyncio.create_task(self._keep_saving(self.chat, turn))
@@ -158,9 +191,12 @@ class Session:
             self.triager.take_answers(turn, answers, learns=not chat.is_private)
             turn.selection = self.selection_for(turn.level)  # It may have changed meanwhile.
             await commit()
+            await self._hold_to_limits(turn, changed, confirm)
 
         try:
             await commit()  # The prompt is on disk before it leaves.
+            if not turn.contest.id:  # A comparison is held to them as a whole.
+                await self._hold_to_limits(turn, changed, confirm)
             await self._exchange.carry_out(turn, changed, take_answers if ask_user else None)
         except ProviderError as error:
             turn.overflowed = is_overflow(error)
@@ -176,12 +212,50 @@ class Session:
             self._remember_model(turn.selection)
         finally:
             saver.cancel()
-            turn.end("cancelled")
+            self.stop(turn, chat)
             if turn.kind == "prompt" and turn.triage.complexity_score is None:
                 self.triager.score(turn)  # For the log, now that nothing waits for it.
             if chat is self.chat:
                 chat.set_up(setup_of(self.selection, encodable(self.system.value)))
             chat.save(self.directory.secrets, turn)
+
+    def stop(self, turn: Turn, chat: Chat | None = None, detail: str = "") -> None:
+        """End a turn if it still runs, and draw up its receipt."""
+        turn.end("cancelled", detail)
+        if turn.is_settled:
+            return
+        chat = chat or self.chat
+        turn.is_settled, turn.cost = True, cost_of(turn)
+        chat.count_cost(turn)
+        turn.asides.clear()
+        if "reasoning_tokens" in (receipt := receipt_of(turn)).estimated:
+            turn.reasoning_estimate = receipt.reasoning_tokens
+        if chat.is_private or self.store.is_failing:
+            self.guard.count_unsaved(turn)
+        if turn.was_sent and (breach := breach_in(turn)):
+            turn.warn(breach)
+            self.breaches.note(turn.selection, breach, saves=not chat.is_private)
+
+    async def _hold_to_limits(
+        self, turn: Turn, changed: Callable[[], None], confirm: Confirm | None
+    ) -> None:
+        """Ask before a turn passes a spending limit. With nobody to ask, refuse it."""
+        while self.guard.is_on:
+            held = self.selection
+            turn.selection, _ = self.triager.resolved(turn.selection, turn.prompt, turn.parent)
+            concern = await self.guard.concern([turn])
+            if not concern or turn.agreed_effort == (turn.selection.title, turn.selection.level):
+                return
+            if confirm is None:
+                raise UserError(f"{concern} Lower the effort, or raise the limit in the config.")
+            turn.activity = "Waiting for your answer"
+            changed()
+            if not await confirm(f"{concern} Send it anyway?"):
+                raise UserError(f"Not sent. {concern}")
+            turn.activity, turn.agreed_effort = "", (turn.selection.title, turn.selection.level)
+            if self.selection == held or turn.is_on_other_model:
+                return
+            turn.selection = self.selection_for(turn.level)  # It was changed meanwhile.
 
     def _remember_model(self, used: Selection) -> None:
         provider = used.provider
@@ -211,14 +285,6 @@ class Session:
         turn = Turn(encodable(text), selection, level, encodable(self.system.value), parent, files)
         # An attachment is detail enough, and an answer to questions gets no second round.
         turn.may_ask = not files and not (parent and parent.stop == "questions")
-        return turn
-
-    def _add(self, turn: Turn) -> Turn:
-        if (asked := turn.parent) and asked.stop == "questions":
-            asked.triage = replace(asked.triage, answers=(turn.prompt,), outcome="typed")
-            self.save(asked)
-        self.chat.add(turn, self.directory.secrets)
-        self.save(turn)
         return turn
 
     def _provider_changed(self, provider: Provider) -> None:

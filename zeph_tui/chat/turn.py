@@ -11,7 +11,9 @@ from zeph_tui.errors import ProviderError
 from zeph_tui.providers.blame import is_overflow
 from zeph_tui.providers.events import (
     CONTEXT_FULL,
+    Billed,
     Event,
+    ServedAt,
     ServedBy,
     Stop,
     StopReason,
@@ -22,7 +24,11 @@ from zeph_tui.providers.events import (
 from zeph_tui.providers.request import Attachment, Request, Sealed
 from zeph_tui.reasoning.levels import budget_of, spoken
 from zeph_tui.store.records import (
+    NO_CONTEST,
+    UNPRICED,
     UNSCORED,
+    Contest,
+    Cost,
     Effort,
     Kind,
     Seconds,
@@ -59,7 +65,13 @@ class Turn:
     text_parts: list[str] = field(default_factory=list)
     sealed: Sealed | None = None
     stand_in: str = ""  # The model that answered, if the server names another than was asked.
+    served_effort: str = ""  # As the server reports it.
     usage: Usage = field(default_factory=Usage)
+    reasoning_estimate: int | None = None
+    billed: float | None = None  # Dollars, if the server says.
+    cost: Cost = UNPRICED
+    asides: list["Turn"] = field(default_factory=list)  # Requests made on its behalf.
+    contest: Contest = NO_CONTEST
     stop: StopReason | None = None
     detail: str = ""  # Why it stopped, if the server or the network said.
     warnings: list[str] = field(default_factory=list)
@@ -67,6 +79,8 @@ class Turn:
     first_word_seconds: float | None = None
     total_seconds: float | None = None
     ended: bool = False
+    is_settled: bool = False  # Its cost and its warnings are final.
+    agreed_effort: tuple[str, str] | None = None  # At which it may pass a spending limit.
     _stored: TurnRecord | None = None
     _began: float = field(default_factory=time.monotonic)
 
@@ -86,6 +100,8 @@ class Turn:
             sealed=record.sealed,
             stand_in=record.served_by,
             usage=record.usage,
+            cost=record.cost,
+            contest=record.contest,
             stop=record.stop or "cancelled",
             detail=record.detail if record.stop else _CUT_SHORT,
             warnings=list(record.warnings),
@@ -95,6 +111,7 @@ class Turn:
             overflowed=bool(record.detail) and is_overflow(ProviderError("", said=record.detail)),
             triage=record.triage,
             ended=True,
+            is_settled=True,
             _stored=record,
         )
 
@@ -121,6 +138,9 @@ class Turn:
             detail=self.detail,
             warnings=tuple(self.warnings),
             usage=self.usage,
+            reasoning_estimate=self.reasoning_estimate,
+            cost=self.cost,
+            contest=self.contest,
             seconds=Seconds(self.first_token_seconds, self.first_word_seconds, self.total_seconds),
         )
 
@@ -166,6 +186,16 @@ class Turn:
         return self.stop in ("error", "refusal") and not self.text.strip()
 
     @property
+    def has_output(self) -> bool:
+        """Whether the model wrote anything, seen or not. A refused request costs nothing."""
+        has_text = self.text_parts and self.stop != "questions"
+        return bool(has_text or self.thinking_parts or self.usage.output)
+
+    @property
+    def thought_itself_out(self) -> bool:
+        return self.stop == "length" and not (self.overflowed or self.text.strip())
+
+    @property
     def problem(self) -> str:
         """A sentence on why this is not a whole answer, or "" if it is one."""
         because = f" ({self.detail})" if self.detail else ""
@@ -178,7 +208,7 @@ class Turn:
                 return f"The model refused{because}."
             case "length" if self.overflowed:
                 return "The reply was cut, because the context window is full."
-            case "length" if self.text_parts:
+            case "length" if not self.thought_itself_out:
                 return f"The reply was cut at the output limit{because}."
             case "length":
                 return (
@@ -206,6 +236,10 @@ class Turn:
                 self.usage = event
             case ServedBy(model) if not same_model(model, self.selection.model):
                 self.stand_in = one_line(model, 80) or self.stand_in
+            case ServedAt(effort):
+                self.served_effort = one_line(effort, 20)
+            case Billed(dollars):
+                self.billed = dollars
             case Stop("end") if not self.text.strip():
                 self.stop, self.detail = "error", "The model ended its reply without an answer."
             case Stop(reason, detail, items):

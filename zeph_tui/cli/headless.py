@@ -7,7 +7,9 @@ from contextlib import suppress
 
 from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.attachments import Prompt, read_attachments
+from zeph_tui.chat.costs import is_cut
 from zeph_tui.chat.exchange import masking_notice
+from zeph_tui.chat.receipt import receipt_of
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.readiness import settle
@@ -130,10 +132,14 @@ def _summary(turn: Turn, chat: str | None, warnings: list[str]) -> Json:
         ],
         "effort": {"picked": effort.picked, "sent": effort.sent, "budget": effort.budget},
         "usage": {name: getattr(turn.usage, name) for name in ("input", "output", "reasoning")},
-        "cost_usd": None,
+        "cost_usd": None if is_cut(turn) else turn.cost.usd,
         "seconds": {
             "first_token": _rounded(turn.first_token_seconds),
             "total": _rounded(turn.total_seconds),
+        },
+        "receipt": {
+            name: _rounded(value) if "second" in name else value
+            for name, value in vars(receipt_of(turn)).items()
         },
     }
 

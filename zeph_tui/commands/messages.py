@@ -13,8 +13,8 @@ from zeph_tui.strings import description
 
 def retry(frontend: Frontend, argument: str) -> None:
     words = argument.split()
-    levels = [level for word in words if (level := _as_level(word))]
-    models = [read_model_id(word) for word in words if not _as_level(word)]
+    levels = [level for word in words if (level := as_level(word))]
+    models = [read_model_id(word) for word in words if not as_level(word)]
     if levels[1:] or models[1:]:
         raise UserError("/retry takes a level, a model or both, as in /retry high gpt-6-sol.")
     for model in models:
@@ -25,7 +25,7 @@ def retry(frontend: Frontend, argument: str) -> None:
     frontend.send_again("".join(levels), "".join(models))
 
 
-def _as_level(word: str) -> str:
+def as_level(word: str) -> str:
     level = read_word(word)
     if level in (OFF, ADAPTIVE, *LEVEL_WORDS) or budget_of(level):
         return level
@@ -47,7 +47,7 @@ def copy(frontend: Frontend, argument: str) -> None:
     frontend.copy(answer, int(argument) if argument else None)
 
 
-def _has_turns(session: Session) -> bool:
+def has_turns(session: Session) -> bool:
     return bool(session.turns)
 
 
@@ -59,29 +59,29 @@ COMMANDS = (
         argument="[LEVEL] [MODEL]",
         key="ctrl+r",
         complete=_retries,
-        applies=_has_turns,
+        applies=has_turns,
     ),
     Command(
         "edit",
         "Change the last prompt, as a new branch",
         lambda frontend, _: frontend.edit_prompt(),
-        applies=_has_turns,
+        applies=has_turns,
     ),
-    Command("copy", "Copy the last answer, or its code block N", copy, "[N]", applies=_has_turns),
+    Command("copy", "Copy the last answer, or its code block N", copy, "[N]", applies=has_turns),
     Command(
         "find",
         "Search this chat",
         lambda frontend, text: frontend.find(text),
         argument="[TEXT]",
         key="ctrl+f",
-        applies=_has_turns,
+        applies=has_turns,
     ),
     Command(
         "compact",
         "Go on from a summary, to free the context",
         lambda frontend, focus: frontend.compact(frontend.unfold(focus)),
         argument="[FOCUS]",
-        applies=_has_turns,
+        applies=has_turns,
     ),
     Command(
         "editor",

@@ -34,6 +34,7 @@ def switch(frontend: Frontend, selection: Selection, note: str = "") -> None:
 
 def _forget(frontend: Frontend) -> None:
     back = forget(frontend.session)
+    frontend.session.breaches.forget()
     said = f"Offered again: {'; '.join(back)}." if back else "No refusal had been learned."
     frontend.tell(f"{said} Servers will be asked afresh what they offer.")
     frontend.get_ready()

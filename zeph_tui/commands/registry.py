@@ -1,11 +1,12 @@
 """What a command is, and how a typed line finds, completes and runs one."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from zeph_tui.chat import Session, Turn
+from zeph_tui.chat.comparing import Lane
 from zeph_tui.commands.matching import best_first
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.store.records import Mark
@@ -37,6 +38,9 @@ class Frontend(Protocol):
     def send(self, prompt: str, level: str = "") -> None: ...
     def send_again(self, level: str, model: str) -> None: ...
     def compact(self, focus: str) -> None: ...
+    def compare(self, lanes: Sequence[Lane]) -> None: ...
+    def answer_now(self) -> None: ...
+    def open_stats(self) -> None: ...
     def edit_prompt(self) -> None: ...
     def open_editor(self) -> None: ...
     def copy(self, markdown: str, block: int | None = None) -> None: ...
@@ -64,7 +68,7 @@ class Command:
     name: str
     help: str
     run: Callable[[Frontend, str], None]
-    argument: str = ""  # In brackets if optional; empty if it takes none.
+    argument: str = ""  # In brackets if optional, with … if it repeats; empty if it takes none.
     aliases: tuple[str, ...] = ()
     key: str = ""  # Runs it with no argument.
     complete: Callable[[Session], Iterable[Suggestion]] | None = None
@@ -130,8 +134,10 @@ class Registry:
         command = self._by_name.get(name.lower())
         if command is None or command.complete is None:
             return []
-        found = best_first(typed, command.complete(session), lambda option: [option.text])
-        return [Suggestion(f"/{name} {o.text}", o.label, o.note) for o in found]
+        done = typed[: typed.rfind(" ") + 1] if "…" in command.argument else ""
+        options = (o for o in command.complete(session) if o.text not in done.split())
+        found = best_first(typed.removeprefix(done), options, lambda option: [option.text])
+        return [Suggestion(f"/{name} {done}{o.text}", o.label, o.note) for o in found]
 
     def _suggest_commands(self, session: Session, typed: str) -> list[Suggestion]:
         usable = [c for c in self._commands if c.applies is None or c.applies(session)]

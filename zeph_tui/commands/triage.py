@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from zeph_tui.chat import Session, Turn
-from zeph_tui.chat.chat_score import chat_score
+from zeph_tui.chat.chat_score import Try, chat_score
 from zeph_tui.chat.launch import CHAT
 from zeph_tui.commands.registry import Command, Frontend, Suggestion
 from zeph_tui.errors import UserError
@@ -64,7 +64,7 @@ def _thresholds(session: Session) -> Iterator[Row]:
 
 
 def _score(session: Session) -> Row:
-    score = chat_score(session.chat.snapshot().turns)
+    score = chat_score([Try.of(turn) for turn in session.chat.snapshot().turns])
     parts = ", ".join(f"{name} {_number(value)}" for name, value in score._asdict().items())
     return "Chat score", _number(score.total), parts
 

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from dataclasses import fields
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from zeph_tui.errors import UserError
@@ -10,8 +11,11 @@ from zeph_tui.providers.events import Usage
 from zeph_tui.providers.lenient import objects_at, text_at, words_at
 from zeph_tui.providers.request import Attachment, Sealed
 from zeph_tui.store.records import (
+    NO_CONTEST,
     UNSCORED,
     ChatRecord,
+    Contest,
+    Cost,
     Effort,
     Question,
     Seconds,
@@ -24,6 +28,8 @@ from zeph_tui.text import encodable
 
 if TYPE_CHECKING:
     from sqlite3 import Connection, Row
+
+_usage_in = itemgetter(*(f"usage_{field.name}" for field in fields(Usage)))
 
 
 def latest(database: "Connection", *, with_headless: bool) -> StoredChat | None:
@@ -70,7 +76,9 @@ def _chat(database: "Connection", row: "Row") -> StoredChat:
     ):
         files[turn].append(Attachment(*file))
     rows = database.execute(
-        "SELECT * FROM turns LEFT JOIN trajectory ON turn = n WHERE chat = ? ORDER BY n", [row["n"]]
+        "SELECT * FROM turns LEFT JOIN trajectory ON trajectory.turn = n"
+        " LEFT JOIN receipts ON receipts.turn = n WHERE chat = ? ORDER BY n",
+        [row["n"]],
     )
     rows.row_factory = None
     names = [column[0] for column in rows.description]
@@ -101,7 +109,10 @@ def _turn(row: dict[str, Any], files: list[Attachment]) -> TurnRecord:
         stop=row["stop"],
         detail=row["detail"],
         warnings=tuple(map(str, warnings)) if isinstance(warnings, list) else (),
-        usage=Usage(*(row[f"usage_{field.name}"] for field in fields(Usage))),
+        usage=Usage(*_usage_in(row)),
+        reasoning_estimate=row["reasoning_estimate"],
+        cost=Cost(row["cost_usd"], bool(row["cost_is_estimate"])),
+        contest=Contest(row["contest"], bool(row["won"])) if row["contest"] else NO_CONTEST,
         seconds=Seconds(
             row["seconds_first_token"], row["seconds_first_word"], row["seconds_total"]
         ),

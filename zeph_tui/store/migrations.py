@@ -99,7 +99,25 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
     ),
     (
-        "ALTER TABLE turns ADD COLUMN usage_cached INTEGER",
-        "ALTER TABLE turns ADD COLUMN usage_cache_written INTEGER",
+        # Apart from turns, where a new column would come after the long ones.
+        """CREATE TABLE receipts (
+            turn INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
+            at TEXT NOT NULL,
+            usage_cached INTEGER,
+            usage_cache_written INTEGER,
+            reasoning_estimate INTEGER,
+            cost_usd REAL,
+            cost_is_estimate INTEGER NOT NULL,
+            contest TEXT NOT NULL,
+            won INTEGER NOT NULL
+        )""",
+        "CREATE INDEX receipts_by_time ON receipts (at)",
+        "CREATE INDEX turns_by_model ON turns (provider, model)",
+        # So that deleting a chat does not give the day's spending limit back.
+        "CREATE TABLE deleted_costs (at TEXT NOT NULL, cost_usd REAL NOT NULL)",
+        """CREATE TRIGGER receipt_gone AFTER DELETE ON receipts WHEN old.cost_usd > 0 BEGIN
+            INSERT INTO deleted_costs VALUES (old.at, old.cost_usd);
+            DELETE FROM deleted_costs WHERE at < date('now', '-2 days');
+        END""",
     ),
 )

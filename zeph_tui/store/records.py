@@ -46,6 +46,25 @@ class Seconds:
 
 
 @dataclass(frozen=True)
+class Cost:
+    """Fixed when a turn ends, since prices change."""
+
+    usd: float | None = None
+    is_estimate: bool = False
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The comparison that a turn was a lane of."""
+
+    id: str = ""
+    won: bool = False
+
+
+UNPRICED, NO_CONTEST = Cost(), Contest()
+
+
+@dataclass(frozen=True)
 class Question:
     text: str
     options: tuple[str, ...] = ()
@@ -90,6 +109,9 @@ class TurnRecord:
     warnings: tuple[str, ...] = ()
     usage: Usage = field(default_factory=Usage)
     seconds: Seconds = field(default_factory=Seconds)
+    reasoning_estimate: int | None = None  # Where the server gave no whole count.
+    cost: Cost = UNPRICED
+    contest: Contest = NO_CONTEST
     triage: Trajectory = UNSCORED
 
 

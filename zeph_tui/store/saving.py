@@ -108,8 +108,8 @@ def _save_turn(database: "Connection", chat: int, turn: TurnRecord) -> None:
     }
     for group in ("effort", "usage", "seconds"):
         for name, value in vars(getattr(turn, group)).items():
-            too_large = isinstance(value, int) and abs(value) > _LARGEST_INTEGER
-            values[f"{group}_{name}"] = None if too_large else value
+            values[f"{group}_{name}"] = _storable(value)
+    receipt = {name: values.pop(name) for name in ("usage_cached", "usage_cache_written")}
     find = "SELECT n FROM turns WHERE chat = ? AND id = ?"
     if known := database.execute(find, [chat, turn.id]).fetchone():
         _update(database, "turns", number := known[0], values)
@@ -136,16 +136,41 @@ def _save_turn(database: "Connection", chat: int, turn: TurnRecord) -> None:
             json.dumps(log),
         ]
         database.execute("INSERT OR REPLACE INTO trajectory VALUES (?, ?, ?, ?, ?, ?, ?)", logged)
+    if turn.stop or turn.contest.id:
+        _save_receipt(database, number, turn, receipt)
     if turn.stop or not known:  # Not twice a second: indexing costs far more than saving.
         index_words(database, "turn_words", number, turn.prompt, turn.text)
+
+
+def _save_receipt(
+    database: "Connection", number: int, turn: TurnRecord, counts: Mapping[str, object]
+) -> None:
+    values = {
+        **counts,
+        "turn": number,
+        "at": turn.created,
+        "reasoning_estimate": _storable(turn.reasoning_estimate),
+        "cost_usd": turn.cost.usd,
+        "cost_is_estimate": turn.cost.is_estimate,
+        "contest": turn.contest.id,
+        "won": turn.contest.won,
+    }
+    # A replacement fires no trigger, so the cost is not taken for that of a deleted turn.
+    _insert(database, "receipts", values, "INSERT OR REPLACE")
+
+
+def _storable(value: object) -> object:
+    return None if isinstance(value, int) and abs(value) > _LARGEST_INTEGER else value
 
 
 # The names of tables and columns come from this module alone; values are always bound.
 
 
-def _insert(database: "Connection", table: str, values: Mapping[str, object]) -> int:
+def _insert(
+    database: "Connection", table: str, values: Mapping[str, object], verb: str = "INSERT"
+) -> int:
     marks = ", ".join(f":{name}" for name in values)
-    cursor = database.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", values)
+    cursor = database.execute(f"{verb} INTO {table} ({', '.join(values)}) VALUES ({marks})", values)
     return cursor.lastrowid or 0
 
 

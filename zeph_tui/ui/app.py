@@ -3,7 +3,9 @@
 import asyncio
 import gc
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from importlib import import_module
+from typing import TYPE_CHECKING, TypeVar
 
 from textual.app import ComposeResult
 from textual.message import Message
@@ -11,6 +13,7 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from zeph_tui.chat import Selection, Session, Turn
+from zeph_tui.chat.comparing import Lane
 from zeph_tui.chat.connector import load_client
 from zeph_tui.chat.resuming import resume
 from zeph_tui.commands.models import switch
@@ -30,17 +33,24 @@ from zeph_tui.ui.controls import Controls
 from zeph_tui.ui.conversation import Conversation
 from zeph_tui.ui.draft import Draft
 from zeph_tui.ui.help import command_key, help_entries, welcome_entry
-from zeph_tui.ui.history import History
-from zeph_tui.ui.navigator import Navigator
+from zeph_tui.ui.history_state import HistoryState
 from zeph_tui.ui.overlay import Overlay
 from zeph_tui.ui.palette import Palette
-from zeph_tui.ui.picker import Picker
 from zeph_tui.ui.preflight import Preflight
 from zeph_tui.ui.question import Question
 from zeph_tui.ui.runner import TurnRunner
 from zeph_tui.ui.status import StatusBar
 from zeph_tui.ui.theme import Theme
 from zeph_tui.ui.transcript import Transcript
+
+if TYPE_CHECKING:
+    from zeph_tui.ui.history import History
+    from zeph_tui.ui.lanes import Lanes
+    from zeph_tui.ui.navigator import Navigator
+    from zeph_tui.ui.picker import Picker
+    from zeph_tui.ui.stats import StatsScreen
+
+AnOverlay = TypeVar("AnOverlay", bound=Overlay)
 
 _WARM_UP_DELAY = 0.1
 _QUEUE_ROWS = 3
@@ -67,6 +77,8 @@ class ChatApp(BaseApp):
         self.preflight = Preflight(self)
         self.runner = TurnRunner(self)
         self.draft = Draft(self)
+        self.history_state = HistoryState(session)
+        self._overlays: list[Overlay] = []
 
     def compose(self) -> ComposeResult:
         self.transcript = Transcript(self._inks)
@@ -75,17 +87,52 @@ class ChatApp(BaseApp):
         self.clarify = Clarify(self._inks)
         self._queued = Static(id="queue", markup=False)
         self.palette = Palette(self._inks)
-        self.picker = Picker(self._inks, self._picker_closed)
-        self.navigator = Navigator(self, self._inks)
-        self.history = History(self, self._inks)
+        self.approval = Question(self._inks)
         self.composer = Composer(self._controls.take_key, self._controls.take_paste)
         self._status = StatusBar(self.session, self._inks)
-        yield from (self.transcript, self._queued, self.question, self.clarify, self.palette)
-        yield from (self.composer, self.navigator, self.picker, self._status, self.history)
+        yield from (self.transcript, self._queued, self.question, self.approval, self.clarify)
+        yield from (self.palette, self.composer, self._status)
 
     @property
     def overlay(self) -> Overlay | None:
-        return next((o for o in (self.picker, self.navigator, self.history) if o.display), None)
+        return next((overlay for overlay in self._overlays if overlay.display), None)
+
+    # An overlay is imported and mounted when it is first used, to keep it out of start-up.
+
+    @cached_property
+    def picker(self) -> "Picker":
+        from zeph_tui.ui.picker import Picker
+
+        return self._mounted(Picker(self._inks, self._picker_closed))
+
+    @cached_property
+    def navigator(self) -> "Navigator":
+        from zeph_tui.ui.navigator import Navigator
+
+        return self._mounted(Navigator(self, self._inks))
+
+    @cached_property
+    def history(self) -> "History":
+        from zeph_tui.ui.history import History
+
+        return self._mounted(History(self, self._inks))
+
+    @cached_property
+    def lanes(self) -> "Lanes":
+        from zeph_tui.ui.lanes import Lanes
+
+        return self._mounted(Lanes(self._inks))
+
+    @cached_property
+    def stats(self) -> "StatsScreen":
+        from zeph_tui.ui.stats import StatsScreen
+
+        return self._mounted(StatsScreen(self._inks))
+
+    def _mounted(self, overlay: AnOverlay) -> AnOverlay:
+        self._overlays.append(overlay)
+        self.screen.mount(overlay, before=self._status)
+        return overlay
 
     def on_mount(self) -> None:
         session = self.session
@@ -114,7 +161,7 @@ class ChatApp(BaseApp):
     def on_unmount(self) -> None:
         self.runner.abandon()
         self.draft.save()
-        self.history.state.purge()
+        self.history_state.purge()
 
     def on_text_area_changed(self) -> None:
         self._controls.update_palette()
@@ -129,7 +176,8 @@ class ChatApp(BaseApp):
     def on_chat_app_store_warned(self) -> None:
         for warning in self.session.store.take_warnings():
             self.warn(warning)
-            self.history.tell(warning)
+            if self.overlay:
+                self.overlay.tell(warning)
         self.update_status()
 
     # What commands may ask for: see commands.Frontend.
@@ -159,6 +207,15 @@ class ChatApp(BaseApp):
 
     def compact(self, focus: str) -> None:
         self.runner.compact(focus)
+
+    def compare(self, lanes: Sequence[Lane]) -> None:
+        self.runner.compare(lanes)
+
+    def answer_now(self) -> None:
+        self.runner.answer_now()
+
+    def open_stats(self) -> None:
+        self.stats.open(self.session.store)
 
     def edit_prompt(self, turn: Turn | None = None) -> None:
         turn = turn or next((t for t in reversed(self.session.turns) if t.kind == "prompt"), None)
@@ -246,6 +303,7 @@ class ChatApp(BaseApp):
             self.preflight.activity: bool(self.preflight.activity),
             "PgDn more, End follows": not self.transcript.following,
             "Esc stops": runner.busy,
+            f"{command_key('answer-now')} answers now": runner.can_answer_now,
             "Up edits queued": bool(runner.queue),
             "Tab messages": bool(self.session.turns) and not runner.busy,
             "Ctrl+O thinking": self.conversation.has_thinking,
@@ -290,7 +348,8 @@ class ChatApp(BaseApp):
     def _take_news(self, note: str) -> None:
         if note:
             self.warn(note)
-        self.picker.reload()
+        if self.overlay:
+            self.overlay.reload()
         self.update_status()
 
     def _refresh(self, provider: Provider) -> None:
@@ -303,7 +362,7 @@ class ChatApp(BaseApp):
 
         async def load() -> None:
             await self.draft.restore()
-            await self.history.state.tidy()
+            await self.history_state.tidy()
             for module in ("zeph_tui.ui.reply", "zeph_tui.store.database"):
                 await asyncio.to_thread(import_module, module)
             await asyncio.to_thread(load_models)

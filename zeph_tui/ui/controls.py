@@ -88,14 +88,16 @@ class Controls:
             self.complete()
             if not runs:
                 return
-        if app.question.answer(app.composer.text):
+        if app.approval.answer(app.composer.text) or app.question.answer(app.composer.text):
             app.composer.put("")
         elif app.clarify.is_open and not (
             app.draft.editing or REGISTRY.is_command_line(app.composer.text)
         ):
-            if app.composer.text.strip():
-                app.runner.attach(app.draft.queued(app.composer.text, "").prompt.attachments)
-            app.clarify.answer(app.unfold(app.composer.take()))
+            typed = app.composer.text
+            text, files = app.draft.queued(typed, "").prompt if typed.strip() else ("", ())
+            app.runner.attach(files)
+            app.composer.take()
+            app.clarify.answer(text)
         elif app.composer.text.strip():
             app.transcript.follow()
             line = app.composer.take()
@@ -135,7 +137,7 @@ class Controls:
         app = self._app
         if app.palette.suggestions:
             self._palette_shut_for = app.composer.text
-        elif app.question.decline() or app.draft.stop_editing():
+        elif app.approval.decline() or app.question.decline() or app.draft.stop_editing():
             pass
         elif app.runner.busy:
             app.runner.stop()

@@ -100,8 +100,7 @@ class Conversation:
 
     def refresh(self, view: TurnView) -> bool:
         """Bring a reply up to date with its turn. Return whether any text was new."""
-        view.reply.advice = self._advice(view.turn) if view.turn.ended else ""
-        return view.reply.update(following=self._transcript.following)
+        return self._update(view.reply, following=self._transcript.following)
 
     def redraw(self, turn: Turn) -> None:
         self.refresh(next(view for view in reversed(self.views) if view.turn is turn))
@@ -124,13 +123,17 @@ class Conversation:
     def _reply(self, turn: Turn) -> "ReplyView":
         from zeph_tui.ui.reply import ReplyView
 
-        siblings = self._session.chat.siblings(turn)
-        branch = f"branch {siblings.index(turn) + 1}/{len(siblings)}" if siblings[1:] else ""
-        reply = ReplyView(turn, self._inks.theme, self.toggle_thinking, branch)
+        reply = ReplyView(turn, self._inks.theme, self.toggle_thinking)
         reply.thinking.set_by_user = self._unfolded
-        reply.advice = self._advice(turn) if turn.ended else ""
-        reply.update(following=True)
+        self._update(reply, following=True)
         return reply
+
+    def _update(self, reply: "ReplyView", *, following: bool) -> bool:
+        turn = reply.turn
+        siblings = self._session.chat.siblings(turn)
+        reply.branch = f"branch {siblings.index(turn) + 1}/{len(siblings)}" if siblings[1:] else ""
+        reply.advice = self._advice(turn) if turn.ended else ""
+        return reply.update(following=following)
 
     def _advice(self, turn: Turn) -> str:
         """Say what can be done about a reply that is not whole, or what became of its prompt."""

@@ -12,7 +12,6 @@ from zeph_tui.catalog.ids import short_name
 from zeph_tui.errors import UserError
 from zeph_tui.text import counted, one_line, printable
 from zeph_tui.ui.history_preview import preview_lines
-from zeph_tui.ui.history_state import HistoryState
 from zeph_tui.ui.menu import menu_rows
 from zeph_tui.ui.overlay import Overlay, one_field, retyped
 from zeph_tui.ui.render.inks import Inks
@@ -32,7 +31,7 @@ class History(Overlay):
         self._inks = inks
         self._title: str | None = None  # While renaming.
         self._note = ""
-        self.state = HistoryState(app.session)
+        self.state = app.history_state
         self.border_title = "History"
 
     def open(self, query: str) -> None:

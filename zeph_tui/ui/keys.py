@@ -59,3 +59,7 @@ _SHORT_NAMES = {
 
 def key_label(name: str) -> str:
     return _SHORT_NAMES.get(name, name.title() if name[1:] else name)
+
+
+def key_for(action: str) -> str:
+    return next(key_label(key.names[0]) for key in KEYS if key.action == action)

@@ -3,6 +3,9 @@
 from textual import events
 from textual.widget import Widget
 
+_LINES_A_WHEEL_STEP = 3
+_FAR = 10_000
+
 
 class Overlay(Widget):
     ALLOW_SELECT = False
@@ -11,11 +14,40 @@ class Overlay(Widget):
         raise NotImplementedError
 
     def take_text(self, text: str) -> None:
-        raise NotImplementedError
+        """Take a paste, if there is a field for it."""
+
+    def tell(self, note: str) -> None:
+        """Show a warning, if this hides the chat and has a place for one."""
+
+    def reload(self) -> None:
+        """Take in what a server has just said of its models."""
+
+    def move(self, lines: int) -> None:
+        """Scroll, if there is more than fits."""
+
+    def on_mouse_scroll_up(self) -> None:
+        self.move(-_LINES_A_WHEEL_STEP)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.move(_LINES_A_WHEEL_STEP)
 
     def set_open(self, is_open: bool) -> None:
+        overlays = self.screen.query_children(Overlay)
+        for other in overlays if is_open else ():
+            if other is not self and other.display:
+                other.close()
         self.display = is_open
         self.screen.query_one("Composer").set_class(is_open, "covered")
+
+    def close(self) -> None:
+        self.set_open(False)
+
+
+def scroll_step(key: str, height: int) -> int:
+    """Return how many lines a key scrolls by, or 0."""
+    page = max(height - 2, 1)
+    steps = {"up": -1, "k": -1, "down": 1, "j": 1, "pageup": -page, "pagedown": page, "space": page}
+    return (steps | {"home": -_FAR, "end": _FAR}).get(key, 0)
 
 
 def retyped(text: str, event: events.Key) -> str:

@@ -12,7 +12,7 @@ from zeph_tui.reasoning.levels import AUTO
 
 class PickerState:
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self.session = session
         self._wanted: str | None = None  # Set once the user moves the effort.
         self.query = ""
         self.rows: list[tuple[Provider, str]] = []
@@ -22,8 +22,8 @@ class PickerState:
     def reload(self) -> None:
         """Take in what servers have said since, and keep the highlight where it is."""
         held = [(provider.name, model) for provider, model in self.rows[self.index :][:1]]
-        self.current = self._session.selection
-        self._listed = self._session.directory.models(self.current.provider, self.current.model)
+        self.current = self.session.selection
+        self._listed = self.session.directory.models(self.current.provider, self.current.model)
         self._names = {(provider.name, model) for provider, model in self._listed}
         self.filter(self.query)
         self._highlight(held)
@@ -51,11 +51,11 @@ class PickerState:
     @property
     def still_asking(self) -> list[str]:
         return list(
-            filter(self._session.connector.scout.is_asking, self._session.directory.providers)
+            filter(self.session.connector.scout.is_asking, self.session.directory.providers)
         )
 
     def note(self, provider: Provider, model: str) -> str:
-        connector, row = self._session.connector, (provider.name, model)
+        connector, row = self.session.connector, (provider.name, model)
         trouble = connector.scout.trouble.get(provider.name)
         notes = {
             provider.name: True,

@@ -1,5 +1,6 @@
 """A panel above the composer: a question that one key answers, or work that Esc stops."""
 
+import asyncio
 from collections.abc import Callable
 
 from rich.text import Text
@@ -23,6 +24,16 @@ class Question(Static):
     def ask(self, text: str, agree: Callable[[], None], decline: Callable[[], None]) -> None:
         self._agree, self._decline = agree, decline
         self._show(Text(printable(text), self._inks.text), "Enter agrees · Esc declines")
+
+    async def confirm(self, text: str) -> bool:
+        answer = asyncio.Future[bool]()
+        self.ask(text, lambda: answer.set_result(True), lambda: answer.set_result(False))
+        mine = self._agree
+        try:
+            return await answer
+        finally:
+            if self._agree is mine:
+                self.close()
 
     def show_progress(self, title: str, done: int, total: int, stop: Callable[[], None]) -> None:
         self._agree, self._decline = None, stop

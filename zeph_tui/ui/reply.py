@@ -7,8 +7,10 @@ from rich.text import Text
 
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat import Turn
+from zeph_tui.chat.receipt import receipt_of
 from zeph_tui.text import one_line
 from zeph_tui.ui.entries import GAP, Fixed, error_entry, notice_entry, warning_entry
+from zeph_tui.ui.receipt import has_receipt, receipt_block, seconds
 from zeph_tui.ui.render.inks import inks_for
 from zeph_tui.ui.render.lines import Block, clipped, prefixed, wrapped
 from zeph_tui.ui.render.stream import MarkdownStream
@@ -16,6 +18,7 @@ from zeph_tui.ui.theme import Theme
 from zeph_tui.ui.viewport import Entry
 
 _EXCERPT = 300
+_TICK_SECONDS = 0.5
 
 
 class ThinkingView:
@@ -29,6 +32,7 @@ class ThinkingView:
         self.stream = MarkdownStream(self._inks)
         self.is_open = True
         self.set_by_user = False
+        self.seconds: float | None = None
 
     @property
     def blocks(self) -> Sequence[Block]:
@@ -42,9 +46,8 @@ class ThinkingView:
 
     def _title(self) -> Text:
         turn = self._turn
-        seconds = turn.first_word_seconds or turn.total_seconds
-        state = "Thought" if turn.ended else f"Thinking… {turn.elapsed:.0f} s"
-        state = f"Thought for {seconds:.1f} s" if seconds else state
+        state = "Thought for" if turn.ended or turn.text_parts else "Thinking…"
+        state = "Thought" if self.seconds is None else f"{state} {seconds(self.seconds)}"
         title = Text.assemble((f"{'▾' if self.is_open else '▸'} {state}", self._inks.strong))
         if not self.is_open:
             opening = "".join(turn.thinking_parts[:_EXCERPT]).replace("**", "")
@@ -57,24 +60,30 @@ class ThinkingView:
 
 
 class ReplyView:
-    def __init__(
-        self, turn: Turn, theme: Theme, toggle: Callable[[ThinkingView], None], branch: str
-    ) -> None:
+    def __init__(self, turn: Turn, theme: Theme, toggle: Callable[[ThinkingView], None]) -> None:
         self.turn = turn
         self.thinking = ThinkingView(turn, theme, toggle)
-        self._inks = inks_for(theme)
-        self._branch = branch
+        self.branch = ""
         self.advice = ""  # Shown under a reply that is not whole.
+        self.receipt: Block | None = None
+        self._inks = inks_for(theme)
         self._heading = Fixed([])
         self._answer = MarkdownStream(self._inks)
+        self._notes = Fixed([])
         self._ending = Fixed([])
         self._thoughts_shown = 0
         self._words_shown = 0
+        self._framed: object = None
 
     @property
     def entries(self) -> list[Entry]:
         """Four entries, so that one of them growing or folding moves no place in another."""
         return [self._heading, self.thinking, self._answer, self._ending]
+
+    @property
+    def body(self) -> list[Entry]:
+        """The reply without its heading and its receipt."""
+        return [self.thinking, self._answer, self._notes]
 
     def update(self, *, following: bool) -> bool:
         """Catch up with the turn. Return whether any text was new."""
@@ -91,10 +100,26 @@ class ReplyView:
         if turn.ended:
             self.thinking.stream.close()
             self._answer.close()
+        # What stands around the text changes far less often than the text does.
+        tick = int(turn.elapsed / _TICK_SECONDS)
+        stage = (bool(self._thoughts_shown), bool(self._words_shown), len(turn.warnings))
+        state = (tick, stage, turn.activity, turn.selection, turn.stand_in)
+        if turn.ended or state != self._framed:
+            self._framed = state
+            self._frame()
+        return bool(thoughts or words)
+
+    def _frame(self) -> None:
         title = self._title()
         self._heading.blocks[:] = [GAP, Block(lambda width: wrapped(title, width))]
-        self._ending.blocks[:] = self._last_blocks()
-        return bool(thoughts or words)
+        self._notes.blocks[:] = notes = self._last_blocks()
+        if has_receipt(self.turn):
+            figures = receipt_of(self.turn)
+            self.receipt = receipt_block(self.turn, figures, self._inks)
+            self.thinking.seconds = figures.thinking_seconds
+        self._ending.blocks[:] = [GAP, self.receipt, *notes] if self.receipt else notes
+        if self.receipt and notes[:1] == [GAP]:
+            del self._ending.blocks[2]
 
     def _title(self) -> Text:
         turn, inks = self.turn, self._inks
@@ -107,7 +132,7 @@ class ReplyView:
             inks.effort(turn.effort.sent or turn.effort.picked or ""),
         )
         mark = turn.triage.mark and f"marked {turn.triage.mark}"
-        branch = "".join(f" · {fact}" for fact in (self._branch, mark) if fact)
+        branch = "".join(f" · {fact}" for fact in (self.branch, mark) if fact)
         return Text.assemble((f"{model} · ", inks.muted), effort, (branch, inks.muted))
 
     def _last_blocks(self) -> list[Block]:

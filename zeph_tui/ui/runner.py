@@ -1,9 +1,8 @@
 """Runs turns one after another in a worker, and draws each reply as it arrives."""
 
 import asyncio
-import time
 from collections import deque
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,19 +10,17 @@ from textual.worker import Worker
 
 from zeph_tui.chat import Turn
 from zeph_tui.chat.attachments import Prompt, check_taken
-from zeph_tui.chat.history import since_summary
+from zeph_tui.chat.comparing import Lane
+from zeph_tui.chat.remedies import Remedy, remedy_for
 from zeph_tui.errors import UserError
 from zeph_tui.providers.request import Attachment
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.ui.conversation import TurnView
+from zeph_tui.ui.frames import keep_drawing
 
 if TYPE_CHECKING:
     from zeph_tui.ui.app import ChatApp
-
-_FRAME_SECONDS = 1 / 30
-_CLOCK_SECONDS = 1.0
-# However slow a frame is, keys get at least this many times as long.
-_REST_PER_FRAME = 2
+    from zeph_tui.ui.comparison import Comparison
 
 
 class Queued(NamedTuple):
@@ -42,13 +39,20 @@ class TurnRunner:
         self._app = app
         self._session = app.session
         self._running: TurnView | None = None
+        self._comparison: Comparison | None = None
         self._workers: list[Worker[None]] = []
         self._awaits_model = False
         self.queue: deque[Queued] = deque()
 
     @property
     def busy(self) -> bool:
-        return self._running is not None
+        return bool(self._running or self._comparison)
+
+    @property
+    def can_answer_now(self) -> bool:
+        if not self._running or not (turn := self._running.turn).was_sent or turn.text_parts:
+            return False
+        return turn.selection.weakest not in ("", turn.selection.level)
 
     def send(self, queued: Queued) -> None:
         if queued.level or self._session.selection.model:
@@ -76,6 +80,31 @@ class TurnRunner:
                 )
         self._start(summary)
 
+    def answer_now(self) -> None:
+        if not self._running or self._running.turn.text_parts or not self._running.turn.was_sent:
+            raise UserError("No reply is thinking, so there is nothing to cut short.")
+        turn = self._running.turn
+        if not self.can_answer_now:
+            raise UserError(
+                f"{turn.selection.title} has no lower effort to answer at. Esc stops it."
+            )
+        self._session.stop(turn, detail="for an answer at the lowest effort")
+        self.stop(hold_queue=True)
+        self._start(self._session.begin_weakest(turn))
+
+    def compare(self, lanes: Sequence[Lane]) -> None:
+        from zeph_tui.ui.comparison import Comparison
+
+        self.need_idle()
+        self._app.question.withdraw()
+        self._comparison = Comparison(self._app, lanes)
+
+    def end_comparison(self, *, hold_queue: bool) -> None:
+        self._comparison = None
+        if not hold_queue:
+            self._advance()
+        self._app.update_status()
+
     def attach(self, files: tuple[Attachment, ...]) -> None:
         """Give the turn that is asking its questions the files that the answer names."""
         if self._running and files:
@@ -93,6 +122,9 @@ class TurnRunner:
 
     def stop(self, *, hold_queue: bool = False) -> None:
         """End the reply now, keeping what arrived."""
+        if self._comparison:
+            self._comparison.leave(hold_queue=hold_queue)
+            return
         if self._running:
             self.abandon()
             turn = self._running.turn
@@ -102,8 +134,10 @@ class TurnRunner:
 
     def abandon(self) -> None:
         """End the reply and save it, without drawing."""
+        if self._comparison:
+            self._comparison.abandon()
         if self._running:
-            self._running.turn.end("cancelled")
+            self._session.stop(self._running.turn)
             self._session.save(self._running.turn)
 
     def _advance(self) -> None:
@@ -131,41 +165,33 @@ class TurnRunner:
         view = self._running = app.conversation.views[-1]
         assert view.turn is turn
         arrived = asyncio.Event()
-        self._workers = [
-            app.transcript.run_worker(partial(work, view, arrived), name="reply")
-            for work in (self._receive, self._draw)
-        ]
+        receive = partial(self._receive, view, arrived)
+        draw = partial(keep_drawing, arrived, partial(self._draw, view))
+        self._workers = [app.transcript.run_worker(work, name="reply") for work in (receive, draw)]
 
     async def _receive(self, view: TurnView, arrived: asyncio.Event) -> None:
-        turn = view.turn
-        await self._session.run(turn, arrived.set, self._app.clarify.ask)
+        app, turn = self._app, view.turn
+        await self._session.run(turn, arrived.set, app.clarify.ask, app.approval.confirm)
         if view is self._running:
+            remedy = remedy_for(turn, self._session)
             # After a failure the queue waits, so that the failed prompt can be sent again first.
-            self._finish(hold_queue=turn.stop == "error" or turn.overflowed)
-            if turn.overflowed and turn.kind == "prompt":
-                self._offer_to_compact(turn)
+            self._finish(hold_queue=turn.stop == "error" or turn.overflowed or bool(remedy))
+            if remedy:
+                agree = partial(self._take_remedy, remedy)
+                app.question.ask(remedy.question, agree, lambda: None)
 
-    def _offer_to_compact(self, turn: Turn) -> None:
-        if turn.text_parts or since_summary(turn.ancestors())[1]:
-            then = "" if turn.text_parts else " and send the prompt again"
-            text = f"The chat no longer fits. /compact it{then}?"
-            self._app.question.ask(text, self.compact, lambda: None)
+    def _take_remedy(self, remedy: Remedy) -> None:
+        if remedy.begin:
+            self._start(remedy.begin())
+        else:
+            self.compact()
 
-    async def _draw(self, view: TurnView, arrived: asyncio.Event) -> None:
-        """Draw at once when text arrives, then at most at the frame rate."""
+    def _draw(self, view: TurnView) -> bool:
         app = self._app
-        while not view.turn.ended:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_CLOCK_SECONDS):
-                    await arrived.wait()
-            arrived.clear()
-            began = time.monotonic()
-            had_text = app.conversation.refresh(view)
-            app.transcript.redraw()
-            app.update_status()
-            if had_text:
-                spent = time.monotonic() - began
-                await asyncio.sleep(max(_FRAME_SECONDS - spent, spent * _REST_PER_FRAME))
+        had_text = app.conversation.refresh(view)
+        app.transcript.redraw()
+        app.update_status()
+        return had_text
 
     def _finish(self, *, hold_queue: bool) -> None:
         assert self._running is not None

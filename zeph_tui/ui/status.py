@@ -38,6 +38,7 @@ class StatusBar(Widget):
             session.chat,
             session.store.is_failing,
             last,
+            session.chat.total,
             last and last.ended,
         )
         if state != self._shown:
@@ -73,6 +74,8 @@ class StatusBar(Widget):
                 f"{fill}: /compact" if is_full else str(fill),
                 inks.warning if is_full else inks.muted,
             )
+        if spent := str(session.chat.total):
+            about.append(f" · {spent}", inks.muted)
         if session.chat.is_private or session.store.is_failing:
             about.append(" · ", inks.muted)
             about.append("private" if session.chat.is_private else "not saved", inks.warning)

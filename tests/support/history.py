@@ -1,0 +1,69 @@
+"""Stored chats with chosen figures."""
+
+from contextlib import closing
+from datetime import datetime, timedelta
+
+from zeph_tui.config.folders import chats_file
+from zeph_tui.providers.events import Usage
+from zeph_tui.store import ChatRecord, Effort, Setup, Store, StoredChat, TurnRecord
+from zeph_tui.store.records import Contest, Cost, Question, Seconds, Trajectory, new_id, stamp
+from zeph_tui.store.saving import save_chat
+
+MODEL = "claude-opus-4-6"
+
+
+def answered(level, wait, reasoning, usd, *, days_ago=0, picked="", today=None, **fields):
+    noon = (today or datetime.now()).replace(hour=12) - timedelta(days_ago)
+    usual = {
+        "id": new_id(),
+        "created": stamp(noon),
+        "prompt": f"Prompt {new_id()}",
+        "provider": "anthropic",
+        "model": MODEL,
+        "effort": Effort(picked or level, level, None, level),
+        "text": "The answer.",
+        "stop": "end",
+        "usage": Usage(1200, (reasoning or 0) + 228, reasoning),
+        "seconds": Seconds(0.5, wait, wait + 3),
+        "cost": Cost(usd),
+    }
+    return TurnRecord(**usual | fields)
+
+
+def store_chat(*turns, id=""):
+    first, setup = turns[0], Setup(provider="anthropic", model=MODEL)
+    record = ChatRecord(
+        id=id or new_id(),
+        title=first.prompt,
+        created=first.created,
+        updated=first.created,
+        head=turns[-1].id,
+        setup=setup,
+    )
+    with closing(Store(chats_file())) as store:
+        store.ask(lambda db: save_chat(db, StoredChat(record, list(turns)), ()), writes=True)
+
+
+def store_a_week(today=None):
+    def turn(*figures, **fields):
+        return answered(*figures, today=today, **fields)
+
+    def asked(outcome):
+        return Trajectory(questions=(Question("Which?"),), outcome=outcome)
+
+    store_chat(
+        turn("low", 1, 100, 0.01, days_ago=6, picked="auto", triage=Trajectory(mark="good")),
+        turn("low", 2, 200, 0.02, days_ago=6, picked="auto", triage=asked("skipped")),
+        turn("low", 9, 900, 0.09, days_ago=2, triage=asked("picked")),
+    )
+    store_chat(
+        turn("high", 20, 4000, 0.2, days_ago=2, picked="auto", triage=Trajectory(mark="bad")),
+        turn("high", 0.1, 10, None, stop="cancelled", cost=Cost(0.03, is_estimate=True)),
+        turn("high", 0, None, None, stop="error", text="", usage=Usage(), seconds=Seconds()),
+    )
+    store_chat(
+        turn("low", 3, 300, 0.03, prompt="Same", contest=Contest("a")),
+        turn("high", 30, 6000, 0.3, prompt="Same", contest=Contest("a", won=True)),
+        turn("high", 40, 8000, 0.4, prompt="Same", contest=Contest("undecided")),
+    )
+    store_chat(turn("on", 5, None, None, provider="ollama", model="qwen3:8b"))

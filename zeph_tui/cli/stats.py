@@ -1,0 +1,43 @@
+"""`zeph-tui stats`."""
+
+import json
+import shutil
+from contextlib import closing
+from dataclasses import asdict
+
+from zeph_tui.chat.stats import Stats, stats_of
+from zeph_tui.cli.output import Exit, write
+from zeph_tui.config.folders import chats_file
+from zeph_tui.providers.events import Json
+from zeph_tui.store import Store
+
+
+def run_stats(as_json: bool) -> int:
+    with closing(Store(chats_file(), read_only=True)) as store:
+        stats = store.ask(stats_of)
+    if as_json:
+        write(json.dumps(_document(stats), indent=2) + "\n")
+        return Exit.OK
+
+    from zeph_tui.ui.charts import stats_rows
+    from zeph_tui.ui.render.inks import inks_for
+    from zeph_tui.ui.theme import load_theme
+
+    width = shutil.get_terminal_size((100, 0)).columns
+    rows = stats_rows(stats, width, inks_for(load_theme()))
+    write("".join(f"{row.plain.rstrip()}\n" for row in rows))
+    return Exit.OK
+
+
+def _document(stats: Stats) -> Json:
+    return {
+        "total": asdict(stats.total),
+        "by_effort": [
+            {"provider": provider, "model": model, "effort": level or None, **asdict(tally)}
+            for (provider, model, level), tally in stats.by_effort.items()
+        ],
+        "by_day": [{"day": day, **asdict(tally)} for day, tally in stats.by_day.items()],
+        "auto": stats.auto,
+        "questions": stats.questions,
+        "chat_score": {"mean": stats.chat_score, "chats": stats.scored_chats},
+    }

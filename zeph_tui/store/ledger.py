@@ -1,0 +1,91 @@
+"""Figures of past turns, without their text."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from zeph_tui.reasoning.levels import budget_choice
+from zeph_tui.store.records import Cost, stamp
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+_RECENT = 1000
+
+
+class Figures(NamedTuple):
+    """A turn that was sent, or that asked its questions."""
+
+    chat: int
+    id: str
+    parent: str | None
+    created: str
+    kind: str
+    provider: str
+    model: str
+    picked: str | None
+    sent: str | None
+    budget: int | None
+    stop: str | None
+    wait: float | None
+    output: int | None
+    reasoning: int | None
+    reasoning_estimate: int | None
+    usd: float | None
+    usd_is_estimate: bool | None
+    contest: str | None
+    won: bool | None
+    outcome: str | None
+    mark: str | None
+
+    @property
+    def level(self) -> str:
+        """What was sent, as the word that picks it, or "" for no thinking field."""
+        return self.sent or (budget_choice(self.budget) if self.budget else "")
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(self.usd, bool(self.usd_is_estimate))
+
+
+_FIGURES = """
+    SELECT chat, turns.id, parent, turns.created, kind, turns.provider, turns.model,
+        effort_picked, effort_sent, effort_budget, stop, seconds_first_word, usage_output,
+        usage_reasoning, reasoning_estimate, cost_usd, cost_is_estimate, contest, won, outcome, mark
+    FROM turns CROSS JOIN chats ON chats.n = chat
+    LEFT JOIN receipts ON receipts.turn = turns.n LEFT JOIN trajectory ON trajectory.turn = turns.n
+    WHERE deleted IS NULL
+"""
+
+
+def every_turn(database: "Connection") -> list[Figures]:
+    return [Figures(*row) for row in database.execute(f"{_FIGURES} ORDER BY turns.n")]
+
+
+def whole_answers(database: "Connection", provider: str, model: str) -> list[Figures]:
+    """Return the latest prompts that one model answered to the end."""
+    rows = database.execute(
+        f"{_FIGURES} AND turns.provider = ? AND turns.model = ? AND stop = 'end'"
+        " AND kind = 'prompt' ORDER BY turns.n DESC LIMIT ?",
+        [provider, model, _RECENT],
+    )
+    return [Figures(*row) for row in rows]
+
+
+def repeated_prompts(database: "Connection") -> Iterator[tuple[int, str, str]]:
+    """Yield the chat, id and prompt of each turn that has another beside it."""
+    yield from database.execute(
+        "SELECT turns.chat, id, prompt FROM turns JOIN (SELECT chat, parent FROM turns"
+        " GROUP BY chat, parent HAVING count(*) > 1) AS forks"
+        " ON forks.chat = turns.chat AND forks.parent IS turns.parent"
+    )
+
+
+def spent_since(database: "Connection", moment: datetime) -> float:
+    """Return the dollars spent since a time of the last two days, deleted chats included."""
+    row = database.execute(
+        "SELECT (SELECT total(cost_usd) FROM receipts WHERE at >= ?1)"
+        " + (SELECT total(cost_usd) FROM deleted_costs WHERE at >= ?1)",
+        [stamp(moment)],
+    ).fetchone()
+    return float(row[0])

@@ -1,0 +1,92 @@
+"""Running a comparison, from the command to the answer that is kept."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.worker import Worker
+
+from zeph_tui.chat import Turn, comparing
+from zeph_tui.errors import UserError
+from zeph_tui.ui.frames import keep_drawing
+from zeph_tui.ui.keys import key_for
+
+if TYPE_CHECKING:
+    from zeph_tui.ui.app import ChatApp
+
+
+class Comparison:
+    def __init__(self, app: "ChatApp", lanes: Sequence[comparing.Lane]) -> None:
+        self._app = app
+        self._session = app.session
+        self._kept: Turn | None = None
+        self._streams: dict[Turn, asyncio.Task[None]] = {}
+        self._worker: Worker[None] = app.run_worker(partial(self._run, lanes), name="comparison")
+
+    @property
+    def is_streaming(self) -> bool:
+        return not all(turn.ended for turn in self._streams)
+
+    def keep(self, turn: Turn) -> None:
+        """Stop the other lanes, and go back to the chat once this one has ended."""
+        if self._kept is None:
+            self._kept = turn
+            comparing.keep(self._session, turn)
+            self.stop(but=turn)
+
+    def stop(self, but: Turn | None = None) -> None:
+        self.abandon(but)
+        self._show_progress()
+
+    def abandon(self, but: Turn | None = None) -> None:
+        """End the lanes and save them, without drawing."""
+        for turn, stream in self._streams.items():
+            if turn is not but and not turn.ended:
+                self._session.stop(turn)
+                self._session.save(turn)
+                stream.cancel()
+
+    def leave(self, *, hold_queue: bool = False) -> None:
+        app, kept = self._app, self._kept
+        self.abandon()
+        self._worker.cancel()
+        if self._streams:
+            app.lanes.set_open(False)
+            app.conversation.catch_up()
+            said = f"Kept {kept.effort.label}." if kept else "The earlier answer stays."
+            app.tell(f"{said} The others are branches: {key_for('complete')}, then ← or →.")
+            app.transcript.follow()
+        app.runner.end_comparison(hold_queue=hold_queue)
+
+    async def _run(self, lanes: Sequence[comparing.Lane]) -> None:
+        app, session = self._app, self._session
+        try:
+            turns = await comparing.plan(session, lanes)
+            concern = await session.guard.concern(turns)
+            if concern and not await app.approval.confirm(f"{concern} Send it anyway?"):
+                raise UserError(f"Not sent. {concern}")
+        except UserError as error:
+            app.complain(str(error))
+            app.runner.end_comparison(hold_queue=False)
+            return
+        comparing.enter(session, turns)
+        app.lanes.open(self, turns)
+        arrived = asyncio.Event()
+        async with asyncio.TaskGroup() as tasks:
+            drawing = tasks.create_task(keep_drawing(arrived, app.lanes.catch_up))
+            self._streams = {turn: tasks.create_task(self._stream(turn, arrived)) for turn in turns}
+            app.update_status()
+            await asyncio.wait(self._streams.values())
+            drawing.cancel()
+
+    async def _stream(self, turn: Turn, arrived: asyncio.Event) -> None:
+        await self._session.run(turn, arrived.set)
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        if self._kept and self._kept.ended:
+            self.leave()
+        else:
+            self._app.lanes.catch_up()
+            self._app.update_status()
