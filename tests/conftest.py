@@ -138,7 +138,7 @@ def run_bare(capsys, monkeypatch):
     """Run the command in this process."""
 
     def run(line, *more, stdin=b""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
         try:
             status = main([*line.split(), *more])
         except SystemExit as leaving:

@@ -1,11 +1,9 @@
-"""Field checks that pydantic runs, declared without importing it.
+"""Checks on a schema's fields. `config.validation` runs them, and so can pydantic.
 
-Importing pydantic adds about a third to start-up, so schemas are plain dataclasses and it is
-loaded only when there is a file to validate.
+Importing pydantic adds about a third to start-up, so schemas are plain dataclasses.
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from zeph_tui.errors import did_you_mean
@@ -20,11 +18,11 @@ class Schema:
     __pydantic_config__: ClassVar["ConfigDict"] = {"extra": "forbid"}
 
 
-@dataclass(frozen=True)
 class Check:
     """Annotates a field with a function that returns its value or raises ValueError."""
 
-    function: Callable[[Any], object]
+    def __init__(self, function: Callable[[Any], object]) -> None:
+        self.function = function
 
     def __get_pydantic_core_schema__(self, source: object, handler: object) -> object:
         from pydantic_core import core_schema

@@ -40,11 +40,13 @@ def test_what_names_a_file(text, names):
     assert list(mentions_in(text)) == names
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+)
 def test_text_however_it_was_saved(run, server, home, encoding):
-    (home / "é.txt").write_bytes("naïve\r\n索引".encode(encoding))
+    (home / "é.txt").write_bytes("naïve\r\n索\r引".encode(encoding))
     assert run("-p", "Read @é.txt").status == 0
-    assert texts_in(server.body) == ['Read @é.txt\n\n<file name="é.txt">\nnaïve\r\n索引\n</file>']
+    assert texts_in(server.body) == ['Read @é.txt\n\n<file name="é.txt">\nnaïve\n索\n引\n</file>']
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,7 @@ def test_text_however_it_was_saved(run, server, home, encoding):
         ("a.text", None, "No such file or directory. Did you mean a.txt?"),
         ("./src", None, "is a folder"),
         ("x.bin", b"\x7fELF\0\0", "binary"),
+        ("wide.bin", b"\0\1\0\2\3\4", "binary"),
         ("late.txt", b"a" * 9000 + b"\0", "binary"),
         ("old.txt", "café".encode("latin-1"), "UTF-8"),
         ("big.txt", "é".encode() * 1_000_001, "limit for text files is 2.0 MB"),

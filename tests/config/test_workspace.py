@@ -79,7 +79,7 @@ async def test_what_a_clone_may_not_set(start, workspace, server, nowhere, home,
         ("model = ", "not valid TOML"),
         ("triage = 3", "write a table"),
         ("a." * 9000 + "a = 1", "more than 32 parts"),
-        ("#" * 300_000, "larger than 256 KiB"),
+        ("#" * 300_001, "limit of 0.3 MB"),
     ],
     ids=["value", "syntax", "type", "depth", "size"],
 )

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 
 import pytest
 
@@ -39,7 +40,7 @@ def test_markdown_is_the_branch_in_view(chat, run):
     assert "x = 1\n```\n\n*It was cut" in text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_json_comes_back_whole_on_another_machine(chat, run, server, home, monkeypatch, encoding):
     exported = run("export --format json").out
     (home / "chat.json").write_bytes(exported.replace("\n", "\r\n").encode(encoding))
@@ -49,6 +50,25 @@ def test_json_comes_back_whole_on_another_machine(chat, run, server, home, monke
     assert run("-p more -c").status == 0
     assert "naïve \x9b 索引" in texts_in(server.body)[0] and server.body["system"] == "Be brief."
     assert server.body["messages"][0]["content"][0]["type"] == "image"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace('"version": 1', '"version": "1"'),
+        lambda text: text.replace('"version": 1', '"version": 1.0'),
+        lambda text: re.sub(r'(?m)^ *"\w+":', lambda key: key[0].title(), text),
+    ],
+)
+def test_an_export_that_another_tool_respelled(chat, run, change):
+    exported = run("export --format json").out
+    assert change(exported) != exported
+    assert "already here" in run("import", stdin=change(exported).encode()).err
+
+
+@pytest.mark.parametrize(("raw", "words"), [("{“a”: 1}", "quotation"), ('{"a":\xa01}', "no-break")])
+def test_a_look_alike_is_named(run, raw, words):
+    assert words in run("import", stdin=raw.encode()).err
 
 
 def test_an_import_never_overwrites(chat, run):
@@ -64,6 +84,9 @@ def test_an_import_never_overwrites(chat, run):
     [
         (lambda d: d.update(format="other"), '"format"'),
         (lambda d: d.update(version=2), "Upgrade"),
+        (lambda d: d.update(version=True), '"version" such as 1'),
+        (lambda d: d.pop("version"), '"version" such as 1'),
+        (lambda d: d["turns"][0].update(Text="other"), "turns.0.Text: text is set twice"),
         (lambda d: d["turns"][0].update(provider="\ud800"), "half of a character"),
         (lambda d: d.update(turns=[]), "turns"),
         (lambda d: d.update(effort="banana"), "effort"),

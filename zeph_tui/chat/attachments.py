@@ -1,36 +1,43 @@
 """Reading the files that a prompt names, and holding them to what the model takes."""
 
-import codecs
 import os
 import stat
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from zeph_tui.chat.mentions import mentions_in, path_of
 from zeph_tui.chat.selection import Selection
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.providers.request import PLAIN_TEXT, Attachment, media_type_of
+from zeph_tui.reading import as_text, encoding_of
 from zeph_tui.text import encodable, size_in_words
 
 # As base64, the larger two stay within what every provider takes inline.
 LIMITS = {"text": 2_000_000, "image": 5_000_000, "pdf": 20_000_000}
 MOST_IN_ONE_PROMPT = 20_000_000
+LONGEST_PROMPT = 10_000_000  # In characters: over twice the largest context window.
 PLURALS = {"text": "text files", "image": "images", "pdf": "PDFs"}
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class AttachmentError(UserError):
     """Nothing was sent, and the draft should stay."""
 
 
-class Prompt(NamedTuple):
+class _Parts(NamedTuple):
     text: str
-    attachments: tuple[Attachment, ...] = ()
+    attachments: tuple[Attachment, ...]
+
+
+class Prompt(_Parts):
+    """What the user sends. Typed, pasted or piped, it is held to the limit here."""
+
+    def __new__(cls, text: str, attachments: tuple[Attachment, ...] = ()) -> Self:
+        if len(text) > LONGEST_PROMPT:
+            raise AttachmentError(
+                f"The prompt has {len(text):,} characters, and the limit is {LONGEST_PROMPT:,}. "
+                "Send a part of it."
+            )
+        return super().__new__(cls, text, attachments)
 
 
 def read_attachments(typed: str, earlier: Prompt | None = None) -> tuple[Attachment, ...]:
@@ -38,17 +45,20 @@ def read_attachments(typed: str, earlier: Prompt | None = None) -> tuple[Attachm
     kept = {file.name: file for file in earlier.attachments} if earlier else {}
     # What was mere text in the earlier prompt, such as a pasted log, stays text.
     inert = set(mentions_in(earlier.text)) - set(kept) if earlier else set()
-    files = tuple(
-        kept[name] if name in kept and not os.path.lexists(path_of(name)) else _read(name)
-        for name in dict.fromkeys(mentions_in(typed, kept))
-        if name not in inert
-    )
-    if (total := sum(len(file.data) for file in files)) > MOST_IN_ONE_PROMPT:
-        raise AttachmentError(
-            f"{', '.join(file.name for file in files)} come to {size_in_words(total)}, and the "
-            f"limit for one prompt is {size_in_words(MOST_IN_ONE_PROMPT)}. Send fewer at a time."
-        )
-    return files
+    files: list[Attachment] = []
+    total = 0
+    for name in dict.fromkeys(mentions_in(typed, kept)):
+        if name in inert:
+            continue
+        is_gone = name in kept and not os.path.lexists(path_of(name))
+        files.append(kept[name] if is_gone else _read(name))
+        if (total := total + len(files[-1].data)) > MOST_IN_ONE_PROMPT:
+            raise AttachmentError(
+                f"{', '.join(file.name for file in files)} come to {size_in_words(total)}, and "
+                f"the limit for one prompt is {size_in_words(MOST_IN_ONE_PROMPT)}. "
+                "Send fewer at a time."
+            )
+    return tuple(files)
 
 
 def check_taken(files: Iterable[Attachment], selection: Selection) -> None:
@@ -79,31 +89,22 @@ def _read(name: str) -> Attachment:
             f"{did_you_mean(path.name, _neighbours(name))} To send the name as text, put it in "
             "backticks."
         ) from None
-    too_large = len(data) > LIMITS[file.kind]
-    if file.media_type == PLAIN_TEXT:
-        data = _as_text(name, head if too_large else data, whole=not too_large).encode()
-    if too_large:
-        raise AttachmentError(
-            f"{name} is {size_in_words(max(about.st_size, len(data)))}, and the limit for "
-            f"{PLURALS[file.kind]} is {size_in_words(LIMITS[file.kind])}. Attach a smaller one."
-        )
-    return Attachment(file.name, file.media_type, data)
-
-
-def _as_text(name: str, data: bytes, *, whole: bool) -> str:
-    encoding = next((e for mark, e in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8-sig")
-    text = data.decode(encoding, "replace")
-    if "\0" in text:
+    is_text = file.media_type == PLAIN_TEXT
+    if is_text and "\0" in head.decode(encoding_of(head), "replace"):
         raise AttachmentError(
             f"{name} is a binary file. Text, PDFs and PNG, JPEG, GIF or WebP images can be "
             "attached. If it is text, save it as UTF-8."
         )
-    try:
-        return codecs.getincrementaldecoder(encoding)().decode(data, final=whole)
-    except UnicodeDecodeError:
+    if len(data) > LIMITS[file.kind]:
         raise AttachmentError(
-            f"{name} is binary, or text in another encoding than UTF-8. Save it as UTF-8."
-        ) from None
+            f"{name} is {size_in_words(max(about.st_size, len(data)))}, and the limit for "
+            f"{PLURALS[file.kind]} is {size_in_words(LIMITS[file.kind])}. Attach a smaller one."
+        )
+    try:
+        data = as_text(data, name).encode() if is_text else data
+    except UserError as error:
+        raise AttachmentError(str(error)) from None
+    return Attachment(file.name, file.media_type, data)
 
 
 def _neighbours(name: str) -> Sequence[str]:

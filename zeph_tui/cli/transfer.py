@@ -6,12 +6,16 @@ from pathlib import Path
 
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
+from zeph_tui.cli.piped import PIPED
 from zeph_tui.config import Settings, providers_from
 from zeph_tui.config.folders import chats_file
 from zeph_tui.errors import UserError
+from zeph_tui.reading import read_at_most
 from zeph_tui.store import Store, loading
 from zeph_tui.store.export import exported
 from zeph_tui.text import counted
+
+_IS_IT_AN_EXPORT = "Check that it is an exported chat."
 
 
 def transfer(settings: Settings, arguments: Arguments) -> int:
@@ -41,15 +45,17 @@ def _export(store: Store, chat_id: str, form: str, keys: Collection[str]) -> Non
 
 
 def _import(store: Store, name: str, keys: Collection[str]) -> None:
-    from zeph_tui.store.importing import add_chat, parse_export
+    from zeph_tui.store.importing import LARGEST_EXPORT, add_chat, parse_export
 
     if name not in ("", "-"):
         try:
-            raw = Path(name).read_bytes()
+            with Path(name).expanduser().open("rb") as stream:
+                raw = read_at_most(stream, LARGEST_EXPORT, name, _IS_IT_AN_EXPORT)
         except OSError as error:
             raise UserError(f"Cannot read {name}: {error.strerror}.") from None
     elif sys.stdin and not sys.stdin.isatty():
-        name, raw = "The piped input", sys.stdin.buffer.read()
+        name = PIPED
+        raw = read_at_most(sys.stdin.buffer, LARGEST_EXPORT, name, _IS_IT_AN_EXPORT)
     else:
         raise UserError("import needs a file that export --format json wrote, or one piped in.")
     chat = parse_export(raw, name)

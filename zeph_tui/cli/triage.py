@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from zeph_tui.chat.launch import Launch
 from zeph_tui.chat.triager import Thresholds, Triager
 from zeph_tui.cli.output import Exit, write
+from zeph_tui.cli.piped import piped_lines, piped_text
 from zeph_tui.errors import UserError
 from zeph_tui.providers.lenient import objects_at, text_at
 from zeph_tui.triage.complexity import complexity
@@ -22,22 +23,19 @@ def run_triage(launch: Launch, prompt: str | None, *, as_lines: bool) -> int:
     if as_lines:
         if prompt is not None or not sys.stdin:
             raise UserError(f"With --jsonl the prompts come on standard input. {_FORM}")
-        for number, line in enumerate(sys.stdin.buffer, 1):
+        for number, line in enumerate(piped_lines(), 1):
             if line.strip():
                 _report(*_parsed(line, number), thresholds)
     elif prompt is not None or is_piped:
-        text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if prompt is None else prompt
-        _report(text, (), thresholds)
+        _report(piped_text() if prompt is None else prompt, (), thresholds)
     else:
         raise UserError('triage needs a prompt: give one, as in triage "fix it", or pipe it in.')
     return Exit.OK
 
 
-def _parsed(line: bytes, number: int) -> tuple[str, Sequence[Said]]:
+def _parsed(line: str, number: int) -> tuple[str, Sequence[Said]]:
     try:
-        row = json.loads(line.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise UserError(f"Line {number} is not UTF-8 text. Convert the input first.") from None
+        row = json.loads(line)
     except (ValueError, RecursionError):
         raise UserError(f"Line {number} is not valid JSON. {_FORM}") from None
     if not (isinstance(row, dict) and isinstance(row.get("prompt"), str)):

@@ -8,8 +8,12 @@ from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL
 from zeph_tui.config.folders import config_file
 from zeph_tui.config.providers import providers_from, type_of
 from zeph_tui.config.schema import ConfigFile, Settings
-from zeph_tui.config.toml_file import Place, TomlFile
+from zeph_tui.config.toml_file import TomlFile
+from zeph_tui.config.validation import Place
 from zeph_tui.errors import UserError, did_you_mean
+from zeph_tui.reading import read_at_most
+
+LARGEST_CONFIG = 1_000_000
 
 
 def load_settings(path: Path | None = None, *, must_exist: bool = True) -> Settings:
@@ -20,16 +24,19 @@ def load_settings(path: Path | None = None, *, must_exist: bool = True) -> Setti
 
 def read_config(file: Path, *, must_exist: bool = False) -> TomlFile:
     try:
-        return TomlFile.parse(file, file.read_bytes())
+        with file.open("rb") as stream:
+            raw = read_at_most(stream, LARGEST_CONFIG, file, "Check that it is the config.")
     except OSError as error:
         if must_exist or not isinstance(error, FileNotFoundError | NotADirectoryError):
             raise UserError(f"Cannot read the config {file}: {error.strerror}.") from None
-        return TomlFile.parse(file, b"")
+        raw = b""
+    return TomlFile.parse(file, raw)
 
 
 def settings_in(toml: TomlFile) -> Settings:
     if not toml.data:
         return Settings(file=toml.path)
+    toml = toml.spelled_as(ConfigFile)
     settings = Settings(**vars(toml.validated(ConfigFile)), file=toml.path, given=toml.keys)
     if problems := [*_bad_entries(settings), *_bad_names(settings)]:
         raise toml.error(problems)

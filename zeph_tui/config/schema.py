@@ -7,6 +7,7 @@ from typing import Annotated
 from zeph_tui.catalog import HOSTS, ModelEntry
 from zeph_tui.checks import Check, Count, Dollars, Schema, one_of
 from zeph_tui.config import values
+from zeph_tui.config.validation import Names
 
 
 def _share(value: object) -> float:
@@ -97,7 +98,7 @@ class ConfigFile(Effort):
     # Checked when the app starts, where a wrong one costs only itself.
     keys: Annotated[dict[str, object], Check(values.read_table)] = field(default_factory=dict)
     spending: Spending = field(default_factory=Spending)
-    providers: dict[str, ProviderEntry] = field(default_factory=dict)
+    providers: Annotated[dict[str, ProviderEntry], Names(HOSTS)] = field(default_factory=dict)
     presets: dict[str, Preset] = field(default_factory=dict)
     triage: Triage = field(default_factory=Triage)
 

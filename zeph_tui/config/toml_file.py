@@ -1,67 +1,70 @@
 """Reading a TOML file into a schema, with errors that name the file, line, key and fix."""
 
-import codecs
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar
 
-from zeph_tui.errors import UserError, did_you_mean
-
-if TYPE_CHECKING:
-    from pydantic_core import ErrorDetails
+from zeph_tui.config.validation import Place, Problems, folded, respelled, validated
+from zeph_tui.errors import UserError
+from zeph_tui.reading import as_text, encoding_of, look_alike_in
 
 T = TypeVar("T")
-Place = Sequence[str]
 
-_EXPECTED = {
-    "string_type": "write text in quotes.",
-    "bool_type": "write true or false.",
-    "bool_parsing": "write true or false.",
-    "dict_type": "write a table, under a [heading].",
-    "dataclass_type": "write a table, under a [heading].",
-}
+_MOST_PROBLEMS = 20
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\]|\\.)*+"|'[^']*+')[ \t]*+"""
-_KEY_OR_HEADING = re.compile(rf"[ \t]*+(\[)?({_PART}(?:\.{_PART})*+)(?(1)\]|=)")
+_KEY_OR_HEADING = rf"[ \t]*+(\[)?({_PART}(?:\.{_PART})*+)(?(1)\]|=)"
 # tomllib needs time and memory by the square of a key's depth.
-_TOO_DEEP = re.compile(rf"(?:\.{_PART}){{32}}")
+_TOO_DEEP = rf"(?:\.{_PART}){{32}}"
 
 
-@dataclass(frozen=True)
-class TomlFile:
+class TomlFile(NamedTuple):
     path: Path
-    text: str
-    encoding: str
+    text: str  # With newlines alone, and mended if it had to be.
     data: dict[str, Any]
+    encoding: str = "utf-8"
+    line_end: str = "\n"
 
     @classmethod
-    def parse(cls, path: Path, raw: bytes) -> Self:
-        encoding = "utf-8-sig" if raw.startswith(codecs.BOM_UTF8) else "utf-8"
-        if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            encoding = "utf-16"
+    def parse(cls, path: Path, raw: bytes) -> "TomlFile":
+        text, encoding = as_text(raw, path), encoding_of(raw)
+        as_saved = raw.decode(encoding)
+        line_end = next((end for end in ("\r\n", "\r") if end in as_saved), "\n")
         try:
-            text = raw.decode(encoding)
-            if _TOO_DEEP.search(text):
-                raise ValueError("a key has more than 32 parts")
-            return cls(path, text, encoding, tomllib.loads(text))
-        except UnicodeDecodeError:
-            raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-        except (ValueError, RecursionError) as error:
-            raise UserError(f"{path} is not valid TOML: {error}.") from None
+            return cls(path, text, _loaded(text), encoding, line_end)
+        except ValueError:
+            from zeph_tui.config.mending import mended
+
+            text = mended(text)
+        try:
+            return cls(path, text, _loaded(text), encoding, line_end)
+        except ValueError as error:
+            raise UserError(f"{path} is not valid TOML: {error}.{_cause(text, error)}") from None
+
+    def spelled_as(self, schema: type) -> "TomlFile":
+        """Return the file with its keys in the schema's letter case."""
+        problems: Problems = []
+        data = respelled(schema, self.data, problems)
+        if problems:
+            raise self.error(problems)
+        return self._replace(data=data)
 
     def validated(self, schema: type[T]) -> T:
-        from pydantic import TypeAdapter, ValidationError
-
-        try:
-            return TypeAdapter(schema).validate_python(self.data)
-        except ValidationError as error:
-            raise self.error(_explained(detail, schema) for detail in error.errors()) from None
+        problems: Problems = []
+        value: T = validated(schema, self.data, problems)
+        if problems:
+            raise self.error(problems)
+        return value
 
     def error(self, problems: Iterable[tuple[Place, str]]) -> UserError:
-        return UserError("\n".join(f"{self.where(place)}: {advice}" for place, advice in problems))
+        found = list(problems)
+        lines = [f"{self.where(place)}: {advice}" for place, advice in found[:_MOST_PROBLEMS]]
+        if more := found[_MOST_PROBLEMS:]:
+            lines.append(f"{self.path}: and {len(more):,} more.")
+        return UserError("\n".join(lines))
 
     def where(self, place: Place) -> str:
         line = self._line_of(tuple(place))
@@ -75,26 +78,55 @@ class TomlFile:
 
     def heading_of(self, place: tuple[str, ...]) -> int:
         """Return the line of a table's own heading, or 0."""
-        return next((n for n, path, heads in self._lines() if heads and path == place), 0)
+        return next((n for n, path, heads in _lines(self.text) if heads and path == place), 0)
 
     def _line_of(self, place: tuple[str, ...]) -> int:
         """Find the line that sets a key, else the nearest one around it."""
         best, depth = 0, 0
-        for number, path, _ in self._lines():
+        for number, path, _ in _lines(self.text):
             shared = min(len(path), len(place))
-            if shared > depth and path[:shared] == place[:shared]:
+            alike = all(folded(a) == folded(b) for a, b in zip(path, place, strict=False))
+            if path == place:
+                return number
+            if shared > depth and alike:
                 best, depth = number, shared
         return best
 
-    def _lines(self) -> Iterator[tuple[int, tuple[str, ...], bool]]:
-        """Yield each key's and heading's line, which tomllib does not keep."""
-        table, in_string = tuple[str, ...](), False
-        for number, line in enumerate(self.text.split("\n"), 1):
-            if not in_string and (match := _KEY_OR_HEADING.match(line)):
-                path = _path_of(match[2])
-                table, path = (path, path) if match[1] else (table, table + path)
-                yield number, path, bool(match[1])
-            in_string ^= (line.count('"""') + line.count("'''")) % 2 == 1
+
+def _loaded(text: str) -> dict[str, Any]:
+    if text.count(".") >= 32 and re.search(_TOO_DEEP, text):
+        raise ValueError("a key has more than 32 parts")
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("its values are nested too deeply") from None
+
+
+def _cause(text: str, error: ValueError) -> str:
+    """Explain the slips whose message from tomllib gives only a place."""
+    at = re.search(r"at line (\d+), column (\d+)", str(error))
+    line = text.split("\n")[int(at[1]) - 1] if at else text.rstrip().rpartition("\n")[2]
+    rest = line[int(at[2]) - 1 :] if at else ""
+    if cause := look_alike_in(rest[:1]) or look_alike_in(line):
+        return cause
+    if re.search(r"Unescaped|hex value|scalar value", str(error)):
+        return " Put a path with backslashes in single quotes."
+    if rest[:1].isalpha() and (not rest[0].isascii() or "Invalid value" in str(error)):
+        return " Put text, and a name in another script, in quotes."
+    return ""
+
+
+@lru_cache(maxsize=1)
+def _lines(text: str) -> list[tuple[int, tuple[str, ...], bool]]:
+    """Return each key's and heading's line, which tomllib does not keep."""
+    table, in_string, found = tuple[str, ...](), False, []
+    for number, line in enumerate(text.split("\n"), 1):
+        if not in_string and (match := re.match(_KEY_OR_HEADING, line)):
+            path = _path_of(match[2])
+            table, path = (path, path) if match[1] else (table, table + path)
+            found.append((number, path, bool(match[1])))
+        in_string ^= (line.count('"""') + line.count("'''")) % 2 == 1
+    return found
 
 
 def dotted(place: Place) -> str:
@@ -112,26 +144,8 @@ def leaves(table: dict[str, Any], above: tuple[str, ...] = ()) -> Iterator[tuple
             yield place
 
 
-def keys_at(schema: Any, place: Place) -> list[str]:
-    """Return the keys of the table at a place in a schema, or none if no table belongs there."""
-    for key in place:
-        if is_dataclass(schema):
-            schema = next((field.type for field in fields(schema) if field.name == key), None)
-        else:
-            schema = get_args(schema)[-1] if get_args(schema)[:1] == (str,) else None
-    return [field.name for field in fields(schema)] if is_dataclass(schema) else []
-
-
 def _path_of(key: str) -> tuple[str, ...]:
     try:
         return next(leaves(tomllib.loads(f"{key} = 0")))
     except ValueError:
         return ("",)
-
-
-def _explained(detail: "ErrorDetails", schema: type) -> tuple[Place, str]:
-    place = [str(part) for part in detail["loc"]]
-    if detail["type"] == "unexpected_keyword_argument":
-        known = keys_at(schema, place[:-1])
-        return place, f"unknown key.{did_you_mean(place[-1], known)} Keys here: {', '.join(known)}."
-    return place, _EXPECTED.get(detail["type"], detail["msg"].removeprefix("Value error, "))

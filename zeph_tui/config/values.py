@@ -8,6 +8,7 @@ from zeph_tui.reasoning import ordered_efforts, parse_token_budget
 from zeph_tui.reasoning.levels import ADAPTIVE, AUTO, OFF, ON, budget_choice, budget_of, canonical
 
 LEVEL_WORDS = ("off", ON, *ordered_efforts(), AUTO)
+_YES, _NO = ("true", "yes", "on", "t", "y", "1"), ("false", "no", "off", "f", "n", "0")
 
 
 def read_word(value: object) -> str:
@@ -63,6 +64,19 @@ def read_command(value: object) -> str | tuple[str, ...]:
     if not words or not all(isinstance(w, str) and w.strip() and "\0" not in w for w in words):
         raise UserError('write a command that prints the key, such as "pass show anthropic".')
     return value if isinstance(value, str) else tuple(map(str, words))
+
+
+def read_text(value: object) -> str:
+    if not isinstance(value, str):
+        raise UserError("write text in quotes.")
+    return value
+
+
+def read_flag(value: object) -> bool:
+    word = str(value).strip().lower()
+    if word not in (*_YES, *_NO):
+        raise UserError("write true or false.")
+    return word in _YES
 
 
 def read_table(value: object) -> dict[str, object]:

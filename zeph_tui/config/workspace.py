@@ -1,17 +1,18 @@
 """The nearest `.zeph-tui.toml`. It comes with whatever was cloned, so it is trusted with little."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import Settings, Workspace, WorkspaceFile
-from zeph_tui.config.toml_file import Place, TomlFile, keys_at, leaves
+from zeph_tui.config.toml_file import TomlFile, leaves
+from zeph_tui.config.validation import Place, keys_at
 from zeph_tui.errors import UserError, did_you_mean
+from zeph_tui.reading import read_at_most
 
 NAME = ".zeph-tui.toml"
-_LARGEST = 256 * 1024
+_LARGEST = 300_000
 _MOST_WARNINGS = 20
 _ALLOWED = "a workspace sets only the model, effort, system prompt, triage and default_provider."
 
@@ -22,13 +23,11 @@ def load_workspace(settings: Settings) -> Workspace:
         return Workspace()
     try:
         with file.open("rb") as stream:
-            raw = stream.read(_LARGEST + 1)
+            raw = read_at_most(stream, _LARGEST, file, "Shorten or remove it.")
     except OSError as error:
         raise UserError(f"Cannot read {file}: {error.strerror}.") from None
-    if len(raw) > _LARGEST:
-        raise UserError(f"{file} is larger than {_LARGEST // 1024} KiB. Shorten or remove it.")
 
-    toml, providers = TomlFile.parse(file, raw), providers_from(settings)
+    toml, providers = TomlFile.parse(file, raw).spelled_as(WorkspaceFile), providers_from(settings)
     kept: dict[str, Any] = {}
     ignored = []
     for place in leaves(toml.data):
@@ -46,7 +45,7 @@ def load_workspace(settings: Settings) -> Workspace:
     warnings = [f"{toml.where(at)} is ignored: {why}" for at, why in ignored[:_MOST_WARNINGS]]
     if more := ignored[_MOST_WARNINGS:]:
         warnings.append(f"{file}: {len(more)} more keys are ignored.")
-    toml = replace(toml, data=kept)
+    toml = toml._replace(data=kept)
     allowed = toml.validated(WorkspaceFile) if kept else WorkspaceFile()
     return Workspace(**vars(allowed), file=file, given=toml.keys, warnings=tuple(warnings))
 

@@ -8,8 +8,9 @@ from typing import Any
 
 from zeph_tui.config.files import PRIVATE, write_atomically
 from zeph_tui.config.loading import read_config, settings_in
-from zeph_tui.config.schema import Settings
+from zeph_tui.config.schema import ConfigFile, Settings
 from zeph_tui.config.toml_file import TomlFile
+from zeph_tui.config.validation import folded, spelling_in
 from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import budget_of, spoken
 
@@ -31,13 +32,15 @@ def save_default(file: Path, provider: str, changes: Changes, like: str = "") ->
     except UserError as error:
         raise UserError(f"{error}\nThe config was left as it is.") from None
 
-    entries = before.data.get("providers", {})
+    data = before.spelled_as(ConfigFile).data
+    entries = data.get("providers", {})
     changes = {key: list(v) if isinstance(v, tuple) else v for key, v in changes.items()}
     if provider not in entries:
         changes = {**entries.get(like, {}), **changes}
-    raw = _edited(before.text, provider, changes).encode(before.encoding)
+    text = _edited(before.text, provider, changes, is_new=provider not in entries)
+    raw = text.replace("\n", before.line_end).encode(before.encoding)
     after = TomlFile.parse(file, raw)
-    if after.data != _changed(before.data, provider, changes):
+    if after.spelled_as(ConfigFile).data != _changed(data, provider, changes):
         raise UserError(
             f"{file} is laid out in a way that cannot be edited safely. Edit it by hand."
         )
@@ -61,42 +64,48 @@ def _changed(data: dict[str, Any], provider: str, changes: Changes) -> dict[str,
     return data | {"default_provider": provider, "providers": providers | {provider: entry}}
 
 
-def _edited(text: str, provider: str, changes: Changes) -> str:
+def _edited(text: str, provider: str, changes: Changes, *, is_new: bool) -> str:
+    """Keys that are there keep the user's spelling."""
     import tomlkit
     from tomlkit.items import InlineTable
 
-    line_end = "\r\n" if "\r\n" in text else "\n"
-    document: Any = tomlkit.parse(text.replace("\r\n", "\n"))
-    document["default_provider"] = provider
-    providers = document.get("providers", {})
-    if isinstance(providers, InlineTable):
-        providers.setdefault(provider, tomlkit.inline_table())
-    elif provider not in providers:
+    document: Any = tomlkit.parse(text)
+    document[spelling_in(document, "default_provider")] = provider
+    place = (spelling_in(document, "providers"), provider)
+    if not is_new:
+        tables = (key for key in document if folded(key) == "providers")
+        places = ((key, spelling_in(document[key], provider)) for key in tables)
+        place = next((key, name) for key, name in places if name in document[key])
+    elif isinstance(document.get(place[0]), InlineTable):
+        document[place[0]][provider] = tomlkit.inline_table()
+    else:
         # At the end: in the middle, a new heading can capture the dotted keys that follow it.
-        heading = f"[providers.{tomlkit.key(provider).as_string()}]"
-        document = tomlkit.parse(f"{tomlkit.dumps(document).rstrip()}\n\n{heading}\n")
+        heading = ".".join(tomlkit.key(key).as_string() for key in place)
+        document = tomlkit.parse(f"{tomlkit.dumps(document).rstrip()}\n\n[{heading}]\n")
     notes: list[str] = []  # The comments of removed keys.
-    fresh = {k: v for k, v in changes.items() if k not in document["providers"][provider]}
-    for key in changes.keys() - fresh.keys():
-        entry = document["providers"][provider]
-        if changes[key] is None:
-            notes += filter(None, [entry[key].trivia.comment])
-            del entry[key]
+    fresh = {}
+    for key, value in changes.items():
+        entry = document[place[0]][place[1]]
+        if (own := spelling_in(entry, key)) not in entry:
+            fresh[key] = value
+        elif value is None:
+            notes += filter(None, [entry[own].trivia.comment])
+            del entry[own]
         else:
-            entry[key] = changes[key]
+            entry[own] = value
     fresh = {key: value for key, value in fresh.items() if value is not None}
-    return _with_new_keys(document, provider, fresh, notes).replace("\n", line_end)
+    return _with_new_keys(document, place, fresh, notes)
 
 
-def _with_new_keys(document: Any, provider: str, keys: Changes, notes: list[str]) -> str:
+def _with_new_keys(document: Any, place: tuple[str, str], keys: Changes, notes: list[str]) -> str:
     """tomlkit would put them after a comment that belongs to the next table."""
     import tomlkit
 
     text = tomlkit.dumps(document)
-    line = TomlFile(Path(), text, "", {}).heading_of(("providers", provider))
+    line = TomlFile(Path(), text, {}).heading_of(place)
     if not line:
         for key, value in keys.items():
-            document["providers"][provider][key] = value
+            document[place[0]][place[1]][key] = value
         return tomlkit.dumps(document)
     lines = text.split("\n")
     lines[line:line] = [*notes, *(f"{key} = {_inline(value)}" for key, value in keys.items())]

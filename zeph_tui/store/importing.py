@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -11,14 +12,17 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter, ValidationError
 
 from zeph_tui.checks import Check
+from zeph_tui.config.validation import Problems, folded, respelled, spelling_in
 from zeph_tui.config.values import read_choice, read_model_id
 from zeph_tui.errors import UserError
 from zeph_tui.providers.request import Attachment, media_type_of
+from zeph_tui.reading import as_text, look_alike_in
 from zeph_tui.store import loading
 from zeph_tui.store.export import FORMAT, VERSION, exported
 from zeph_tui.store.records import ChatRecord, Setup, StoredChat, TurnRecord, new_id, stamp
 from zeph_tui.store.saving import save_chat
 
+LARGEST_EXPORT = 200_000_000
 _ADVICE = "import reads what zeph-tui export --format json writes."
 
 
@@ -47,22 +51,46 @@ class _Document:
     turns: Annotated[list[TurnRecord], Field(min_length=1)]
 
 
-def parse_export(raw: bytes, name: str) -> StoredChat:
+def _loaded(raw: bytes, name: str) -> Any:
     try:
-        data = json.loads(raw, parse_constant=lambda _: None)  # It detects UTF-16 and a BOM.
+        data = json.loads(as_text(raw, name), parse_constant=lambda _: None)
         json.dumps(data, ensure_ascii=False).encode()
+    except UserError as error:
+        raise UserError(f"{error} {_ADVICE}") from None
     except UnicodeEncodeError:
         raise UserError(
             f"{name} holds half of a character, as an escape such as \\ud800."
         ) from None
-    except UnicodeDecodeError:
-        raise UserError(f"{name} is not UTF-8 text. {_ADVICE}") from None
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{name} is not valid JSON: {error}. {_ADVICE}") from None
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        at = error.doc[error.pos :][:1] if isinstance(error, json.JSONDecodeError) else ""
+        raise UserError(
+            f"{name} is not valid JSON: {error}.{look_alike_in(at)} {_ADVICE}"
+        ) from None
+    return data
+
+
+def _check_format(data: Any, name: str) -> None:
+    table = data if isinstance(data, dict) else {}
+    form, version = (
+        folded(str(table.get(spelling_in(table, key)))) for key in ("format", "version")
+    )
+    if form != FORMAT:
         raise UserError(f'{name} does not have "format": "{FORMAT}". {_ADVICE}')
-    if type(version := data.get("version")) is not int or not 1 <= version <= VERSION:
-        raise UserError(f"{name} is not in version {VERSION} of the format. Upgrade zeph-tui.")
+    if not re.fullmatch(r"[1-9][0-9]{0,8}(\.0+)?", version):
+        raise UserError(f'{name} does not have a "version" such as {VERSION}. {_ADVICE}')
+    if float(version) > VERSION:
+        raise UserError(f"{name} is in version {version} of the format. Upgrade zeph-tui.")
+
+
+def parse_export(raw: bytes, name: str) -> StoredChat:
+    data = _loaded(raw, name)
+    _check_format(data, name)
+    # A key that is not known is passed over, so one in another case would be lost in silence.
+    problems: Problems = []
+    data = respelled(_Document, data, problems)
+    if problems:
+        where, advice = problems[0]
+        raise UserError(f"{name}: {'.'.join(where)}: {advice}")
     try:
         document = TypeAdapter(_Document).validate_python(data)
     except ValidationError as error:

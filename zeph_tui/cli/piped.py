@@ -1,0 +1,49 @@
+"""Standard input as a prompt, in whatever encoding the other program wrote it."""
+
+import io
+import sys
+from collections.abc import Iterator
+from itertools import count
+from typing import cast
+
+from zeph_tui.chat.attachments import LONGEST_PROMPT
+from zeph_tui.errors import UserError
+from zeph_tui.reading import as_text, encoding_of, read_at_most
+
+PIPED = "The piped input"
+
+
+def prompt_with_piped(argument: str) -> str:
+    """Return the prompt of -p: its argument, then whatever is piped in."""
+    prompt = "\n\n".join(part for part in (argument, piped_text()) if part.strip())
+    if not prompt:
+        raise UserError('-p needs a prompt: give one, as in -p "why?", or pipe it in.')
+    return prompt
+
+
+def piped_text() -> str:
+    if not sys.stdin or sys.stdin.isatty():
+        return ""
+    try:
+        raw = read_at_most(sys.stdin.buffer, LONGEST_PROMPT, PIPED, "Send a part of it.")
+    except OSError as error:
+        raise UserError(f"{PIPED} cannot be read: {error.strerror}.") from None
+    return as_text(raw, PIPED).rstrip("\n")
+
+
+def piped_lines() -> Iterator[str]:
+    """Yield each line as it comes. There may be any number, each as long as a prompt."""
+    lines = cast(io.TextIOWrapper, sys.stdin)
+    start = cast(io.BufferedReader, lines.buffer).peek()
+    lines.reconfigure(encoding=encoding_of(start), errors="surrogateescape", newline=None)
+    for number in count(1):
+        try:
+            line = lines.readline(LONGEST_PROMPT + 1)
+            line.encode()
+        except UnicodeError:
+            raise UserError(f"Line {number} is not UTF-8 text. Convert the input first.") from None
+        if not line:
+            return
+        if len(line) > LONGEST_PROMPT:
+            raise UserError(f"Line {number} is over the limit of {LONGEST_PROMPT:,} characters.")
+        yield line

@@ -1,0 +1,57 @@
+"""Bytes from a file or a pipe: how many are taken, and how they become text."""
+
+import codecs
+import json
+import re
+import unicodedata
+from typing import IO
+
+from zeph_tui.errors import UserError
+from zeph_tui.text import size_in_words
+
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
+_SAMPLE = 4096
+_LOOK_ALIKES = ("Pi", "Pf", "Zs", "Zl", "Cf")  # Curly quotes, odd spaces, and what cannot be seen.
+
+
+def read_at_most(stream: IO[bytes], limit: int, name: object, advice: str) -> bytes:
+    """Read to the end, which an endless stream is not waited for."""
+    raw = stream.read(limit + 1)
+    if len(raw) > limit:
+        raise UserError(f"{name} is larger than the limit of {size_in_words(limit)}. {advice}")
+    return raw
+
+
+def encoding_of(raw: bytes) -> str:
+    """Name the Unicode encoding, by its byte-order mark or by where the zero bytes fall."""
+    encoding = json.detect_encoding(raw)
+    if encoding in (*_MARKED, "utf-8"):
+        return encoding
+    # With no mark, many a binary file also begins as wide text would.
+    sample = codecs.getincrementaldecoder(encoding)("replace").decode(raw[:_SAMPLE])
+    return "utf-8" if re.search(r"[\0-\x08\x0e-\x1a\ufffd]", sample) else encoding
+
+
+def as_text(raw: bytes, name: object) -> str:
+    """Return the text, with every line end as a newline."""
+    try:
+        text = raw.decode(encoding_of(raw))
+    except UnicodeDecodeError:
+        raise UserError(
+            f"{name} is binary, or text in another encoding than UTF-8. Save it as UTF-8."
+        ) from None
+    if "\0" in text:
+        raise UserError(f"{name} is binary: it holds zero bytes. If it is text, save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def look_alike_in(text: str) -> str:
+    """Return a sentence, with a leading space, on a character that only looks like syntax."""
+    for character in text:
+        if character.isascii():
+            continue
+        is_wide = unicodedata.normalize("NFKC", character) in "=[]{},.:#\"'"
+        if is_wide or character in "„‚" or unicodedata.category(character) in _LOOK_ALIKES:
+            name = unicodedata.name(character, "").lower()
+            return f" That line has a {name} (U+{ord(character):04X}). Type the plain character."
+    return ""
