@@ -147,11 +147,13 @@ def test_the_answer_streams_and_an_interrupt_keeps_it(configure, server):
         "--help",
         "--version",
         "triage hello",
+        "-p hi -m claude-opus-5 --dry-run",
         "models --provider openai",
         "-p hi -m gpt-5.5 --dry-run",
     ],
 )
-def test_quick_commands_load_nothing_heavy(line):
+def test_quick_commands_load_nothing_heavy(line, write_config):
+    write_config('reasoning_effort = "low"\n[providers.openai.models.m]\nmode = "none"')
     result = subprocess.run(
         [sys.executable, "-X", "importtime", *COMMAND[1:], *line.split()],
         input="",
@@ -161,7 +163,7 @@ def test_quick_commands_load_nothing_heavy(line):
     )
     loaded = {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
     assert "zeph_tui.cli" in loaded
-    assert not loaded & {"textual", "anthropic", "openai", "httpx", "pydantic"}
+    assert not loaded & {"textual", "anthropic", "openai", "httpx", "httpx2", "pydantic"}
 
 
 @pytest.mark.parametrize(("served", "warnings"), [("gpt-5.5-2026-04-23", 0), ("gpt-5.4-mini", 1)])

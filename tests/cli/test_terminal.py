@@ -16,6 +16,23 @@ def test_a_chat_from_launch_to_quit(configure, server, home):
     assert (server.body["thinking"], effort_in(server.body)) == ({"type": "between_tools"}, "off")
 
 
+def test_keys_typed_before_python_starts_are_kept(configure, server, home):
+    keys = "/system Brief.\rWhat is π?\rand"
+    with Terminal("--provider", "box", "-m", "m", cwd=home, typed_ahead=keys) as terminal:
+        terminal.wait_for("The answer")
+        terminal.type(" \udcffthen")  # With a byte that is not UTF-8.
+        terminal.wait_for("│ and \ufffdthen")
+    assert [message["content"] for message in server.body["messages"]] == ["Brief.", "What is π?"]
+
+
+def test_a_configs_wrong_theme_falls_back(configure, run_bare, home):
+    configure('theme = "neon"')
+    with Terminal("-m", "gpt-5.5", cwd=home) as terminal:
+        terminal.wait_for("'neon' is not a theme")
+        terminal.wait_for("openai · gpt-5.5")
+    assert run_bare("-p hi") == (0, "The answer.\n", "")
+
+
 def test_escape_codes_in_an_answer_do_not_reach_the_terminal(configure, server, home):
     server.will(text="a\x1b]52;c;eA==\x07b")
     with Terminal("-p", "hi", "--provider", "box", "-m", "m", cwd=home) as terminal:

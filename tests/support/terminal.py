@@ -10,10 +10,15 @@ import time
 import pyte
 import pytest
 
+fcntl = pytest.importorskip("fcntl", reason="needs a POSIX pseudo-terminal")
 termios = pytest.importorskip("termios", reason="needs a POSIX pseudo-terminal")
 
 # Keyboard-protocol and mode queries, which pyte would misread.
 UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[(?:[<=>][0-9;]*u|\?[0-9]+\$p)")
+
+
+MODE = re.compile(rb"\x1b\[\?(\d+)([hl])")
+ON_AT_REST = {b"7", b"25"}  # Line wrap and the cursor.
 
 
 def command():
@@ -23,20 +28,25 @@ def command():
 
 
 class Terminal:
-    def __init__(self, *arguments, cwd, **variables):
+    def __init__(
+        self, *arguments, cwd, program=None, typed_ahead="", is_controlling=True, **variables
+    ):
         self._screen = pyte.Screen(100, 40)
         self._stream = pyte.ByteStream(self._screen)
         self.output = b""
         self._fd, child = os.openpty()
         termios.tcsetwinsize(child, (40, 100))
+        self._modes = termios.tcgetattr(self._fd)
+        self.type(typed_ahead)
         self._process = subprocess.Popen(
-            [*command(), *arguments],
+            [*(program or command()), *arguments],
             stdin=child,
             stdout=child,
             stderr=child,
             cwd=cwd,
             env=os.environ | {"TERM": "xterm-256color", "PYTHONUTF8": "1", **variables},
             start_new_session=True,
+            preexec_fn=lambda: is_controlling and fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )
         os.close(child)
 
@@ -46,14 +56,32 @@ class Terminal:
     def __exit__(self, *_):
         self._process.kill()
         self._process.wait()
-        os.close(self._fd)
+        self.vanish()
+
+    def vanish(self):
+        """Close the window, or lose the connection."""
+        if self._fd is not None:
+            os.close(self._fd)
+            self._fd = None
+
+    def signal(self, number):
+        self._process.send_signal(number)
+
+    @property
+    def left_on(self):
+        """What a shell would find changed: the screen, cursor, mouse, paste, keys and termios."""
+        last = dict(MODE.findall(self.output))
+        changed = [mode for mode, state in last.items() if (state == b"h") != (mode in ON_AT_REST)]
+        if self.output.count(b"\x1b[<u") != len(re.findall(rb"\x1b\[>\d+u", self.output)):
+            changed.append("keyboard protocol")
+        return changed + ["termios"] * (termios.tcgetattr(self._fd) != self._modes)
 
     @property
     def text(self):
         return "\n".join(line.rstrip() for line in self._screen.display)
 
     def type(self, keys):
-        os.write(self._fd, keys.encode())
+        os.write(self._fd, keys.encode(errors="surrogateescape"))
 
     def wait_for(self, pattern):
         self._read_until(lambda: re.search(pattern, self.text), pattern)
@@ -69,6 +97,8 @@ class Terminal:
                 os.read(self._fd, 65536)
 
     def exit_status(self):
+        if self._fd is None:
+            return self._process.wait(120)
         self._read_until(lambda: not self._read() and self._process.poll() is not None, "the exit")
         return self._process.returncode
 

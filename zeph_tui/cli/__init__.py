@@ -1,15 +1,14 @@
 """The `zeph-tui` command. Each way of running imports only what it needs."""
 
 import gc
-import os
-import sys
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
+from zeph_tui import signals
 from zeph_tui.cli.arguments import Arguments, parse
-from zeph_tui.cli.output import Exit, notice, prepare_streams
+from zeph_tui.cli.output import Exit, OutputError, finish_streams, notice, prepare_streams
 from zeph_tui.errors import ProviderError, UserError
 
 if TYPE_CHECKING:
@@ -22,31 +21,44 @@ def main(argv: Sequence[str] | None = None) -> int:
     prepare_streams()
     # Start-up makes many objects and little garbage; the default 700 collects far too often.
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
-    arguments = parse(argv)
     try:
-        status = _run(arguments)
-        sys.stdout.flush()
+        with signals.ending_by(signals.interrupt):
+            status = _reported(parse(argv))
+    except KeyboardInterrupt:
+        status = Exit.INTERRUPTED
+    finally:
+        finish_streams()
+    return 128 + signals.received() if signals.received() else status
+
+
+def _reported(arguments: Arguments) -> int:
+    """Run, and turn whatever goes wrong into a sentence and a status."""
+    try:
+        return _run(arguments)
     except UserError as error:
         notice(str(error))
         return Exit.USAGE
     except ProviderError as error:
         notice(str(error))
         return Exit.FAILED
-    except KeyboardInterrupt:
-        return Exit.INTERRUPTED
-    except BrokenPipeError:
-        # The reader has what it wanted. Python would complain again on its last flush.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return Exit.OK
+    except OutputError as error:
+        if error.reader_left:  # It has what it wanted.
+            return Exit.OK
+        notice(str(error))
+        return Exit.FAILED
     except Exception as error:
         from zeph_tui.cli.crash import report_crash
 
         notice(report_crash(error))
         return Exit.FAILED
-    return status
 
 
 def _run(arguments: Arguments) -> int:
+    if arguments.subcommand == "completions":
+        from zeph_tui.cli.completions import print_completions
+
+        return print_completions(arguments.operand or "", arguments.config)
+
     from zeph_tui.chat.launch import Flags, Launch
     from zeph_tui.chat.startup import open_session
     from zeph_tui.config import load_settings, load_workspace
@@ -61,6 +73,10 @@ def _run(arguments: Arguments) -> int:
         from zeph_tui.cli.transfer import transfer
 
         return transfer(settings, arguments)
+    if arguments.subcommand == "stats":
+        from zeph_tui.cli.stats import run_stats
+
+        return run_stats(arguments.json)
     if arguments.subcommand == "triage":
         from zeph_tui.cli.triage import run_triage
 
@@ -82,9 +98,10 @@ def _use(session: "Session", arguments: Arguments) -> int:
         one_provider = bool(arguments.provider or arguments.base_url or arguments.model)
         return list_models(session, one_provider=one_provider, as_json=arguments.json)
 
-    from zeph_tui.ui.theme import load_theme
+    if arguments.theme:
+        from zeph_tui.ui.theme import load_theme
 
-    theme = load_theme(session.launch.theme.value)
+        load_theme(arguments.theme)  # A wrong flag is an error. The config's only falls back.
     if arguments.headless:
         from zeph_tui.cli.headless import run_headless
 
@@ -92,4 +109,4 @@ def _use(session: "Session", arguments: Arguments) -> int:
 
     from zeph_tui.cli.screens import run_chat
 
-    return run_chat(session, theme, arguments.prompt)
+    return run_chat(session, arguments.prompt)

@@ -2,9 +2,9 @@
 
 import argparse
 import re
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from zeph_tui import __version__
 from zeph_tui.catalog import HOSTS
@@ -12,22 +12,35 @@ from zeph_tui.config import values
 from zeph_tui.reasoning import ordered_efforts
 from zeph_tui.reasoning.levels import ADAPTIVE, OFF, TIERS, budget_choice, canonical
 
-_USAGE = """\
-zeph-tui [options] [PROMPT]
-       zeph-tui -p [PROMPT] [--json] [--dry-run] [options]
-       zeph-tui models [--provider NAME] [--base-url URL] [--json]
-       zeph-tui triage [PROMPT] [--jsonl]
-       zeph-tui export [ID] [--format md|json]
-       zeph-tui import [FILE]
-       zeph-tui --init
-       zeph-tui doctor"""
-_SUBCOMMANDS = {
-    "models": 0,
-    "doctor": 0,
-    "export": 1,
-    "import": 1,
-    "triage": sys.maxsize,
-}  # The words that each takes.
+
+class Subcommand(NamedTuple):
+    usage: str
+    help: str
+    operand: str = ""
+
+
+SHELLS = ("bash", "zsh", "fish")
+SUBCOMMANDS = {
+    "models": Subcommand(
+        "[--provider NAME] [--base-url URL] [--json]", "list the models and their levels"
+    ),
+    "triage": Subcommand("[PROMPT] [--jsonl]", "score a prompt", "PROMPT"),
+    "export": Subcommand("[ID] [--format md|json]", "print a chat", "ID"),
+    "import": Subcommand("[FILE]", "add an exported chat to the history", "FILE"),
+    "stats": Subcommand("[--json]", "show what each model and effort has cost"),
+    "doctor": Subcommand("", "check the config, the providers and the terminal"),
+    "completions": Subcommand("|".join(SHELLS), "print a shell's completion script", "SHELL"),
+}
+THINKING_WORDS = ("off", ADAPTIVE, *(f"{ADAPTIVE}:{tier}" for tier in ordered_efforts()))
+_USAGE = "\n       ".join(
+    f"zeph-tui {form}".rstrip()
+    for form in (
+        "[options] [PROMPT]",
+        "-p [PROMPT] [--json] [--dry-run] [options]",
+        "--init",
+        *(f"{name} {subcommand.usage}" for name, subcommand in SUBCOMMANDS.items()),
+    )
+)
 _EXIT_STATUS = (
     "Exit status: 0 a whole answer, 1 the provider or the network failed, 2 a wrong argument "
     "or config, 3 cut at the output limit or refused by the model, 4 questions in place of an "
@@ -61,19 +74,23 @@ class Arguments(argparse.Namespace):
 
 
 def parse(argv: Sequence[str] | None) -> Arguments:
-    parser = _parser()
+    parser = options_parser()
+    parser.add_argument("words", nargs="*", metavar="PROMPT", help="a first message to send")
     arguments, unknown = parser.parse_known_intermixed_args(argv, Arguments())
     if unknown:
         # The name alone: its value may be a key.
         parser.error(f"{unknown[0].partition('=')[0]} is not an option. --help lists them")
     words: list[str] = arguments.words
-    is_subcommand = words and words[0] in _SUBCOMMANDS and not arguments.headless
+    is_subcommand = words and words[0] in SUBCOMMANDS and not arguments.headless
     arguments.subcommand = words[0] if is_subcommand else ""
     arguments.operand = " ".join(words[1:]) if is_subcommand and words[1:] else None
-    if is_subcommand and len(words) - 1 > _SUBCOMMANDS[words[0]]:
+    operand = SUBCOMMANDS[words[0]].operand if is_subcommand else "PROMPT"
+    if operand != "PROMPT" and len(words) - 1 > bool(operand):
         parser.error(
             f"too many words after {words[0]}. To send them as a prompt, put all in quotes"
         )
+    if operand == "SHELL" and arguments.operand not in SHELLS:
+        parser.error(f"completions needs a shell, out of {', '.join(SHELLS)}")
     if arguments.jsonl and arguments.subcommand != "triage":
         parser.error("--jsonl goes with triage")
     if arguments.format and arguments.subcommand != "export":
@@ -88,12 +105,12 @@ def parse(argv: Sequence[str] | None) -> Arguments:
         setattr(arguments, name, getattr(arguments, name) or "")
     if arguments.dry_run and not arguments.headless:
         parser.error("--dry-run goes with -p")
-    if arguments.json and not (arguments.headless or arguments.subcommand == "models"):
-        parser.error("--json goes with -p or models")
+    if arguments.json and not (arguments.headless or arguments.subcommand in ("models", "stats")):
+        parser.error("--json goes with -p, models or stats")
     return arguments
 
 
-def _parser() -> argparse.ArgumentParser:
+def options_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="zeph-tui",
         usage=_USAGE,
@@ -103,10 +120,9 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("words", nargs="*", metavar="PROMPT", help="a first message to send")
     add("--version", action="version", version=f"zeph-tui {__version__}")
     add("--config", type=_path, metavar="FILE", help="a config file in place of the usual one")
-    add("--theme", default="", metavar="NAME", help="dark or light")
+    add("--theme", default="", metavar="NAME", help="a shipped theme, or one of your own")
     add("--system", metavar="TEXT", help="a system prompt")
     add("--preset", default="", metavar="NAME", help="a model, effort and prompt from the config")
     add("--init", action="store_true", help="choose a provider and model, and write the config")
@@ -168,7 +184,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("scripting").add_argument
     add("-p", dest="headless", action="store_true", help="print the answer; piped input is added")
-    add("--json", action="store_true", help="print JSON, with -p or models")
+    add("--json", action="store_true", help="print JSON, with -p, models or stats")
     add("--dry-run", action="store_true", help="with -p: print the request and send nothing")
     return parser
 

@@ -1,7 +1,14 @@
 """What a user sees of a bug: one line, and the path of a log."""
 
+import platform
+import sys
 import tempfile
 import traceback
+from collections.abc import Iterator
+
+from zeph_tui import __version__
+
+_MOST_CAUSES = 8
 
 
 def report_crash(error: BaseException) -> str:
@@ -16,7 +23,22 @@ def report_crash(error: BaseException) -> str:
         with tempfile.NamedTemporaryFile(
             "w", encoding="utf-8", prefix="zeph-tui-", suffix=".log", delete=False
         ) as log:
-            log.writelines([*traceback.format_tb(error.__traceback__), name, "\n"])
+            log.write(
+                f"zeph-tui {__version__}, Python {platform.python_version()}, {sys.platform}\n"
+            )
+            log.writelines(_stacks(error))
     except OSError:
         return f"Stopped by an unexpected error ({name})."
     return f"Stopped by an unexpected error ({name}). If you report it, attach {log.name}"
+
+
+def _stacks(error: BaseException) -> Iterator[str]:
+    """Yield the error's stack, then those of the errors that led to it."""
+    pending = [error]
+    for _ in range(_MOST_CAUSES):
+        if pending:
+            error = pending.pop()
+            yield f"\n{type(error).__name__}\n"
+            yield from traceback.format_tb(error.__traceback__)
+            pending += filter(None, [error.__cause__ or error.__context__])
+            pending += error.exceptions if isinstance(error, BaseExceptionGroup) else ()

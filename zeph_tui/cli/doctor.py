@@ -19,7 +19,7 @@ from zeph_tui.doctor.terminal import check_terminal
 from zeph_tui.errors import UserError
 from zeph_tui.providers.request import redacted
 from zeph_tui.text import counted, printable
-from zeph_tui.ui.theme import load_theme
+from zeph_tui.ui.theme import find_theme, load_theme
 
 _MARGIN = 20
 
@@ -30,12 +30,14 @@ def run_doctor(config: Path | None, flags: Flags) -> int:
     launch = Launch(settings, workspace, flags)
     try:
         session = open_session(launch)
-        load_theme(launch.theme.value)
+        if flags.theme:
+            load_theme(flags.theme)
     except UserError as error:
         files.append(Finding("FAIL", "start", str(error), "Correct that setting or flag."))
         session = open_session(Launch(settings, flags=Flags(provider="local")))
     fix = "Change or remove that setting."
-    files += [Finding("warn", "start", text, fix) for text in session.launch.opening.warnings]
+    warnings = [*session.launch.opening.warnings, find_theme(settings.theme)[1]]
+    files += [Finding("warn", "start", text, fix) for text in warnings if text]
     is_misconfigured = any(finding.state == "FAIL" for finding in files)
 
     failures = _section("Files", [*files, *check_folders()])

@@ -8,12 +8,14 @@ from zeph_tui.chat.launch import Launch
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.config.providers import KEY_COMMAND
 from zeph_tui.errors import UserError
-from zeph_tui.ui.theme import Theme, load_theme
+from zeph_tui.ui.theme import find_theme, load_theme
 
 
-def run_chat(session: Session, theme: Theme, prompt: str) -> int:
+def run_chat(session: Session, prompt: str) -> int:
     _need_terminal("The app needs a terminal. In a pipe or a script, use -p.")
-    warnings, selection = list(session.launch.opening.warnings), session.selection
+    theme, theme_warning = find_theme(session.launch.theme.value)
+    warnings = [*session.launch.opening.warnings, *filter(None, [theme_warning])]
+    selection = session.selection
     if selection.provider.key_source == KEY_COMMAND:
         try:
             selection.provider.key()  # A password manager may want the terminal, so it goes first.
@@ -42,7 +44,11 @@ def run_init(launch: Launch) -> int:
     from zeph_tui.ui.wizard import WizardApp
     from zeph_tui.wizard.steps import Wizard
 
-    app = WizardApp(Wizard(launch), load_theme(launch.theme.value))
+    flag = launch.flags.theme
+    theme, warning = (load_theme(flag), "") if flag else find_theme(launch.settings.theme)
+    if warning:
+        notice(warning)
+    app = WizardApp(Wizard(launch), theme)
     app.run_to_end()
     if not app.outcome:
         notice("Nothing was written.")

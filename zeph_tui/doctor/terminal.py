@@ -3,10 +3,10 @@
 import locale
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 
+from zeph_tui.copiers import copiers
 from zeph_tui.doctor.finding import Finding
 
 _ROOMY = (60, 16)
@@ -56,19 +56,9 @@ def _new_line_key(term: str) -> Finding:
 
 
 def _clipboard() -> Finding:
+    if programs := dict.fromkeys(copier.command[0] for copier in copiers()):
+        return Finding("ok", "copying", f"By OSC 52, and through {' or '.join(programs)}.")
     if os.environ.get("TERM_PROGRAM") == "Apple_Terminal":
         fix = "Turn off View > Allow Mouse Reporting, then select and press Cmd+C."
         return Finding("warn", "copying", "macOS Terminal ignores OSC 52.", fix)
-    if os.environ.get("TMUX") and _tmux_option("set-clipboard") not in ("on", ""):
-        return Finding("warn", "copying", "tmux holds it back.", "tmux set -s set-clipboard on")
     return Finding("ok", "copying", "By OSC 52, which the terminal has to allow.")
-
-
-def _tmux_option(name: str) -> str:
-    try:
-        asked = subprocess.run(
-            ["tmux", "show", "-sv", name], capture_output=True, text=True, timeout=2, check=False
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return asked.stdout.strip()

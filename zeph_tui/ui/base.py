@@ -1,10 +1,15 @@
-"""What the chat and the set-up wizard share: the theme, and how a bug ends them."""
+"""What the chat and the set-up wizard share: the theme, and how they suspend and end."""
 
+import asyncio
+import os
+import signal
 import sys
 
 from textual.app import App
+from textual.driver import Driver
 from textual.worker import WorkerFailed
 
+from zeph_tui import signals
 from zeph_tui.ui.render.inks import inks_for
 from zeph_tui.ui.textual_theme import for_textual
 from zeph_tui.ui.theme import Theme
@@ -24,12 +29,38 @@ class BaseApp(App[None]):
     def run_to_end(self) -> None:
         # An SDK imports in a thread. A key would wait 5 ms for it at every handover.
         sys.setswitchinterval(0.001)
-        self.run()
+        asyncio.run(self._run_until_told())
         if self.crash:
             raise self.crash
+
+    def get_driver_class(self) -> type[Driver]:
+        if sys.platform == "win32":
+            return super().get_driver_class()
+        from zeph_tui.ui import driver
+
+        return driver.Driver
+
+    def action_suspend_process(self) -> None:
+        """Go back to the shell until `fg`."""
+        if sys.platform != "win32" and not self.is_headless:
+            with self.suspend():
+                # The whole job, as the terminal would: the shell may be waiting on a launcher.
+                os.killpg(0, signal.SIGTSTP)
+
+    async def _run_until_told(self) -> None:
+        loop, numbers = asyncio.get_running_loop(), (signal.SIGINT, *signals.FROM_OUTSIDE)
+        with signals.ending_by(lambda: loop.call_soon_threadsafe(self.exit), numbers):
+            try:
+                await self.run_async()
+            finally:
+                if self._driver:
+                    self._driver.close()
 
     def _handle_exception(self, error: Exception) -> None:
         """Keep a bug for the caller to report. Textual would print it with its variables."""
         self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)
         super()._handle_exception(error)
         self._exit_renderables.clear()
+
+    def _fatal_error(self) -> None:
+        self.panic()

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from textual.app import App, SuspendNotSupported
 
+from zeph_tui import signals
 from zeph_tui.errors import UserError
+from zeph_tui.reading import encoding_of
 from zeph_tui.text import printable
 
 _KEPT = "The draft is as it was."
@@ -24,10 +26,11 @@ def edited(app: App[None], text: str) -> str:
             file.write_text(text, "utf-8")
             # An exception that left this block would skip restoring the screen.
             with app.suspend():
-                failure = _run([*command, str(file)])
+                failure = _run(app, [*command, str(file)])
             if failure:
                 raise UserError(f"{command[0]} {failure}. {_KEPT}")
-            return printable(file.read_text("utf-8-sig", "replace")).rstrip("\n")
+            saved = file.read_text(encoding_of(file.read_bytes()), "replace")
+            return printable(saved).rstrip("\n")
     except OSError as error:
         raise UserError(f"The editor's file could not be used: {error.strerror}. {_KEPT}") from None
     except SuspendNotSupported:
@@ -46,11 +49,18 @@ def _command() -> list[str]:
     raise UserError("No editor was found. Set EDITOR, for example to nano or 'code --wait'.")
 
 
-def _run(command: list[str]) -> str:
+def _run(app: App[None], command: list[str]) -> str:
     """Return what went wrong, or ""."""
     handler = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is the editor's now.
     try:
-        status = subprocess.call(command)
+        with subprocess.Popen(command) as editor:
+
+            def end_both() -> None:
+                editor.terminate()
+                app.exit()
+
+            with signals.ending_by(end_both):
+                status = editor.wait()
     except OSError as error:
         return f"could not start: {error.strerror}. Check EDITOR"
     finally:

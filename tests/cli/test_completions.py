@@ -1,0 +1,54 @@
+"""The scripts, in the real shells."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.support.terminal import Terminal
+
+SHELLS = {
+    "bash": (["bash", "--norc", "-i"], 'eval "$(cat script)"'),
+    "zsh": (["zsh", "-f", "-i"], 'autoload -U compinit; compinit -u -D; eval "$(cat script)"'),
+    "fish": (["fish", "--no-config", "--features", "no-query-term", "-i"], "source script"),
+}
+COMPLETED = {
+    "doc": "doctor",
+    "--reasoning-e": "--reasoning-effort",
+    "--reasoning-effort xh": "--reasoning-effort xhigh",
+    "--provider anth": "--provider anthropic",
+    "models --provider my": "models --provider my-box",
+    "--theme high": "--theme high-contrast",
+    "--config chat.": "--config chat.json",
+    "import chat.": "import chat.json",
+    "export --format j": "export --format json",
+    "completions zs": "completions zsh",
+}
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_tab_completes(run_bare, write_config, home, shell):
+    program, load = SHELLS[shell]
+    if not shutil.which(shell):
+        pytest.skip(f"needs {shell}")
+    write_config('[providers.my-box]\ntype = "vllm"\n[presets."$(touch ran)"]')
+    (home / "script").write_text(run_bare(f"completions {shell}").out)
+    (home / "chat.json").touch()
+    stand_in = home / "bin" / "zeph-tui"
+    stand_in.parent.mkdir()
+    stand_in.write_text('#!/bin/sh\necho "got <$*>"')
+    stand_in.chmod(0o700)
+    path = f"{stand_in.parent}:{os.environ['PATH']}"
+    with Terminal(cwd=home, program=program, PATH=path, HOME=str(home)) as terminal:
+        terminal.type(f"{load}; zeph-tui ready\r")
+        terminal.wait_for("got <ready>")
+        for typed, whole in COMPLETED.items():
+            terminal.type(f"zeph-tui {typed}\t\r")
+            terminal.wait_for(f"got <{whole}>")
+    assert "touch" not in (home / "script").read_text()
+
+
+@pytest.mark.parametrize("line", ["completions", "completions csh"])
+def test_it_needs_a_shell_that_it_knows(run_bare, line):
+    result = run_bare(line)
+    assert (result.status, result.out) == (2, "") and "bash, zsh, fish" in result.err

@@ -1,0 +1,61 @@
+"""`zeph-tui completions SHELL`: a script made from the command's own parser."""
+
+import argparse
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import shtab
+
+from zeph_tui.catalog import HOSTS, current_models
+from zeph_tui.cli.arguments import SHELLS, SUBCOMMANDS, THINKING_WORDS, options_parser
+from zeph_tui.cli.output import Exit, write
+from zeph_tui.config import Settings, load_settings, providers_from
+from zeph_tui.config.values import LEVEL_WORDS
+from zeph_tui.errors import UserError
+from zeph_tui.ui.theme import theme_names
+
+
+def print_completions(shell: str, config: Path | None) -> int:
+    settings = Settings()
+    with suppress(UserError):  # A shell's start-up is no place to hear of a wrong config.
+        settings = load_settings(config)
+    write(shtab.complete(_with_subcommands(_options(settings)), shell))
+    return Exit.OK
+
+
+def _options(settings: Settings) -> argparse.ArgumentParser:
+    """Return the options, each with the words to offer. The command takes others too."""
+    offers: dict[str, Iterable[str]] = {
+        "provider": providers_from(settings),
+        "model": [model for host in HOSTS for model in current_models(host)],
+        "preset": settings.presets,
+        "theme": theme_names(),
+        "reasoning_effort": LEVEL_WORDS,
+        "thinking": THINKING_WORDS,
+    }
+    parser = options_parser()
+    for action in parser._actions:
+        if action.dest in offers:
+            action.choices = list(filter(_is_plain, offers[action.dest]))
+        elif action.metavar == "FILE":
+            vars(action)["complete"] = shtab.FILE
+    return parser
+
+
+def _with_subcommands(options: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    """The command itself has no subparsers, since any other first word begins a prompt."""
+    parser = argparse.ArgumentParser(options.prog, parents=[options], add_help=False)
+    subparsers = parser.add_subparsers()
+    for name, subcommand in SUBCOMMANDS.items():
+        inner = subparsers.add_parser(name, help=subcommand.help, parents=[options], add_help=False)
+        if subcommand.operand == "FILE":
+            vars(inner.add_argument("file"))["complete"] = shtab.FILE
+        elif subcommand.operand == "SHELL":
+            inner.add_argument("shell", choices=SHELLS)
+    return parser
+
+
+def _is_plain(word: str) -> bool:
+    """A name from the user's files goes into a script, where it must not be code."""
+    return bool(word) and all(character.isalnum() or character in "-_./:" for character in word)
