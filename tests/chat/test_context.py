@@ -24,18 +24,18 @@ async def test_the_servers_count_is_used_and_an_estimate_is_marked(start, config
     configure(openai="context = 1000")
     session = start("gpt-5.5")
     await ask(session)
-    assert (fill(session).tokens, str(fill(session))) == (12 + 30 - 20, "2% of 1k")
+    assert (fill(session).tokens, fill(session).in_words()) == (12 + 30 - 20, "2% of 1k")
     session.begin("x" * 2000)
-    assert str(fill(session)) == "~52% of 1k"
+    assert fill(session).in_words() == "~52% of 1k"
 
 
 async def test_the_window_is_the_one_that_the_server_really_has(start):
     session = start("qwen3:8b", provider="ollama")
     await ask(session)
-    assert str(fill(session)) == "<1% of 33k"
+    assert fill(session).in_words() == "<1% of 33k"
     session = start("mystery", provider="box")
     await ask(session)
-    assert str(fill(session)) == "22 tokens"
+    assert fill(session).in_words() == "22 tokens"
 
 
 @pytest.mark.parametrize(

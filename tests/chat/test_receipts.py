@@ -11,6 +11,7 @@ from tests.support.server import failure
 from zeph_tui.chat.costs import dollars
 from zeph_tui.chat.receipt import receipt_of
 from zeph_tui.chat.remedies import remedy_for
+from zeph_tui.reasoning.levels import canonical
 
 
 def messages(opening, closing, thinking=""):
@@ -205,7 +206,7 @@ def test_the_honour_check(run, start, server, model, level, chunks, said):
     assert result.status == 0 and len(warnings) == bool(said) and said in "".join(warnings)
 
     session = start(model)
-    assert list(session.breaches.at(session.selection).values()) == warnings
+    assert session.breaches.at(session.selection) == [canonical(level)] * bool(said)
     elsewhere = start(model, provider=session.selection.provider.name, base_url=server.url + "/x")
     assert not elsewhere.breaches.at(elsewhere.selection)
     Recorder(session).run("/model forget")

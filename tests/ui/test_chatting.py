@@ -124,7 +124,7 @@ async def test_undoing_a_paste_that_needed_a_scroll_bar(launch):
         await user.until(lambda: user.app.composer.show_vertical_scrollbar)
         await user.press("ctrl+z")
         assert user.draft == ""
-        await user.press("ctrl+y")
+        await user.press("alt+z")
         assert user.draft == "line\n" * 10
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from zeph_tui.chat.history import since_summary
 from zeph_tui.chat.selection import Selection
 from zeph_tui.chat.turn import Turn
+from zeph_tui.strings import ENGLISH, Words
 
 BYTES_A_TOKEN = 4
 _TOKENS_A_PICTURE = 1500
@@ -21,12 +22,12 @@ class Fill(NamedTuple):
     def share(self) -> float:
         return self.tokens / self.window if self.window else 0
 
-    def __str__(self) -> str:
+    def in_words(self, words: Words = ENGLISH) -> str:
         mark = "~" * self.is_estimate
         if not self.window:
-            return f"{mark}{_rounded(self.tokens)} tokens"
+            return words("status.tokens", tokens=mark + _rounded(self.tokens))
         amount = f"{mark}{self.share:.0%}" if self.share >= 0.01 else "<1%"
-        return f"{amount} of {_rounded(self.window)}"
+        return words("status.fill", share=amount, window=_rounded(self.window))
 
 
 def fill_of(turns: Sequence[Turn], selection: Selection, system: str) -> Fill:

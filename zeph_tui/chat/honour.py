@@ -8,7 +8,6 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.config.files import recall_json, remember_json
 from zeph_tui.config.folders import data_folder
 from zeph_tui.discovery.lessons import KEPT_DAYS
-from zeph_tui.providers.lenient import size_at, text_at
 from zeph_tui.reasoning.levels import OFF, TIERS, canonical, spoken
 
 _EMPTY_THINK = 4  # The tokens of two tags with blank lines, which some servers count.
@@ -42,19 +41,16 @@ class Breaches:
 
     def __init__(self) -> None:
         self._file = data_folder() / "breaches.json"
-        self._unsaved: dict[str, object] = {}
+        self._unsaved: dict[str, int] = {}
 
-    def at(self, selection: Selection) -> dict[str, str]:
-        """Return a sentence for each choice that this model has not honoured."""
+    def at(self, selection: Selection) -> list[str]:
+        """Return the choices that this model has not honoured."""
         start = _place(selection)
-        return {
-            key.removeprefix(start): text_at(entry, "said")
-            for key, entry in (self._recent() | self._unsaved).items()
-            if key.startswith(start)
-        }
+        keys = self._recent() | self._unsaved
+        return [key.removeprefix(start) for key in keys if key.startswith(start)]
 
-    def note(self, selection: Selection, said: str, *, saves: bool) -> None:
-        entry = {_place(selection) + selection.level: {"said": said, "at": int(time.time())}}
+    def note(self, selection: Selection, *, saves: bool) -> None:
+        entry = {_place(selection) + selection.level: int(time.time())}
         if saves:
             remember_json(self._file, self._recent() | entry)
         else:
@@ -65,10 +61,10 @@ class Breaches:
         if self._file.exists():
             remember_json(self._file, {})
 
-    def _recent(self) -> dict[str, object]:
+    def _recent(self) -> dict[str, int]:
         oldest = time.time() - KEPT_DAYS * 24 * 3600
         stored = recall_json(self._file)
-        return {key: entry for key, entry in stored.items() if (size_at(entry, "at") or 0) > oldest}
+        return {key: at for key, at in stored.items() if isinstance(at, int) and at > oldest}
 
 
 def _place(selection: Selection) -> str:

@@ -16,11 +16,12 @@ from zeph_tui.reasoning.levels import (
     MEDIUM,
     OFF,
     TIERS,
+    budget_choice,
     budget_of,
     canonical,
     spoken,
 )
-from zeph_tui.strings import label, without_control
+from zeph_tui.strings import ENGLISH, Words, label
 from zeph_tui.triage.levels import nearest_offered
 
 
@@ -110,26 +111,26 @@ class Selection:
 
     @property
     def effort_label(self) -> str:
-        """The effort in force, in words."""
+        return self.effort_in(ENGLISH)
+
+    def effort_in(self, words: Words) -> str:
+        """Return the effort in force, in one language."""
         if not self.spec.choices:
-            return without_control(self.spec)
-        words = label(self.choice)
+            return words.without_control(self.spec)
+        text = words.label(self.choice)
         if self.choice == AUTO:
-            words += f" → {label(self.auto_level)}" if self.auto_level else ""
+            text += f" → {words.label(self.auto_level)}" if self.auto_level else ""
         elif self.budget and budget_of(self.choice) is None:
-            words += f" ({self.budget:,} tokens)"
-        return words if self.spec.verified or not self.choice else f"{words} (unverified)"
+            text += f" ({words.label(budget_choice(self.budget))})"
+        is_sure = self.spec.verified or not self.choice
+        return text if is_sure else words("effort.unverified", text=text)
 
     @property
     def offer(self) -> str:
         """A sentence on what this model offers."""
         options = self.spec.options
-        if self.spec.refused and not options.supported:
-            return "Its server has refused every level, so none is sent."
-        if not options.supported:
-            return "It does not think, so there is nothing to set."
         if not self.spec.choices:
-            return "It always thinks, and has no control for that."
+            return ENGLISH.without_control(self.spec, "description")
         words = ", ".join(map(spoken, self.spec.choices))
         if budget := options.budget:
             words += f", or a budget of {budget.minimum:,} to {budget.maximum:,} tokens"

@@ -28,6 +28,7 @@ from zeph_tui.providers.request import Request
 from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.store import Store
 from zeph_tui.store.records import Mark, Question
+from zeph_tui.strings import ENGLISH
 from zeph_tui.text import encodable
 
 _SAVE_SECONDS = 0.4
@@ -47,6 +48,7 @@ class Session:
         self.own_system: Sourced | None = None  # Set by the chat or a preset.
         # Called when a server's word has come in, with a sentence if that changed the effort.
         self.on_news: Callable[[str], None] = lambda _: None
+        self.words = ENGLISH  # The app sets the user's language.
         self.triager = Triager(launch)
         self.guard = SpendingGuard(launch.settings.spending, store)
         self.breaches = Breaches()
@@ -166,6 +168,11 @@ class Session:
         if self.turns or self.selection.chat_choice:
             self.chat.save(self.directory.secrets, turn)
 
+    def refresh(self, provider: Provider) -> None:
+        """Ask a server for its models in the background, if what is known of them is old."""
+        in_use = self.selection.model if provider.name == self.selection.provider.name else ""
+        self.connector.scout.refresh(provider, in_use)
+
     def close(self) -> None:
         self.connector.close()
         self.store.close()
@@ -234,7 +241,7 @@ class Session:
             self.guard.count_unsaved(turn)
         if turn.was_sent and (breach := breach_in(turn)):
             turn.warn(breach)
-            self.breaches.note(turn.selection, breach, saves=not chat.is_private)
+            self.breaches.note(turn.selection, saves=not chat.is_private)
 
     async def _hold_to_limits(
         self, turn: Turn, changed: Callable[[], None], confirm: Confirm | None

@@ -1,15 +1,11 @@
 """Commands about what thinking costs: comparing efforts, cutting one short, and the stats."""
 
-from collections.abc import Iterator
-
 from zeph_tui.chat import Session
 from zeph_tui.chat.comparing import FEWEST_LANES, MOST_LANES, Lane, usual_lanes
-from zeph_tui.commands.messages import as_level, has_turns
-from zeph_tui.commands.registry import Command, Frontend, Suggestion
+from zeph_tui.commands.messages import as_level, has_turns, level_suggestions
+from zeph_tui.commands.registry import Command, Frontend
 from zeph_tui.config.values import LEVEL_WORDS, read_model_id
 from zeph_tui.errors import UserError, did_you_mean
-from zeph_tui.reasoning.levels import spoken
-from zeph_tui.strings import description
 
 _FORMS = "as in /compare low high, /compare 2k 16k or /compare high gpt-6.2-sol:high"
 
@@ -45,18 +41,13 @@ def _lane(word: str, session: Session) -> Lane:
     )
 
 
-def _levels(session: Session) -> Iterator[Suggestion]:
-    for choice in session.selection.spec.picks:
-        yield Suggestion(spoken(choice), spoken(choice), description(choice))
-
-
 COMMANDS = (
     Command(
         "compare",
         "Answer the last prompt at 2 to 4 efforts, side by side",
         compare,
         argument="[EFFORT…]",
-        complete=_levels,
+        complete=level_suggestions,
         applies=has_turns,
     ),
     Command(

@@ -7,8 +7,7 @@ from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.registry import Command, Frontend, Suggestion
 from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_word
 from zeph_tui.errors import UserError
-from zeph_tui.reasoning.levels import AUTO, OFF, canonical, spoken
-from zeph_tui.strings import description
+from zeph_tui.reasoning.levels import AUTO, OFF, budget_choice, budget_of, canonical, spoken
 
 DEFAULT = "default"
 _USUAL_BUDGETS = (2, 4, 8, 16, 32, 64)  # In thousands.
@@ -17,7 +16,8 @@ _USUAL_BUDGETS = (2, 4, 8, 16, 32, 64)  # In thousands.
 def set_effort(frontend: Frontend, argument: str) -> None:
     session = frontend.session
     before = session.selection_for()
-    word = read_word(argument)
+    translated = {session.words.label(choice): choice for choice in before.spec.picks}
+    word = translated.get(argument.strip().lower()) or read_word(argument)
     if not word:
         frontend.tell(_report(before))
         return
@@ -45,6 +45,12 @@ def _report(selection: Selection) -> str:
     return " ".join(filter(None, [setting, selection.adjustment, selection.offer]))
 
 
+def about(choice: str, session: Session) -> str:
+    """Describe a level. Its word stays as it is typed, so any translation of that comes first."""
+    name, text = session.words.label(choice), session.words.description(choice)
+    return text if name == spoken(choice) or budget_of(choice) else f"{name} · {text}"
+
+
 def _suggestion(selection: Selection, text: str, note: str, choice: str) -> Suggestion:
     return Suggestion(text, text, f"{note} (now)" if choice == selection.choice else note)
 
@@ -58,7 +64,8 @@ def _levels(session: Session) -> Iterator[Suggestion]:
     selection = session.selection
     for choice in selection.spec.picks:
         tokens = None if choice == AUTO else selection.pick(choice).budget
-        note = f"{tokens:,} tokens. {description(choice)}" if tokens else description(choice)
+        note = about(choice, session)
+        note = f"{session.words.label(budget_choice(tokens))}. {note}" if tokens else note
         yield _suggestion(selection, spoken(choice), note, choice)
     yield from _drop_pick(selection)
 
@@ -69,9 +76,9 @@ def _budgets(session: Session) -> Iterator[Suggestion]:
     for thousands in _USUAL_BUDGETS:
         if options.budget and thousands * 1000 in options.budget:
             choice = read_budget(f"{thousands}k")
-            yield _suggestion(selection, f"{thousands}k", description(choice), choice)
+            yield _suggestion(selection, f"{thousands}k", about(choice, session), choice)
     if options.can_disable:
-        yield _suggestion(selection, spoken(OFF), description(OFF), OFF)
+        yield _suggestion(selection, spoken(OFF), about(OFF, session), OFF)
     yield from _drop_pick(selection)
 
 

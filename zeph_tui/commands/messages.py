@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from zeph_tui.chat import Session
+from zeph_tui.commands.effort import about
 from zeph_tui.commands.models import model_suggestions
 from zeph_tui.commands.registry import Command, Frontend, Suggestion
 from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_model_id, read_word
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.reasoning.levels import ADAPTIVE, OFF, budget_of, spoken
-from zeph_tui.strings import description
 
 
 def retry(frontend: Frontend, argument: str) -> None:
@@ -32,9 +32,13 @@ def as_level(word: str) -> str:
     return read_budget(word) if word.lower().rstrip("km").replace(".", "").isdigit() else ""
 
 
-def _retries(session: Session) -> Iterator[Suggestion]:
+def level_suggestions(session: Session) -> Iterator[Suggestion]:
     for choice in session.selection.spec.picks:
-        yield Suggestion(spoken(choice), spoken(choice), description(choice))
+        yield Suggestion(spoken(choice), spoken(choice), about(choice, session))
+
+
+def _retries(session: Session) -> Iterator[Suggestion]:
+    yield from level_suggestions(session)
     yield from model_suggestions(session)
 
 

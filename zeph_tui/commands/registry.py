@@ -60,7 +60,7 @@ class Suggestion:
     text: str
     label: str
     note: str = ""
-    key: str = ""
+    command: str = ""  # The one that it names, for showing its key.
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,18 @@ class Command:
     run: Callable[[Frontend, str], None]
     argument: str = ""  # In brackets if optional, with … if it repeats; empty if it takes none.
     aliases: tuple[str, ...] = ()
-    key: str = ""  # Runs it with no argument.
+    key: str = ""  # By default. It runs the command with no argument.
     complete: Callable[[Session], Iterable[Suggestion]] | None = None
     applies: Callable[[Session], bool] | None = None  # The palette hides it otherwise.
 
     @property
     def names(self) -> tuple[str, ...]:
         return (self.name, *self.aliases)
+
+    @property
+    def runs_alone(self) -> bool:
+        """Whether it needs no argument, and so can be given a key."""
+        return self.argument[:1] in ("", "[")
 
     @property
     def usage(self) -> str:
@@ -90,6 +95,9 @@ class Registry:
 
     def __iter__(self) -> Iterator[Command]:
         return iter(self._commands)
+
+    def __getitem__(self, name: str) -> Command:
+        return self._by_name[name]
 
     def names_a_command(self, line: str) -> bool:
         match = _COMMAND_LINE.fullmatch(line.strip())
@@ -142,6 +150,6 @@ class Registry:
     def _suggest_commands(self, session: Session, typed: str) -> list[Suggestion]:
         usable = [c for c in self._commands if c.applies is None or c.applies(session)]
         return [
-            Suggestion(f"/{c.name}" + (" " if c.argument else ""), c.usage, c.help, c.key)
+            Suggestion(f"/{c.name}" + (" " if c.argument else ""), c.usage, c.help, c.name)
             for c in best_first(typed, usable, lambda command: command.names)
         ]

@@ -1,29 +1,18 @@
 """The app: its widgets, and what commands may ask of it."""
 
-import asyncio
-import gc
 from collections.abc import Iterable, Sequence
-from functools import cached_property
-from importlib import import_module
-from typing import TYPE_CHECKING, TypeVar
 
 from textual.app import ComposeResult
 from textual.message import Message
-from textual.timer import Timer
-from textual.widgets import Static
 
-from zeph_tui.chat import Selection, Session, Turn
+from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.comparing import Lane
-from zeph_tui.chat.connector import load_client
 from zeph_tui.chat.resuming import resume
-from zeph_tui.commands.models import switch
-from zeph_tui.config import Provider
 from zeph_tui.errors import UserError
-from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.store import StoredChat
 from zeph_tui.store.records import Mark
-from zeph_tui.text import counted, one_line, printable
-from zeph_tui.triage import load_models
+from zeph_tui.strings import words_for
+from zeph_tui.text import counted, printable
 from zeph_tui.ui import entries
 from zeph_tui.ui.base import BaseApp
 from zeph_tui.ui.clarify import Clarify
@@ -32,28 +21,22 @@ from zeph_tui.ui.composer import Composer
 from zeph_tui.ui.controls import Controls
 from zeph_tui.ui.conversation import Conversation
 from zeph_tui.ui.draft import Draft
-from zeph_tui.ui.help import command_key, help_entries, welcome_entry
+from zeph_tui.ui.help import help_entries, welcome_entries
 from zeph_tui.ui.history_state import HistoryState
+from zeph_tui.ui.indicators import Indicators
+from zeph_tui.ui.keymap import Keymap
 from zeph_tui.ui.overlay import Overlay
+from zeph_tui.ui.overlays import Overlays
 from zeph_tui.ui.palette import Palette
 from zeph_tui.ui.preflight import Preflight
 from zeph_tui.ui.question import Question
 from zeph_tui.ui.runner import TurnRunner
-from zeph_tui.ui.status import StatusBar
 from zeph_tui.ui.theme import Theme
 from zeph_tui.ui.transcript import Transcript
-
-if TYPE_CHECKING:
-    from zeph_tui.ui.history import History
-    from zeph_tui.ui.lanes import Lanes
-    from zeph_tui.ui.navigator import Navigator
-    from zeph_tui.ui.picker import Picker
-    from zeph_tui.ui.stats import StatsScreen
-
-AnOverlay = TypeVar("AnOverlay", bound=Overlay)
+from zeph_tui.ui.warm_up import warm_up
+from zeph_tui.ui.window import Window
 
 _WARM_UP_DELAY = 0.1
-_QUEUE_ROWS = 3
 _RECALLED_PROMPTS = 50
 
 
@@ -70,69 +53,33 @@ class ChatApp(BaseApp):
         super().__init__(theme)
         self.session = session
         self._first_prompt = prompt
-        self._warnings = warnings
-        self._flash = ""
-        self._flash_timer: Timer | None = None
+        settings, inks = session.launch.settings, self._inks
+        self.keymap = Keymap(settings)
+        session.words, no_language = words_for(settings.language, settings.file)
+        self._warnings = [*warnings, *filter(None, [self.keymap.warning, no_language])]
         self._controls = Controls(self)
+        self.window = Window(self, settings.notify)
         self.preflight = Preflight(self)
         self.runner = TurnRunner(self)
         self.draft = Draft(self)
         self.history_state = HistoryState(session)
-        self._overlays: list[Overlay] = []
+        self.overlays = Overlays(self, inks)
 
     def compose(self) -> ComposeResult:
-        self.transcript = Transcript(self._inks)
-        self.conversation = Conversation(self.session, self.transcript, self._inks)
-        self.question = Question(self._inks)
-        self.clarify = Clarify(self._inks)
-        self._queued = Static(id="queue", markup=False)
-        self.palette = Palette(self._inks)
-        self.approval = Question(self._inks)
+        inks = self._inks
+        self.transcript = Transcript(inks)
+        self.conversation = Conversation(self.session, self.transcript, self.keymap, inks)
+        self.question = Question(self.keymap, inks)
+        self.approval = Question(self.keymap, inks)  # Its own, since a turn waits on the answer.
+        self.clarify = Clarify(self.keymap, inks)
+        self.palette = Palette(self.keymap, inks)
         self.composer = Composer(self._controls.take_key, self._controls.take_paste)
-        self._status = StatusBar(self.session, self._inks)
-        yield from (self.transcript, self._queued, self.question, self.approval, self.clarify)
-        yield from (self.palette, self.composer, self._status)
+        self._indicators = Indicators(self, inks)
+        yield from (self.transcript, self.composer, self._indicators.status_bar)
 
     @property
     def overlay(self) -> Overlay | None:
-        return next((overlay for overlay in self._overlays if overlay.display), None)
-
-    # An overlay is imported and mounted when it is first used, to keep it out of start-up.
-
-    @cached_property
-    def picker(self) -> "Picker":
-        from zeph_tui.ui.picker import Picker
-
-        return self._mounted(Picker(self._inks, self._picker_closed))
-
-    @cached_property
-    def navigator(self) -> "Navigator":
-        from zeph_tui.ui.navigator import Navigator
-
-        return self._mounted(Navigator(self, self._inks))
-
-    @cached_property
-    def history(self) -> "History":
-        from zeph_tui.ui.history import History
-
-        return self._mounted(History(self, self._inks))
-
-    @cached_property
-    def lanes(self) -> "Lanes":
-        from zeph_tui.ui.lanes import Lanes
-
-        return self._mounted(Lanes(self._inks))
-
-    @cached_property
-    def stats(self) -> "StatsScreen":
-        from zeph_tui.ui.stats import StatsScreen
-
-        return self._mounted(StatsScreen(self._inks))
-
-    def _mounted(self, overlay: AnOverlay) -> AnOverlay:
-        self._overlays.append(overlay)
-        self.screen.mount(overlay, before=self._status)
-        return overlay
+        return self.overlays.open
 
     def on_mount(self) -> None:
         session = self.session
@@ -162,13 +109,13 @@ class ChatApp(BaseApp):
         self.runner.abandon()
         self.draft.save()
         self.history_state.purge()
+        self.window.restore_title()
 
     def on_text_area_changed(self) -> None:
         self._controls.update_palette()
         self.draft.save_soon()
         self.draft.show_files()
-        if self.session.selection.choice == AUTO:
-            self.update_status()
+        self.update_status()
 
     def on_transcript_following_changed(self) -> None:
         self.update_status()
@@ -215,7 +162,7 @@ class ChatApp(BaseApp):
         self.runner.answer_now()
 
     def open_stats(self) -> None:
-        self.stats.open(self.session.store)
+        self.overlays.stats.open(self.session.store)
 
     def edit_prompt(self, turn: Turn | None = None) -> None:
         turn = turn or next((t for t in reversed(self.session.turns) if t.kind == "prompt"), None)
@@ -238,18 +185,19 @@ class ChatApp(BaseApp):
     def mark(self, turn: Turn, mark: Mark) -> None:
         self.session.mark(turn, mark)
         self.conversation.redraw(turn)
-        self.flash(f"Marked {mark}" if turn.triage.mark else "Mark removed", 2)
+        said = f"status.marked_{mark}" if turn.triage.mark else "status.unmarked"
+        self.flash(self.session.words(said), 2)
 
     def find(self, text: str) -> None:
-        self.navigator.open(text)
+        self.overlays.navigator.open(text)
 
     def open_picker(self) -> None:
         for provider in self.session.directory:
-            self._refresh(provider)
-        self.picker.open(self.session)
+            self.session.refresh(provider)
+        self.overlays.picker.open()
 
     def open_history(self, text: str) -> None:
-        self.history.open(text)
+        self.overlays.history.open(text)
 
     def new_chat(self, *, private: bool = False) -> None:
         self._leave_chat()
@@ -265,7 +213,7 @@ class ChatApp(BaseApp):
         self.preflight.start()
 
     def show_help(self) -> None:
-        self.transcript.add_from_top(*help_entries(self._inks))
+        self.transcript.add_from_top(*help_entries(self.keymap, self._inks))
 
     def leave(self) -> None:
         self.exit()
@@ -278,39 +226,10 @@ class ChatApp(BaseApp):
         self.transcript.follow()
 
     def flash(self, hint: str, seconds: float) -> None:
-        """Show a hint in the status bar for a moment."""
-        if self._flash_timer:
-            self._flash_timer.stop()
-        self._flash = hint
-        self._flash_timer = self.set_timer(seconds, lambda: self.flash("", 0)) if hint else None
-        self.update_status()
+        self._indicators.flash(hint, seconds)
 
     def update_status(self) -> None:
-        self._status.show(self.draft.selection(), self._hints(), urgent=bool(self._flash))
-        queue = list(self.runner.queue)
-        rows = [f"Queued: {one_line(item.as_typed, 200)}" for item in queue[:_QUEUE_ROWS]]
-        if len(queue) > _QUEUE_ROWS:
-            rows.append(f"and {len(queue) - _QUEUE_ROWS} more")
-        if (text := "\n".join(rows)) != self._queued.content:
-            self._queued.update(text)
-            self._queued.display = bool(rows)
-
-    def _hints(self) -> list[str]:
-        if self._flash or self.overlay:
-            return [self._flash] if self._flash else []
-        runner = self.runner
-        applicable = {
-            self.preflight.activity: bool(self.preflight.activity),
-            "PgDn more, End follows": not self.transcript.following,
-            "Esc stops": runner.busy,
-            f"{command_key('answer-now')} answers now": runner.can_answer_now,
-            "Up edits queued": bool(runner.queue),
-            "Tab messages": bool(self.session.turns) and not runner.busy,
-            "Ctrl+O thinking": self.conversation.has_thinking,
-            f"{command_key('model')} model": True,
-            f"{command_key('help')} help": True,
-        }
-        return [hint for hint, applies in applicable.items() if applies]
+        self._indicators.update()
 
     def _leave_chat(self) -> None:
         waiting = [item.as_typed for item in self.runner.queue]
@@ -329,7 +248,7 @@ class ChatApp(BaseApp):
         if chat.path:
             self.tell(f"{chat.record.title} · {chat.record.id} · {counted(len(chat.path), 'turn')}")
         else:
-            self.transcript.add(welcome_entry(self._inks))
+            self.transcript.add(*welcome_entries(self.keymap, self._inks))
         if chat.is_private:
             self.tell("This chat is private: nothing more of it is saved.")
         self.conversation.catch_up()
@@ -340,11 +259,6 @@ class ChatApp(BaseApp):
                 text if turn.attachments else self.composer.pastes.folded(text)
             )
 
-    def _picker_closed(self, outcome: tuple[Selection, str] | None) -> None:
-        if outcome:
-            switch(self, *outcome)
-            self.transcript.follow()
-
     def _take_news(self, note: str) -> None:
         if note:
             self.warn(note)
@@ -352,28 +266,7 @@ class ChatApp(BaseApp):
             self.overlay.reload()
         self.update_status()
 
-    def _refresh(self, provider: Provider) -> None:
-        selection = self.session.selection
-        in_use = selection.model if provider.name == selection.provider.name else ""
-        self.session.connector.scout.refresh(provider, in_use)
-
     def _warm_up(self) -> None:
-        """Load what the first reply needs while the user is still typing."""
-
-        async def load() -> None:
-            await self.draft.restore()
-            await self.history_state.tidy()
-            for module in ("zeph_tui.ui.reply", "zeph_tui.store.database"):
-                await asyncio.to_thread(import_module, module)
-            await asyncio.to_thread(load_models)
-            await load_client(self.session.selection.provider)
-            # Ports that the user has never named are tried only when the picker opens.
-            for provider in self.session.directory:
-                in_use = provider.name == self.session.selection.provider.name
-                if in_use or provider.configured or not provider.host.self_hosted:
-                    self._refresh(provider)
-            gc.freeze()  # Start-up's objects live for good; collections need not walk them.
-
         if not self.question.display:
             self.preflight.start()
-        self.run_worker(load(), name="warm-up")
+        self.run_worker(warm_up(self), name="warm-up")

@@ -4,16 +4,19 @@ import asyncio
 from collections.abc import Sequence
 
 from rich.text import Text
-from textual.widgets import Static
+from textual.content import Content
 
 from zeph_tui.chat.questions import Answers
 from zeph_tui.store.records import Question
+from zeph_tui.ui.keymap import Keymap
+from zeph_tui.ui.panel import Panel
 from zeph_tui.ui.render.inks import Inks
 
 
-class Clarify(Static):
-    def __init__(self, inks: Inks) -> None:
-        super().__init__(markup=False)
+class Clarify(Panel):
+    def __init__(self, keymap: Keymap, inks: Inks) -> None:
+        super().__init__()
+        self._send, self._stop = map(keymap.label, ("send", "stop"))
         self._inks = inks
         self._questions: Sequence[Question] = ()
         self._note = ""
@@ -64,6 +67,8 @@ class Clarify(Static):
                 lines.append(Text.assemble((f"  {digit} ", inks.heading), (option, inks.text)))
         picks = "A digit picks, or type" if self._questions[turn].options else "Type an answer"
         enter = "with these" if self._picks else "it as it was"
-        self.border_subtitle = f"{picks} · Enter alone sends {enter} · Esc stops"
+        self.border_subtitle = Content(
+            f"{picks} · {self._send} alone sends {enter} · {self._stop} stops"
+        )
+        self.set_shown(True)
         self.update(Text("\n").join(lines))
-        self.display = True

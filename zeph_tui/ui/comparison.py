@@ -10,7 +10,6 @@ from textual.worker import Worker
 from zeph_tui.chat import Turn, comparing
 from zeph_tui.errors import UserError
 from zeph_tui.ui.frames import keep_drawing
-from zeph_tui.ui.keys import key_for
 
 if TYPE_CHECKING:
     from zeph_tui.ui.app import ChatApp
@@ -52,10 +51,11 @@ class Comparison:
         self.abandon()
         self._worker.cancel()
         if self._streams:
-            app.lanes.set_open(False)
+            app.overlays.lanes.set_open(False)
             app.conversation.catch_up()
             said = f"Kept {kept.effort.label}." if kept else "The earlier answer stays."
-            app.tell(f"{said} The others are branches: {key_for('complete')}, then ← or →.")
+            key = app.keymap.label("complete") or app.keymap.label("to-messages")
+            app.tell(f"{said} The others are branches: {key}, then ← or →.")
             app.transcript.follow()
         app.runner.end_comparison(hold_queue=hold_queue)
 
@@ -71,14 +71,15 @@ class Comparison:
             app.runner.end_comparison(hold_queue=False)
             return
         comparing.enter(session, turns)
-        app.lanes.open(self, turns)
+        app.overlays.lanes.open(self, turns)
         arrived = asyncio.Event()
         async with asyncio.TaskGroup() as tasks:
-            drawing = tasks.create_task(keep_drawing(arrived, app.lanes.catch_up))
+            drawing = tasks.create_task(keep_drawing(arrived, app.overlays.lanes.catch_up))
             self._streams = {turn: tasks.create_task(self._stream(turn, arrived)) for turn in turns}
             app.update_status()
             await asyncio.wait(self._streams.values())
             drawing.cancel()
+        app.window.call_back("The comparison is ready", max(t.total_seconds or 0 for t in turns))
 
     async def _stream(self, turn: Turn, arrived: asyncio.Event) -> None:
         await self._session.run(turn, arrived.set)
@@ -88,5 +89,5 @@ class Comparison:
         if self._kept and self._kept.ended:
             self.leave()
         else:
-            self._app.lanes.catch_up()
+            self._app.overlays.lanes.catch_up()
             self._app.update_status()

@@ -5,9 +5,14 @@ from collections.abc import Callable
 from textual import events
 from textual.geometry import Offset
 from textual.widgets import TextArea
+from textual.widgets.text_area import Location
 
 from zeph_tui.text import printable
+from zeph_tui.ui.keys import EDITING_KEYS
 from zeph_tui.ui.pastes import Pastes
+
+# Once the user has moved one of these, the editor's own meaning for it must not come back.
+_OURS = {name for key in EDITING_KEYS for name in key.names.split()}
 
 
 class PromptHistory:
@@ -41,6 +46,8 @@ class Composer(TextArea):
         self.cursor_blink = False
         self.prompts = PromptHistory()
         self.pastes = Pastes()
+        self._cut = ""
+        self._cut_left: tuple[str, Location] | None = None  # The draft and cursor after the last.
         self._take_key = take_key
         self._take_paste = take_paste
 
@@ -62,6 +69,7 @@ class Composer(TextArea):
         """Drop the draft, the earlier prompts, the pastes and the undo history."""
         self.load_text("")
         self.prompts, self.pastes = PromptHistory(), Pastes()
+        self._cut, self._cut_left = "", None
 
     def at_edge(self, direction: int) -> bool:
         """Tell whether the cursor is on the top row (-1) or the bottom row (1)."""
@@ -74,19 +82,52 @@ class Composer(TextArea):
             self.put(prompt)
 
     def action_delete_left(self) -> None:
-        if not self._delete_fold():
+        if start := self._fold_start():
+            self.delete(start, self.cursor_location, maintain_selection_offset=False)
+        else:
             super().action_delete_left()
 
-    def action_delete_word_left(self) -> None:
-        if not self._delete_fold():
-            super().action_delete_word_left()
+    # The readline keys: see keys.EDITING_KEYS. Undo and redo are the editor's own.
 
-    def _delete_fold(self) -> bool:
+    line_start = TextArea.action_cursor_line_start
+    line_end = TextArea.action_cursor_line_end
+    char_left = TextArea.action_cursor_left
+    char_right = TextArea.action_cursor_right
+    word_left = TextArea.action_cursor_word_left
+    word_right = TextArea.action_cursor_word_right
+    delete_char = TextArea.action_delete_right
+
+    def cut_word_left(self) -> None:
+        self._cut_to(self._fold_start() or self.get_cursor_word_left_location())
+
+    def cut_word_right(self) -> None:
+        self._cut_to(self.get_cursor_word_right_location())
+
+    def cut_to_start(self) -> None:
+        row, column = self.cursor_location
+        self._cut_to((row, 0) if column else self.get_cursor_left_location())
+
+    def cut_to_end(self) -> None:
+        row, column = self.cursor_location
+        end = len(self.document[row])
+        self._cut_to((row, end) if column < end else self.get_cursor_right_location())
+
+    def yank(self) -> None:
+        self.type_text(self._cut)
+
+    def _cut_to(self, place: Location) -> None:
+        """Cut the selection, or up to a place. Cuts in a row are yanked back as one."""
+        here = self.cursor_location
+        place = place if self.selection.is_empty else self.selection.start
+        before = self._cut if self._cut_left == (self.text, here) else ""
+        if cut := self.delete(place, here, maintain_selection_offset=False).replaced_text:
+            self._cut = cut + before if place < here else before + cut
+            self._cut_left = (self.text, self.cursor_location)
+
+    def _fold_start(self) -> Location | None:
         row, column = self.cursor_location
         fold = self.pastes.ending(self.document[row][:column]) if self.selection.is_empty else ""
-        if fold:
-            self.delete((row, column - len(fold)), (row, column), maintain_selection_offset=False)
-        return bool(fold)
+        return (row, column - len(fold)) if fold else None
 
     def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
         # Undo can call this while the cursor is still on a line that it has just removed.
@@ -98,9 +139,10 @@ class Composer(TextArea):
         if not self._take_key(event):
             # Textual runs bindings after a key has bubbled, by when later letters are typed.
             bindings = self._bindings.key_to_bindings.get(event.key)
-            if not bindings:
+            if not bindings and not event.key.startswith("alt+"):  # That would type its letter.
                 return
-            await self.run_action(bindings[0].action)
+            if bindings and event.key not in _OURS:
+                await self.run_action(bindings[0].action)
         event.stop()
         event.prevent_default()
 

@@ -9,13 +9,10 @@ from zeph_tui.chat.attachments import AttachmentError
 from zeph_tui.commands import REGISTRY
 from zeph_tui.errors import UserError
 from zeph_tui.ui.completion import complete_mention, file_suggestions, mention_at_cursor
-from zeph_tui.ui.keys import KEYS
 
 if TYPE_CHECKING:
     from zeph_tui.ui.app import ChatApp
 
-_ACTIONS = {name: key.action for key in KEYS for name in key.names}
-_COMMANDS = {command.key: command for command in REGISTRY if command.key}
 _TWICE_SECONDS = 2.0
 
 
@@ -30,23 +27,31 @@ class Controls:
 
     def take_key(self, event: events.Key) -> bool:
         """Act on a key, or return False to leave it to the editor."""
-        app, session = self._app, self._app.session
-        if event.key != "ctrl+c":
+        app, session, keymap = self._app, self._app.session, self._app.keymap
+        control, command = keymap.controls.get(event.key), keymap.commands.get(event.key)
+        if control != "interrupt":
             self._interrupted_at = None
         overlay = app.overlay
-        if not (overlay or app.composer.text) and app.clarify.pick(event.key):
-            return True
-        if not (overlay or event.key in _ACTIONS or event.key in _COMMANDS):
-            return False
+        if not overlay:
+            if not app.composer.text and app.clarify.pick(event.key):
+                return True
+            editing = keymap.editing.get(event.key)
+            if editing and (app.composer.text or not (control or command)):
+                getattr(app.composer, editing.replace("-", "_"))()
+                return True
+            if not (control or command):
+                return False
         self.update_palette()
         taken, before = True, (session.chat, session.selection, session.own_system)
         try:
-            if overlay:
+            if overlay and command and command == overlay.OPENED_BY:
+                overlay.close()
+            elif overlay:
                 overlay.take_key(event)
-            elif command := _COMMANDS.get(event.key):
-                command.run(app, "")
-            else:
-                taken = getattr(self, _ACTIONS[event.key])() is not False
+            elif command:
+                REGISTRY[command].run(app, "")
+            elif control:
+                taken = getattr(self, control.replace("-", "_"))() is not False
         except UserError as error:
             app.complain(str(error))
         if session.chat is before[0] and (session.selection, session.own_system) != before[1:]:
@@ -73,7 +78,7 @@ class Controls:
             line = composer.text if composer.document.line_count == 1 else ""
             app.palette.offer(REGISTRY.suggest(app.session, line))
 
-    def submit(self) -> None:
+    def send(self) -> None:
         app = self._app
         palette = app.palette
         if mention_at_cursor(app.composer) is not None:
@@ -124,7 +129,7 @@ class Controls:
             complete_mention(app.composer, mention, app.palette.highlighted.text)
 
     def to_messages(self) -> None:
-        self._app.navigator.open()
+        self._app.overlays.navigator.open()
 
     def step_effort(self) -> None:
         session = self._app.session
@@ -133,7 +138,7 @@ class Controls:
         if note := after.replacement(before):
             self._app.tell(f"Effort is now {after.effort_label}. {note}")
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
         app = self._app
         if app.palette.suggestions:
             self._palette_shut_for = app.composer.text
@@ -144,7 +149,7 @@ class Controls:
         else:
             app.screen.clear_selection()
 
-    def up(self) -> bool:
+    def earlier(self) -> None:
         app = self._app
         if app.runner.queue and not app.composer.text:
             queued = app.runner.queue.pop()
@@ -152,13 +157,13 @@ class Controls:
                 app.draft.edit(queued.beside, queued.as_typed)
             else:
                 app.composer.put(queued.as_typed)
-            return True
-        return self._move(-1)
+        else:
+            self._move(-1)
 
-    def down(self) -> bool:
-        return self._move(1)
+    def later(self) -> None:
+        self._move(1)
 
-    def toggle_thinking(self) -> None:
+    def thinking(self) -> None:
         self._app.conversation.toggle_all_thinking()
 
     def page_up(self) -> None:
@@ -176,6 +181,9 @@ class Controls:
         self._app.transcript.follow()
         return True
 
+    def redraw(self) -> None:
+        self._app.screen.refresh(layout=True)
+
     def interrupt(self) -> None:
         app = self._app
         if selected := app.screen.get_selected_text() or app.composer.selected_text:
@@ -191,7 +199,10 @@ class Controls:
             app.leave()
             return
         self._interrupted_at, self._cleared = now, ""
-        app.flash("Ctrl+C again quits", _TWICE_SECONDS)
+        app.flash(
+            app.session.words("status.quit_again", key=app.keymap.label("interrupt")),
+            _TWICE_SECONDS,
+        )
         if app.runner.busy:
             app.runner.stop(hold_queue=True)
         else:
@@ -203,7 +214,7 @@ class Controls:
         self._app.leave()
         return True
 
-    def _move(self, direction: int) -> bool:
+    def _move(self, direction: int) -> None:
         app = self._app
         if app.palette.suggestions:
             app.palette.move(direction)
@@ -211,6 +222,7 @@ class Controls:
             app.composer.recall(direction)
             # Or a recalled command would open the palette, and trap the arrows there.
             self._palette_shut_for = app.composer.text
+        elif direction < 0:
+            app.composer.action_cursor_up()
         else:
-            return False
-        return True
+            app.composer.action_cursor_down()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from zeph_tui.chat import Session, Turn
 from zeph_tui.strings import label
 from zeph_tui.ui.entries import prompt_entry
-from zeph_tui.ui.help import command_key
+from zeph_tui.ui.keymap import Keymap
 from zeph_tui.ui.render.inks import Inks
 from zeph_tui.ui.render.lines import Block
 from zeph_tui.ui.transcript import Transcript
@@ -64,7 +64,10 @@ class _Part:
 
 
 class Conversation:
-    def __init__(self, session: Session, transcript: Transcript, inks: Inks) -> None:
+    def __init__(
+        self, session: Session, transcript: Transcript, keymap: Keymap, inks: Inks
+    ) -> None:
+        self._keymap = keymap
         self._session = session
         self._transcript = transcript
         self._inks = inks
@@ -137,7 +140,7 @@ class Conversation:
 
     def _advice(self, turn: Turn) -> str:
         """Say what can be done about a reply that is not whole, or what became of its prompt."""
-        retry = command_key("retry")
+        retry = self._keymap.label("retry")
         if turn.kind == "summary":
             return "" if turn.is_summary else "The model is still sent the whole chat."
         if turn is not self._session.turns[-1]:

@@ -35,6 +35,7 @@ class Draft:
         self._saved = ""
         self._timer: Timer | None = None
         self._set_aside = self._title = ""
+        self._scored: tuple[object, Selection] = None, app.session.selection
         self.editing: Turn | None = None
 
     def queued(self, typed: str, level: str) -> Queued:
@@ -54,9 +55,11 @@ class Draft:
         if not typed.strip() or app.clarify.is_open or REGISTRY.is_command_line(typed):
             return session.selection
         parent = self.editing.parent if self.editing else next(reversed(session.turns), None)
-        return session.triager.resolved(
-            session.selection, app.composer.pastes.unfold(typed), parent
-        )[0]
+        given = (session.selection, typed, parent, parent and parent.ended)
+        if given != self._scored[0]:
+            prompt = app.composer.pastes.unfold(typed)
+            self._scored = given, session.triager.resolved(session.selection, prompt, parent)[0]
+        return self._scored[1]
 
     def show_files(self) -> None:
         """Name the files that the draft would send, which matters most when it was pasted."""
@@ -77,7 +80,8 @@ class Draft:
         own_level = f"/{spoken(turn.level)} {prompt}" if turn.level.isalpha() else ""
         composer.put(typed or own_level or REGISTRY.as_message(prompt))
         composer.border_title = "Editing an earlier prompt"
-        composer.border_subtitle = "Enter sends it as a new branch · Esc cancels"
+        send, stop = map(self._app.keymap.label, ("send", "stop"))
+        composer.border_subtitle = Content(f"{send} sends it as a new branch · {stop} cancels")
 
     def stop_editing(self) -> bool:
         """Bring back what was being written before. Return whether an edit was under way."""
@@ -130,4 +134,4 @@ class Draft:
         pastes = {fold: str(pasted) for fold, pasted in object_at(stored, "pastes").items()}
         app.composer.put(app.composer.pastes.adopt(printable(text_at(stored, "text")), pastes))
         self.save()
-        app.flash("Your unsent draft is back", 3)
+        app.flash(app.session.words("status.draft_back"), 3)

@@ -1,48 +1,67 @@
-"""The opening screen and /help, read from the registry and the key table."""
+"""The opening screen and /help, read from the registry and the keys in force."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from zeph_tui.commands import REGISTRY
-from zeph_tui.commands.effort import ONE_OFFS
-from zeph_tui.ui.entries import Fixed, table_entry
-from zeph_tui.ui.keys import KEYS, MESSAGE_KEYS, Key, key_label
+from zeph_tui.ui.entries import Fixed, notice_entry, table_entry
+from zeph_tui.ui.keymap import Keymap, Scope
+from zeph_tui.ui.keys import CHAT_KEYS, EDITING_KEYS, MESSAGE_KEYS, PANEL_KEYS, Key, key_label
 from zeph_tui.ui.render.inks import Inks
 
 
-def command_key(name: str) -> str:
-    return next(key_label(command.key) for command in REGISTRY if command.name == name)
-
-
-def command_rows() -> list[tuple[str, str]]:
+def command_rows(keymap: Keymap) -> list[tuple[str, str]]:
     rows = []
-    for command in REGISTRY:
-        if command not in ONE_OFFS:
-            others = [f"/{alias}" for alias in command.aliases]
-            others += [key_label(command.key)] if command.key else []
-            also = f" (also {', '.join(others)})" if others else ""
-            rows.append((command.usage, command.help + also))
+    for command in (command for command in REGISTRY if command.runs_alone):
+        others = [f"/{alias}" for alias in command.aliases]
+        others += map(key_label, keymap.chat.keys[command.name])
+        also = f" (also {', '.join(others)})" if others else ""
+        rows.append((command.usage, command.help + also))
     return [*rows, ("/LEVEL MESSAGE", "Send one message at a level: /high why is that?")]
 
 
-def key_rows(keys: Iterable[Key]) -> list[tuple[str, str]]:
-    return [(", ".join(map(key_label, key.names[:2])), key.help) for key in keys]
+def key_tables(keymap: Keymap) -> dict[str, tuple[Scope, Sequence[Key]]]:
+    return {
+        "In the chat": (keymap.chat, CHAT_KEYS),
+        "In a draft": (keymap.chat, EDITING_KEYS),
+        "Among the messages": (keymap.messages, MESSAGE_KEYS),
+    }
 
 
-def help_entries(inks: Inks) -> list[Fixed]:
+def labels(scope: Scope, action: str) -> str:
+    return ", ".join(map(key_label, scope.keys[action]))
+
+
+def help_entries(keymap: Keymap, inks: Inks) -> list[Fixed]:
+    def rows(scope: Scope, keys: Iterable[Key]) -> list[tuple[str, str, str]]:
+        """Further keys follow the text, so that the first column stays narrow."""
+        names = ((key, list(map(key_label, scope.keys[key.action]))) for key in keys)
+        return [
+            (", ".join(bound[:2]) or "no key", key.help, ", ".join(bound[2:]))
+            for key, bound in names
+        ]
+
+    (title, first), *others = key_tables(keymap).items()
     return [
-        table_entry("Commands", command_rows(), inks),
-        table_entry("Keys", key_rows(KEYS), inks),
-        table_entry("Among the messages", key_rows(MESSAGE_KEYS), inks),
+        table_entry(title, rows(*first), inks),
+        table_entry("Commands", command_rows(keymap), inks),
+        *(table_entry(title, rows(*table), inks) for title, table in others),
+        *(table_entry(title, keys, inks) for title, keys in PANEL_KEYS.items()),
     ]
 
 
-def welcome_entry(inks: Inks) -> Fixed:
+def welcome_entries(keymap: Keymap, inks: Inks) -> list[Fixed]:
     rows = [
-        (command_key("model"), "Choose the model and the effort"),
-        ("Shift+Tab", "Step through the effort levels"),
-        ("/", "Commands; /request shows exactly what is sent"),
-        ("@", "Attach a file"),
-        (command_key("history"), "Earlier chats"),
-        ("Ctrl+J", "Start a new line"),
+        (keymap.label("model"), "Choose the model and the effort"),
+        (keymap.label("step-effort") or "/effort", "Think harder, or less"),
+        ("/", "Commands, such as /compare and /request"),
     ]
-    return table_entry("zeph-tui: what you pick is what is sent", rows, inks)
+    more = {
+        "new-line": "starts a new line",
+        "history": "finds earlier chats",
+        "help": "lists every key",
+    }
+    tips = [f"{key} {does}" for action, does in more.items() if (key := keymap.label(action))]
+    return [
+        table_entry("zeph-tui: what you pick is what is sent", rows, inks),
+        notice_entry(f"@ attaches a file, {', '.join(tips)}.", inks),
+    ]

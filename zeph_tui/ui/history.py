@@ -25,6 +25,8 @@ _SIDE_BY_SIDE = 110
 
 
 class History(Overlay):
+    OPENED_BY = "history"
+
     def __init__(self, app: "ChatApp", inks: Inks) -> None:
         super().__init__()
         self._chat_app = app
@@ -65,7 +67,7 @@ class History(Overlay):
     def _browse(self, event: events.Key, pasted: str) -> None:
         app, state, key = self._chat_app, self.state, event.key
         chat = state.highlighted
-        if key in ("escape", "ctrl+c", "f2"):
+        if key in ("escape", "ctrl+c"):
             self.set_open(False)
         elif key in _MOVES:
             state.move(_MOVES[key])

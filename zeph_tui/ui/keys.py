@@ -1,65 +1,109 @@
-"""The app's keys. The handler and /help both read this table; commands declare their own."""
+"""The default keys. The handlers, /help and the manual read these; commands declare their own.
+
+An action's name is its key in the config, and with underscores the method that does it.
+"""
 
 from typing import NamedTuple
 
+from textual.keys import key_to_character
+
 
 class Key(NamedTuple):
-    names: tuple[str, ...]
-    action: str  # A method of Controls. One that returns False leaves the key to the editor.
+    action: str
+    names: str  # Apart by spaces. The first works in every terminal, and is the one hinted.
     help: str
 
 
-KEYS = (
-    Key(("enter",), "submit", "Send, or run a command. During a reply, queue the message"),
-    Key(("ctrl+j", "shift+enter"), "new_line", "Start a new line"),
-    Key(("tab",), "complete", "Complete a command or an @file; else go to the messages"),
-    Key(("alt+up", "ctrl+up"), "to_messages", "Go to the messages"),
-    Key(("shift+tab",), "step_effort", "Step to the next stronger level"),
-    Key(("escape",), "dismiss", "Close what is open, else stop the reply"),
-    Key(("up",), "up", "Earlier prompt; or take a queued message back"),
-    Key(("down",), "down", "Later prompt"),
-    Key(("ctrl+o",), "toggle_thinking", "Unfold or fold the thinking"),
-    Key(("pageup",), "page_up", "Scroll up"),
-    Key(("pagedown",), "page_down", "Scroll down"),
-    Key(("ctrl+home",), "to_top", "Go to the first message"),
-    Key(("end",), "to_tail", "Follow the newest text again"),
-    Key(("ctrl+c",), "interrupt", "Copy a selection, else stop, else clear the draft. Twice quits"),
-    Key(("ctrl+d",), "quit_if_empty", "Quit, if the composer is empty"),
+# Methods of Controls. One that returns False leaves the key to the editor.
+CHAT_KEYS = (
+    Key("send", "enter", "Send, or run a command. During a reply, queue the message"),
+    Key("new-line", "ctrl+j shift+enter alt+enter", "Start a new line"),
+    Key("complete", "tab", "Complete a command or an @file; else go to the messages"),
+    Key("to-messages", "ctrl+up alt+up", "Go to the messages"),
+    Key("step-effort", "shift+tab", "Step to the next stronger level"),
+    Key("stop", "escape", "Close what is open, else stop the reply"),
+    Key("earlier", "up ctrl+p", "Earlier prompt; or take a queued message back"),
+    Key("later", "down ctrl+n", "Later prompt"),
+    Key("thinking", "ctrl+o", "Unfold or fold the thinking"),
+    Key("page-up", "pageup", "Scroll up"),
+    Key("page-down", "pagedown", "Scroll down"),
+    Key("to-top", "ctrl+home", "Go to the first message"),
+    Key("to-tail", "end", "Follow the newest text again"),
+    Key("redraw", "ctrl+l", "Draw the screen again"),
+    Key("interrupt", "ctrl+c", "Copy a selection, else stop, else clear the draft. Twice quits"),
+    Key("quit-if-empty", "ctrl+d", "Quit, if the composer is empty"),
 )
 
-# Once among the messages. Each action is a method of Navigator.
+# Methods of Composer. While there is a draft, these come before the others.
+EDITING_KEYS = (
+    Key("line-start", "ctrl+a home", "To the start of the line"),
+    Key("line-end", "ctrl+e", "To the end of the line"),
+    Key("char-left", "ctrl+b", "Back a character"),
+    Key("char-right", "ctrl+f", "On a character"),
+    Key("word-left", "alt+b ctrl+left alt+left", "Back a word"),
+    Key("word-right", "alt+f ctrl+right alt+right", "On a word"),
+    Key("delete-char", "ctrl+d delete", "Delete the character at the cursor"),
+    Key("cut-word-left", "ctrl+w alt+backspace ctrl+backspace", "Cut the word before"),
+    Key("cut-word-right", "alt+d alt+delete", "Cut the word after"),
+    Key("cut-to-start", "ctrl+u", "Cut to the start of the line"),
+    Key("cut-to-end", "ctrl+k", "Cut to the end of the line"),
+    Key("yank", "ctrl+y", "Put back what was cut"),
+    Key("undo", "ctrl+underscore ctrl+slash", "Undo"),
+    Key("redo", "alt+z", "Redo"),
+)
+
+# Methods of Navigator.
 MESSAGE_KEYS = (
-    Key(("up", "k"), "older", "The message before"),
-    Key(("down", "j"), "newer", "The message after"),
-    Key(("home", "g"), "first", "The first message"),
-    Key(("end", "G"), "last", "The last message"),
-    Key(("left", "h"), "earlier_branch", "The branch before"),
-    Key(("right", "l"), "later_branch", "The branch after"),
-    Key(("c", "y"), "copy", "Copy the message; a digit copies that code block"),
-    Key(("e",), "edit", "Change the prompt, as a new branch"),
-    Key(("r",), "retry", "Answer again, as a new branch"),
-    Key(("plus", "f3"), "mark_good", "Mark the reply as good"),
-    Key(("minus", "f4"), "mark_bad", "Mark the reply as bad"),
-    Key(("t", "ctrl+o"), "toggle_thinking", "Unfold or fold its thinking"),
-    Key(("slash", "ctrl+f"), "search", "Search this chat"),
-    Key(("n",), "older_match", "The match before"),
-    Key(("N",), "newer_match", "The match after"),
-    Key(("escape", "tab", "enter", "ctrl+c"), "close", "Back to the composer"),
+    Key("older", "up k", "The message before"),
+    Key("newer", "down j", "The message after"),
+    Key("first", "home g", "The first message"),
+    Key("last", "end G", "The last message"),
+    Key("earlier-branch", "left h", "The branch before"),
+    Key("later-branch", "right l", "The branch after"),
+    Key("copy", "c y", "Copy the message; a digit copies that code block"),
+    Key("edit", "e", "Change the prompt, as a new branch"),
+    Key("retry", "r", "Answer again, as a new branch"),
+    Key("good", "plus f3", "Mark the reply as good"),
+    Key("bad", "minus f4", "Mark the reply as bad"),
+    Key("thinking", "t ctrl+o", "Unfold or fold its thinking"),
+    Key("search", "slash ctrl+f", "Search this chat"),
+    Key("older-match", "n", "The match before"),
+    Key("newer-match", "N", "The match after"),
+    Key("close", "escape tab enter ctrl+c", "Back to the composer"),
 )
 
-_SHORT_NAMES = {
-    "slash": "/",
-    "plus": "+",
-    "minus": "-",
-    "escape": "Esc",
-    "pageup": "PgUp",
-    "pagedown": "PgDn",
+# These cannot be changed, and each panel also hints them in its border.
+PANEL_KEYS = {
+    "In the picker": (
+        ("Up, Down", "The model; typing filters them"),
+        ("Left, Right", "The effort"),
+        ("Enter", "Take both"),
+    ),
+    "In the history": (
+        ("Up, Down", "The chat; typing searches them"),
+        ("Enter", "Open it"),
+        ("Ctrl+R", "Rename it"),
+        ("Ctrl+D", "Delete it"),
+        ("Ctrl+Z", "Bring the last deleted chat back"),
+        ("Tab", "Show or hide the chats of -p"),
+    ),
+    "In a comparison": (
+        ("1 to 4", "Keep that answer"),
+        ("Left, Right", "The lane; Enter keeps it"),
+        ("Up, Down, PgUp, PgDn", "Scroll every lane"),
+        ("t", "Unfold or fold the thinking"),
+        ("Esc", "Stop the lanes; again, leave with the earlier answer"),
+    ),
 }
+
+_SHORT_NAMES = {"ctrl+@": "Ctrl+Space", "escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn"}
 
 
 def key_label(name: str) -> str:
-    return _SHORT_NAMES.get(name, name.title() if name[1:] else name)
+    def label(part: str) -> str:
+        mark = key_to_character(part) or ""
+        return _SHORT_NAMES.get(part) or (mark.upper() if "!" <= mark <= "~" else part.title())
 
-
-def key_for(action: str) -> str:
-    return next(key_label(key.names[0]) for key in KEYS if key.action == action)
+    return (
+        name if len(name) == 1 else _SHORT_NAMES.get(name) or "+".join(map(label, name.split("+")))
+    )

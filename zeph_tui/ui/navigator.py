@@ -1,16 +1,17 @@
 """Moving between messages and branches, copying them, and searching the chat."""
 
 import re
+from itertools import starmap
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 from textual import events
+from textual.content import Content
 
 from zeph_tui.errors import UserError
 from zeph_tui.text import counted
 from zeph_tui.ui.clipboard import code_blocks
 from zeph_tui.ui.conversation import TurnView
-from zeph_tui.ui.keys import MESSAGE_KEYS
 from zeph_tui.ui.overlay import Overlay, one_field, retyped
 from zeph_tui.ui.render.inks import Inks
 from zeph_tui.ui.viewport import Place
@@ -18,7 +19,6 @@ from zeph_tui.ui.viewport import Place
 if TYPE_CHECKING:
     from zeph_tui.ui.app import ChatApp
 
-_ACTIONS = {name: key.action for key in MESSAGE_KEYS for name in key.names}
 _WHILE_TYPING = {"up": "older_match", "ctrl+f": "older_match", "down": "newer_match"}
 _PAGES = {"pageup": -1, "pagedown": 1}
 
@@ -50,7 +50,8 @@ class Navigator(Overlay):
 
     def open(self, query: str | None = None) -> None:
         if not self._chat_app.conversation.views:
-            raise UserError("This chat has no message yet. F2 searches earlier chats.")
+            history = self._chat_app.keymap.label("history")
+            raise UserError(f"This chat has no message yet. {history} searches earlier chats.")
         self.set_open(True)
         self._query, self._is_typing, self._matches = "", False, []
         self._go_to(self._count - 1)
@@ -73,10 +74,10 @@ class Navigator(Overlay):
                 self._chat_app.transcript.page(_PAGES[key])
             elif self._is_typing and key not in ("escape", "ctrl+c"):
                 self._type(event)
+            elif action := self._chat_app.keymap.among_messages.get(key):
+                getattr(self, action.replace("-", "_"))()
             elif key.isdigit() and key.isascii():
                 self._chat_app.copy(self._message.text, int(key))
-            elif key in _ACTIONS:
-                getattr(self, _ACTIONS[key])()
         except UserError as error:
             self._chat_app.flash(str(error), 3)
         self._show()
@@ -116,13 +117,13 @@ class Navigator(Overlay):
         self._chat_app.runner.send_again(self._message.view.turn)
         self.close()
 
-    def mark_good(self) -> None:
+    def good(self) -> None:
         self._chat_app.mark(self._message.view.turn, "good")
 
-    def mark_bad(self) -> None:
+    def bad(self) -> None:
         self._chat_app.mark(self._message.view.turn, "bad")
 
-    def toggle_thinking(self) -> None:
+    def thinking(self) -> None:
         self._chat_app.conversation.toggle_thinking(self._message.view.reply.thinking)
 
     def search(self) -> None:
@@ -157,9 +158,9 @@ class Navigator(Overlay):
             f"{kind} {self._index // 2 + 1} of {self._count // 2}": True,
             f"←→ branch {siblings.index(turn) + 1} of {len(siblings)}": siblings[1:],
             "1 copies its code" if blocks == 1 else f"1–{min(blocks, 9)} copy its code": blocks,
-            "t thinking": message.is_reply and turn.thinking_parts,
+            self._hint("thinking", "thinking"): message.is_reply and turn.thinking_parts,
         }
-        return Text(" · ".join(fact for fact, holds in facts.items() if holds), inks.text)
+        return Text(" · ".join(fact for fact, holds in facts.items() if fact and holds), inks.text)
 
     @property
     def _count(self) -> int:
@@ -192,7 +193,7 @@ class Navigator(Overlay):
         app, turn = self._chat_app, self._message.view.turn
         siblings = app.session.chat.siblings(turn)
         if not siblings[1:]:
-            raise UserError("One branch here. r or e makes another.")
+            raise UserError("One branch here. A retry or an edit makes another.")
         app.runner.need_idle()
         app.question.withdraw()
         app.session.chat.show(siblings[(siblings.index(turn) + direction) % len(siblings)])
@@ -242,9 +243,16 @@ class Navigator(Overlay):
         if not self.display:
             return
         self._chat_app.transcript.mark(self._message.entries, self._pattern)
-        steps = "n older · N newer" if self._query else "/ find"
-        keys = f"↑↓ message · c copy · e edit · r retry · {steps} · Esc leaves"
-        self.border_subtitle = (
-            "↑↓ match · Enter stays here · Esc leaves" if self._is_typing else keys
-        )
+        scope = self._chat_app.keymap.messages
+        moves = f"{scope.label('older')}/{scope.label('newer')}".replace("Up/Down", "↑↓")
+        steps = {"older-match": "older", "newer-match": "newer"}
+        does = {"copy": "copy", "edit": "edit", "retry": "retry"}
+        does |= (steps if self._query else {"search": "find"}) | {"close": "leaves"}
+        keys = " · ".join([f"{moves} message", *filter(None, starmap(self._hint, does.items()))])
+        typing = "↑↓ match · Enter stays here · Esc leaves"
+        self.border_subtitle = Content(typing if self._is_typing else keys)
         self.refresh()
+
+    def _hint(self, action: str, does: str) -> str:
+        key = self._chat_app.keymap.messages.label(action)
+        return key and f"{key} {does}"

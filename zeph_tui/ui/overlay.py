@@ -1,14 +1,15 @@
 """A panel that takes the composer's place, and its keys, while it is open."""
 
 from textual import events
-from textual.widget import Widget
+
+from zeph_tui.ui.panel import Panel
 
 _LINES_A_WHEEL_STEP = 3
 _FAR = 10_000
 
 
-class Overlay(Widget):
-    ALLOW_SELECT = False
+class Overlay(Panel):
+    OPENED_BY = ""  # A command, whose key also closes it.
 
     def take_key(self, event: events.Key) -> None:
         raise NotImplementedError
@@ -32,12 +33,12 @@ class Overlay(Widget):
         self.move(_LINES_A_WHEEL_STEP)
 
     def set_open(self, is_open: bool) -> None:
-        overlays = self.screen.query_children(Overlay)
-        for other in overlays if is_open else ():
+        screen = self.app.screen
+        for other in screen.query_children(Overlay) if is_open else ():
             if other is not self and other.display:
                 other.close()
-        self.display = is_open
-        self.screen.query_one("Composer").set_class(is_open, "covered")
+        self.set_shown(is_open)
+        screen.query_one("Composer").set_class(is_open, "covered")
 
     def close(self) -> None:
         self.set_open(False)

@@ -1,21 +1,21 @@
 """The slash palette: completions of the line in the composer."""
 
 from rich.text import Text
-from textual.widget import Widget
+from textual.content import Content
 
 from zeph_tui.commands import Suggestion
-from zeph_tui.ui.keys import key_label
+from zeph_tui.ui.keymap import Keymap
 from zeph_tui.ui.menu import menu_rows
+from zeph_tui.ui.panel import Panel
 from zeph_tui.ui.render.inks import Inks
 
 _MOST_ROWS = 8
 
 
-class Palette(Widget):
-    ALLOW_SELECT = False
-
-    def __init__(self, inks: Inks) -> None:
+class Palette(Panel):
+    def __init__(self, keymap: Keymap, inks: Inks) -> None:
         super().__init__()
+        self._keys = keymap.chat
         self._inks = inks
         self._index = 0
         self.suggestions: list[Suggestion] = []
@@ -29,7 +29,7 @@ class Palette(Widget):
         """Show these, or close if there are none."""
         if suggestions != self.suggestions:
             self.suggestions, self._index, self.moved = suggestions, 0, False
-            self.display = bool(suggestions)
+            self.set_shown(bool(suggestions))
             self.styles.height = min(len(suggestions), _MOST_ROWS) + self.styles.gutter.height
             self._show_place()
 
@@ -39,15 +39,18 @@ class Palette(Widget):
         self._show_place()
 
     def render(self) -> Text:
-        rows = [
-            (s.label, f"{s.note} ({key_label(s.key)})" if s.key else s.note)
-            for s in self.suggestions
-        ]
+        rows = [(suggestion.label, self._note(suggestion)) for suggestion in self.suggestions]
         width, height = self.size
         return Text("\n").join(menu_rows(rows, self._index, height, width, self._inks))
 
+    def _note(self, suggestion: Suggestion) -> str:
+        key = suggestion.command in self._keys.keys and self._keys.label(suggestion.command)
+        return f"{suggestion.note} ({key})" if key else suggestion.note
+
     def _show_place(self) -> None:
-        place = f"{self._index + 1}/{len(self.suggestions)}"
-        enter = "Enter takes it" if self.moved else "↑↓ choose"
-        self.border_subtitle = f"{place} · Tab completes · {enter} · Esc closes"
+        label, place = self._keys.label, f"{self._index + 1}/{len(self.suggestions)}"
+        complete = label("complete") and f"{label('complete')} completes"
+        enter = f"{label('send')} takes it" if self.moved else "↑↓ choose"
+        hints = [place, complete, enter, f"{label('stop')} closes"]
+        self.border_subtitle = Content(" · ".join(filter(None, hints)))
         self.refresh()

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
+from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 from rich.text import Text
 from textual import events
@@ -11,11 +13,10 @@ from textual import events
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.costs import dollars
 from zeph_tui.chat.track_record import Usual, track_record
+from zeph_tui.commands.models import switch
 from zeph_tui.providers.events import Json
 from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.reasoning.options import USUAL_TIERS
-from zeph_tui.strings import description, label
-from zeph_tui.text import printable
 from zeph_tui.triage.levels import nearest_offered
 from zeph_tui.ui.menu import menu_rows
 from zeph_tui.ui.overlay import Overlay, one_field, retyped
@@ -24,28 +25,39 @@ from zeph_tui.ui.receipt import seconds
 from zeph_tui.ui.render.inks import Inks
 from zeph_tui.ui.render.lines import CONSOLE
 
+if TYPE_CHECKING:
+    from zeph_tui.ui.app import ChatApp
+
 _MODEL_KEYS = {"up": -1, "down": 1, "ctrl+p": -1, "ctrl+n": 1, "pageup": -8, "pagedown": 8}
 _EFFORT_KEYS = {"left": -1, "right": 1}
-_CLOSING_KEYS = ("escape", "ctrl+c", "ctrl+t")
+_CLOSING_KEYS = ("escape", "ctrl+c")
 _DETAIL_ROWS = 4
-_LABEL_WIDTH = len("Effort  ")
+_LABELS = ("model", "effort", "wait", "cost", "sends")
 
 
 class Picker(Overlay):
-    def __init__(self, inks: Inks, closed: Callable[[tuple[Selection, str] | None], None]) -> None:
+    OPENED_BY = "model"
+
+    def __init__(self, app: "ChatApp", inks: Inks) -> None:
         super().__init__()
+        self._chat_app = app
+        self._words = words = app.session.words
         self._inks = inks
-        self._report_outcome = closed
+        self._margin = max(cell_len(words(f"picker.{name}")) for name in _LABELS) + 2
         self.state: PickerState | None = None
         self._records: dict[str, dict[str, Usual]] = {}  # By model and provider.
-        self.border_title = "Model and effort"
-        self.border_subtitle = "↑↓ model · ←→ effort · Enter takes both · Esc leaves"
+        self.border_title = words("picker.title")
+        self.border_subtitle = words("picker.keys")
 
-    def open(self, session: Session) -> None:
-        self.state = PickerState(session)
+    def open(self) -> None:
+        self.state = PickerState(self._chat_app.session)
         self._records.clear()
         self.set_open(True)
         self._show()
+
+    def close(self) -> None:
+        self.state = None
+        super().close()
 
     def reload(self) -> None:
         if self.state:
@@ -62,9 +74,10 @@ class Picker(Overlay):
         if state is None:
             return
         if key in _CLOSING_KEYS or (key == "enter" and state.rows):
-            self.state = None
-            self.set_open(False)
-            self._report_outcome(state.outcome if key == "enter" else None)
+            self.close()
+            if key == "enter":
+                switch(self._chat_app, *state.outcome)
+                self._chat_app.transcript.follow()
         elif key in _MODEL_KEYS:
             state.move(_MODEL_KEYS[key])
         elif key in _EFFORT_KEYS:
@@ -88,13 +101,13 @@ class Picker(Overlay):
             self.app.run_worker(look_up(state.session, selection), name="track record")
 
     def render(self) -> Text:
-        state, inks = self.state, self._inks
+        state, inks, words = self.state, self._inks, self._words
         width, height = self.size
         if state is None or not width:
             return Text()
-        hint = "" if state.query else "type to filter, or any model's id"
+        hint = "" if state.query else words("picker.filter")
         search = Text.assemble(
-            ("Model   ", inks.muted),
+            self._label("model"),
             (state.query, inks.strong),
             ("▏", inks.accent),
             (hint, inks.muted),
@@ -108,38 +121,43 @@ class Picker(Overlay):
         listing += [Text()] * (room - len(listing))
         place = f" {state.index + 1}/{len(rows)}" if rows else ""
         if asking := ", ".join(state.still_asking):
-            place = f" asking {asking}…{place}"[-width:]
-        rule = Text.assemble(("─" * (width - len(place)), inks.border), (place, inks.muted))
+            place = f" {words('picker.asking', names=asking)}{place}"[-width:]
+        rule = Text.assemble(("─" * (width - cell_len(place)), inks.border), (place, inks.muted))
         return Text("\n").join([search, *listing, rule, *details])
 
     def _details(self, state: PickerState, width: int) -> Iterator[Text]:
-        inks = self._inks
+        inks, words = self._inks, self._words
         if not state.rows:
-            advice = "No model matches." if state.query else "Type the id of the server's model."
-            yield Text(advice, inks.muted)
+            yield Text(words("picker.no_match" if state.query else "picker.no_models"), inks.muted)
             return
         selection = state.outcome[0]
         if state.stops:
             breaches = state.session.breaches.at(selection)
             yield from self._scale(state.stops, selection, breaches, width)
-            about = description(selection.choice)
+            about = words.description(selection.choice)
             if not selection.spec.verified:
-                about += " (unverified)"
+                about = words("effort.unverified", text=about)
             parts = [("", Text(about, inks.text))]
-            if breach := breaches.get(selection.choice):
-                parts = [("", Text(printable(f"! {breach}"), inks.warning))]
+            if selection.choice in breaches:
+                parts = [("", Text(words("picker.not_honoured"), inks.warning))]
         else:
-            parts = [("Effort", Text(selection.offer, inks.text))]
-        sends = ", ".join(_assignments(selection.wire_fields)) or "no thinking field"
+            about = words.without_control(selection.spec, "description")
+            parts = [("effort", Text(about, inks.text))]
+        sends = ", ".join(_assignments(selection.wire_fields)) or words("picker.no_field")
         if selection.choice == AUTO:
             levels = dict.fromkeys(
                 nearest_offered(tier, selection.spec.choices) for tier in USUAL_TIERS
             )
-            sends = f"{' or '.join(map(label, levels))}, by the prompt"
-        for name, text in [*parts, ("Sends", Text(sends, inks.accent))]:
-            for line in text.wrap(CONSOLE, max(width - _LABEL_WIDTH, 1)):
-                yield Text.assemble((name.ljust(_LABEL_WIDTH), inks.muted), line)
+            either = words("picker.or").join(map(words.label, levels))
+            sends = words("picker.by_prompt", levels=either)
+        for name, text in [*parts, ("sends", Text(sends, inks.accent))]:
+            for line in text.wrap(CONSOLE, max(width - self._margin, 1)):
+                yield Text.assemble(self._label(name), line)
                 name = ""
+
+    def _label(self, name: str) -> tuple[str, Style]:
+        text = self._words(f"picker.{name}") if name else ""
+        return set_cell_size(text, self._margin), self._inks.muted
 
     def _scale(
         self, stops: list[str], selection: Selection, breaches: Collection[str], width: int
@@ -148,27 +166,27 @@ class Picker(Overlay):
         record, inks = self._records.get(selection.title, {}), self._inks
         usual = [record.get(stop, Usual(0, None, None, None)) for stop in stops]
         figures = {
-            "Wait": ["" if u.wait is None else seconds(u.wait) for u in usual],
-            "Cost": ["" if u.usd is None else dollars(u.usd) for u in usual],
+            "wait": ["" if u.wait is None else seconds(u.wait) for u in usual],
+            "cost": ["" if u.usd is None else dollars(u.usd) for u in usual],
         }
-        rows = {"Effort": [self._stop(stop, selection.choice, stop in breaches) for stop in stops]}
+        rows = {"effort": [self._stop(stop, selection.choice, stop in breaches) for stop in stops]}
         rows |= {
             name: [Text(f" {cell}", inks.muted) for cell in cells]
             for name, cells in figures.items()
             if any(cells)
         }
         widths = [max(cells[n].cell_len for cells in rows.values()) for n in range(len(stops))]
-        for group in _fitting(widths, width - _LABEL_WIDTH):
+        for group in _fitting(widths, width - self._margin):
             for name, cells in rows.items():
                 for n in group:
                     cells[n].truncate(widths[n], pad=True)
-                shown = "" if name == "Effort" and group[0] else name
+                shown = "" if name == "effort" and group[0] else name
                 line = Text(" ").join(cells[n] for n in group)
-                yield Text.assemble((shown.ljust(_LABEL_WIDTH), inks.muted), line)
+                yield Text.assemble(self._label(shown), line)
 
     def _stop(self, stop: str, chosen: str, is_breached: bool) -> Text:
         # Brackets as well as colour, which some terminals and some eyes lack.
-        name = label(stop) + "!" * is_breached
+        name = self._words.label(stop) + "!" * is_breached
         if stop == chosen:
             return Text.assemble((f"[{name}]", self._inks.effort(stop) + Style(reverse=True)))
         return Text(f" {name} ", self._inks.warning if is_breached else self._inks.text)

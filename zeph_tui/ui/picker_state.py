@@ -4,7 +4,6 @@ from http import HTTPStatus
 
 from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.matching import best_first
-from zeph_tui.commands.models import key_note
 from zeph_tui.config import Provider
 from zeph_tui.reasoning import normalize_selection
 from zeph_tui.reasoning.levels import AUTO
@@ -58,15 +57,16 @@ class PickerState:
         connector, row = self.session.connector, (provider.name, model)
         trouble = connector.scout.trouble.get(provider.name)
         notes = {
-            provider.name: True,
-            "in use": row == (self.current.provider.name, self.current.model),
-            "as typed": row not in self._names,
-            key_note(provider): not provider.has_key,
-            "not answering": trouble and getattr(trouble, "status", 0) is None,
-            "key refused": getattr(trouble, "status", 0) == HTTPStatus.UNAUTHORIZED,
-            "to download": row in self._names and connector.must_download(provider, model),
+            "in_use": row == (self.current.provider.name, self.current.model),
+            "as_typed": row not in self._names,
+            "needs": not provider.has_key,
+            "not_answering": trouble and getattr(trouble, "status", 0) is None,
+            "key_refused": getattr(trouble, "status", 0) == HTTPStatus.UNAUTHORIZED,
+            "to_download": row in self._names and connector.must_download(provider, model),
         }
-        return " · ".join(note for note, applies in notes.items() if applies)
+        words, key = self.session.words, provider.key_source
+        said = [words(f"picker.{note}", key=key) for note, applies in notes.items() if applies]
+        return " · ".join([provider.name, *said])
 
     def move(self, rows: int) -> None:
         self.index = max(0, min(self.index + rows, len(self.rows) - 1))

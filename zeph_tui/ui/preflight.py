@@ -10,7 +10,6 @@ from zeph_tui import embedded
 from zeph_tui.catalog.hosts import LOCAL
 from zeph_tui.chat.first_model import check_effort_flag, find_model, why_no_model
 from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.ui.help import command_key
 
 if TYPE_CHECKING:
     from zeph_tui.embedded.download import Download
@@ -70,7 +69,7 @@ class Preflight:
             if app.runner.busy and provider.is_embedded:
                 return  # Loading would end a reply from the model before. The next turn loads it.
         if session.connector.must_load(provider, model):
-            self._show("Loading the model…")
+            self._show(session.words("status.loading"))
         asked = (
             session.connector.has_yet_to_ask(provider, model) and not session.selection.spec.known
         )
@@ -96,7 +95,7 @@ class Preflight:
 
     async def _find_model(self) -> bool:
         app, session = self._app, self._session
-        self._show("Looking for a model…")
+        self._show(session.words("status.looking"))
         news = await find_model(session)
         self._show("")
         selection, local = session.selection, session.directory[LOCAL]
@@ -126,7 +125,8 @@ class Preflight:
 
     def _declined(self, state: str) -> None:
         self._stop()
-        self._app.tell(f"{state}. Enter asks again, and {command_key('model')} lists other models.")
+        send, model = map(self._app.keymap.label, ("send", "model"))
+        self._app.tell(f"{state}. {send} asks again, and {model} lists other models.")
 
     def _show(self, activity: str) -> None:
         self.activity = activity

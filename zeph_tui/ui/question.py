@@ -4,26 +4,31 @@ import asyncio
 from collections.abc import Callable
 
 from rich.text import Text
-from textual.widgets import Static
+from textual.content import Content
 
 from zeph_tui.text import printable, size_in_words
+from zeph_tui.ui.keymap import Keymap
+from zeph_tui.ui.panel import Panel
 from zeph_tui.ui.render.inks import Inks
 
 _BAR_CELLS = 30
 
 
-class Question(Static):
+class Question(Panel):
     """It takes no key from a draft, so it may appear while the user is typing."""
 
-    def __init__(self, inks: Inks) -> None:
-        super().__init__(markup=False)
+    def __init__(self, keymap: Keymap, inks: Inks) -> None:
+        super().__init__()
+        self._send, self._stop = map(keymap.label, ("send", "stop"))
         self._inks = inks
         self._agree: Callable[[], None] | None = None
         self._decline: Callable[[], None] | None = None
 
     def ask(self, text: str, agree: Callable[[], None], decline: Callable[[], None]) -> None:
         self._agree, self._decline = agree, decline
-        self._show(Text(printable(text), self._inks.text), "Enter agrees · Esc declines")
+        self._show(
+            Text(printable(text), self._inks.text), f"{self._send} agrees · {self._stop} declines"
+        )
 
     async def confirm(self, text: str) -> bool:
         answer = asyncio.Future[bool]()
@@ -37,7 +42,7 @@ class Question(Static):
 
     def show_progress(self, title: str, done: int, total: int, stop: Callable[[], None]) -> None:
         self._agree, self._decline = None, stop
-        self._show(progress_text(title, done, total, self._inks), "Esc pauses")
+        self._show(progress_text(title, done, total, self._inks), f"{self._stop} pauses")
 
     def close(self) -> None:
         self._agree = self._decline = None
@@ -67,8 +72,9 @@ class Question(Static):
         return True
 
     def _show(self, text: Text, keys: str) -> None:
+        self.set_shown(True)
         self.update(text)
-        self.border_subtitle, self.display = keys, True
+        self.border_subtitle = Content(keys)
 
 
 def progress_text(title: str, done: int, total: int, inks: Inks) -> Text:

@@ -85,9 +85,7 @@ class TurnRunner:
             raise UserError("No reply is thinking, so there is nothing to cut short.")
         turn = self._running.turn
         if not self.can_answer_now:
-            raise UserError(
-                f"{turn.selection.title} has no lower effort to answer at. Esc stops it."
-            )
+            raise UserError(f"{turn.selection.title} has no lower effort to answer at.")
         self._session.stop(turn, detail="for an answer at the lowest effort")
         self.stop(hold_queue=True)
         self._start(self._session.begin_weakest(turn))
@@ -113,7 +111,9 @@ class TurnRunner:
 
     def need_idle(self) -> None:
         if self.busy:
-            raise UserError("A reply is still arriving. Esc stops it.")
+            raise UserError(
+                f"A reply is still arriving. {self._app.keymap.label('stop')} stops it."
+            )
 
     def model_is_ready(self) -> None:
         """Let go the prompts that waited for one. A queue that was held stays held."""
@@ -173,6 +173,8 @@ class TurnRunner:
         app, turn = self._app, view.turn
         await self._session.run(turn, arrived.set, app.clarify.ask, app.approval.confirm)
         if view is self._running:
+            news = "The reply is ready" if turn.stop == "end" else "The reply did not finish"
+            app.window.call_back(news, turn.total_seconds)
             remedy = remedy_for(turn, self._session)
             # After a failure the queue waits, so that the failed prompt can be sent again first.
             self._finish(hold_queue=turn.stop == "error" or turn.overflowed or bool(remedy))

@@ -15,6 +15,8 @@ from zeph_tui.ui.render.inks import Inks
 
 
 class StatsScreen(Overlay):
+    OPENED_BY = "stats"
+
     def __init__(self, inks: Inks) -> None:
         super().__init__()
         self._inks = inks

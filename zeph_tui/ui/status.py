@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.widget import Widget
 
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.context import NEARLY_FULL, fill_of
-from zeph_tui.strings import label
 from zeph_tui.text import one_line
 from zeph_tui.ui.render.inks import Inks
 
@@ -55,14 +55,15 @@ class StatusBar(Widget):
 
     def render(self) -> Text:
         width, hints = self.size.width, list(self._hints)
-        first_hint = len(hints[0]) + 2 if hints else 0
+        first_hint = cell_len(hints[0]) + 2 if hints else 0
         chat = self._chat if width >= _ROOM_BEFORE_HINTS and not self._is_urgent else Text()
         least = _ROOM_BEFORE_HINTS // 2 if self._is_urgent else _ROOM_BEFORE_HINTS
         line = self._setting(max(width - first_hint, min(width, least)) - chat.cell_len) + chat
-        while hints and line.cell_len + len(" · ".join(hints)) + 2 > width:
+        while hints and line.cell_len + cell_len(" · ".join(hints)) + 2 > width:
             hints.pop()
-        line.append(" · ".join(hints).rjust(width - line.cell_len), self._inks.muted)
-        return line
+        shown = " · ".join(hints)
+        gap = " " * (width - line.cell_len - cell_len(shown))
+        return line.append(gap + shown, self._inks.muted)
 
     def _about_chat(self) -> Text:
         session, inks, about = self._session, self._inks, Text()
@@ -71,28 +72,31 @@ class StatusBar(Widget):
             is_full = fill.share >= NEARLY_FULL
             about.append(" · ", inks.muted)
             about.append(
-                f"{fill}: /compact" if is_full else str(fill),
+                fill.in_words(session.words) + ": /compact" * is_full,
                 inks.warning if is_full else inks.muted,
             )
         if spent := str(session.chat.total):
             about.append(f" · {spent}", inks.muted)
         if session.chat.is_private or session.store.is_failing:
             about.append(" · ", inks.muted)
-            about.append("private" if session.chat.is_private else "not saved", inks.warning)
+            state = "status.private" if session.chat.is_private else "status.not_saved"
+            about.append(session.words(state), inks.warning)
         return about
 
     def _setting(self, width: int) -> Text:
         """Where room is short the names give way, so that the effort is never cut."""
-        selection, inks = self._selection, self._inks
+        selection, inks, words = self._selection, self._inks, self._session.words
         provider = Text(one_line(selection.provider.name, 40), inks.muted)
-        model = Text(one_line(short_name(selection.model), 120) or "no model", inks.strong)
+        model = Text(
+            one_line(short_name(selection.model), 120) or words("status.no_model"), inks.strong
+        )
         dot = Text(" · ", inks.muted)
         if not selection.model:
             return Text().join([provider, dot, model]) if selection.provider.has_key else model
-        words = selection.effort_label
-        if selection.choice and len(words) + 2 * (_SHORTEST_NAME + len(dot)) > width:
-            words = label(selection.choice)
-        effort = Text(words, inks.effort(selection.auto_level or selection.choice))
+        name = selection.effort_in(words)
+        if selection.choice and cell_len(name) + 2 * (_SHORTEST_NAME + len(dot)) > width:
+            name = words.label(selection.choice)
+        effort = Text(name, inks.effort(selection.auto_level or selection.choice))
         room = width - effort.cell_len - 2 * len(dot)
         model.truncate(max(room - provider.cell_len, room // 2, 1), overflow="ellipsis")
         provider.truncate(max(room - model.cell_len, 1), overflow="ellipsis")

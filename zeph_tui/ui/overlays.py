@@ -1,0 +1,55 @@
+"""The overlays, each imported when it is first used."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from zeph_tui.ui.overlay import Overlay
+from zeph_tui.ui.render.inks import Inks
+
+if TYPE_CHECKING:
+    from zeph_tui.ui.app import ChatApp
+    from zeph_tui.ui.history import History
+    from zeph_tui.ui.lanes import Lanes
+    from zeph_tui.ui.navigator import Navigator
+    from zeph_tui.ui.picker import Picker
+    from zeph_tui.ui.stats import StatsScreen
+
+
+class Overlays:
+    def __init__(self, app: "ChatApp", inks: Inks) -> None:
+        self._app = app
+        self._inks = inks
+
+    @property
+    def open(self) -> Overlay | None:
+        return next((o for o in vars(self).values() if isinstance(o, Overlay) and o.display), None)
+
+    @cached_property
+    def picker(self) -> "Picker":
+        from zeph_tui.ui.picker import Picker
+
+        return Picker(self._app, self._inks)
+
+    @cached_property
+    def navigator(self) -> "Navigator":
+        from zeph_tui.ui.navigator import Navigator
+
+        return Navigator(self._app, self._inks)
+
+    @cached_property
+    def history(self) -> "History":
+        from zeph_tui.ui.history import History
+
+        return History(self._app, self._inks)
+
+    @cached_property
+    def lanes(self) -> "Lanes":
+        from zeph_tui.ui.lanes import Lanes
+
+        return Lanes(self._inks)
+
+    @cached_property
+    def stats(self) -> "StatsScreen":
+        from zeph_tui.ui.stats import StatsScreen
+
+        return StatsScreen(self._inks)

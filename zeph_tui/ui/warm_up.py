@@ -1,0 +1,28 @@
+"""Loading what the first reply needs while the user is still typing."""
+
+import asyncio
+import gc
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from zeph_tui.chat.connector import load_client
+from zeph_tui.triage import load_models
+
+if TYPE_CHECKING:
+    from zeph_tui.ui.app import ChatApp
+
+
+async def warm_up(app: "ChatApp") -> None:
+    session = app.session
+    await app.draft.restore()
+    await app.history_state.tidy()
+    for module in ("zeph_tui.ui.reply", "zeph_tui.store.database"):
+        await asyncio.to_thread(import_module, module)
+    await asyncio.to_thread(load_models)
+    await load_client(session.selection.provider)
+    # Ports that the user has never named are tried only when the picker opens.
+    for provider in session.directory:
+        in_use = provider.name == session.selection.provider.name
+        if in_use or provider.configured or not provider.host.self_hosted:
+            session.refresh(provider)
+    gc.freeze()  # Start-up's objects live for good; collections need not walk them.

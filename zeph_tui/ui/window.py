@@ -1,0 +1,45 @@
+"""The terminal's window: its title, and calling the user back to it."""
+
+import os
+from typing import Any
+
+from textual.app import App
+
+from zeph_tui.text import one_line
+
+_LONG_SECONDS = 5
+_PUSH_TITLE, _POP_TITLE = "\x1b[22;2t", "\x1b[23;2t"
+
+
+class Window:
+    def __init__(self, app: App[Any], notify: str) -> None:
+        self._app = app
+        self._notify = notify
+        self._title = ""
+
+    def set_title(self, chat: str, *, is_busy: bool) -> None:
+        title = "● " * is_busy + " · ".join(filter(None, [one_line(chat, 50), "zeph-tui"]))
+        if title != self._title:
+            self._write(f"{'' if self._title else _PUSH_TITLE}\x1b]2;{title}\a")
+            self._title = title
+
+    def restore_title(self) -> None:
+        if self._title:  # It is emptied first, for a terminal that keeps no stack of titles.
+            self._write(f"\x1b]2;\a{_POP_TITLE}")
+            self._title = ""
+
+    def call_back(self, news: str, waited: float | None) -> None:
+        """Ring or post a notice, if the wait was long and the user is in another window."""
+        if self._app.app_focus or self._notify == "off" or (waited or 0) < _LONG_SECONDS:
+            return
+        # A multiplexer passes no notice on, but marks the window whose bell rang.
+        if self._notify == "bell" or os.environ.get("TMUX") or os.environ.get("STY"):
+            self._write("\a")
+        elif os.environ.get("TERM", "").startswith(("rxvt", "foot")):
+            self._write(f"\x1b]777;notify;zeph-tui;{news}\a")
+        else:
+            self._write(f"\x1b]9;zeph-tui: {news}\a")
+
+    def _write(self, codes: str) -> None:
+        if driver := self._app._driver:
+            driver.write(codes)
