@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.chat import ON_EACH_WIRE
 from tests.support.hub import Hub
 from tests.support.server import KEY, Server
 from zeph_tui.catalog import HOSTS
@@ -16,6 +17,7 @@ from zeph_tui.chat.launch import Flags, Launch
 from zeph_tui.chat.startup import open_session
 from zeph_tui.cli import main
 from zeph_tui.config import key_command, load_settings, load_workspace
+from zeph_tui.providers import limits
 
 settings.register_profile(
     "seeded", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
@@ -23,7 +25,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 KEYS = [variable for host in HOSTS.values() for variable in host.api_key_envs]
-OUTSIDE = re.compile(r"(ANTHROPIC|OPENAI|GOOGLE|HF)_.*|.*_PROXY|NO_COLOR|TMUX", re.IGNORECASE)
+OUTSIDE = re.compile(
+    r"(ANTHROPIC|OPENAI|GOOGLE|HF|SSL_CERT)_.*|.*_(PROXY|CA_BUNDLE)|NO_COLOR|TMUX", re.IGNORECASE
+)
 
 
 @pytest.fixture(scope="session")
@@ -49,6 +53,11 @@ def home(tmp_path, monkeypatch, nowhere):
     monkeypatch.setattr(key_command, "_keys", {})
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(limits, "FIRST_BACKOFF_SECONDS", 0.001)
 
 
 @pytest.fixture
@@ -121,6 +130,19 @@ def start_bare():
 @pytest.fixture
 def start(configure, start_bare):
     return start_bare
+
+
+@pytest.fixture(params=ON_EACH_WIRE, ids=lambda pair: pair[0])
+def on_wire(request, configure, start):
+    """Open a session on each wire in turn, with these lines in its provider's entry."""
+    provider, model = request.param
+
+    def on_wire(lines="", **flags):
+        configure(**{provider: lines})
+        return start(flags.pop("model", model), provider=provider, **flags)
+
+    on_wire.provider, on_wire.model = provider, model
+    return on_wire
 
 
 class Result(NamedTuple):

@@ -1,6 +1,7 @@
 """The errors that are messages to the user."""
 
 from collections.abc import Iterable
+from typing import Self
 
 
 class UserError(ValueError):
@@ -21,12 +22,20 @@ class ProviderError(Exception):
         param: str = "",
         code: str = "",
         said: str = "",
+        passing: str = "",
     ) -> None:
         super().__init__(message)
         self.status = status
         self.param = param  # The field at fault, if the server names it apart.
         self.code = code
         self.said = said  # The server's own words.
+        self.passing = passing  # The cause in a few words, if another try may succeed.
+        self.wait: float | None = None  # The seconds that the server asks for before that.
+
+    def adding(self, sentence: str) -> Self:
+        if sentence:
+            self.args = (f"{str(self).rstrip('.')}. {sentence}",)
+        return self
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

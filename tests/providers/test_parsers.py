@@ -22,7 +22,7 @@ def pieces(whole, at):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @given(at=cuts)
 def test_events_survive_any_split(end, at):
-    text = "\ufeffdata: é👋\u2028x\n\n: ping\n\nevent: e\ndata:a\ndata: b\n\ndata: last"
+    text = "data: é👋\u2028x\n\n: ping\n\nevent: e\ndata:a\ndata: b\n\ndata: last"
     splitter = EventSplitter()
     events = [e for p in pieces(text.replace("\n", end).encode(), at) for e in splitter.feed(p)]
     assert events + splitter.finish() == ["é👋\u2028x", "a\nb", "last"]

@@ -12,7 +12,7 @@ from tests.support import rules, streams
 from tests.support.chat import effort_in
 from tests.support.rules import Refused, need, only
 
-COMMON = "model messages stream stream_options"
+COMMON = "model messages stream stream_options temperature"
 GEMINI_BUDGETS = {
     "gemini-2.5-pro": range(128, 32_769),
     "gemini-2.5-flash": range(24_577),
@@ -39,7 +39,7 @@ def gemini(body, model):
             valid = rules.signature({"model": ""}, body["contents"][:n])
             need(part.get("thoughtSignature", valid) == valid, "Corrupted thought signature.")
     config = body.get("generationConfig", {})
-    only(config, "thinkingConfig maxOutputTokens")
+    only(config, "thinkingConfig maxOutputTokens temperature")
     thinking = config.get("thinkingConfig", {})
     only(thinking, "thinkingLevel thinkingBudget includeThoughts")
     level, budget = thinking.get("thinkingLevel"), thinking.get("thinkingBudget")
@@ -120,7 +120,10 @@ def by_template(budget_field, top_level_effort):
 
 
 def lmstudio(body, model):
-    only(body, "model input instructions stream store max_output_tokens reasoning truncation")
+    only(
+        body,
+        "model input instructions stream store max_output_tokens reasoning truncation temperature",
+    )
     stated = model["capabilities"].get("reasoning")
     effort = body.get("reasoning", {}).get("effort", "").replace("none", "off")
     if not stated:

@@ -54,6 +54,7 @@ OPENAI = table(
         "gpt-4.1 gpt-4.1-mini gpt-4.1-nano gpt-4o gpt-4o-mini": "",
     }
 )
+OFF_BY_DEFAULT = ("gpt-5.1", "gpt-5.2", "gpt-5.3-codex", "gpt-5.4", "gpt-5.4-mini", "gpt-5.4-nano")
 # The reasoning_effort values that each model runs as named on a compatible server.
 COMPATIBLE = table(
     {
@@ -136,8 +137,18 @@ def check_messages(body):
         need(not (rule.off_only_up_to_high and effort in ("xhigh", "max")), "thinking is disabled")
 
 
+def check_sampling(body, effort):
+    model = undated(body["model"])
+    thinks = effort != "none" if effort else OPENAI.get(model) and model not in OFF_BY_DEFAULT
+    need(not (thinks and "temperature" in body), "Unsupported parameter", "temperature")
+
+
 def check_responses(body):
-    only(body, "model input instructions stream store max_output_tokens reasoning include")
+    only(
+        body,
+        "model input instructions stream store max_output_tokens reasoning include temperature",
+    )
+    check_sampling(body, body.get("reasoning", {}).get("effort"))
     items = body["input"]
     check_turns([item for item in items if "role" in item])
     for n, item in enumerate(items):
@@ -157,8 +168,10 @@ def check_responses(body):
 
 def check_completions(body):
     check_turns(body["messages"])
-    model, common = undated(body["model"]), "model messages stream stream_options reasoning_effort"
+    model = undated(body["model"])
+    common = "model messages stream stream_options reasoning_effort temperature"
     if model in OPENAI:
+        check_sampling(body, body.get("reasoning_effort"))
         only(body, f"{common} max_completion_tokens")
         need(not model.endswith("-pro"), "This model is only supported in v1/responses", "model")
         accepted = OPENAI[model].removesuffix(" max")

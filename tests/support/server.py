@@ -34,13 +34,18 @@ class Reply:
     sent: list = field(default_factory=list)  # When each chunk left, and the chunk.
     # In place of a generated stream.
     chunks: list | None = None
-    status: int = 200
+    status: int = 200  # 0: close the connection with no response.
     headers: dict = field(default_factory=dict)
 
 
-def failure(status, message, **fields):
+def passing_failure(status, message="Try again.", headers=None, **fields):
     body = {"type": "error", "error": {"type": "api_error", "message": message, **fields}}
-    return Reply(status=status, chunks=[json.dumps(body).encode()])
+    return Reply(status=status, chunks=[json.dumps(body).encode()], headers=headers or {})
+
+
+def failure(status, message, **fields):
+    """An error that ends the turn whatever its status, by the header that real APIs use."""
+    return passing_failure(status, message, {"x-should-retry": "false"}, **fields)
 
 
 @dataclass
@@ -52,8 +57,10 @@ class Received:
 
 
 class Server(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.received = []
         self.lookups = []  # Every request that is not a chat.
@@ -160,7 +167,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def send(self, reply, chunks):
         self.close_connection = True
-        self.send_response(reply.status)
+        if not reply.status:
+            return
+        self.send_response_only(reply.status)
+        self.send_header("Server", self.version_string())
         kind = "text/event-stream" if reply.status == 200 else "application/json"
         for name, value in ({"Content-Type": kind} | reply.headers).items():
             self.send_header(name, value)

@@ -104,3 +104,34 @@ def ollama(body, reply):
     counts = {"prompt_eval_count": 12, "eval_count": 30}
     lines.append(line(True) | counts | {"done_reason": reply.stop.replace("end", "stop")})
     return [f"{json.dumps(item, ensure_ascii=False)}\n".encode() for item in lines]
+
+
+def stream_of(provider, body, reply):
+    """Return a reply as the `configure` fixture's provider of that name streams it."""
+    by_name = {"anthropic": messages, "openai": responses, "gemini": gemini, "ollama": ollama}
+    return by_name.get(provider, completions)(body, reply)
+
+
+def whole_answer(provider, thinking, text):
+    """Return what a server that ignores "stream" sends."""
+    if provider == "anthropic":
+        blocks = [{"type": "thinking", "thinking": thinking}, {"type": "text", "text": text}]
+        usage = {"input_tokens": 12, "output_tokens": 30}
+        return {"type": "message", "content": blocks, "stop_reason": "end_turn", "usage": usage}
+    if provider == "openai":
+        items = [
+            {"type": "reasoning", "summary": [{"type": "summary_text", "text": thinking}]},
+            {"type": "message", "content": [{"type": "output_text", "text": text}]},
+        ]
+        usage = {"input_tokens": 12, "output_tokens": 30}
+        return {"status": "completed", "error": None, "output": items, "usage": usage}
+    if provider == "gemini":
+        parts = [{"text": thinking, "thought": True}, {"text": text}]
+        usage = {"promptTokenCount": 12, "candidatesTokenCount": 30}
+        candidate = {"content": {"parts": parts}, "finishReason": "STOP"}
+        return {"candidates": [candidate], "usageMetadata": usage}
+    if provider == "ollama":
+        message = {"thinking": thinking, "content": text}
+        return {"message": message, "done": True, "prompt_eval_count": 12, "eval_count": 30}
+    choice = {"message": {"reasoning": thinking, "content": text}, "finish_reason": None}
+    return {"choices": [choice], "usage": {"prompt_tokens": 12, "completion_tokens": 30}}

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from zeph_tui.catalog.hosts import COMPATIBLE, Host
 from zeph_tui.catalog.placement import guess, is_verified, on_host
-from zeph_tui.catalog.rows import ModelEntry, find_row
+from zeph_tui.catalog.rows import ModelEntry, find_row, home_of
 from zeph_tui.catalog.spellings import SPELLINGS, Spelling
 from zeph_tui.catalog.stated import Stated, as_stated
 from zeph_tui.reasoning import (
@@ -89,6 +89,14 @@ class ModelSpec:
     def takes(self, kind: str) -> bool:
         """Tell whether a file of this kind may be sent: text, image or pdf."""
         return {"image": self.images, "pdf": self.pdfs}.get(kind) is not False
+
+    def takes_temperature(self, thinking: Config | None) -> bool:
+        """Anthropic's API takes none at all. Claude and GPT take one only when not thinking."""
+        if self.wire == ANTHROPIC_MESSAGES:
+            return False
+        by_default = self.known and self.mode != "none" and self.default_on
+        thinks = thinking.active if thinking else by_default
+        return not thinks or (home_of(self.id) or self.host.name) not in ("anthropic", "openai")
 
     def resolve(self, choice: str) -> Config | None:
         """Return the thinking to send. With no choice, that is left to the server."""

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from zeph_tui import embedded
@@ -11,6 +12,7 @@ from zeph_tui.chat.scout import Scout, patience
 from zeph_tui.config import Provider
 from zeph_tui.embedded.weights import find_weights
 from zeph_tui.errors import UserError
+from zeph_tui.providers.http import load_http
 
 if TYPE_CHECKING:
     from zeph_tui.embedded.engine import Engine
@@ -74,6 +76,11 @@ class Connector:
 
 async def load_client(provider: Provider) -> None:
     """Import a provider's HTTP client without holding up the event loop."""
-    # Bad certificate settings fail here too. Connecting meets them again, and explains.
-    with suppress(OSError):
-        await asyncio.to_thread(provider.wire.load, provider.host)
+    with suppress(UserError):  # A wrong address is the turn's error to report.
+        await asyncio.to_thread(_load, provider.wire.sdk(provider.host), provider.base_url())
+
+
+def _load(sdk: str, url: str) -> None:
+    if sdk:
+        import_module(sdk)
+    load_http(url)

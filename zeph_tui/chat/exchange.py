@@ -10,15 +10,17 @@ from zeph_tui.chat.connector import Connector, load_client
 from zeph_tui.chat.context import estimate
 from zeph_tui.chat.directory import Directory
 from zeph_tui.chat.history import unseen_files
+from zeph_tui.chat.optional_fields import OptionalFields
 from zeph_tui.chat.questions import LOOKS_COMPLEX
-from zeph_tui.chat.requests import ask_for, wire_for
+from zeph_tui.chat.requests import open_tag_of, wire_for
 from zeph_tui.chat.scout import key_of
 from zeph_tui.chat.triager import Triager
 from zeph_tui.chat.turn import Turn
 from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.providers.events import CONTEXT_FULL
-from zeph_tui.providers.openai_responses import SUMMARY_PARAM
+from zeph_tui.providers.events import CONTEXT_FULL, Retrying, WasAnswer, WasThinking
+from zeph_tui.providers.limits import RETRIES
 from zeph_tui.providers.request import Ask, Request
+from zeph_tui.providers.retrying import retried
 from zeph_tui.providers.template_quirks import overruled
 from zeph_tui.store.records import Question
 from zeph_tui.text import counted
@@ -34,12 +36,12 @@ class Exchange:
         self._triager = triager
         self._directory = directory
         self._connector = connector
-        self._without_summaries: set[str] = set()
+        self._optional = OptionalFields()
         self.last_request: Request | None = None
 
     def request_for(self, turn: Turn) -> Request:
         self._resolve(turn)
-        return wire_for(turn, self._directory.secrets).build_request(self._ask(turn))
+        return wire_for(turn, self._directory.secrets).build_request(self._optional.ask_for(turn))
 
     async def carry_out(
         self, turn: Turn, changed: Callable[[], None], ask_user: AskUser | None
@@ -53,18 +55,13 @@ class Exchange:
 
         async def send(question: Turn, answer: Turn) -> None:
             turn.was_sent = True
-            try:
-                await self._stream(question, answer, changed)
-            except ProviderError as error:
-                if error.status != 400 or error.param != SUMMARY_PARAM:
-                    raise
-                # OpenAI gives summaries to verified organizations only.
-                self._without_summaries.add(turn.selection.provider.name)
-                turn.warn(
-                    "The server refused to summarize its thinking, so none is shown. "
-                    "The effort is the same."
-                )
-                await self._stream(question, answer, changed)
+            while True:
+                self._optional.mention(turn)
+                try:
+                    return await self._stream(question, answer, changed, waiting=turn)
+                except ProviderError as error:
+                    if not self._optional.drop_refused(error, turn):
+                        raise
 
         await (summarize(turn, send) if turn.kind == "summary" else send(turn, turn))
 
@@ -117,22 +114,30 @@ class Exchange:
             turn.warn(f"This model cannot be sent {unseen}, so it is told only the name.")
         await load_client(provider)
 
-    async def _stream(self, question: Turn, answer: Turn, changed: Callable[[], None]) -> None:
-        selection, ask, before = question.selection, self._ask(question), self.last_request
+    async def _stream(
+        self, question: Turn, answer: Turn, changed: Callable[[], None], waiting: Turn | None = None
+    ) -> None:
+        """Retry only for a `waiting` turn, which is where the user sees the countdown."""
+        selection, ask, before = (
+            question.selection,
+            self._optional.ask_for(question),
+            self.last_request,
+        )
         wire = wire_for(question, self._directory.secrets)
         request = self.last_request = answer.request = wire.build_request(ask)
         answer.warn(overruled(ask))
         # The whole history is masked on each turn, so the count is news only when it changes.
         if request.masked and not (answer.parent and before and before.masked == request.masked):
             answer.warn(masking_notice(request))
-        async with aclosing(wire.stream(request, selection.provider.key())) as events:
+        key, retries = selection.provider.key(), selection.provider.entry.retries
+        retries = (RETRIES if retries is None else retries) if waiting else 0
+        async with aclosing(retried(lambda: wire.stream(request, key), retries)) as events:
             async for event in events:
-                answer.take(event)
+                if isinstance(event, WasThinking | WasAnswer):
+                    open_tag_of(question).note(seen=isinstance(event, WasThinking))
+                (waiting if waiting and isinstance(event, Retrying) else answer).take(event)
                 changed()
         _check_window(answer, ask)
-
-    def _ask(self, turn: Turn) -> Ask:
-        return ask_for(turn, summaries=turn.selection.provider.name not in self._without_summaries)
 
 
 def masking_notice(request: Request) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from zeph_tui.chat.selection import Selection
 from zeph_tui.chat.turn import Turn
 from zeph_tui.discovery.lessons import KEPT_DAYS, forget_lessons, remember_lesson
+from zeph_tui.discovery.open_tags import forget_open_tags
 from zeph_tui.reasoning.levels import OFF, TIERS, budget_of
 from zeph_tui.strings import label
 
@@ -51,6 +52,7 @@ def forget(session: "Session") -> list[str]:
     """Drop every refusal, and have every server asked again. Return what is back on offer."""
     back = []
     forget_lessons()
+    forget_open_tags()
     session.connector.scout.forget()
     for provider in session.directory:
         for model, choices in provider.refused.items():

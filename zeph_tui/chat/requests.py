@@ -4,6 +4,8 @@ from collections.abc import Collection
 
 from zeph_tui.chat.history import messages_for, with_files
 from zeph_tui.chat.turn import Turn
+from zeph_tui.discovery.open_tags import OpenTag
+from zeph_tui.providers.limits import SILENCE_SECONDS
 from zeph_tui.providers.masking import Masked
 from zeph_tui.providers.request import Ask
 from zeph_tui.providers.wire import Wire
@@ -18,7 +20,13 @@ def wire_for(turn: Turn, keys: Collection[str]) -> Wire | Masked:
     return Masked(provider.wire, keys, [with_files(other, None) for other in earlier if summarized])
 
 
-def ask_for(turn: Turn, *, summaries: bool) -> Ask:
+def open_tag_of(turn: Turn) -> OpenTag:
+    selection = turn.selection
+    is_off = bool(selection.thinking and selection.thinking.disabled)
+    return OpenTag(selection.provider.identity, selection.model, off=is_off)
+
+
+def ask_for(turn: Turn) -> Ask:
     selection = turn.selection
     provider = selection.provider
     return Ask(
@@ -31,5 +39,6 @@ def ask_for(turn: Turn, *, summaries: bool) -> Ask:
         max_tokens=provider.entry.max_tokens,
         context=selection.window,
         account_headers=provider.account_headers(),
-        summaries=summaries,
+        silence_seconds=provider.entry.silence_seconds or SILENCE_SECONDS,
+        tag_is_open=open_tag_of(turn).is_expected,
     )

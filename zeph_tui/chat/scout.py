@@ -11,7 +11,7 @@ from zeph_tui.config import Provider
 from zeph_tui.config.providers import KEY_COMMAND
 from zeph_tui.discovery.cache import remember_listing
 from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.providers.http import load_httpx
+from zeph_tui.providers.http import load_http
 from zeph_tui.threads import in_background
 
 # Under the promised 2 s.
@@ -55,8 +55,8 @@ class Scout:
         if not seconds:
             return
         # Neither of these waits is the server's.
-        with suppress(UserError, OSError):
-            await asyncio.wrap_future(in_background(load_httpx))
+        with suppress(UserError):
+            await asyncio.wrap_future(in_background(lambda: load_http(provider.base_url())))
             await key_of(provider)
         inquiry = self._inquiries.get((provider.name, model))
         if inquiry is None or inquiry.task.cancelled():

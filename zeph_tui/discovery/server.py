@@ -9,7 +9,7 @@ from zeph_tui.providers.events import Json
 from zeph_tui.providers.request import Endpoint
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 _NO_SUCH_PAGE = (404, 405, 501)
 
@@ -20,7 +20,7 @@ class NotOffered(ProviderError):
 
 @dataclass(frozen=True)
 class Server:
-    client: "httpx.AsyncClient"
+    client: "httpx2.AsyncClient"
     endpoint: Endpoint  # Its URL is the base that paths are added to.
     key: str
 
@@ -30,7 +30,7 @@ class Server:
         url = self.endpoint.url.removesuffix("/v1")
         return replace(self, endpoint=replace(self.endpoint, url=url))
 
-    async def fetch(self, path: str, body: Json | None = None) -> "httpx.Response":
+    async def fetch(self, path: str, body: Json | None = None) -> "httpx2.Response":
         """GET a path, or POST a body to it, and return the response whatever its status."""
         try:
             return await self.client.request(
@@ -53,10 +53,10 @@ class Server:
         except ProviderError:
             return {}
 
-    def read(self, response: "httpx.Response") -> Json:
+    def read(self, response: "httpx2.Response") -> Json:
         status = response.status_code
         if not response.is_success and status not in _NO_SUCH_PAGE:
-            raise failures.refused(self.endpoint, self.key, status, response.text)
+            raise failures.refused(self.endpoint, self.key, status, response.text, response.headers)
         try:
             answer = response.json() if response.is_success else None
         except (ValueError, RecursionError):

@@ -14,7 +14,7 @@ from zeph_tui.discovery.ollama import ollama
 from zeph_tui.discovery.server import Server
 from zeph_tui.errors import ProviderError
 from zeph_tui.providers import WIRES, failures
-from zeph_tui.providers.http import httpx_client, load_httpx
+from zeph_tui.providers.http import client_for, load_http
 from zeph_tui.providers.lenient import objects_at, text_at
 from zeph_tui.providers.request import Endpoint
 from zeph_tui.reasoning.modes import OPENAI_COMPLETIONS
@@ -38,8 +38,8 @@ async def survey(provider: Provider, key: str, wanted: str = "") -> AsyncGenerat
     source = provider.key_source if key else ""
     endpoint = Endpoint(provider.base_url(), provider.host, source, provider.account_headers())
     try:
-        await asyncio.to_thread(load_httpx)
-        client = httpx_client(endpoint.url, _SILENCE_SECONDS)
+        await asyncio.to_thread(load_http, endpoint.url)
+        client = client_for(endpoint.url, _SILENCE_SECONDS)
     except Exception as error:  # Proxy and certificate settings fail here.
         raise failures.unreachable(endpoint, key, error) from None
 

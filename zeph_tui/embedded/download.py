@@ -87,10 +87,12 @@ async def fetch(agreed: Download, progress: Callable[[int, int], None]) -> None:
 def _look_up(model: str) -> Download:
     import huggingface_hub as hub
 
+    from zeph_tui.embedded.hub_client import route_hub_calls
+
     logging.getLogger(hub.__name__).setLevel(logging.CRITICAL)  # It would write over the screen.
     repository, quantization = repository_of(model) or (model, "")
     with _explained(model):
-        hub.get_session().timeout = _SILENCE_SECONDS
+        route_hub_calls(_SILENCE_SECONDS)
         name = best_file(hub.list_repo_files(repository), quantization)
         if not name:
             kind = f"{quantization} GGUF".strip()

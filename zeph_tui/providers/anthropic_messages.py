@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import AbstractAsyncContextManager
-from importlib import import_module
 
 from zeph_tui.catalog import Host, ModelSpec
 from zeph_tui.providers.events import (
@@ -18,10 +16,10 @@ from zeph_tui.providers.events import (
     Usage,
 )
 from zeph_tui.providers.history import as_content, replay
-from zeph_tui.providers.http import Response, sdk_response, sdk_settings
-from zeph_tui.providers.lenient import count_at, object_at, text_at
+from zeph_tui.providers.http import sdk_response, sdk_settings
+from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
 from zeph_tui.providers.request import ROOM_TO_ANSWER, Ask, Message, Request
-from zeph_tui.providers.wire import Reader, Wire
+from zeph_tui.providers.wire import Connection, Reader, Wire
 from zeph_tui.reasoning import Config
 from zeph_tui.reasoning.modes import ANTHROPIC_MESSAGES
 
@@ -40,6 +38,7 @@ class MessagesReader(Reader):
         self._blocks: dict[int | None, Json] = {}
         self._usage: Json = {}
         self._ending: Json = {}
+        self._has_thought = False
 
     def read(self, payload: Json) -> Iterator[Event]:
         match payload.get("type"):
@@ -47,7 +46,7 @@ class MessagesReader(Reader):
                 yield from self._extend(count_at(payload, "index"), object_at(payload, "delta"))
             case "content_block_start":
                 index, block = count_at(payload, "index"), object_at(payload, "content_block")
-                if block.get("type") == "thinking" and self._has("thinking"):
+                if block.get("type") == "thinking" and self._has_thought:
                     yield Thinking("\n\n")
                 self._blocks[index] = {"type": block.get("type"), "data": block.get("data")}
                 yield from self._extend(index, block)
@@ -69,11 +68,18 @@ class MessagesReader(Reader):
         for field in ("thinking", "signature", "text"):
             if piece := text_at(delta, field):
                 block.setdefault(field, []).append(piece)
+                self._has_thought |= field == "thinking"
                 if field != "signature":
                     yield Text(piece) if field == "text" else Thinking(piece)
 
-    def _has(self, field: str) -> bool:
-        return any(field in block for block in self._blocks.values())
+    def unfold(self, document: Json) -> Iterator[Json]:
+        if not isinstance(document.get("content"), list):
+            return
+        yield {"type": "message_start", "message": document}
+        for index, block in enumerate(objects_at(document, "content")):
+            yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "message_delta", "delta": document}
+        yield {"type": "message_stop"}
 
     def _count(self, usage: Json) -> Usage:
         self._usage |= {name: value for name, value in usage.items() if value is not None}
@@ -136,10 +142,10 @@ class AnthropicMessages(Wire):
             body["thinking"]["display"] = "summarized"
         return ask.request(self.path, body, digest)
 
-    def load(self, host: Host) -> None:
-        import_module("anthropic")
+    def sdk(self, host: Host) -> str:
+        return "anthropic"
 
-    def connect(self, request: Request, key: str) -> AbstractAsyncContextManager[Response]:
+    def connect(self, request: Request, key: str) -> Connection:
         import anthropic
 
         client = anthropic.AsyncAnthropic(**sdk_settings(request, key))

@@ -33,6 +33,11 @@ def blames_thinking(error: ProviderError, model: str) -> bool:
     return bool(_THINKING_FIELD.search(named)) and not _OTHER_FIELD.search(named)
 
 
+def blames_temperature(error: ProviderError) -> bool:
+    refused = error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
+    return refused and "temperature" in (error.param or error.said).lower()
+
+
 def is_overflow(error: ProviderError) -> bool:
     """Tell whether a request was too long for the model. A rate limit on tokens is not that."""
     said = f"{error.code} {error.said}".lower()

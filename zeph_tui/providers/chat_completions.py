@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import PurePath
 
 from zeph_tui.catalog import ModelSpec
+from zeph_tui.providers import failures
 from zeph_tui.providers.events import (
     Billed,
     Event,
@@ -24,7 +25,6 @@ from zeph_tui.providers.lenient import amount_at, count_at, object_at, objects_a
 from zeph_tui.providers.openai_responses import openai_effort
 from zeph_tui.providers.request import Ask, Message, Request
 from zeph_tui.providers.template_quirks import primed_to_think
-from zeph_tui.providers.think_tags import ThinkTagSplitter
 from zeph_tui.providers.wire import Reader, Wire
 from zeph_tui.reasoning import Config
 from zeph_tui.reasoning.modes import OPENAI_COMPLETIONS
@@ -40,7 +40,6 @@ class CompletionsReader(Reader):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._tags = ThinkTagSplitter()
         self._model = ""
         self._refused = False
         self._content: list[str] = []
@@ -53,10 +52,10 @@ class CompletionsReader(Reader):
         for choice in objects_at(payload, "choices")[:1]:
             yield from self._delta(object_at(choice, "delta") or object_at(choice, "message"))
             if early := text_at(payload, "x_groq", "error"):
-                yield from self.flush()
                 yield Stop("error", f"The server stopped the reply early: {early}")
-            elif (finish := text_at(choice, "finish_reason")) and finish not in _FAILED:
-                yield from self.flush()
+            elif (finish := text_at(choice, "finish_reason")) in _FAILED:
+                raise failures.gave_up(finish)
+            elif finish:
                 reason = "refusal" if self._refused else _STOPS.get(finish, "end")
                 yield Stop(reason, sealed=self._sealed() if reason == "end" else ())
         if usage := object_at(payload, "usage") or object_at(payload, "x_groq", "usage"):
@@ -64,8 +63,12 @@ class CompletionsReader(Reader):
             if (dollars := self._billed(usage)) is not None:
                 yield Billed(dollars)
 
-    def flush(self) -> Iterator[Event]:
-        return self._tags.flush()
+    def unfold(self, document: Json) -> Iterator[Json]:
+        for choice in objects_at(document, "choices")[:1]:
+            if "message" in choice and not choice.get("finish_reason"):
+                choice["finish_reason"] = "stop"  # It came whole.
+        if "choices" in document:
+            yield document
 
     def _delta(self, delta: Json) -> Iterator[Event]:
         details = objects_at(delta, "reasoning_details")
@@ -76,10 +79,13 @@ class CompletionsReader(Reader):
             text_at(d, "text") or text_at(d, "summary") for d in details
         ):
             yield Thinking(thought)
-        parts = (text_at(part, "text") for part in objects_at(delta, "content"))
-        if content := text_at(delta, "content") or "".join(parts):
+        content = text_at(delta, "content")
+        for part in objects_at(delta, "content"):
+            content += text_at(part, "text")
+            yield from (Thinking(text_at(p, "text")) for p in objects_at(part, "thinking"))
+        if content:
             self._content.append(content)
-            yield from self._tags.feed(content)
+            yield Text(content)
         if refusal := text_at(delta, "refusal"):
             self._refused = True
             yield Text(refusal)
@@ -150,6 +156,7 @@ class ChatCompletions(Wire):
             "stream": True,
             "stream_options": {"include_usage": True},
             **ask.spec.host.no_truncation,
+            **ask.sampling,
         }
         if limit := ask.output_limit:
             body[ask.spec.limit_field] = limit

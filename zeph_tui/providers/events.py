@@ -63,4 +63,39 @@ class Stop:
     sealed: tuple[Json, ...] = ()
 
 
-Event = Thinking | Text | Usage | ServedBy | ServedAt | Billed | Stop
+@dataclass(frozen=True)
+class WasThinking:
+    """A closing think tag came alone, so all the text until now was thinking."""
+
+
+@dataclass(frozen=True)
+class WasAnswer:
+    """The closing think tag that was expected never came, so the thinking was the answer."""
+
+
+@dataclass(frozen=True)
+class Retrying:
+    """The request failed before any output, and goes again in this many seconds."""
+
+    cause: str
+    number: int
+    most: int
+    seconds: int
+
+    def __str__(self) -> str:
+        when = f" in {self.seconds} s" if self.seconds else ""
+        return f"{self.cause}. Retry {self.number} of {self.most}{when}"
+
+
+Event = (
+    Thinking
+    | Text
+    | Usage
+    | ServedBy
+    | ServedAt
+    | Billed
+    | Stop
+    | WasThinking
+    | WasAnswer
+    | Retrying
+)

@@ -17,7 +17,16 @@ from zeph_tui.reasoning.modes import GOOGLE_GENERATIVE_AI
 _DYNAMIC_BUDGET = -1
 # Each hop is billed. This many hold a million tokens, which is all that the context does.
 _MOST_HOPS = 16
-_BLOCKS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED", "SPII", "LANGUAGE")
+_BLOCKS = (
+    "SAFETY",
+    "RECITATION",
+    "BLOCKLIST",
+    "PROHIBITED",
+    "SPII",
+    "LANGUAGE",
+    "ARMOR",
+    "ESCALATION",
+)
 
 
 class GeminiReader(Reader):
@@ -46,6 +55,10 @@ class GeminiReader(Reader):
             self._token = text_at(candidate, "continuationToken") or self._token
             if finish := text_at(candidate, "finishReason"):
                 yield from self._finish(finish)
+
+    def unfold(self, document: Json) -> Iterator[Json]:
+        if document.keys() & {"candidates", "promptFeedback", "usageMetadata"}:
+            yield document
 
     def follow_up(self) -> Request | None:
         if not self._unfinished:
@@ -102,7 +115,7 @@ class GeminiContent(Wire):
         contents, digest = replay(ask, _content)
         body: Json = {"systemInstruction": {"parts": [{"text": ask.system}]}} if ask.system else {}
         body["contents"] = contents
-        config = self.thinking_fields(ask.spec, ask.thinking)
+        config = ask.sampling | self.thinking_fields(ask.spec, ask.thinking)
         if ask.thinking and ask.thinking.active:
             config["thinkingConfig"]["includeThoughts"] = True
         if limit := ask.output_limit:

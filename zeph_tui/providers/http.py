@@ -1,76 +1,69 @@
-"""Connections: the settings that every wire's HTTP client shares."""
+"""Connections: one kind of HTTP client for every wire, the SDKs and discovery."""
 
-import ipaddress
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from functools import cache
-from typing import TYPE_CHECKING, Any, Protocol
-from urllib.parse import urlsplit
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from zeph_tui.errors import ProviderError
+from zeph_tui.providers.limits import CONNECT_SECONDS
+from zeph_tui.providers.network import proxy_for, trust_for
 
 if TYPE_CHECKING:
-    import ssl
-
     import anthropic
-    import httpx
+    import httpx2
     import openai
 
     from zeph_tui.providers.request import Request
 
-CONNECT_SECONDS = 10.0
-# A model that hides its thinking can be silent for many minutes.
-SILENCE_SECONDS = 900.0
 _PLUMBING = ("host", "content-length", "accept", "accept-encoding", "connection", "user-agent")
+# Routers forget a connection that is idle through a long think. Probes keep it, or find it dead.
+_PROBES = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 30, "TCP_KEEPCNT": 4}
+_KEEP_ALIVE = [
+    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
+    *(
+        (socket.IPPROTO_TCP, getattr(socket, n), v)
+        for n, v in _PROBES.items()
+        if hasattr(socket, n)
+    ),
+]
 
 
-class Response(Protocol):
-    """What httpx's and httpx2's responses have in common."""
+def load_http(url: str) -> None:
+    """Import the HTTP stack and load the certificates. That is slow, so do it off the loop."""
+    import httpx2
 
-    status_code: int
-
-    def aiter_bytes(self) -> AsyncIterator[bytes]: ...
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-    return address.is_loopback or address.is_unspecified
+    with suppress(ProviderError):  # Connecting meets a bad setting again, and reports it.
+        httpx2.AsyncHTTPTransport(**transport_settings(url))
 
 
-def load_httpx() -> None:
-    import httpx
+def transport_settings(url: str) -> dict[str, Any]:
+    import httpx2
 
-    # Building a transport imports the rest of the stack.
-    httpx.AsyncHTTPTransport(verify=_certificates())
-
-
-@cache
-def _certificates() -> "ssl.SSLContext":
-    """Load the trusted certificates once; it takes longer than a local server's first word."""
-    import httpx
-
-    return httpx.create_ssl_context()
+    settings: dict[str, Any] = {"verify": trust_for(url), "socket_options": _KEEP_ALIVE}
+    if proxy := proxy_for(url):
+        trust = trust_for(proxy.url) if proxy.url.lower().startswith("https:") else None
+        settings["proxy"] = httpx2.Proxy(proxy.url, ssl_context=trust)
+    # llama.cpp drops reused connections under load.
+    return settings | {"limits": httpx2.Limits(max_keepalive_connections=0)}
 
 
-def httpx_client(url: str, silence_seconds: float) -> "httpx.AsyncClient":
-    import httpx
+def client_for(url: str, silence_seconds: float) -> "httpx2.AsyncClient":
+    import httpx2
 
-    return httpx.AsyncClient(
-        verify=_certificates(),
-        trust_env=not is_loopback(url),
-        timeout=httpx.Timeout(silence_seconds, connect=min(CONNECT_SECONDS, silence_seconds)),
-        # llama.cpp drops reused connections under load.
-        limits=httpx.Limits(max_keepalive_connections=0),
+    return httpx2.AsyncClient(
+        transport=httpx2.AsyncHTTPTransport(**transport_settings(url)),
+        trust_env=False,
+        follow_redirects=False,  # It would carry x-goog-api-key, and the prompt, to any host.
+        timeout=httpx2.Timeout(silence_seconds, connect=CONNECT_SECONDS),
     )
 
 
 @asynccontextmanager
-async def httpx_response(request: "Request", key: str) -> AsyncIterator[Response]:
+async def plain_response(request: "Request", key: str) -> AsyncIterator["httpx2.Response"]:
     headers = request.headers_with(key)
     async with (
-        httpx_client(request.url, SILENCE_SECONDS) as client,
+        client_for(request.url, request.silence_seconds) as client,
         client.stream("POST", request.url, headers=headers, json=request.body) as response,
     ):
         yield response
@@ -78,26 +71,21 @@ async def httpx_response(request: "Request", key: str) -> AsyncIterator[Response
 
 def sdk_settings(request: "Request", key: str) -> dict[str, Any]:
     """Return the arguments that both SDKs' clients take."""
-    import httpx2
 
-    async def only_shown_headers(outgoing: httpx2.Request) -> None:
+    async def only_shown_headers(outgoing: "httpx2.Request") -> None:
         """The SDKs add headers from the environment, which could even replace the key."""
         for name in list(outgoing.headers):
             if name not in _PLUMBING and not name.startswith("x-stainless-"):
                 del outgoing.headers[name]
         outgoing.headers.update(request.headers_with(key))
 
-    client = httpx2.AsyncClient(
-        # A client that is given its transport ignores the proxy variables.
-        transport=httpx2.AsyncHTTPTransport() if is_loopback(request.url) else None,
-        follow_redirects=False,
-        event_hooks={"request": [only_shown_headers]},
-    )
+    client = client_for(request.url, request.silence_seconds)
+    client.event_hooks = {"request": [only_shown_headers]}
     return {
         "api_key": key,
         "base_url": request.url,
         "http_client": client,
-        "timeout": httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+        "timeout": client.timeout,
         # The SDKs' own retries would wait unseen, for minutes if the server asks them to.
         "max_retries": 0,
     }
@@ -108,7 +96,7 @@ async def sdk_response(
     client: "anthropic.AsyncAnthropic | openai.AsyncOpenAI",
     status_error: "type[anthropic.APIStatusError | openai.APIStatusError]",
     request: "Request",
-) -> AsyncIterator[Response]:
+) -> AsyncIterator["httpx2.Response"]:
     """Send a request through an SDK, and give the response whatever its status.
 
     `post` sends the body untouched, which `create` does not promise.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count
 
 from zeph_tui.errors import ProviderError
-from zeph_tui.providers.events import Event, Stop, Text, Thinking
+from zeph_tui.providers.events import Event, Stop, Text, Thinking, WasAnswer, WasThinking
 from zeph_tui.providers.request import SHORTEST_SECRET, Ask, Request
 from zeph_tui.providers.secret_shapes import secrets_in
 from zeph_tui.providers.wire import Wire
@@ -71,7 +71,9 @@ class Masked:
                     if isinstance(event, Text | Thinking):
                         yield restorers[type(event)].feed(event.text)
                         continue
-                    if isinstance(event, Stop):
+                    if isinstance(event, WasThinking):
+                        restorers[Thinking].take_over(restorers[Text])
+                    elif isinstance(event, Stop | WasAnswer):
                         for rest in held_back():
                             yield rest
                     yield event
@@ -104,6 +106,9 @@ class _Restorer:
         if (start := text.rfind("[")) >= 0 and text[start:] in self._openings:
             text, self._held = text[:start], text[start:]
         return self._kind(_PLACEHOLDER.sub(lambda m: self._secrets.get(m[0], m[0]), text))
+
+    def take_over(self, other: "_Restorer") -> None:
+        self._held, other._held = self._held + other._held, ""
 
     def flush(self) -> Iterator[Event]:
         held, self._held = self._held, ""

@@ -1,21 +1,41 @@
-"""One JSON document a line, read from bytes."""
+"""JSON read from bytes: a document a line, or a single one over many lines."""
+
+import json
 
 
 class LineSplitter:
-    """Yields each line, however the bytes are cut."""
+    """Yields each document, however the bytes are cut."""
 
     def __init__(self) -> None:
-        self._partial: list[bytes] = []
+        self._partial = bytearray()
+        self._by_line: bool | None = None  # The first line settles it.
+
+    @property
+    def held(self) -> int:
+        return len(self._partial)
 
     def feed(self, chunk: bytes) -> list[str]:
-        *lines, tail = chunk.split(b"\n")
-        if lines:
-            lines[0] = b"".join([*self._partial, lines[0]])
-            self._partial.clear()
-        self._partial.append(tail)
-        # A line of a web page or of indented JSON is no event, so the body is then read whole.
-        texts = (line.decode("utf-8-sig", "replace").rstrip() for line in lines)
-        return [text for text in texts if text.startswith("{") and text != "{"]
+        self._partial += chunk
+        if self._by_line is False or b"\n" not in chunk:
+            return []
+        *lines, tail = self._partial.split(b"\n")
+        texts = (line.decode("utf-8", "replace").strip() for line in lines)
+        documents = [text for text in texts if text.startswith(("{", "["))]
+        if documents and self._by_line is None:
+            self._by_line = _is_whole(documents[0])
+            if not self._by_line:
+                return []
+        self._partial = tail
+        return documents
 
     def finish(self) -> list[str]:
-        return self.feed(b"\n")
+        rest = self._partial.decode("utf-8", "replace").strip()
+        return [rest] if self._by_line is False or rest.startswith(("{", "[")) else []
+
+
+def _is_whole(line: str) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 
 from zeph_tui.catalog import ModelSpec
-from zeph_tui.providers.events import Event, Json, ServedBy, Stop, Thinking, Usage
+from zeph_tui.providers.events import Event, Json, ServedBy, Stop, Text, Thinking, Usage
 from zeph_tui.providers.history import as_content
-from zeph_tui.providers.lenient import count_at, text_at
+from zeph_tui.providers.lenient import count_at, object_at, text_at
 from zeph_tui.providers.ndjson import LineSplitter
 from zeph_tui.providers.request import Ask, Message, Request
 from zeph_tui.providers.template_quirks import primed_to_think
-from zeph_tui.providers.think_tags import ThinkTagSplitter
 from zeph_tui.providers.wire import Reader, Wire
 from zeph_tui.reasoning import Config
 from zeph_tui.reasoning.modes import OLLAMA
@@ -20,23 +19,19 @@ _ROOM_TO_THINK = 32_768
 
 
 class OllamaReader(Reader):
-    def __init__(self, request: Request) -> None:
-        super().__init__(request)
-        self._tags = ThinkTagSplitter()
-
     def read(self, payload: Json) -> Iterator[Event]:
         if thought := text_at(payload, "message", "thinking"):
             yield Thinking(thought)
         if content := text_at(payload, "message", "content"):
-            yield from self._tags.feed(content)
+            yield Text(content)
         if payload.get("done") is True:
-            yield from self.flush()
             yield ServedBy(text_at(payload, "model"))
             yield Usage(count_at(payload, "prompt_eval_count"), count_at(payload, "eval_count"))
             yield Stop("length" if payload.get("done_reason") == "length" else "end")
 
-    def flush(self) -> Iterator[Event]:
-        return self._tags.flush()
+    def unfold(self, document: Json) -> Iterator[Json]:
+        if "done" in document or object_at(document, "message"):
+            yield document
 
 
 class OllamaChat(Wire):
@@ -58,7 +53,7 @@ class OllamaChat(Wire):
         ask = primed_to_think(ask, inline=False)
         system = [{"role": "system", "content": ask.system}] if ask.system else []
         messages = [*system, *map(_message, ask.messages)]
-        options = {"num_ctx": self.window(ask.spec, ask.context)}
+        options = {"num_ctx": self.window(ask.spec, ask.context), **ask.sampling}
         if ask.max_tokens:
             options["num_predict"] = ask.max_tokens
         body: Json = {"model": ask.spec.id, "messages": messages, "stream": True}

@@ -1,11 +1,10 @@
 """OpenAI's Responses API, through the openai SDK."""
 
 from collections.abc import Iterator
-from contextlib import AbstractAsyncContextManager
-from importlib import import_module
 from pathlib import PurePath
 
 from zeph_tui.catalog import Host, ModelSpec
+from zeph_tui.errors import ProviderError
 from zeph_tui.providers.events import (
     Event,
     Json,
@@ -18,10 +17,10 @@ from zeph_tui.providers.events import (
     Usage,
 )
 from zeph_tui.providers.history import as_content, replay
-from zeph_tui.providers.http import Response, sdk_response, sdk_settings
+from zeph_tui.providers.http import sdk_response, sdk_settings
 from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
 from zeph_tui.providers.request import Ask, Message, Request
-from zeph_tui.providers.wire import Reader, Wire
+from zeph_tui.providers.wire import Connection, Reader, Wire
 from zeph_tui.reasoning import Config
 from zeph_tui.reasoning.levels import MEDIUM
 from zeph_tui.reasoning.modes import OPENAI_RESPONSES
@@ -54,6 +53,10 @@ class ResponsesReader(Reader):
             case "response.completed" | "response.incomplete":
                 yield from self._end(payload)
 
+    def unfold(self, document: Json) -> Iterator[Json]:
+        if isinstance(document.get("output"), list):
+            yield {"type": "response.completed", "response": document}
+
     def _delta(self, kind: type[Text | Thinking], payload: Json) -> Event:
         """Start a new paragraph where a new item or summary part begins."""
         part = (payload.get("item_id"), payload.get("summary_index"))
@@ -64,6 +67,10 @@ class ResponsesReader(Reader):
     def _end(self, payload: Json) -> Iterator[Event]:
         response = object_at(payload, "response")
         yield from _served(response)
+        self._items = self._items or objects_at(response, "output")
+        yield from self._unstreamed()
+        if (status := response.get("status")) in ("failed", "cancelled", "queued", "in_progress"):
+            raise ProviderError(f"The server left the reply unfinished, with the status {status}.")
         usage = object_at(response, "usage")
         yield Usage(
             input=count_at(usage, "input_tokens"),
@@ -73,10 +80,27 @@ class ResponsesReader(Reader):
             cache_written=count_at(usage, "input_tokens_details", "cache_write_tokens"),
         )
         cause = text_at(response, "incomplete_details", "reason")
-        reason: StopReason = "end" if payload["type"] == "response.completed" else "length"
+        is_cut = payload["type"] == "response.incomplete" or status == "incomplete"
+        reason: StopReason = "length" if is_cut else "end"
         if self._refused or cause == "content_filter":
             reason = "refusal"
         yield Stop(reason, "" if cause == "max_output_tokens" else cause, self._sealed())
+
+    def _unstreamed(self) -> Iterator[Event]:
+        """Give the thinking and the answer of a reply that came whole, with no deltas."""
+        if Text in self._last_part:
+            return
+        thoughts, texts = [], []
+        for item in self._items:
+            parts = objects_at(item, "content")
+            if item.get("type") == "reasoning":
+                thoughts += [text_at(part, "text") for part in parts or objects_at(item, "summary")]
+            elif item.get("type") == "message":
+                self._refused |= any(text_at(part, "refusal") for part in parts)
+                texts.append(_text_of(item))
+        if Thinking not in self._last_part:
+            yield Thinking("\n\n".join(thoughts))
+        yield Text("\n\n".join(texts))
 
     def _sealed(self) -> tuple[Json, ...]:
         items = [item for item in self._items if item.get("type") in ("reasoning", "message")]
@@ -117,20 +141,17 @@ class OpenAIResponses(Wire):
         body |= {"input": items, "stream": True, "store": False, **ask.spec.host.no_truncation}
         if ask.max_tokens:
             body["max_output_tokens"] = ask.max_tokens
-        body |= self.thinking_fields(ask.spec, ask.thinking)
+        body |= ask.sampling | self.thinking_fields(ask.spec, ask.thinking)
         if ask.thinking and ask.thinking.active and ask.spec.host.by_sdk:
             body["include"] = ["reasoning.encrypted_content"]
             if ask.summaries:
                 body.setdefault("reasoning", {})["summary"] = "auto"
         return ask.request(self.path, body, digest)
 
-    def load(self, host: Host) -> None:
-        if host.by_sdk:
-            import_module("openai")
-        else:
-            super().load(host)
+    def sdk(self, host: Host) -> str:
+        return "openai" if host.by_sdk else ""
 
-    def connect(self, request: Request, key: str) -> AbstractAsyncContextManager[Response]:
+    def connect(self, request: Request, key: str) -> Connection:
         if not request.host.by_sdk:
             return super().connect(request, key)
         import openai

@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from zeph_tui.catalog import Host, ModelSpec
+from zeph_tui.catalog import Host, ModelSpec, home_of
+from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.providers.events import Json
+from zeph_tui.providers.limits import SILENCE_SECONDS
 from zeph_tui.reasoning import Config
-from zeph_tui.reasoning.modes import ANTHROPIC_MESSAGES, GOOGLE_GENERATIVE_AI
+from zeph_tui.reasoning.modes import ANTHROPIC_MESSAGES, GOOGLE_GENERATIVE_AI, OPENAI_COMPLETIONS
 
 REDACTED = "[redacted]"
 # Shorter keys are placeholders for local servers, and would match ordinary words.
@@ -100,6 +102,9 @@ class Request(Endpoint):
     body: Json
     digest: str = ""
     masked: Mapping[str, str] = field(default_factory=dict, repr=False)  # By placeholder.
+    silence_seconds: int = SILENCE_SECONDS
+    # Whether the answer's text may hold thinking, and if so whether the template opens the tag.
+    think_tags: Literal["", "possible", "opened"] = "possible"
 
     def shown(self, *keys: str) -> Json:
         """Return the request for display, without these keys even if a prompt quotes one."""
@@ -125,6 +130,13 @@ class Ask:
     context: int | None = None
     summaries: bool = True
     account_headers: Mapping[str, str] = field(default_factory=dict)
+    temperature: float | None = None
+    silence_seconds: int = SILENCE_SECONDS
+    tag_is_open: bool = False
+
+    @property
+    def sampling(self) -> Json:
+        return {} if self.temperature is None else {"temperature": self.temperature}
 
     @property
     def output_limit(self) -> int | None:
@@ -137,7 +149,19 @@ class Ask:
 
     def request(self, path: str, body: Json, digest: str = "") -> Request:
         headers = {"content-type": "application/json", **self.account_headers}
-        return Request(self.base_url + path, self.spec.host, self.key_source, headers, body, digest)
+        host, maker = self.spec.host, HOSTS.get(home_of(self.spec.id))
+        # On its maker's own wire a model's thinking always comes apart, so a tag there is text.
+        native = maker and maker.wire == host.wire != OPENAI_COMPLETIONS
+        return Request(
+            self.base_url + path,
+            host,
+            self.key_source,
+            headers,
+            body,
+            digest,
+            silence_seconds=self.silence_seconds,
+            think_tags="" if native else "opened" if self.tag_is_open else "possible",
+        )
 
 
 def redacted(value: Any, *keys: str) -> Any:

@@ -1,9 +1,8 @@
 """Server-sent events, read from bytes."""
 
-import re
+import json
 
-_LINE_END = re.compile(rb"\r\n|\r|\n")
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_PINGS = (b"ping", b"keepalive", b"keep-alive", b"heartbeat")
 
 
 class EventSplitter:
@@ -14,32 +13,51 @@ class EventSplitter:
     """
 
     def __init__(self) -> None:
-        self._partial: list[bytes] = []
-        self._data: list[bytes] = []
+        self._partial = bytearray()
+        self._data = bytearray()
+        self._name = b""
+        self._is_bare = False
         self._after_return = False
+
+    @property
+    def held(self) -> int:
+        return len(self._partial) + len(self._data)
 
     def feed(self, chunk: bytes) -> list[str]:
         if not chunk:
             return []
         rest_of_crlf = self._after_return and chunk.startswith(b"\n")
         self._after_return = chunk.endswith(b"\r")
-        *lines, tail = _LINE_END.split(chunk[1:] if rest_of_crlf else chunk)
-        if lines:
-            lines[0] = b"".join([*self._partial, lines[0]])
+        chunk = chunk[1:] if rest_of_crlf else chunk
+        *lines, tail = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\n")
+        if lines and self._partial:
+            lines[0] = bytes(self._partial) + lines[0]
             self._partial.clear()
-        self._partial.append(tail)
+        self._partial += tail
 
         events = []
         for line in lines:
-            field, _, value = line.removeprefix(_BYTE_ORDER_MARK).partition(b":")
-            if field == b"data":
-                self._data.append(value.removeprefix(b" "))
-            elif not line and self._data:
-                events.append(b"\n".join(self._data).decode("utf-8", "replace"))
-                self._data.clear()
+            if not line:
+                events += self._dispatch()
+            elif line.startswith(b"data:"):
+                self._data += line[5:].removeprefix(b" ") + b"\n"
+            elif line.startswith(b"event:"):
+                self._name = line[6:].strip()
+            elif self._is_bare or (line.startswith(b"{") and not self._data):
+                # Gemini ends a stream that fails with plain JSON, on lines that name no field.
+                self._is_bare = True
+                self._data += line + b"\n"
         return events
 
     def finish(self) -> list[str]:
         """Return a last event that lacks its closing blank line."""
         self._after_return = False
         return self.feed(b"\n\n")
+
+    def _dispatch(self) -> list[str]:
+        data, name = self._data[:-1].decode("utf-8", "replace"), self._name
+        self._data.clear()
+        self._name, self._is_bare = b"", False
+        if name == b"error" and '"error"' not in data:
+            return [json.dumps({"type": "error", "message": data})]
+        return [data] if data and name not in _PINGS else []

@@ -1,43 +1,131 @@
-"""Thinking that a server leaves in the answer, between think tags."""
+"""Thinking that a server leaves in the answer, between think tags or before a closing one."""
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Literal
 
-from zeph_tui.providers.events import Text, Thinking
+from zeph_tui.providers.events import Event, Text, Thinking, WasAnswer, WasThinking
 
 _OPEN, _CLOSE = "<think>", "</think>"
+_LOOKAHEAD = 2
+# Each is judged by all that came before it. A reply with this many is about the tag.
+_MOST_MENTIONS = 16
+_FENCE = re.compile(r"^[ \t>]*(`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
+_QUOTES = "\"'“”‘’«»「」*_|"
 
 
 class ThinkTagSplitter:
-    """Splits off a think block that opens the answer. A tag anywhere else is just text."""
+    """Splits off the thinking that opens a reply. A tag anywhere else is just text.
 
-    def __init__(self) -> None:
-        self._place: Literal["start", "thinking", "answer"] = "start"
+    Some templates open the tag themselves, so the reply holds only the closing one. Until that
+    comes, the text passes as the answer, or as thinking if the model is known to be `opened`.
+    """
+
+    def __init__(self, *, opened: bool = False) -> None:
+        self._place: Literal["start", "tagged", "untagged", "answer"] = "start"
+        self._presumed: type[Text | Thinking] = Thinking if opened else Text
+        self._may_close = True
+        self._passed: list[str] = []
+        self._spaces: list[str] = []
         self._held = ""
+        self._mentions = 0
 
-    def feed(self, piece: str) -> Iterator[Text | Thinking]:
+    def thinking_came_apart(self) -> None:
+        """The server splits the thinking off itself, so a closing tag alone is just text."""
+        if self._place == "start":
+            self._presumed, self._may_close = Text, False
+        elif self._presumed is Text:
+            self._may_close = False
+
+    def feed(self, piece: str) -> Iterator[Event]:
         text, self._held = self._held + piece, ""
         if self._place == "start":
             opening = text.lstrip()
+            self._spaces.append(text[: len(text) - len(opening)])
             if opening.startswith(_OPEN):
-                self._place, text = "thinking", opening.removeprefix(_OPEN)
+                self._place, text = "tagged", opening.removeprefix(_OPEN)
             elif _OPEN.startswith(opening):
-                self._held = text
+                self._held = opening
                 return
             else:
-                self._place = "answer"
-        if self._place == "thinking":
+                self._place, text = "untagged", "".join(self._spaces) + opening
+            self._spaces.clear()
+        if self._place == "tagged":
             thought, closed, text = text.partition(_CLOSE)
             if closed:
                 self._place = "answer"
-            elif (cut := thought.rfind("<")) >= 0 and _CLOSE.startswith(thought[cut:]):
-                thought, self._held = thought[:cut], thought[cut:]
-            if thought:
+            if thought := thought if closed else self._without_half_a_tag(thought):
                 yield Thinking(thought)
-        if text:
-            yield Text(text)
+        if self._place == "untagged" and self._may_close:
+            yield from self._seek_close(text, _LOOKAHEAD)
+        elif text:
+            yield Text(text) if self._place == "answer" else self._presumed(text)
 
-    def flush(self) -> Iterator[Text | Thinking]:
-        held, self._held = self._held, ""
+    def flush(self, *, whole: bool = False) -> Iterator[Event]:
+        """Return what was held back. A `whole` reply is one that the model ended itself."""
+        held, self._held = "".join(self._spaces) + self._held, ""
+        self._spaces.clear()
+        if self._place == "untagged" and self._may_close:
+            yield from self._seek_close(held, 0)
+            held, self._held = self._held, ""
+        presumed = self._presumed if self._place == "untagged" else Text
         if held:
-            yield Thinking(held) if self._place == "thinking" else Text(held)
+            yield Thinking(held) if self._place == "tagged" else presumed(held)
+        if whole and presumed is Thinking:
+            self._place = "answer"
+            yield WasAnswer()
+
+    def _seek_close(self, text: str, lookahead: int) -> Iterator[Event]:
+        at = text.find(_CLOSE)
+        while at >= 0 and self._mentions < _MOST_MENTIONS:
+            after = text[at + len(_CLOSE) :]
+            if len(after) < lookahead:
+                text, self._held = text[:at], text[at:]
+                break
+            if _ends_thinking("".join(self._passed) + text[:at], after[:_LOOKAHEAD]):
+                self._place = "answer"
+                self._passed.clear()
+                yield WasThinking()
+                yield from (event for event in (Thinking(text[:at]), Text(after)) if event.text)
+                return
+            self._mentions += 1
+            at = text.find(_CLOSE, at + 1)
+        else:
+            text = self._without_half_a_tag(text)
+        if text:
+            self._passed.append(text)
+            yield self._presumed(text)
+
+    def _without_half_a_tag(self, text: str) -> str:
+        if (cut := text.rfind("<")) >= 0 and _CLOSE.startswith(text[cut:]):
+            text, self._held = text[:cut], text[cut:]
+        return text
+
+
+def _ends_thinking(before: str, after: str) -> bool:
+    """Tell a closing tag from a mention of one. In doubt it is a mention, which hides nothing."""
+    line, said = before.rpartition("\n")[2], before.rstrip()
+    if not after or after[0] in ".,;:!?)]}。，":
+        return False
+    if before.count(_OPEN) > before.count(_CLOSE) or _is_code(before, line):
+        return False
+    sentence_goes_on = after[0] == " " and after[1:].islower()
+    if not line.strip():
+        return not (sentence_goes_on or said.endswith((":", "：")))
+    if line[-1].isspace():
+        return said[-1] in ".!?" and not sentence_goes_on
+    if line[-1] in "([{=/\\" or (line[-1] in _QUOTES and after[0] in _QUOTES):
+        return False
+    # Chinese and Japanese put no spaces around a word that they quote.
+    return not all(
+        c.isalpha() and unicodedata.east_asian_width(c) == "W" for c in line[-1] + after[0]
+    )
+
+
+def _is_code(before: str, line: str) -> bool:
+    fence = ""
+    for mark in _FENCE.findall(before):
+        fence = mark if not fence else "" if mark.startswith(fence) else fence
+    in_span = len(re.findall("`+", line)) % 2 == 1 and not _FENCE.match(line)
+    return bool(fence) or in_span or line.startswith(("    ", "\t"))

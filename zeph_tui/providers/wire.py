@@ -1,30 +1,26 @@
 """What a wire provides, and the streaming loop that all wires share."""
 
-import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing
-from typing import ClassVar, Protocol
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, suppress
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 from zeph_tui.catalog import Host, ModelSpec
 from zeph_tui.errors import ProviderError
-from zeph_tui.providers import failures
-from zeph_tui.providers.events import Event, Json, Stop
-from zeph_tui.providers.http import Response, httpx_response, load_httpx
+from zeph_tui.providers import failures, limits
+from zeph_tui.providers.body import Body, Splitter
+from zeph_tui.providers.events import Event, Json
+from zeph_tui.providers.http import plain_response
+from zeph_tui.providers.output import Output
 from zeph_tui.providers.request import Ask, Request
 from zeph_tui.providers.sse import EventSplitter
 from zeph_tui.reasoning import Config
 
-_LONGEST_ERROR_BODY = 64 * 1024
-_ERROR_EVENTS = ("error", "response.failed")
+if TYPE_CHECKING:
+    import httpx2
 
-
-class Splitter(Protocol):
-    """Cuts a response's bytes into the texts of its events."""
-
-    def feed(self, chunk: bytes) -> list[str]: ...
-    def finish(self) -> list[str]: ...
+Connection: TypeAlias = "AbstractAsyncContextManager[httpx2.Response]"
 
 
 class Reader(ABC):
@@ -38,9 +34,9 @@ class Reader(ABC):
     @abstractmethod
     def read(self, payload: Json) -> Iterable[Event]: ...
 
-    def flush(self) -> Iterable[Event]:
-        """Return what was held back, now that nothing more will come."""
-        return ()
+    @abstractmethod
+    def unfold(self, document: Json) -> Iterable[Json]:
+        """Return the payloads that a plain JSON answer stands for, or none if it is no answer."""
 
     def follow_up(self) -> Request | None:
         """Return the request that goes on with an unfinished reply, if there is one."""
@@ -74,104 +70,72 @@ class Wire(ABC):
     @abstractmethod
     def build_request(self, ask: Ask) -> Request: ...
 
-    def load(self, host: Host) -> None:
-        """Import the HTTP client. That takes up to seconds, so call it off the event loop."""
-        load_httpx()
+    def sdk(self, host: Host) -> str:
+        """Return the module that `connect` imports, if any. Load it off the event loop first."""
+        return ""
 
-    def connect(self, request: Request, key: str) -> AbstractAsyncContextManager[Response]:
+    def connect(self, request: Request, key: str) -> Connection:
         """Send the request on a fresh connection."""
-        return httpx_response(request, key)
+        return plain_response(request, key)
 
     async def stream(self, request: Request, key: str) -> AsyncGenerator[Event]:
         """Yield a reply's events. A whole reply has a `Stop`; any other raises ProviderError."""
-        reader, stopped, failure = self.reader(request), False, None
+        reader, output, failure = self.reader(request), Output(request), None
         hop: Request | None = request
         try:
             while hop:
-                async with aclosing(self._exchange(hop, key)) as payloads:
+                async with aclosing(self._exchange(hop, key, reader)) as payloads:
                     async for payload in payloads:
-                        for event in reader.read(payload):
-                            stopped = stopped or isinstance(event, Stop)
-                            yield event
-                        if stopped and reader.ends_at_stop:
+                        for raw in reader.read(payload):
+                            for event in output.take(raw):
+                                yield event
+                        if output.stopped and reader.ends_at_stop:
                             break
                 hop = reader.follow_up()
         except ProviderError as error:
             failure = error
-        for event in reader.flush():
+        for event in output.flush():
             yield event
-        if not stopped:
+        if not output.stopped:
             raise failure or failures.broke_off()
 
-    async def _exchange(self, request: Request, key: str) -> AsyncGenerator[Json]:
+    async def _exchange(self, request: Request, key: str, reader: Reader) -> AsyncGenerator[Json]:
         async with AsyncExitStack() as stack:
             try:
                 response = await stack.enter_async_context(self.connect(request, key))
             except Exception as error:  # Three libraries, and proxy or TLS settings, can raise.
+                if failures.is_silence(error):
+                    raise failures.silent(request) from None
                 raise failures.unreachable(request, key, error) from None
-            if response.status_code >= 300:
-                raise failures.refused(request, key, response.status_code, await _head(response))
-            async with aclosing(_payloads(response, self.splitter(), request, key)) as payloads:
-                async for payload in payloads:
+            status, headers = response.status_code, response.headers
+            chunks = await stack.enter_async_context(aclosing(_chunks(response, request, key)))
+            if status >= 300:
+                raise failures.refused(request, key, status, await _head(chunks), headers)
+            body = Body(request, key, headers, self.splitter(), reader.unfold)
+            async for chunk in chunks:
+                for payload in body.feed(chunk):
                     yield payload
+                if body.is_done:
+                    return
+            for payload in body.finish():
+                yield payload
 
 
-async def _chunks(response: Response, key: str) -> AsyncIterator[bytes]:
+async def _chunks(response: "httpx2.Response", request: Request, key: str) -> AsyncGenerator[bytes]:
     try:
         async for chunk in response.aiter_bytes():
             yield chunk
     except Exception as error:
+        if failures.is_silence(error):
+            raise failures.silent(request) from None
         raise failures.broke_off(key, error) from None
 
 
-async def _payloads(
-    response: Response, splitter: Splitter, request: Request, key: str
-) -> AsyncGenerator[Json]:
-    before_any_event: bytearray | None = bytearray()
-    async for chunk in _chunks(response, key):
-        events = splitter.feed(chunk)
-        if events:
-            before_any_event = None
-        elif before_any_event is not None:
-            before_any_event += chunk
-        for data in events:
-            if data.strip() == "[DONE]":
-                return
-            for payload in _parsed(data, key):
-                yield payload
-
-    events = splitter.finish()
-    if not events and before_any_event:
-        # Some servers ignore "stream" and send one JSON document.
-        body = before_any_event.decode("utf-8", "replace").strip()
-        if not body.startswith(("{", ":", "event:")):
-            raise failures.not_a_stream(request)
-        events = [body]
-    for data in events:
-        for payload in _parsed(data, key):
-            yield payload
-
-
-def _parsed(data: str, key: str) -> Iterator[Json]:
-    if not data.strip():
-        return
-    try:
-        payload = json.loads(data)
-    except (ValueError, RecursionError):
-        raise failures.broke_off(key, ValueError("the server sent a damaged event")) from None
-    if isinstance(payload, dict):
-        if payload.get("error") or payload.get("type") in _ERROR_EVENTS:
-            raise failures.reported(payload, key)
-        yield payload
-
-
-async def _head(response: Response) -> str:
-    body = b""
-    try:
-        async for chunk in _chunks(response, ""):
+async def _head(chunks: AsyncGenerator[bytes]) -> str:
+    body = bytearray()
+    with suppress(ProviderError):  # The status alone still says what happened.
+        async for chunk in chunks:
             body += chunk
-            if len(body) > _LONGEST_ERROR_BODY:
+            if len(body) > limits.ERROR_BODY_BYTES:
                 break
-    except ProviderError:
-        pass  # The status alone still says what happened.
-    return body.decode("utf-8", "replace")
+    return body.decode("utf-8-sig", "replace")

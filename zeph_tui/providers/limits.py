@@ -1,0 +1,15 @@
+"""How long we wait for a server, and how much we take from it. docs/limits.md states them all."""
+
+CONNECT_SECONDS = 10.0
+# A model that hides its thinking can be silent for many minutes.
+SILENCE_SECONDS = 900
+
+RETRIES = 4
+FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 1.0, 30.0
+LONGEST_WAIT_SECONDS = 120  # That a server may ask for.
+
+# The longest real reply, a million tokens, is about 4 million characters in 300 MB of events.
+REPLY_CHARACTERS = 10_000_000
+EVENT_BYTES = 32_000_000  # One event may repeat the whole reply.
+STREAM_BYTES = 1_000_000_000
+ERROR_BODY_BYTES = 64_000
