@@ -187,7 +187,6 @@ async def test_a_redirect_takes_nothing_to_another_host(reach, server, monkeypat
     moved = Reply(status=307, headers={"Location": f"{elsewhere.url}/v1/models"})
 
     def redirect(handler, body):
-        handler.host = ""
         return handler.send(moved, []) if handler.server is server else answer(handler, body)
 
     monkeypatch.setattr(Handler, "answer", redirect)

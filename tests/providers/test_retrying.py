@@ -196,13 +196,14 @@ async def test_silence_times_out_but_pings_are_signs_of_life(on_wire, server):
     whole = b"".join(stream_of(on_wire.provider, session.preview("hi").body, Reply()))
     server.will(chunks=[*[ping] * 12, whole], pace=0.1)
     assert (await ask(session)).stop == "end"
-    server.will(text="one two", pause_after="one")
+    server.will(text="first second", pause_after="first")
     turn = await ask(session)
-    assert turn.text == "one" and "nothing for 1 s" in turn.problem
+    assert turn.text == "first" and "nothing for 1 s" in turn.problem
 
 
 async def test_a_server_that_never_answers_is_not_asked_twice(on_wire, server):
-    server.on_request = lambda wait=server.will().resume.wait: wait(60)
+    reply = server.will()
+    server.on_request = lambda: reply.resume.wait(60)
     assert "silence_seconds" in (await ask(on_wire("silence_seconds = 1"))).problem
     assert len(server.received) == 1
 

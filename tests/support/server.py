@@ -100,6 +100,7 @@ class Server(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    host = ""
 
     def log_message(self, *_):
         pass
