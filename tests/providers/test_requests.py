@@ -40,6 +40,12 @@ async def test_a_temperature_goes_only_where_it_is_taken(
     assert (second.stop, second.warnings) == ("end", [])
 
 
+def test_a_dry_run_says_why_it_shows_no_temperature(run, configure):
+    configure(openai="temperature = 0")
+    result = run("-p hi -m gpt-5.5 --dry-run")
+    assert "temperature" not in result.out and "takes none while it thinks" in result.err
+
+
 async def test_a_refused_temperature_is_dropped_and_the_effort_kept(start, configure, server):
     configure(box="temperature = 0.5")
     session = start("gpt-oss-20b", provider="box", choice="high")

@@ -157,7 +157,7 @@ async def test_the_countdown_ticks(start, server):
     answered = server.will()
     turn = session.begin("hi")
     await session.run(turn, lambda: shown.append(turn.activity))
-    endings = (" in 2 s", " in 1 s", "")
+    endings = (" in 2 s", " in 1 s")
     assert [*dict.fromkeys(filter(None, shown))] == [
         f"529 Overloaded. Retry 1 of 4{ending}" for ending in endings
     ]

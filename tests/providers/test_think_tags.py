@@ -75,7 +75,7 @@ def test_a_script_is_right_from_the_second_reply(run, server):
         return run(f"-p hi --provider box -m {model} {flags}")
 
     first = reply()
-    assert first.out == "my\nan answer\n" and "was its thinking" in first.err
+    assert first.out == "my\nan answer\n" and "model's thinking" in first.err
     assert reply() == (0, "an answer\n", "")
     assert reply(text="No thinking.") == (0, "No thinking.\n", "")
     assert reply().out == "an answer\n"

@@ -53,16 +53,20 @@ class OptionalFields:
         is_set = selection.provider.entry.temperature is not None
         if is_set and self._temperature(selection) is None and model not in self._mentioned:
             self._mentioned.add(model)
-            spec = selection.spec
-            off_helps = OFF in spec.choices and spec.takes_temperature(spec.resolve(OFF))
-            when = " while it thinks" if off_helps and selection.level != OFF else ""
-            turn.warn(f"The temperature is left out: {selection.model} takes none{when}.")
+            turn.warn(temperature_notice(selection))
 
     def _temperature(self, selection: Selection) -> float | None:
         is_taken = selection.spec.takes_temperature(selection.thinking)
         if is_taken and _place_of(selection) not in self._without_temperature:
             return selection.provider.entry.temperature
         return None
+
+
+def temperature_notice(selection: Selection) -> str:
+    spec = selection.spec
+    off_helps = OFF in spec.choices and spec.takes_temperature(spec.resolve(OFF))
+    when = " while it thinks" if off_helps and selection.level != OFF else ""
+    return f"The temperature is left out: {selection.model} takes none{when}."
 
 
 def _place_of(selection: Selection) -> tuple[str, str, bool]:

@@ -13,6 +13,7 @@ from zeph_tui.providers.events import (
     CONTEXT_FULL,
     Billed,
     Event,
+    Retrying,
     ServedAt,
     ServedBy,
     Stop,
@@ -20,6 +21,8 @@ from zeph_tui.providers.events import (
     Text,
     Thinking,
     Usage,
+    WasAnswer,
+    WasThinking,
 )
 from zeph_tui.providers.request import Attachment, Request, Sealed
 from zeph_tui.reasoning.levels import budget_of, spoken
@@ -54,6 +57,7 @@ class Turn:
     id: str = field(default_factory=new_id)
     created: str = field(default_factory=stamp)
     activity: str = ""  # What it waits for, if that is not the reply.
+    retry: Retrying | None = None  # While it counts down to another try.
     is_on_other_model: bool = False  # Asked for this message alone, too.
     may_ask: bool = False  # Clarifying questions may come first.
     triage: Trajectory = UNSCORED
@@ -63,6 +67,7 @@ class Turn:
     request: Request | None = None
     thinking_parts: list[str] = field(default_factory=list)
     text_parts: list[str] = field(default_factory=list)
+    revision: int = 0  # Goes up when those two are rewritten, not appended to.
     sealed: Sealed | None = None
     stand_in: str = ""  # The model that answered, if the server names another than was asked.
     served_effort: str = ""  # As the server reports it.
@@ -232,6 +237,18 @@ class Turn:
                     self.first_word_seconds = self.elapsed
             case Thinking(text):
                 self._append(self.thinking_parts, text)
+            case WasThinking() if self.text_parts:
+                self._move(self.text_parts, self.thinking_parts)
+                self.first_word_seconds = None
+            case WasAnswer() if self.thinking_parts:
+                self._move(self.thinking_parts, self.text_parts)
+                self.first_word_seconds = self.first_token_seconds
+            case Retrying(seconds=0):
+                # The waits and the failed tries are no part of the model's time or tokens.
+                self.retry, self.activity, self.usage = None, "", Usage()
+                self.restart_clock()
+            case Retrying():
+                self.retry, self.activity = event, str(event)
             case Usage():
                 self.usage = event
             case ServedBy(model) if not same_model(model, self.selection.model):
@@ -260,6 +277,11 @@ class Turn:
         self.total_seconds, self.ended = self.elapsed, True
         # Each request holds the whole history, so keeping them all would grow quadratically.
         self.request = None
+
+    def _move(self, source: list[str], target: list[str]) -> None:
+        target += source
+        source.clear()
+        self.revision += 1
 
     def _append(self, parts: list[str], piece: str) -> bool:
         # Templates often open with a line break. Spaces stay: they may be indentation.

@@ -9,6 +9,7 @@ from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.attachments import Prompt, read_attachments
 from zeph_tui.chat.costs import is_cut
 from zeph_tui.chat.exchange import masking_notice
+from zeph_tui.chat.optional_fields import temperature_notice
 from zeph_tui.chat.receipt import receipt_of
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
@@ -25,6 +26,36 @@ _STATUS = {
 }
 
 
+class _Progress:
+    """Writes the answer as it grows, and a notice for each retry."""
+
+    def __init__(self, *, streams: bool) -> None:
+        self._streams = streams
+        self._written = self._revision = self._retry = 0
+        self._is_mid_line = False
+
+    def show(self, turn: Turn) -> None:
+        if turn.retry and turn.retry.number != self._retry:
+            notice(f"{turn.retry}.")
+        self._retry = turn.retry.number if turn.retry else 0
+        if turn.revision != self._revision and self._written:
+            self.end_line()
+            self._written = 0
+            turn.warn(
+                "The start of this output was the model's thinking, which it marked only at the "
+                "end. That is remembered, so later replies leave it out."
+            )
+        self._revision = turn.revision
+        if self._streams and (text := "".join(turn.text_parts[self._written :])):
+            self._written, self._is_mid_line = len(turn.text_parts), not text.endswith("\n")
+            write(text)
+
+    def end_line(self) -> None:
+        if self._is_mid_line:
+            write("\n")
+        self._is_mid_line = False
+
+
 def run_headless(session: Session, arguments: Arguments) -> int:
     # Piped text is data: an @ in it names no file.
     prompt = Prompt(_prompt(arguments.prompt), read_attachments(arguments.prompt))
@@ -39,17 +70,17 @@ def run_headless(session: Session, arguments: Arguments) -> int:
         request = session.preview(prompt)
         if request.masked:
             notice(masking_notice(request))
+        selection = session.selection
+        is_set = selection.provider.entry.temperature is not None
+        if is_set and not selection.spec.takes_temperature(selection.thinking):
+            notice(temperature_notice(selection))
         _write_json(request.shown(*session.directory.secrets), indent=2)
         return Exit.OK
 
-    written, failure, earlier = 0, "", len(session.turns)
+    progress, failure, earlier = _Progress(streams=not arguments.json), "", len(session.turns)
 
     def write_new_text() -> None:
-        nonlocal written
-        parts = session.turns[-1].text_parts
-        if not arguments.json and written < len(parts):
-            write("".join(parts[written:]))
-            written = len(parts)
+        progress.show(session.turns[-1])
 
     async def converse() -> None:
         await _settle(session, warnings, sending=True)
@@ -81,8 +112,7 @@ def run_headless(session: Session, arguments: Arguments) -> int:
         turn.detail += f" The nearest is --reasoning-effort {turn.instead}."
     if arguments.json:
         _write_json(_summary(turn, chat, warnings))
-    elif written and not turn.text_parts[-1].endswith("\n"):
-        write("\n")
+    progress.end_line()
     for message in filter(None, [*turn.warnings, turn.problem]):
         notice(message)
     return _STATUS.get(turn.stop or "", Exit.FAILED if turn.was_sent or failure else Exit.USAGE)

@@ -83,8 +83,7 @@ class Retrying:
     seconds: int
 
     def __str__(self) -> str:
-        when = f" in {self.seconds} s" if self.seconds else ""
-        return f"{self.cause}. Retry {self.number} of {self.most}{when}"
+        return f"{self.cause}. Retry {self.number} of {self.most} in {self.seconds} s"
 
 
 Event = (

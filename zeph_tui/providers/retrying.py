@@ -32,8 +32,7 @@ async def retried(
             if number > retries:
                 raise error.adding(f"Tried {number} times." if retries else "") from None
             cause, left = error.passing, pause_before(number, error.wait)
-        while left > 0:
-            seconds = math.ceil(left)
+        for seconds in range(max(1, math.ceil(left)), 0, -1):
             yield Retrying(cause, number, retries, seconds)
             await asyncio.sleep(left - (seconds - 1))
             left = seconds - 1
