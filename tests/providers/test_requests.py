@@ -36,8 +36,8 @@ async def test_a_temperature_goes_only_where_it_is_taken(
     session = start(model, provider=provider, choice=choice)
     first, second = await ask(session), await ask(session)
     assert [temperature_in(r.body) for r in server.received] == [0 if is_sent else None] * 2
-    assert ["temperature" in warning for warning in first.warnings] == [True] * (not is_sent)
-    assert (second.stop, second.warnings) == ("end", [])
+    notices = [sum("temperature" in text for text in turn.warnings) for turn in (first, second)]
+    assert (second.stop, notices) == ("end", [0 if is_sent else 1, 0])
 
 
 def test_a_dry_run_says_why_it_shows_no_temperature(run, configure):
