@@ -27,6 +27,16 @@ def test_every_page_is_read(at_host, run_bare, server, host):
     assert len(server.lookups) == -(-len(server.models[host]) // 3)
 
 
+def test_a_cursor_is_followed_until_an_empty_page(at_host, run_bare, monkeypatch):
+    def answer(server, host, path, body):
+        model = "second" if "=first" in path else "" if "=second" in path else "first"
+        return {"data": [{"id": model}], "last_id": model} if model else {"data": []}
+
+    monkeypatch.setattr("tests.support.listings.answer", answer)
+    at_host("anthropic")
+    assert {"first", "second"} <= set(listed(run_bare("models --provider anthropic --json")))
+
+
 @pytest.mark.parametrize("host", ["openai", "ollama", "lmstudio"])
 def test_models_that_cannot_chat_are_left_out(at_host, run_bare, host):
     at_host(host)

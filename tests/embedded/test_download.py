@@ -1,11 +1,13 @@
 import asyncio
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from tests.support.chat import ask
 from tests.support.hub import DEFAULT
+from tests.support.network import NAME, Proxy
 from zeph_tui import embedded
 from zeph_tui.embedded.download import Download, fetch, plan_download
 from zeph_tui.embedded.weights import best_file, find_weights
@@ -41,6 +43,17 @@ async def download(model="me/tiny"):
 )
 def test_which_file_is_taken(names, quantization, best):
     assert best_file(names.split(), quantization) == best
+
+
+async def test_each_host_of_a_download_takes_its_own_way(hub, monkeypatch):
+    planned, proxy = await plan_download("me/tiny"), Proxy(hub)
+    monkeypatch.setenv("HTTP_PROXY", proxy.address)
+    try:  # The hub redirects to loopback, which no proxy may see.
+        await fetch(replace(planned, url=planned.url.replace("127.0.0.1", NAME)), lambda *_: None)
+    finally:
+        proxy.close()
+    assert [NAME in head for head in proxy.heads] == [True]
+    assert find_weights("me/tiny").read_bytes() == WEIGHTS
 
 
 async def test_the_size_is_known_before_a_byte_is_fetched(hub):

@@ -1,8 +1,9 @@
 """What servers send in place of a clean stream, on every wire."""
 
+import asyncio
 import json
 from contextlib import asynccontextmanager
-from itertools import pairwise, repeat
+from itertools import chain, pairwise, repeat
 
 import httpx2
 import pytest
@@ -114,6 +115,24 @@ async def test_an_endless_reply_is_stopped_and_kept(on_wire, server, monkeypatch
     server.will(chunks=repeat(next(data for data in chunks if b"again" in data)))
     turn = await ask(session)
     assert turn.text == "again" * 200 and "limit of 1,000 characters" in turn.problem
+
+
+async def test_an_endless_or_broken_error_keeps_its_status(on_wire, server):
+    session = on_wire()
+    server.will(status=400, chunks=repeat(b"no " * 10_000))
+    server.will(status=400, chunks=[b"no no"], drop_after="no")
+    for _ in range(2):
+        assert "answered 400 Bad Request: no no" in (await ask(session)).problem
+    assert len(server.received) == 2
+
+
+async def test_a_finished_reply_does_not_wait_on_an_open_stream(on_wire, server, monkeypatch):
+    monkeypatch.setattr(limits, "USAGE_SECONDS", 0.05)
+    session = on_wire()
+    chunks = stream_of(on_wire.provider, session.preview("hi").body, Reply())
+    server.will(chunks=chain((c for c in chunks if b"[DONE]" not in c), repeat(b": ping\n\n")))
+    async with asyncio.timeout(30):
+        assert (await ask(session)).stop == "end"
 
 
 async def test_an_endless_stream_of_nothing_is_stopped(on_wire, server, monkeypatch):

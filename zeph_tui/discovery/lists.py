@@ -27,9 +27,13 @@ async def _pages(
         query = next_query(page) or query
 
 
+def has_more(page: Json) -> bool:
+    """Like the SDKs, follow a cursor unless its page says that it is the last."""
+    return bool(text_at(page, "last_id")) and page.get("has_more") is not False
+
+
 def _after_last_id(page: Json, name: str, **others: int) -> str:
-    last = text_at(page, "last_id")
-    return urlencode({**others, name: last}) if last and page.get("has_more") else ""
+    return urlencode({**others, name: page["last_id"]}) if has_more(page) else ""
 
 
 async def plain(server: Server, _: str = "") -> AsyncIterator[Listing]:

@@ -90,7 +90,7 @@ async def _recognised(server: Server) -> tuple[str, Listing | None]:
         with suppress(ProviderError):
             if native := await _by_native_api(server.root):
                 return native, None
-    return kind, lists.plain_page(page) if page and not page.get("has_more") else None
+    return kind, lists.plain_page(page) if page and not lists.has_more(page) else None
 
 
 async def _by_native_api(root: Server) -> str:

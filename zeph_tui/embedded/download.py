@@ -197,6 +197,8 @@ def _cause(error: Exception) -> str:
     status = getattr(getattr(error, "response", None), "status_code", None)
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
         return f"the hub answered {status}. Check the name; a gated repository needs HF_TOKEN"
+    if isinstance(error, ProviderError):  # A wrong proxy or certificate variable.
+        return str(error).rstrip(".")
     if status:
         return f"the hub answered {status}"
     if isinstance(error, OSError) and type(error).__module__ == "builtins":

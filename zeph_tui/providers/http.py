@@ -1,12 +1,12 @@
 """Connections: one kind of HTTP client for every wire, the SDKs and discovery."""
 
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from zeph_tui.errors import ProviderError
-from zeph_tui.providers.limits import CONNECT_SECONDS
+from zeph_tui.providers.limits import CONNECT_SECONDS, ERROR_BODY_BYTES
 from zeph_tui.providers.network import proxy_for, trust_for
 
 if TYPE_CHECKING:
@@ -69,6 +69,28 @@ async def plain_response(request: "Request", key: str) -> AsyncIterator["httpx2.
         yield response
 
 
+async def head_of(chunks: AsyncIterable[bytes]) -> bytes:
+    """Return the start of an error's body. If that breaks off, the status still says enough."""
+    import httpx2
+
+    body = bytearray()
+    with suppress(ProviderError, httpx2.TransportError):
+        async for chunk in chunks:
+            body += chunk
+            if len(body) > ERROR_BODY_BYTES:
+                break
+    return bytes(body)
+
+
+async def _shorten_error(response: "httpx2.Response") -> None:
+    """The SDKs would read an error's body however long it is, and lose its status if it broke."""
+    import httpx2
+
+    if not response.is_success and isinstance(stream := response.stream, httpx2.AsyncByteStream):
+        response.stream = httpx2.ByteStream(await head_of(stream))
+        await stream.aclose()
+
+
 def sdk_settings(request: "Request", key: str) -> dict[str, Any]:
     """Return the arguments that both SDKs' clients take."""
 
@@ -80,7 +102,7 @@ def sdk_settings(request: "Request", key: str) -> dict[str, Any]:
         outgoing.headers.update(request.headers_with(key))
 
     client = client_for(request.url, request.silence_seconds)
-    client.event_hooks = {"request": [only_shown_headers]}
+    client.event_hooks = {"request": [only_shown_headers], "response": [_shorten_error]}
     return {
         "api_key": key,
         "base_url": request.url,

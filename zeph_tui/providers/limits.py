@@ -3,6 +3,7 @@
 CONNECT_SECONDS = 10.0
 # A model that hides its thinking can be silent for many minutes.
 SILENCE_SECONDS = 900
+USAGE_SECONDS = 10.0  # For the token counts that follow a finished reply.
 
 RETRIES = 4
 FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 1.0, 30.0

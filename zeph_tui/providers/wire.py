@@ -1,5 +1,6 @@
 """What a wire provides, and the streaming loop that all wires share."""
 
+import asyncio
 import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Iterable
@@ -11,7 +12,7 @@ from zeph_tui.errors import ProviderError
 from zeph_tui.providers import failures, limits
 from zeph_tui.providers.body import Body, Splitter
 from zeph_tui.providers.events import Event, Json
-from zeph_tui.providers.http import plain_response
+from zeph_tui.providers.http import head_of, plain_response
 from zeph_tui.providers.output import Output
 from zeph_tui.providers.request import Ask, Request
 from zeph_tui.providers.sse import EventSplitter
@@ -85,7 +86,7 @@ class Wire(ABC):
         try:
             while hop:
                 async with aclosing(self._exchange(hop, key, reader)) as payloads:
-                    async for payload in payloads:
+                    while (payload := await _next(payloads, output.stopped)) is not None:
                         for raw in reader.read(payload):
                             for event in output.take(raw):
                                 yield event
@@ -110,7 +111,8 @@ class Wire(ABC):
             status, headers = response.status_code, response.headers
             chunks = await stack.enter_async_context(aclosing(_chunks(response, request, key)))
             if status >= 300:
-                raise failures.refused(request, key, status, await _head(chunks), headers)
+                said = (await head_of(chunks)).decode("utf-8-sig", "replace")
+                raise failures.refused(request, key, status, said, headers)
             body = Body(request, key, headers, self.splitter(), reader.unfold)
             async for chunk in chunks:
                 for payload in body.feed(chunk):
@@ -121,6 +123,16 @@ class Wire(ABC):
                 yield payload
 
 
+async def _next(payloads: AsyncGenerator[Json], is_finished: bool) -> Json | None:
+    """A finished reply does not wait long for a server that leaves its stream open."""
+    if not is_finished:
+        return await anext(payloads, None)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(limits.USAGE_SECONDS):
+            return await anext(payloads, None)
+    return None
+
+
 async def _chunks(response: "httpx2.Response", request: Request, key: str) -> AsyncGenerator[bytes]:
     try:
         async for chunk in response.aiter_bytes():
@@ -129,13 +141,3 @@ async def _chunks(response: "httpx2.Response", request: Request, key: str) -> As
         if failures.is_silence(error):
             raise failures.silent(request) from None
         raise failures.broke_off(key, error) from None
-
-
-async def _head(chunks: AsyncGenerator[bytes]) -> str:
-    body = bytearray()
-    with suppress(ProviderError):  # The status alone still says what happened.
-        async for chunk in chunks:
-            body += chunk
-            if len(body) > limits.ERROR_BODY_BYTES:
-                break
-    return body.decode("utf-8-sig", "replace")
