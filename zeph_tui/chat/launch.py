@@ -26,6 +26,8 @@ def strongest(*layers: tuple[str, str]) -> Sourced:
 
 @dataclass(frozen=True)
 class Flags:
+    """What the command line gave."""
+
     provider: str = ""
     model: str = ""
     base_url: str = ""
@@ -62,6 +64,8 @@ class Opening:
 
 @dataclass(frozen=True)
 class Launch:
+    """The layers of settings, which its properties rank."""
+
     settings: Settings = field(default_factory=Settings)
     workspace: Workspace = field(default_factory=Workspace)
     flags: Flags = field(default_factory=Flags)

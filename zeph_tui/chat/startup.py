@@ -1,7 +1,8 @@
 """From the flags, the workspace and the config to a first selection, with no network."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.catalog.ids import is_gguf
@@ -32,8 +33,7 @@ from zeph_tui.store import Store, StoredChat
 _LAST_USED = "the last chat"
 
 
-@dataclass(frozen=True)
-class _Start:
+class _Start(NamedTuple):
     provider: Provider
     model: Sourced
     seeks_server: bool = False

@@ -7,12 +7,13 @@ from dataclasses import fields
 from typing import TYPE_CHECKING
 
 from zeph_tui import signals
-from zeph_tui.cli.arguments import Arguments, parse
+from zeph_tui.cli.late_methods import late_dataclass_methods
 from zeph_tui.cli.output import Exit, OutputError, finish_streams, notice, prepare_streams
 from zeph_tui.errors import ProviderError, UserError
 
 if TYPE_CHECKING:
     from zeph_tui.chat import Session
+    from zeph_tui.cli.arguments import Arguments
 
 _ALLOCATIONS_A_COLLECTION = 20_000
 
@@ -22,16 +23,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Start-up makes many objects and little garbage; the default 700 collects far too often.
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     try:
-        with signals.ending_by(signals.interrupt):
-            status = _reported(parse(argv))
+        with signals.ending_by(signals.interrupt), late_dataclass_methods():
+            from zeph_tui.cli.arguments import parse
+
+            arguments = parse(argv)
+            if not (arguments.headless or arguments.subcommand):
+                gc.disable()  # Until the screen is up.
+            status = _reported(arguments)
     except KeyboardInterrupt:
         status = Exit.INTERRUPTED
     finally:
+        gc.enable()
         finish_streams()
     return 128 + signals.received() if signals.received() else status
 
 
-def _reported(arguments: Arguments) -> int:
+def _reported(arguments: "Arguments") -> int:
     """Run, and turn whatever goes wrong into a sentence and a status."""
     try:
         return _run(arguments)
@@ -53,7 +60,7 @@ def _reported(arguments: Arguments) -> int:
         return Exit.FAILED
 
 
-def _run(arguments: Arguments) -> int:
+def _run(arguments: "Arguments") -> int:
     if arguments.subcommand == "completions":
         from zeph_tui.cli.completions import print_completions
 
@@ -91,7 +98,7 @@ def _run(arguments: Arguments) -> int:
         return _use(session, arguments)
 
 
-def _use(session: "Session", arguments: Arguments) -> int:
+def _use(session: "Session", arguments: "Arguments") -> int:
     if arguments.subcommand == "models":
         from zeph_tui.cli.models import list_models
 

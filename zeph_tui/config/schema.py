@@ -1,4 +1,7 @@
-"""The shapes of `config.toml` and of a workspace's `.zeph-tui.toml`."""
+"""The shapes of `config.toml` and of a workspace's `.zeph-tui.toml`.
+
+Each class has a docstring, or `dataclass` would spend start-up time making one from its fields.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +37,8 @@ Share = Annotated[float, Check(_share)]
 
 @dataclass(frozen=True, kw_only=True)
 class Effort(Schema):
+    """A level or a budget, wherever one can be given."""
+
     reasoning_effort: Annotated[str, Check(values.read_choice)] = ""
     thinking_budget: Annotated[str, Check(values.read_budget)] = ""
 
@@ -48,11 +53,15 @@ class Effort(Schema):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelAndEffort(Effort):
+    """All that a workspace may say of a provider."""
+
     model: Annotated[str, Check(values.read_model_id)] = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ProviderEntry(ModelAndEffort):
+    """`[providers.NAME]`"""
+
     type: Annotated[str, one_of(HOSTS)] = ""
     base_url: Annotated[str, Check(values.read_base_url)] = ""
     api_key_env: Annotated[str, Check(values.read_variable_name)] = ""
@@ -69,12 +78,16 @@ class ProviderEntry(ModelAndEffort):
 
 @dataclass(frozen=True, kw_only=True)
 class Preset(ModelAndEffort):
+    """`[presets.NAME]`"""
+
     provider: str = ""
     system: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Triage(Schema):
+    """`[triage]`"""
+
     clarify: bool = True
     vagueness_threshold: Share = 0.5
     hard_threshold: Share = 0.7
@@ -83,12 +96,16 @@ class Triage(Schema):
 
 @dataclass(frozen=True, kw_only=True)
 class Spending(Schema):
+    """`[spending]`"""
+
     turn_usd: Dollars | None = None
     day_usd: Dollars | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConfigFile(Effort):
+    """The top of the config."""
+
     default_provider: str = ""
     system: str = ""
     mask_secrets: bool = False
@@ -123,11 +140,13 @@ class Origin:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(ConfigFile, Origin):
-    pass
+    """The config, as it was read."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Workspace(WorkspaceFile, Origin):
+    """What was kept of a workspace's file."""
+
     warnings: tuple[str, ...] = ()
 
     @property

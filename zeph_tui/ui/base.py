@@ -1,12 +1,14 @@
 """What the chat and the set-up wizard share: the theme, and how they suspend and end."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
 
 from textual.app import App
 from textual.driver import Driver
+from textual.theme import Theme as TextualTheme
 from textual.worker import WorkerFailed
 
 from zeph_tui import signals
@@ -20,11 +22,15 @@ class BaseApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, theme: Theme) -> None:
+        self._variables = for_textual(theme)
         super().__init__()
-        self.register_theme(for_textual(theme))
-        self.theme = f"zeph-{theme.name}"
         self.crash: BaseException | None = None
         self._inks = inks_for(theme)
+
+    @property
+    def current_theme(self) -> TextualTheme:
+        """Ours from the start. Setting `theme` would have every stylesheet parsed twice."""
+        return self._variables
 
     def run_to_end(self) -> None:
         # An SDK imports in a thread. A key would wait 5 ms for it at every handover.
@@ -46,6 +52,12 @@ class BaseApp(App[None]):
             with self.suspend():
                 # The whole job, as the terminal would: the shell may be waiting on a launcher.
                 os.killpg(0, signal.SIGTSTP)
+
+    def on_ready(self) -> None:
+        """The first frame is out. What start-up made lives for good, so collections can skip it."""
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
 
     async def _run_until_told(self) -> None:
         loop, numbers = asyncio.get_running_loop(), (signal.SIGINT, *signals.FROM_OUTSIDE)
