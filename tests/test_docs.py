@@ -1,18 +1,85 @@
+"""The manual's examples are run, and what it says of the code is checked against the code."""
+
 import doctest
+import json
+import os
 import re
+import shlex
+import subprocess
 from pathlib import Path
 
-from zeph_tui.config import load_settings, providers_from
+import pytest
 
-DOCS = Path(__file__).parent.parent / "docs"
+from scripts import write_keys_page
+from tests.support.terminal import command
+from zeph_tui.config import load_settings
+from zeph_tui.ui.keymap import Keymap
+from zeph_tui.ui.theme import load_theme
+
+ROOT = Path(__file__).parent.parent
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(language, pattern=""):
+    return [
+        pytest.param(page.name, block, id=f"{page.stem}-{n}")
+        for page in PAGES
+        for n, block in enumerate(re.findall(rf"```{language}\n(.*?)```", text(page), re.DOTALL))
+        if re.search(pattern, block, re.MULTILINE)
+    ]
+
+
+def text(page):
+    return page.read_text("utf-8")
+
+
+def test_the_keys_page_is_current():
+    assert text(write_keys_page.PAGE) == write_keys_page.page(), "run scripts/write_keys_page.py"
 
 
 def test_the_python_example_runs():
-    result = doctest.testfile(str(DOCS / "scripting.md"), module_relative=False, encoding="utf-8")
+    page = str(ROOT / "docs/scripting.md")
+    result = doctest.testfile(page, module_relative=False, encoding="utf-8")
     assert result.attempted and not result.failed
 
 
-def test_the_config_example_loads(write_config):
-    page = (DOCS / "config.md").read_text("utf-8")
-    write_config(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
-    assert providers_from(load_settings())["box"].spec("house-model").choices == ("disable", "on")
+@pytest.mark.parametrize(("page", "block"), examples("toml"))
+def test_a_toml_example_loads(write_config, page, block):
+    if page == "themes.md":
+        folder = write_config("").with_name("themes")
+        folder.mkdir()
+        (folder / "paper.toml").write_text(block)
+        assert load_theme("paper").colors["colors.background"] in block
+    else:
+        write_config(block)
+        settings = load_settings()
+        assert settings.given and not Keymap(settings).warning
+
+
+@pytest.mark.parametrize(("page", "block"), examples("sh", r"(^|\| )zeph-tui (-p|[a-z])"))
+def test_a_shell_example_runs(run, home, page, block):
+    assert run("-p hi -m claude-haiku-4-5").status == 0
+    stand_ins = f'zeph-tui() {{ {shlex.join(command())} "$@"; }}; git() {{ echo a diff; }}'
+    script = f"set -eo pipefail; {stand_ins}\n{block.replace(' [ID]', '')}"
+    done = subprocess.run(
+        ["bash", "-c", script], env=os.environ | {"HOME": str(home)}, input=b"", capture_output=True
+    )
+    assert done.returncode == 0, done.stderr.decode()
+
+
+def test_the_json_example_has_the_real_fields(run):
+    def shape(value):
+        return {k: shape(v) for k, v in value.items()} if isinstance(value, dict) else None
+
+    example = re.search(r"```json\n(.*?)```", text(ROOT / "docs/scripting.md"), re.DOTALL)[1]
+    assert shape(json.loads(example)) == shape(run("-p hi --json -m claude-haiku-4-5").json)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text(page)):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", text(file), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]

@@ -1,26 +1,14 @@
-import json
 from datetime import date, timedelta
 
 import pytest
 
 from tests.support.history import store_a_week
-from zeph_tui.cli.stats import run_stats
 from zeph_tui.config.folders import chats_file
 
 
-@pytest.fixture
-def stats(capsys):
-    def stats(as_json):
-        assert run_stats(as_json) == 0
-        out = capsys.readouterr().out
-        return json.loads(out) if as_json else out
-
-    return stats
-
-
-def test_the_figures(stats):
+def test_the_figures(run):
     store_a_week()
-    found = stats(True)
+    found = run("stats --json").json
     low, high, local = found["by_effort"]
     assert low == {
         "provider": "anthropic",
@@ -55,13 +43,16 @@ def test_the_figures(stats):
     assert found["chat_score"] == {"mean": pytest.approx((0.7 + 0.3 * 0.05 + 0) / 2), "chats": 2}
 
 
-def test_as_text(stats):
+def test_as_text(run):
     store_a_week()
-    text = stats(False)
+    text = run("stats").out
     assert "9 turns · ~$1.08+" in text
     assert "asked 2, skipped 1 (50%)" in text and "━" in text and "\x1b" not in text
 
 
-def test_with_no_history(stats):
-    assert stats(True)["total"]["cost_usd"] is None and "nothing to count" in stats(False)
+def test_with_no_history(run):
+    assert (
+        run("stats --json").json["total"]["cost_usd"] is None
+        and "nothing to count" in run("stats").out
+    )
     assert not chats_file().exists()

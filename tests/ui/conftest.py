@@ -10,10 +10,10 @@ from zeph_tui.ui.theme import load_theme
 @pytest.fixture
 def launch(start):
     @asynccontextmanager
-    async def launch(model="gpt-oss-20b", size=(80, 24), prompt="", **flags):
+    async def launch(model="gpt-oss-20b", size=(80, 24), prompt="", theme="dark", **flags):
         if model == "gpt-oss-20b":
             flags.setdefault("provider", "box")
-        app = ChatApp(start(model, **flags), load_theme(), prompt)
+        app = ChatApp(start(model, **flags), load_theme(theme), prompt)
         async with app.run_test(size=size) as pilot:
             await pilot.pause()
             yield User(pilot)

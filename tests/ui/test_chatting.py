@@ -122,7 +122,7 @@ async def test_undoing_a_paste_that_needed_a_scroll_bar(launch):
     async with launch() as user:
         user.app.post_message(events.Paste("line\n" * 10))
         await user.until(lambda: user.app.composer.show_vertical_scrollbar)
-        await user.press("ctrl+z")
+        await user.press("ctrl+underscore")
         assert user.draft == ""
         await user.press("alt+z")
         assert user.draft == "line\n" * 10

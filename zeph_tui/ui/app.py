@@ -16,7 +16,7 @@ from zeph_tui.text import counted, printable
 from zeph_tui.ui import entries
 from zeph_tui.ui.base import BaseApp
 from zeph_tui.ui.clarify import Clarify
-from zeph_tui.ui.clipboard import part_to_copy
+from zeph_tui.ui.clipboard import copy_text, part_to_copy
 from zeph_tui.ui.composer import Composer
 from zeph_tui.ui.controls import Controls
 from zeph_tui.ui.conversation import Conversation
@@ -179,8 +179,7 @@ class ChatApp(BaseApp):
 
     def copy(self, markdown: str, block: int | None = None) -> None:
         text, name = part_to_copy(markdown, block)
-        self.copy_to_clipboard(text)
-        self.flash(f"{name} sent to the clipboard", 2)
+        self.flash(f"{name} {copy_text(self, text)}", 3)
 
     def mark(self, turn: Turn, mark: Mark) -> None:
         self.session.mark(turn, mark)

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 
 from rich.text import Text
-from textual.content import Content
 
 from zeph_tui.chat.questions import Answers
 from zeph_tui.store.records import Question
@@ -67,8 +66,6 @@ class Clarify(Panel):
                 lines.append(Text.assemble((f"  {digit} ", inks.heading), (option, inks.text)))
         picks = "A digit picks, or type" if self._questions[turn].options else "Type an answer"
         enter = "with these" if self._picks else "it as it was"
-        self.border_subtitle = Content(
-            f"{picks} · {self._send} alone sends {enter} · {self._stop} stops"
-        )
+        self.set_hints(f"{picks} · {self._send} alone sends {enter} · {self._stop} stops")
         self.set_shown(True)
         self.update(Text("\n").join(lines))

@@ -8,6 +8,7 @@ from textual import events
 from zeph_tui.chat.attachments import AttachmentError
 from zeph_tui.commands import REGISTRY
 from zeph_tui.errors import UserError
+from zeph_tui.ui.clipboard import copy_text
 from zeph_tui.ui.completion import complete_mention, file_suggestions, mention_at_cursor
 
 if TYPE_CHECKING:
@@ -184,13 +185,17 @@ class Controls:
     def redraw(self) -> None:
         self._app.screen.refresh(layout=True)
 
+    def suspend(self) -> None:
+        self._app.draft.save()
+        self._app.window.restore_title()
+        self._app.action_suspend_process()
+
     def interrupt(self) -> None:
         app = self._app
         if selected := app.screen.get_selected_text() or app.composer.selected_text:
-            app.copy_to_clipboard(selected)
+            app.flash(f"The selection {copy_text(app, selected)}", _TWICE_SECONDS)
             app.screen.clear_selection()
             app.composer.move_cursor(app.composer.cursor_location)
-            app.flash("Sent to the clipboard", _TWICE_SECONDS)
             return
         now = time.monotonic()
         if self._interrupted_at is not None and now - self._interrupted_at < _TWICE_SECONDS:

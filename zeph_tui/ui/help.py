@@ -7,6 +7,9 @@ from zeph_tui.ui.entries import Fixed, notice_entry, table_entry
 from zeph_tui.ui.keymap import Keymap, Scope
 from zeph_tui.ui.keys import CHAT_KEYS, EDITING_KEYS, MESSAGE_KEYS, PANEL_KEYS, Key, key_label
 from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.lines import Block, Line
+
+_NARROW = 50
 
 
 def command_rows(keymap: Keymap) -> list[tuple[str, str]]:
@@ -51,17 +54,22 @@ def help_entries(keymap: Keymap, inks: Inks) -> list[Fixed]:
 
 def welcome_entries(keymap: Keymap, inks: Inks) -> list[Fixed]:
     rows = [
-        (keymap.label("model"), "Choose the model and the effort"),
+        (keymap.label("model"), "Choose model and effort"),
         (keymap.label("step-effort") or "/effort", "Think harder, or less"),
-        ("/", "Commands, such as /compare and /request"),
+        ("/", "Commands, such as /compare"),
     ]
     more = {
-        "new-line": "starts a new line",
-        "history": "finds earlier chats",
-        "help": "lists every key",
+        "new-line": "new line",
+        "history": "earlier chats",
+        "help": "every key",
     }
     tips = [f"{key} {does}" for action, does in more.items() if (key := keymap.label(action))]
+    tip = notice_entry(f"@ attaches a file · {' · '.join(tips)}", inks).blocks
+
+    def draw_tip(width: int) -> list[Line]:
+        return [line for block in tip for line in block.lines(width)] if width > _NARROW else []
+
     return [
         table_entry("zeph-tui: what you pick is what is sent", rows, inks),
-        notice_entry(f"@ attaches a file, {', '.join(tips)}.", inks),
+        Fixed([Block(draw_tip)]),
     ]

@@ -94,9 +94,7 @@ class History(Overlay):
         state = self.state
         scripts = f"Tab {'hides' if state.with_headless else 'adds'} -p chats"
         keys = f"Enter opens · Ctrl+R renames · Ctrl+D deletes · {scripts} · Esc"
-        self.border_subtitle = (
-            keys if self._title is None else "Enter renames · Ctrl+U clears · Esc"
-        )
+        self.set_hints(keys if self._title is None else "Enter renames · Ctrl+U clears · Esc")
         self.refresh()
 
     def render(self) -> Text:

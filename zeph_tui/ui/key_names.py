@@ -1,6 +1,7 @@
 """Reading a key's name as people write it."""
 
 import re
+import string
 
 from textual.keys import _character_to_key
 
@@ -13,7 +14,7 @@ _NAMED = (
     *("enter", "tab", "escape", "backspace", "delete", "insert", "space"),
     *(f"f{n}" for n in range(1, 25)),
 )
-_PUNCTUATION = {_character_to_key(mark): mark for mark in "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"}
+_PUNCTUATION = set(map(_character_to_key, string.punctuation))
 _SPELLINGS = {
     "control": "ctrl",
     "meta": "alt",
@@ -25,8 +26,12 @@ _SPELLINGS = {
     "pgup": "pageup",
     "pgdn": "pagedown",
 }
-_SAME_BYTE = {"ctrl+m": "Enter", "ctrl+i": "Tab", "ctrl+h": "Backspace"}
-_SAME_BYTE["ctrl+left_square_bracket"] = "Esc"
+_SAME_BYTE = {
+    "ctrl+m": "Enter",
+    "ctrl+i": "Tab",
+    "ctrl+h": "Backspace",
+    "ctrl+left_square_bracket": "Esc",
+}
 _ARRIVES_AS = {"ctrl+space": "ctrl+@", "ctrl+at": "ctrl+@"}
 
 

@@ -3,9 +3,10 @@
 An action's name is its key in the config, and with underscores the method that does it.
 """
 
+import string
 from typing import NamedTuple
 
-from textual.keys import key_to_character
+from textual.keys import _character_to_key
 
 
 class Key(NamedTuple):
@@ -30,6 +31,7 @@ CHAT_KEYS = (
     Key("to-top", "ctrl+home", "Go to the first message"),
     Key("to-tail", "end", "Follow the newest text again"),
     Key("redraw", "ctrl+l", "Draw the screen again"),
+    Key("suspend", "ctrl+z", "Go back to the shell, until fg"),
     Key("interrupt", "ctrl+c", "Copy a selection, else stop, else clear the draft. Twice quits"),
     Key("quit-if-empty", "ctrl+d", "Quit, if the composer is empty"),
 )
@@ -96,14 +98,16 @@ PANEL_KEYS = {
     ),
 }
 
-_SHORT_NAMES = {"ctrl+@": "Ctrl+Space", "escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn"}
+_SHORT_NAMES = {
+    "ctrl+@": "Ctrl+Space",
+    "escape": "Esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+    **{_character_to_key(mark): mark for mark in string.punctuation},
+}
 
 
 def key_label(name: str) -> str:
-    def label(part: str) -> str:
-        mark = key_to_character(part) or ""
-        return _SHORT_NAMES.get(part) or (mark.upper() if "!" <= mark <= "~" else part.title())
-
-    return (
-        name if len(name) == 1 else _SHORT_NAMES.get(name) or "+".join(map(label, name.split("+")))
-    )
+    if len(name) == 1 or name in _SHORT_NAMES:
+        return _SHORT_NAMES.get(name, name)
+    return "+".join(_SHORT_NAMES.get(part, part.title()) for part in name.split("+"))

@@ -75,9 +75,7 @@ class Lanes(Overlay):
         news = [lane.reply.update(following=lane.viewport.top is None) for lane in self._lanes]
         is_streaming = not all(lane.turn.ended for lane in self._lanes)
         keys = f"1-{len(self._lanes)} keeps one · ←→ lane · ↑↓ scroll · t thinking"
-        subtitle = f"{keys} · Esc {'stops' if is_streaming else 'leaves'}"
-        if subtitle != self.border_subtitle:
-            self.border_subtitle = subtitle
+        self.set_hints(f"{keys} · Esc {'stops' if is_streaming else 'leaves'}")
         self._redraw()
         return any(news)
 

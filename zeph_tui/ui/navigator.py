@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 from textual import events
-from textual.content import Content
 
 from zeph_tui.errors import UserError
 from zeph_tui.text import counted
@@ -250,7 +249,7 @@ class Navigator(Overlay):
         does |= (steps if self._query else {"search": "find"}) | {"close": "leaves"}
         keys = " · ".join([f"{moves} message", *filter(None, starmap(self._hint, does.items()))])
         typing = "↑↓ match · Enter stays here · Esc leaves"
-        self.border_subtitle = Content(typing if self._is_typing else keys)
+        self.set_hints(typing if self._is_typing else keys)
         self.refresh()
 
     def _hint(self, action: str, does: str) -> str:

@@ -1,7 +1,6 @@
 """The slash palette: completions of the line in the composer."""
 
 from rich.text import Text
-from textual.content import Content
 
 from zeph_tui.commands import Suggestion
 from zeph_tui.ui.keymap import Keymap
@@ -52,5 +51,5 @@ class Palette(Panel):
         complete = label("complete") and f"{label('complete')} completes"
         enter = f"{label('send')} takes it" if self.moved else "↑↓ choose"
         hints = [place, complete, enter, f"{label('stop')} closes"]
-        self.border_subtitle = Content(" · ".join(filter(None, hints)))
+        self.set_hints(" · ".join(filter(None, hints)))
         self.refresh()

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _MODEL_KEYS = {"up": -1, "down": 1, "ctrl+p": -1, "ctrl+n": 1, "pageup": -8, "pagedown": 8}
 _EFFORT_KEYS = {"left": -1, "right": 1}
 _CLOSING_KEYS = ("escape", "ctrl+c")
-_DETAIL_ROWS = 4
+_DETAIL_ROWS, _FEWEST_MODELS = 4, 3
 _LABELS = ("model", "effort", "wait", "cost", "sends")
 
 
@@ -47,7 +47,7 @@ class Picker(Overlay):
         self.state: PickerState | None = None
         self._records: dict[str, dict[str, Usual]] = {}  # By model and provider.
         self.border_title = words("picker.title")
-        self.border_subtitle = words("picker.keys")
+        self.set_hints(words("picker.keys"))
 
     def open(self) -> None:
         self.state = PickerState(self._chat_app.session)
@@ -113,8 +113,10 @@ class Picker(Overlay):
             (hint, inks.muted),
         )
         search.truncate(width, overflow="ellipsis")
-        details = list(self._details(state, width))
+        details = list(self._details(state, width, is_brief=False))
         details += [Text()] * (_DETAIL_ROWS - len(details))
+        if height - len(details) - 2 < _FEWEST_MODELS:
+            details = list(self._details(state, width, is_brief=True))
         room = max(height - len(details) - 2, 1)
         rows = [(model, state.note(provider, model)) for provider, model in state.rows]
         listing = menu_rows(rows, state.index, room, width, inks)
@@ -125,7 +127,7 @@ class Picker(Overlay):
         rule = Text.assemble(("─" * (width - cell_len(place)), inks.border), (place, inks.muted))
         return Text("\n").join([search, *listing, rule, *details])
 
-    def _details(self, state: PickerState, width: int) -> Iterator[Text]:
+    def _details(self, state: PickerState, width: int, *, is_brief: bool) -> Iterator[Text]:
         inks, words = self._inks, self._words
         if not state.rows:
             yield Text(words("picker.no_match" if state.query else "picker.no_models"), inks.muted)
@@ -133,11 +135,11 @@ class Picker(Overlay):
         selection = state.outcome[0]
         if state.stops:
             breaches = state.session.breaches.at(selection)
-            yield from self._scale(state.stops, selection, breaches, width)
+            yield from self._scale(state.stops, selection, breaches, width, is_brief)
             about = words.description(selection.choice)
             if not selection.spec.verified:
                 about = words("effort.unverified", text=about)
-            parts = [("", Text(about, inks.text))]
+            parts = [] if is_brief else [("", Text(about, inks.text))]
             if selection.choice in breaches:
                 parts = [("", Text(words("picker.not_honoured"), inks.warning))]
         else:
@@ -160,7 +162,12 @@ class Picker(Overlay):
         return set_cell_size(text, self._margin), self._inks.muted
 
     def _scale(
-        self, stops: list[str], selection: Selection, breaches: Collection[str], width: int
+        self,
+        stops: list[str],
+        selection: Selection,
+        breaches: Collection[str],
+        width: int,
+        is_brief: bool,
     ) -> Iterator[Text]:
         """Draw the levels, each over the user's median wait and cost at it."""
         record, inks = self._records.get(selection.title, {}), self._inks
@@ -173,16 +180,18 @@ class Picker(Overlay):
         rows |= {
             name: [Text(f" {cell}", inks.muted) for cell in cells]
             for name, cells in figures.items()
-            if any(cells)
+            if any(cells) and not is_brief
         }
         widths = [max(cells[n].cell_len for cells in rows.values()) for n in range(len(stops))]
         for group in _fitting(widths, width - self._margin):
+            if is_brief and selection.choice not in [stops[n] for n in group]:
+                continue
             for name, cells in rows.items():
                 for n in group:
                     cells[n].truncate(widths[n], pad=True)
-                shown = "" if name == "effort" and group[0] else name
                 line = Text(" ").join(cells[n] for n in group)
-                yield Text.assemble(self._label(shown), line)
+                if line.plain.strip():
+                    yield Text.assemble(self._label(name), line)
 
     def _stop(self, stop: str, chosen: str, is_breached: bool) -> Text:
         # Brackets as well as colour, which some terminals and some eyes lack.

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 
 from rich.text import Text
-from textual.content import Content
 
 from zeph_tui.text import printable, size_in_words
 from zeph_tui.ui.keymap import Keymap
@@ -74,7 +73,7 @@ class Question(Panel):
     def _show(self, text: Text, keys: str) -> None:
         self.set_shown(True)
         self.update(text)
-        self.border_subtitle = Content(keys)
+        self.set_hints(keys)
 
 
 def progress_text(title: str, done: int, total: int, inks: Inks) -> Text:

@@ -1,6 +1,7 @@
 """A reply in the chat: who answers at what effort, the thinking, the answer and how it ended."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from rich.segment import Segment
 from rich.text import Text
@@ -44,6 +45,9 @@ class ThinkingView:
         self._barred = {block: self._barred.get(block) or self._bar(block) for block in body}
         return [heading, *self._barred.values(), *([GAP] if self._turn.text_parts else [])]
 
+    def start_over(self) -> None:
+        self.stream = MarkdownStream(self._inks)
+
     def _title(self) -> Text:
         turn = self._turn
         state = "Thought for" if turn.ended or turn.text_parts else "Thinking…"
@@ -59,6 +63,15 @@ class ThinkingView:
         return Block(lambda width: prefixed(block.lines(width - 2), bar, bar))
 
 
+@dataclass
+class _Answer:
+    stream: MarkdownStream
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        return self.stream.blocks
+
+
 class ReplyView:
     def __init__(self, turn: Turn, theme: Theme, toggle: Callable[[ThinkingView], None]) -> None:
         self.turn = turn
@@ -68,7 +81,8 @@ class ReplyView:
         self.receipt: Block | None = None
         self._inks = inks_for(theme)
         self._heading = Fixed([])
-        self._answer = MarkdownStream(self._inks)
+        self._answer = _Answer(MarkdownStream(self._inks))
+        self._revision = turn.revision
         self._notes = Fixed([])
         self._ending = Fixed([])
         self._thoughts_shown = 0
@@ -88,6 +102,10 @@ class ReplyView:
     def update(self, *, following: bool) -> bool:
         """Catch up with the turn. Return whether any text was new."""
         turn = self.turn
+        if turn.revision != self._revision:  # What was taken for the answer was thinking.
+            self._revision, self._thoughts_shown, self._words_shown = turn.revision, 0, 0
+            self.thinking.start_over()
+            self._answer.stream = MarkdownStream(self._inks)
         thoughts = turn.thinking_parts[self._thoughts_shown :]
         words = turn.text_parts[self._words_shown :]
         # Someone who has scrolled up may be reading the thinking.
@@ -96,10 +114,10 @@ class ReplyView:
         self._thoughts_shown += len(thoughts)
         self._words_shown += len(words)
         self.thinking.stream.feed("".join(thoughts))
-        self._answer.feed("".join(words))
+        self._answer.stream.feed("".join(words))
         if turn.ended:
             self.thinking.stream.close()
-            self._answer.close()
+            self._answer.stream.close()
         # What stands around the text changes far less often than the text does.
         tick = int(turn.elapsed / _TICK_SECONDS)
         stage = (bool(self._thoughts_shown), bool(self._words_shown), len(turn.warnings))

@@ -23,7 +23,7 @@ class StatsScreen(Overlay):
         self._stats: Stats | str = ""  # Or why there are none.
         self._top = 0
         self.border_title = "Stats"
-        self.border_subtitle = "↑↓ scroll · Esc leaves"
+        self.set_hints("↑↓ scroll · Esc leaves")
 
     def open(self, store: Store) -> None:
         async def count() -> None:

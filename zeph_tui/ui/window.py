@@ -1,6 +1,8 @@
 """The terminal's window: its title, and calling the user back to it."""
 
 import os
+import sys
+from contextlib import suppress
 from typing import Any
 
 from textual.app import App
@@ -24,9 +26,11 @@ class Window:
             self._title = title
 
     def restore_title(self) -> None:
-        if self._title:  # It is emptied first, for a terminal that keeps no stack of titles.
-            self._write(f"\x1b]2;\a{_POP_TITLE}")
-            self._title = ""
+        """Write past the driver, which has stopped by the time that the app ends."""
+        if self._title and sys.__stderr__ and not self._app.is_headless:
+            with suppress(OSError):  # It is emptied first, in case no stack of titles is kept.
+                print(f"\x1b]2;\a{_POP_TITLE}", end="", file=sys.__stderr__, flush=True)
+        self._title = ""
 
     def call_back(self, news: str, waited: float | None) -> None:
         """Ring or post a notice, if the wait was long and the user is in another window."""
