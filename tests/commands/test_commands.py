@@ -2,6 +2,8 @@ import json
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.chat import Recorder, ask, effort_in
 from tests.support.server import KEY
@@ -162,3 +164,10 @@ def test_completing_models_while_on_one_that_no_provider_lists(start, write_conf
     write_config("")
     chat = Recorder(start("gpt-oss-20b", provider="openai"))
     assert suggested(chat, "/model ")[:2] == ["/model gpt-oss-20b", "/model gpt-6.2-sol"]
+
+
+@given(st.text("/ ax.\n", min_size=1).filter(lambda text: text == text.strip() != ""))
+def test_any_prompt_can_be_typed_as_a_message(prompt):
+    chat = Recorder(None)
+    chat.run(REGISTRY.as_message(prompt))
+    assert chat.sent == [(prompt, "")]

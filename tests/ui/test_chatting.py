@@ -2,7 +2,7 @@ import pytest
 from textual import events
 
 from tests.support.chat import ON_EACH_WIRE, effort_in
-from tests.support.server import failure
+from tests.support.server import failure, passing_failure
 
 
 def prompts(server):
@@ -146,3 +146,26 @@ async def test_ctrl_c_clears_the_draft_and_twice_quits(launch):
         assert user.draft == "draft" and user.app.return_code is None
         await user.press("ctrl+c", "ctrl+c")
     assert user.app.return_code == 0
+
+
+async def test_a_retry_counts_down_and_escape_cancels_it(launch, server):
+    busy = passing_failure(529, "Overloaded")
+    busy.headers["Retry-After"] = "100"
+    server.will(busy)
+    async with launch() as user:
+        await user.enter("What is 17 times 23?")
+        await user.sees("Retry 1 of 4 in 9")
+        await user.press("escape")
+        await user.sees("Stopped.")
+        assert len(server.received) == 1 and "Retry 1" not in user.screen
+
+
+async def test_thinking_that_is_marked_only_at_its_end_moves_out_of_the_answer(launch, server):
+    reply = server.will(thinking="", text="My plan </think> The result", pause_after="plan")
+    async with launch() as user:
+        await user.enter("What is 17 times 23?")
+        await user.sees("My plan")
+        reply.resume.set()
+        await user.sees("The result")
+        (line,) = [line for line in user.lines if "My plan" in line]
+        assert "Thought" in line and "</think>" not in user.screen

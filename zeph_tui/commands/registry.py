@@ -12,7 +12,9 @@ from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.store.records import Mark
 
 # A first word with a second slash or a dot is a path, and so the start of a message.
-_COMMAND_LINE = re.compile(r"/([\w?-]*)(?:(\s+)(.*))?", re.DOTALL)
+_COMMAND_LINE = re.compile(r"/(?!\s)([\w?-]*)(?:(\s+)(.*))?", re.DOTALL)
+# One more slash before what looks like a command makes it a message. A `// comment` keeps both.
+_ESCAPED = re.compile(r"//+(?:[\w?-]+(?:\s.*)?)?", re.DOTALL)
 
 
 class Frontend(Protocol):
@@ -108,16 +110,15 @@ class Registry:
 
     def as_message(self, prompt: str) -> str:
         """Return what to type to send a prompt that may look like a command."""
-        return f"/{prompt.lstrip()}" if self.is_command_line(prompt) else prompt
+        if self.is_command_line(prompt):
+            return f"/{prompt.strip()}"
+        return f"/{prompt}" if _ESCAPED.fullmatch(prompt) else prompt
 
     def submit(self, frontend: Frontend, line: str) -> None:
         """Run a command, or send any other line as a message. `//` sends a leading slash."""
         match = _COMMAND_LINE.fullmatch(line.strip())
         if not match:
-            escaped = (
-                line.startswith("//") and _COMMAND_LINE.fullmatch(line[1:]) and line[2:3] > " "
-            )
-            frontend.send(line[1:] if escaped else line)
+            frontend.send(line[1:] if _ESCAPED.fullmatch(line) else line)
             return
         name, _, argument = match.groups("")
         command = self._by_name.get(name.lower())

@@ -9,7 +9,7 @@ from rich.text import Text
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat import Turn
 from zeph_tui.chat.receipt import receipt_of
-from zeph_tui.text import one_line
+from zeph_tui.text import one_line, printable
 from zeph_tui.ui.entries import GAP, Fixed, error_entry, notice_entry, warning_entry
 from zeph_tui.ui.receipt import has_receipt, receipt_block, seconds
 from zeph_tui.ui.render.inks import inks_for
@@ -157,8 +157,9 @@ class ReplyView:
         turn, inks = self.turn, self._inks
         if not (turn.ended or turn.text_parts or turn.thinking_parts):
             state = turn.activity or "Waiting"
-            waiting = Text.assemble((f"{state}… {turn.elapsed:.0f} s", inks.muted))
-            return [Block(lambda width: [clipped(waiting, width)])]
+            state += "" if turn.retry else f"… {turn.elapsed:.0f} s"
+            waiting = Text.assemble((printable(state), inks.warning if turn.retry else inks.muted))
+            return [Block(lambda width: wrapped(waiting, width))]
         notes = [warning_entry(warning, inks) for warning in turn.warnings]
         if turn.stop == "questions" and self.advice:
             notes.append(notice_entry(self.advice, inks))

@@ -1,0 +1,44 @@
+"""Makes the README's screenshot: the real app, comparing efforts on the model that the flags name.
+
+python scripts/screenshot.py --provider llamacpp --model SmolLM3-3B
+"""
+
+import asyncio
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from zeph_tui.chat.launch import Flags, Launch
+from zeph_tui.chat.startup import open_session
+from zeph_tui.cli.arguments import parse
+from zeph_tui.config import load_settings
+from zeph_tui.ui.app import ChatApp
+from zeph_tui.ui.theme import load_theme
+
+PICTURE = Path(__file__).resolve().parent.parent / "docs/screenshot.svg"
+PROMPT = (
+    "A bat and a ball cost $1.10. The bat costs $1 more than the ball. What does the ball cost?"
+)
+
+
+async def take(app: ChatApp) -> str:
+    async with app.run_test(size=(110, 30)) as pilot:
+
+        async def until(is_done: Callable[[], object]) -> None:
+            while not is_done():
+                await pilot.pause(0.5)
+
+        await until(lambda: app.session.turns and not app.runner.busy)
+        await pilot.press(*"/compare", "enter")
+        chat = app.session.chat
+        await until(lambda: app.overlay and all(t.ended for t in chat.siblings(chat.path[0])))
+        await pilot.press("right", "home")
+        return app.export_screenshot(simplify=True)
+
+
+if __name__ == "__main__":
+    given = parse(sys.argv[1:])
+    flags = Flags(given.provider, given.model, given.base_url, choice=given.choice, no_save=True)
+    with closing(open_session(Launch(load_settings(given.config), flags=flags))) as session:
+        PICTURE.write_text(asyncio.run(take(ChatApp(session, load_theme("dark"), PROMPT))), "utf-8")
