@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from zeph_tui.ui.entries import Fixed
@@ -101,3 +103,36 @@ def test_scrolling_down_undoes_scrolling_up():
     assert view.rows()[1:] == tail[:-1]
     view.scroll(1)
     assert (view.rows(), view.top) == (tail, None)
+
+
+async def test_a_link_reaches_the_terminal_as_one(launch, server):
+    server.will(text="[docs](https://example.org/a)")
+    async with launch() as user:
+        await user.ask("hi")
+        update = user.app.screen._compositor.render_full_update()
+        sent = update.render_segments(user.app.console)
+        assert re.search(r"\x1b]8;[^;]*;https://example.org/a\x1b\\\x1b\[[\d;]*mdocs", sent)
+
+
+async def test_a_row_that_only_moved_is_not_painted_again(launch, server, monkeypatch):
+    server.will(text=LONG)
+    async with launch() as user:
+        await user.ask("hi")
+        transcript, painted, before = user.app.transcript, [], user.lines
+        paint = transcript.render_line
+        monkeypatch.setattr(transcript, "render_line", lambda y: painted.append(y) or paint(y))
+        transcript.move(-2)
+        await user.pilot.pause()
+        assert user.lines[2:10] == before[:8] and painted == [0, 1]
+
+
+async def test_the_view_stays_in_a_code_block_as_it_ends(launch, server):
+    code = "".join(f"x = {n}\n" for n in range(200))
+    reply = server.will(text=f"```python\n{code}middle\n```\n\n{LONG}", pause_after="middle")
+    async with launch(prompt="hi") as user:
+        await user.sees("middle")
+        await user.press("pageup", "pageup")
+        held = user.lines[:-1]
+        reply.resume.set()
+        await user.until(lambda: not user.app.runner.busy)
+        assert user.lines[:-1] == held and "x = 160" in user.screen

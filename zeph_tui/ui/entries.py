@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
@@ -55,12 +56,9 @@ def error_entry(text: str, inks: Inks) -> Fixed:
 
 
 def markdown_entry(markdown: str, inks: Inks) -> Fixed:
-    from zeph_tui.ui.render.stream import MarkdownStream
+    from zeph_tui.ui.render.markdown import markdown_blocks
 
-    stream = MarkdownStream(inks)
-    stream.feed(markdown)
-    stream.close()
-    return Fixed([GAP, *stream.blocks])
+    return Fixed([GAP, *markdown_blocks(markdown, inks)])
 
 
 def table_entry(title: str, rows: Iterable[Sequence[str]], inks: Inks) -> Fixed:
@@ -71,13 +69,13 @@ def table_entry(title: str, rows: Iterable[Sequence[str]], inks: Inks) -> Fixed:
         cells.append(
             (printable(name), Text.assemble((printable(text), inks.text), (note, inks.muted)))
         )
-    column = max(len(name) for name, _ in cells) + 2
+    column = max(cell_len(name) for name, _ in cells) + 2
 
     def draw(width: int) -> list[Line]:
-        lines = wrapped(Text.assemble((title, inks.strong)), width)
+        lines = wrapped(Text.assemble((printable(title), inks.strong)), width)
         for name, text in cells:
             if column * 2 < width:
-                margin = Segment(name.ljust(column), inks.accent)
+                margin = Segment(set_cell_size(name, column), inks.accent)
                 lines += prefixed(wrapped(text, width - column), margin)
             else:
                 lines += wrapped(Text.assemble((name, inks.accent), "  ", text), width)

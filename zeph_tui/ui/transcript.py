@@ -1,7 +1,9 @@
 """The chat pane: one widget on the Line API, however long the chat."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice, takewhile, zip_longest
+from typing import Self
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -14,6 +16,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.lines import Styled
 from zeph_tui.ui.textual_theme import apply_theme, theme_of
 from zeph_tui.ui.viewport import Entry, Place, Row, Viewport
 
@@ -31,7 +34,9 @@ class Transcript(Widget):
         self._inks = inks
         self._viewport = Viewport()
         self._rows: list[Row] = []
-        self._strips: dict[Row, Strip] = {}  # A row that only moved is not built again.
+        # Ready for the terminal, so that a row that only moved costs nothing.
+        self._painted: dict[Row | int, Strip] = {}
+        self._is_painting = False
         self._was_following = True
         self._marked = range(0)
         self._sought: re.Pattern[str] | None = None
@@ -54,7 +59,6 @@ class Transcript(Widget):
         """Put a bar beside some entries, and highlight a search wherever it shows."""
         if (entries, sought) != (self._marked, self._sought):
             self._marked, self._sought = entries, sought
-            self._strips.clear()
             self.refresh()
 
     def reveal(self, entries: range) -> None:
@@ -119,48 +123,70 @@ class Transcript(Widget):
         before, self._rows = self._rows, self._viewport.rows() if width and height else []
         changed = [y for y, (a, b) in enumerate(zip_longest(before, self._rows)) if a != b]
         if changed:
-            self._strips = {row: self._strips[row] for row in self._rows if row in self._strips}
             self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
         if self.following != self._was_following:
             self._was_following = self.following
             self.post_message(self.FollowingChanged())
 
+    def refresh(
+        self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False
+    ) -> Self:
+        if repaint and not regions:
+            self._painted = {}
+        return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual keeps finished lines by their place on screen, and so loses them on a scroll."""
+        width, height = self.outer_size
+        above = self.gutter.top
+        keys: list[Row | int] = list(range(max(height, crop.bottom)))  # For borders and blanks.
+        keys[above : above + len(self._rows)] = self._rows
+        strips, self._is_painting = [], True
+        for y in crop.line_range:
+            strip = self._painted.get(keys[y])
+            strips.append(strip or super().render_lines(Region(0, y, width, 1))[0])
+        self._is_painting = False
+        if crop.height > 1:  # The mouse asks for single lines.
+            self._painted = dict(zip(keys[crop.y :], strips, strict=False))
+        return (
+            [strip.crop(crop.x, crop.right) for strip in strips] if crop.width < width else strips
+        )
+
     def render_line(self, y: int) -> Strip:
+        """The mouse reads places from a line's styles. Those are slow to paint, so left out."""
         width = self.size.width
-        if not self._rows:
-            return Strip.blank(width, self.rich_style)
         if y >= len(self._rows):
+            blank = Strip.blank(width, self.rich_style)
+            if self._is_painting or not self._rows:
+                return blank
             # A drag that ends below the last line selects up to its end.
             last = self._rows[-1]
-            return Strip.blank(width, self.rich_style).apply_offsets(
-                last.line.end, last.place.number
-            )
+            return blank.apply_offsets(last.line.end, last.place.number)
         row = self._rows[y]
-        if self.text_selection and (span := self.text_selection.get_span(row.place.number)):
-            return self._strip(row, span)
-        if row not in self._strips:
-            self._strips[row] = self._strip(row)
-        return self._strips[row]
-
-    def _strip(self, row: Row, selected: tuple[int, int] = (0, 0)) -> Strip:
-        strip, plain = Strip(row.line.segments), row.line.plain
-        spans = (
-            [(match.span(), _FOUND) for match in self._sought.finditer(plain)]
-            if self._sought
-            else []
-        )
-        for (start, end), style in [*spans, (_within(selected, row), self._inks.selection)]:
-            if start < end:
-                start, end = (cell_len(plain[:at]) for at in (start, end))
-                chosen = Segment.apply_style(strip.crop(start, end), post_style=style)
-                strip = Strip([*strip.crop(0, start), *chosen, *strip.crop(end)])
         # A message opens with a blank line, which gets no bar.
         is_marked = row.place.entry in self._marked and row.place > Place(self._marked.start)
-        gutter = Strip([Segment("▌", self._inks.accent) if is_marked else Segment(" ")])
-        parts = (gutter, strip.adjust_cell_length(self.size.width - _GUTTER))
-        return Strip.join(
-            p.apply_style(self.rich_style).apply_offsets(0, row.place.number) for p in parts
-        )
+        gutter = Segment("▌", self._inks.accent) if is_marked else Segment(" ")
+        if self._is_painting:
+            return Strip([gutter, *self._highlighted(row)])
+        parts = (Strip([gutter]), Strip(row.line.segments).adjust_cell_length(width - _GUTTER))
+        return Strip.join(part.apply_offsets(0, row.place.number) for part in parts)
+
+    def _highlighted(self, row: Row) -> Sequence[Segment]:
+        segments, spans = row.line.segments, []
+        if self._sought:
+            spans = [(match.span(), _FOUND) for match in self._sought.finditer(row.line.plain)]
+        if (selection := self.text_selection) and (span := selection.get_span(row.place.number)):
+            spans.append((_within(span, row), self._inks.selection))
+        for (start, end), style in spans:
+            if start < end:
+                line = Styled(segments)
+                chosen = Segment.apply_style(line.between(start, end), post_style=style)
+                segments = (
+                    *line.between(0, start),
+                    *chosen,
+                    *line.between(end, len(row.line.plain)),
+                )
+        return segments
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         """Return the selected text without margins, and with wrapped lines joined again."""
@@ -180,7 +206,7 @@ class Transcript(Widget):
             apply_theme(self.app, self._inks.theme)
 
     def on_resize(self) -> None:
-        self._strips.clear()
+        self.refresh()
         self.redraw()
 
     def on_mouse_scroll_up(self) -> None:

@@ -1,21 +1,21 @@
 """Highlighted code."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
+from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token, _TokenType
-from pygments.util import ClassNotFound
-from rich.cells import chop_cells
 from rich.segment import Segment
 from rich.style import Style
+from rich.text import Text
 
+from zeph_tui.ui.render.flow import Cutter, Draw, Flow, Framer
 from zeph_tui.ui.render.inks import Inks
-from zeph_tui.ui.render.lines import NARROWEST, Line, filled, line_of, prefixed
+from zeph_tui.ui.render.lines import Block, Line, Styled, clipped, filled, prefixed
 
-_LINES_A_BATCH = 24
-_LONGEST_HIGHLIGHTED = 200_000  # Characters; lexing more would freeze the screen for seconds.
+_LONGEST_LEXED_WHOLE = 30_000  # Characters, or about a tenth of a second.
 _ROLES = {
     Token.Comment: "comment",
     Token.Keyword.Type: "type",
@@ -36,69 +36,63 @@ _ROLES = {
 }
 
 
-def code_lines(code: str, language: str, width: int, inks: Inks, *, growing: bool) -> list[Line]:
-    """Draw a code block.
-
-    While it grows it is lexed in batches, so that a frame costs one batch. A string that spans
-    two batches is miscoloured until the block is finished and lexed whole.
-    """
-    lines = []
-    if language:
-        label = Line((Segment(f" {language}"[:width], inks.muted),), joint="")
-        lines += filled([label], width, inks.surface)
-    if not growing:
-        return lines + _drawn(code, language, width, inks)
-    rows = code.split("\n")
-    for first in range(0, len(rows), _LINES_A_BATCH):
-        lines += _batch("\n".join(rows[first : first + _LINES_A_BATCH]), language, width, inks)
-    return lines
+def _is_whole(code: str) -> bool:
+    """Guess whether every long string and comment is closed."""
+    quotes = ('"""', "'''", "`")
+    return code.rfind("/*") <= code.rfind("*/") and not any(code.count(q) % 2 for q in quotes)
 
 
-def _drawn(code: str, language: str, width: int, inks: Inks) -> list[Line]:
-    room = max(width - 2, NARROWEST)
-    rows = Segment.split_lines(_colored(code.expandtabs(4) + "\n", language, inks))
-    lines = [line for row in rows for line in _folded(row, room)]
-    return filled(prefixed(lines, Segment(" ")), width, inks.surface)
+_CUTTER = Cutter(160, 2000, re.compile("\n"), _is_whole)
 
 
-_batch = lru_cache(maxsize=512)(_drawn)
+class Code:
+    """Lexed piece by piece while it grows, which can miscolour a string, and then as a whole."""
 
+    def __init__(self, language: str, inks: Inks, frame: Framer) -> None:
+        self._language = language
+        self._inks = inks
+        self._frame = frame
+        self._flow = Flow(_CUTTER, self._lexed, self._on_surface, at_words=False)
 
-def _colored(code: str, language: str, inks: Inks) -> Iterable[Segment]:
-    lexer = _lexer(language) if len(code) <= _LONGEST_HIGHLIGHTED else None
-    if lexer:
-        segments = [Segment(text, _style(kind, inks)) for kind, text in lexer.get_tokens(code)]
-        # Some lexers drop text that they do not expect. Plain is better than incomplete.
-        if sum(len(segment.text) for segment in segments) == len(code):
-            return Segment.simplify(segments)
-    return [Segment(code, inks.text)]
+    def blocks(self, code: str, *, finished: bool) -> list[Block]:
+        code = code.removesuffix("\n")
+        code = code.expandtabs(4) if "\t" in code else code
+        if not finished or len(code) > _LONGEST_LEXED_WHOLE:
+            return self._flow.blocks(code)
+        whole = cache(lambda: Styled(self._lexed(code, 0)))
 
+        def style(piece: str, start: int) -> Sequence[Segment]:
+            return whole().between(start, start + len(piece))
 
-def _folded(row: list[Segment], width: int) -> Iterator[Line]:
-    """Break a row at the edge, since code has no safe place to wrap."""
-    whole = line_of(row)
-    if sum(segment.cell_length for segment in row) <= width:
-        yield whole
-        return
-    pending = list(reversed(whole.segments))
-    for piece in chop_cells(whole.plain, width):
-        segments, needed = [], len(piece)
-        while needed > 0 and pending:
-            text, style, _ = pending.pop()
-            segments.append(Segment(text[:needed], style))
-            if len(text) > needed:
-                pending.append(Segment(text[needed:], style))
-            needed -= len(text)
-        yield line_of(segments, "" if pending else "\n")
+        return Flow(_CUTTER, style, self._on_surface, at_words=False).blocks(code)
+
+    def _lexed(self, code: str, _: int) -> Sequence[Segment]:
+        if code and (lexer := _lexer(self._language)):
+            tokens = lexer.get_tokens(code + "\n")
+            segments = list(Segment.simplify(Segment(t, _style(k, self._inks)) for k, t in tokens))
+            # Some lexers drop text that they do not expect. Plain is better than incomplete.
+            if "".join([segment.text for segment in segments]) == code + "\n":
+                return [*segments[:-1], Segment(segments[-1].text[:-1], segments[-1].style)]
+        return [Segment(code, self._inks.text)]
+
+    def _on_surface(self, draw: Draw, number: int) -> Block:
+        language, inks = self._language, self._inks
+
+        def lines(width: int) -> list[Line]:
+            lines = prefixed(draw(width - 2), Segment(" "))
+            if language and not number:
+                label = clipped(Text(f" {language}", inks.muted), width)
+                lines.insert(0, Line(label.segments, joint=""))
+            return filled(lines, width, inks.surface)
+
+        return self._frame(lines, number)
 
 
 @lru_cache(maxsize=64)
 def _lexer(language: str) -> Lexer | None:
-    """An unlabelled block stays plain: guessing its language takes 200 ms."""
-    try:
-        return get_lexer_by_name(language, stripnl=False) if language else None
-    except ClassNotFound:
-        return None
+    """Others stay plain: guessing a language takes 200 ms, and a search for plugins 50."""
+    is_known = any(language in names for _, names, _, _ in get_all_lexers(plugins=False))
+    return get_lexer_by_name(language, stripnl=False) if is_known else None
 
 
 @cache

@@ -1,6 +1,8 @@
 """Screen lines that remember which part of them is text, so that a copy has no decoration."""
 
-from collections.abc import Callable, Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -8,6 +10,8 @@ from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
+
+from zeph_tui.ui.render.wrapping import breaks
 
 NARROWEST = 4
 CONSOLE = Console(color_system="truecolor", markup=False, emoji=False, highlight=False)
@@ -46,6 +50,22 @@ class Block:
         return self._lines
 
 
+class Styled:
+    """Segments that can be sliced by character."""
+
+    def __init__(self, segments: Sequence[Segment]) -> None:
+        self._segments = segments
+        self._starts = list(accumulate([len(segment.text) for segment in segments], initial=0))
+
+    def between(self, start: int, end: int) -> tuple[Segment, ...]:
+        parts = []
+        for n in range(bisect_right(self._starts, start) - 1, bisect_left(self._starts, end)):
+            text, style, _ = self._segments[n]
+            if part := text[max(start - self._starts[n], 0) : end - self._starts[n]]:
+                parts.append(Segment(part, style))
+        return tuple(parts)
+
+
 def line_of(segments: Iterable[Segment], joint: str = "\n") -> Line:
     kept = tuple(segment for segment in segments if segment.text)
     return Line(kept, 0, sum(len(segment.text) for segment in kept), joint)
@@ -53,17 +73,24 @@ def line_of(segments: Iterable[Segment], joint: str = "\n") -> Line:
 
 def wrapped(text: Text, width: int) -> list[Line]:
     """Wrap at spaces, and within a word only where it is longer than a line."""
-    lines: list[Line] = []
-    for paragraph in text.split(allow_blank=True):
-        paragraph.expand_tabs(4)
-        source, end = paragraph.plain, 0
-        for n, row in enumerate(paragraph.wrap(CONSOLE, max(width, NARROWEST), overflow="fold")):
-            # Rich drops the spaces that would pass the edge, and a copy needs them back.
-            start = max(source.find(row.plain, end), end)
-            if n:
-                lines[-1] = lines[-1]._replace(joint=source[end:start])
-            lines.append(line_of(row.render(CONSOLE)))
-            end = start + len(row)
+    if "\t" in text.plain:
+        text = text.copy()
+        text.expand_tabs(4)
+    return broken(_segments_of(text), width, at_words=True)
+
+
+def broken(segments: Sequence[Segment], width: int, *, at_words: bool) -> list[Line]:
+    """Break at newlines, and where a row is too long: between words, or else at the edge."""
+    plain = "".join([segment.text for segment in segments])
+    styled, width = Styled(segments), max(width, NARROWEST)
+    lines, offset = [], 0
+    for row in plain.split("\n"):
+        start = 0
+        for end, following in [*breaks(row, width, at_words=at_words), (len(row), None)]:
+            joint = "\n" if following is None else row[end:following]
+            lines.append(Line(styled.between(offset + start, offset + end), 0, end - start, joint))
+            start = following or 0
+        offset += len(row) + 1
     return lines
 
 
@@ -71,7 +98,7 @@ def clipped(text: Text, width: int) -> Line:
     """Return one line, cut with an ellipsis if it is too long."""
     text = text.copy()
     text.truncate(max(width, NARROWEST), overflow="ellipsis")
-    return line_of(text.render(CONSOLE))
+    return line_of(_segments_of(text))
 
 
 def prefixed(
@@ -97,3 +124,9 @@ def filled(lines: list[Line], width: int, background: Style) -> list[Line]:
         segments = Segment.apply_style([*line.segments, Segment(" " * room)], background)
         result.append(line._replace(segments=tuple(segments)))
     return result
+
+
+def _segments_of(text: Text) -> list[Segment]:
+    if text.spans or not text.style:
+        return list(text.render(CONSOLE))
+    return [Segment(text.plain, CONSOLE.get_style(text.style))]  # Rich would leave this style out.

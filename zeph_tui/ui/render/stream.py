@@ -1,35 +1,34 @@
-"""Markdown that grows at its end, cut into blocks so that only the last ones are redrawn."""
+"""Markdown that grows at its end. The cost of a frame does not depend on how much came before."""
 
-from itertools import pairwise
+from rich.segment import Segment
 
 from zeph_tui.text import printable
 from zeph_tui.ui.render.inks import Inks
-from zeph_tui.ui.render.lines import BLANK, Block, Line
-from zeph_tui.ui.render.markdown import markdown_lines
-from zeph_tui.ui.render.parser import new_parser
-
-_BLOCK_PARSER = new_parser().disable("inline")
-_LISTS = ("bullet_list_open", "ordered_list_open")
-# A line's meaning can rest on the next one, as a table's header does.
-_LINES_TO_SETTLE = 2
+from zeph_tui.ui.render.leaves import LeafView
+from zeph_tui.ui.render.lines import Block
+from zeph_tui.ui.render.outline import Leaf, Outline
 
 
 class MarkdownStream:
-    """However the text is cut into pieces, the finished blocks are the same."""
+    """However the text is cut into pieces, the finished blocks are the same.
 
-    def __init__(self, inks: Inks) -> None:
+    A `bar` goes before every line.
+    """
+
+    def __init__(self, inks: Inks, bar: Segment | None = None) -> None:
         self._inks = inks
+        self._bar = bar
+        self._outline = Outline()
+        self._unread: list[str] = []
         self._blocks: list[Block] = []
         self._settled = 0  # Blocks that no later text can change.
-        self._unsettled = ""  # The source of the others.
-        self._gap = False  # Whether a blank line stands before it.
-        self._reusable: dict[tuple[str, bool, bool], Block] = {}
+        self._views: list[LeafView] = []  # Those of the unsettled leaves.
         self._closed = False
         self._stale = False
 
     def feed(self, text: str) -> None:
         if text:
-            self._unsettled += printable(text)
+            self._unread.append(text)
             self._stale = True
 
     def close(self) -> None:
@@ -41,40 +40,25 @@ class MarkdownStream:
         """Nothing is parsed until this is read, so text out of view costs nothing."""
         if self._stale:
             self._stale = False
-            self._split()
+            self._catch_up()
         return self._blocks
 
-    def _split(self) -> None:
-        lines = self._unsettled.split("\n")
-        starts = _block_starts(self._unsettled)
+    def _catch_up(self) -> None:
+        text, self._unread = printable("".join(self._unread)), []
         del self._blocks[self._settled :]
-        reusable, self._reusable = self._reusable, {}
-        gap, consumed = self._gap, 0
-        for start, end in pairwise([*starts, len(lines)]):
-            source = "\n".join(lines[start:end]).rstrip(" \t\n")
-            key = (source, gap, end == len(lines) and not self._closed)
-            block = reusable.get(key) or self._block(*key)
-            self._blocks.append(block)
-            gap = not lines[end - 1].strip()
-            if end + _LINES_TO_SETTLE < len(lines):
-                self._settled, self._gap, consumed = len(self._blocks), gap, end
-            else:
-                self._reusable[key] = block
-        self._unsettled = "\n".join(lines[consumed:])
+        earlier = iter(self._views)
 
-    def _block(self, source: str, gap: bool, growing: bool) -> Block:
-        def draw(width: int) -> list[Line]:
-            return [BLANK] * gap + markdown_lines(source, width, self._inks, growing=growing)
+        def view_of(leaf: Leaf) -> LeafView:
+            view = next(earlier, None)
+            return view if view and view.suits(leaf) else LeafView(leaf, self._inks, self._bar)
 
-        return Block(draw)
+        def first_without_gap(leaf: Leaf) -> Leaf:
+            return leaf if self._blocks else leaf._replace(gap=False)
 
-
-def _block_starts(source: str) -> list[int]:
-    """Return the first line of each top-level block. A list counts as its items."""
-    return [
-        token.map[0]
-        for token in _BLOCK_PARSER.parse(source)
-        if token.map
-        and token.type not in _LISTS
-        and token.level == (1 if token.type == "list_item_open" else 0)
-    ]
+        for leaf in map(first_without_gap, self._outline.extend(text)):
+            self._blocks += view_of(leaf).blocks(leaf, finished=True)
+        self._settled, self._views = len(self._blocks), []
+        unsettled = self._outline.unsettled
+        for n, leaf in enumerate(map(first_without_gap, unsettled), 1):
+            self._views.append(view := view_of(leaf))
+            self._blocks += view.blocks(leaf, finished=self._closed or n < len(unsettled))

@@ -1,0 +1,120 @@
+"""Emphasis, code, links and formulas within a line. Raw HTML is shown as the text that it is."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from rich.segment import Segment
+from rich.style import Style
+
+from zeph_tui.text import printable
+from zeph_tui.ui.render.flow import Cutter
+from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.latex import formula_at, on_one_line
+
+_EMPHASIS = {"strong": Style(bold=True), "em": Style(italic=True), "s": Style(strike=True)}
+_UNDERLINE = Style(underline=True)
+_MARKUP = re.compile(r"[\n\t\\`*_~\[<&$]|://")
+_LITERAL = re.compile(
+    r"""\\[^*_`|#~<>$\n]                        # LaTeX and Windows paths
+      | (?<=[0-9A-Za-z])\*(?=[0-9A-Za-z])       # 2*3*4
+      | (?<=[0-9A-Za-z])\*\*(?=[0-9])           # x**2
+      | __[a-z][a-z0-9_]*__                     # __init__
+    """,
+    re.VERBOSE,
+)
+# What a terminal may be asked to open. Other schemes can run programs or read files.
+_SAFE_TARGET = re.compile(r"(?:https?://|mailto:)[!-~]{1,2000}", re.IGNORECASE)
+_BARE_ADDRESS = re.compile(
+    r"(\bhttps?://(?:[\w.,;:!?/#=&%+~@$-]|\(\w*\))*(?:[\w/#=]|\(\w*\)))", re.ASCII
+)
+_PAIRS = (("[", "]"), ("(", ")"))
+
+
+def _is_whole(text: str) -> bool:
+    is_even = not any(text.count(mark) % 2 for mark in ("`", "**", "*", "~~", "$$"))
+    return is_even and all(text.count(left) <= text.count(right) for left, right in _PAIRS)
+
+
+# Markup cannot span two pieces. In return no text, however tangled, takes long to parse.
+PROSE_CUTTER = Cutter(1000, 3000, re.compile(r"\n(?=\S)|[.!?] (?=[^\s\d])|。(?=\w)"), _is_whole)
+
+
+def inline(source: str, style: Style, inks: Inks) -> list[Segment]:
+    if not _MARKUP.search(source):
+        return [Segment(source, style)]
+    tokens: list[Token] = []
+    _PARSER.inline.parse(source, _PARSER, {}, tokens)
+    return list(_segments(tokens, style, inks))
+
+
+def _segments(tokens: Sequence[Token], style: Style, inks: Inks) -> Iterator[Segment]:
+    styles, link = [style], 0
+    for n, token in enumerate(tokens):
+        style = styles[-1]
+        if token.type == "link_open":
+            styles.append(_linked(style, str(token.attrs["href"]), inks))
+            link = n
+        elif token.nesting > 0:
+            styles.append(style + _EMPHASIS[token.tag])
+        elif token.nesting < 0:
+            styles.pop()
+            if token.type == "link_close" and token.markup != "autolink":
+                yield from _target(tokens[link], tokens[link + 1 : n], inks)
+        elif token.type == "image":
+            label = token.children or []
+            yield from _segments(label, _linked(style, str(token.attrs["src"]), inks), inks)
+            yield from _target(token, label, inks)
+        elif token.type in ("softbreak", "hardbreak"):
+            yield Segment("\n", style)
+        elif token.type == "code_inline":
+            yield Segment(_shown(token.content), style + inks.inline_code)
+        elif style.underline or "://" not in token.content:
+            yield Segment(_shown(token.content), style)
+        else:
+            for place, part in enumerate(_BARE_ADDRESS.split(_shown(token.content))):
+                yield Segment(part, _linked(style, part, inks) if place % 2 else style)
+
+
+def _shown(text: str) -> str:
+    """Entities and addresses are decoded after the source was cleaned."""
+    return text if text.isprintable() else printable(text).replace("\t", "    ")
+
+
+def _linked(style: Style, target: str, inks: Inks) -> Style:
+    link = Style(link=target) if _SAFE_TARGET.fullmatch(target) else None
+    return style + inks.accent + _UNDERLINE + link
+
+
+def _target(link: Token, label: Sequence[Token], inks: Inks) -> Iterator[Segment]:
+    """Always show where a link leads, since its label can lie and not every terminal has links."""
+    target = str(link.attrs.get("href") or link.attrs.get("src") or "")
+    if target == "".join(token.content for token in label):
+        target = ""
+    title = link.attrs.get("title")
+    if words := " ".join(filter(None, [target, f'"{title}"' if title else ""])):
+        yield Segment(f" ({_shown(words)})", inks.muted)
+
+
+def _formula(state: StateInline, silent: bool) -> bool:
+    source = formula_at(state.src, state.pos, state.posMax)
+    return source is not None and _take(state, source, on_one_line(source), silent)
+
+
+def _literal(state: StateInline, silent: bool) -> bool:
+    """Keep the characters that models mean literally and CommonMark would swallow."""
+    match = _LITERAL.match(state.src, state.pos, state.posMax)
+    return match is not None and _take(state, match[0], match[0], silent)
+
+
+def _take(state: StateInline, source: str, shown: str, silent: bool) -> bool:
+    state.pending += "" if silent else shown
+    state.pos += len(source)
+    return True
+
+
+_PARSER = MarkdownIt("js-default", {"maxNesting": 8})
+_PARSER.inline.ruler.before("escape", "formula", _formula)
+_PARSER.inline.ruler.before("escape", "literal", _literal)

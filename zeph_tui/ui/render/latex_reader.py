@@ -1,0 +1,323 @@
+"""Reads LaTeX into Unicode. It refuses what it does not know, since a guess could change meaning.
+
+pylatexenc and flatlatex both guess: they drop unknown commands or a numerator's brackets.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from zeph_tui.ui.render import latex_symbols as symbols
+
+_DEEPEST = 30
+_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+(?:[.,]\d+)*|\S", re.DOTALL)
+_COMMANDS = {
+    f"\\{name}": (kind, text)
+    for kind, table in {
+        "letter": symbols.LETTERS,
+        "operator": symbols.OPERATORS,
+        "relation": symbols.RELATIONS,
+        "open": symbols.OPENERS,
+        "close": symbols.CLOSERS,
+        "function": symbols.FUNCTIONS,
+        "space": dict.fromkeys([*",;: \n"], " ") | {"quad": "  ", "qquad": "    "},
+    }.items()
+    for name, text in table.items()
+}
+_CHARACTERS = {
+    **dict.fromkeys("+-*×·±", "operator"),
+    **dict.fromkeys("=<>:≤≥≠≈→", "relation"),
+    **dict.fromkeys("([", "open"),
+    **dict.fromkeys(")]!", "close"),
+    **dict.fromkeys(",;", "comma"),
+}
+_IGNORED = re.compile(
+    r"\\(?:!|[bB]igg?[lr]?|(?:display|text)style|(?:no)?limits|nonumber|notag|hline)"
+)
+_TEXT = re.compile(r"\\(?:text(?:bf|it|rm|tt|sf)?|mbox|operatorname|tag)")
+_FONT = re.compile(r"\\(?:math(?:rm|bf|it|sf|tt|cal|scr|frak)|boldsymbol|bm)")
+_FRACTION = re.compile(r"\\[cdt]?frac")
+_ENVIRONMENTS = {
+    **dict.fromkeys(["align", "aligned", "split", "gather", "gathered", "equation"], "lines"),
+    "array": "  ",
+    "matrix": "  ",
+    "cases": "{ ",
+    "pmatrix": "()",
+    "bmatrix": "[]",
+    "Bmatrix": "{}",
+    "vmatrix": "||",
+    "Vmatrix": "‖‖",
+}
+_ROOTS = {"": "√", "2": "√", "3": "∛", "4": "∜"}
+_SCRIPTS = {"^": symbols.SUPERSCRIPTS, "_": symbols.SUBSCRIPTS}
+_WORDS = re.compile(r"\s*\{((?:[^{}\\$]|\\[%$&#_{} ])*)\}")
+_ROW_SPACING = re.compile(r"\[[\d.]+[a-z]{2}\]")
+# An operand's shape: x a letter or number, ( anything in brackets, f a function, d as in dx.
+_SHAPES = {"letter": "x", "number": "x", "open": "(", "function": "f"}
+_CLEAR_ABOVE = re.compile(r"(?:[xd(]|f\()+|√")
+_CLEAR_BELOW = re.compile(r"[xd(√]|dx|f\(")
+_VALUES = ("letter", "number", "close", "fraction", "loose", "group", "power")
+
+
+class UnreadableError(Exception):
+    pass
+
+
+class Grid(NamedTuple):
+    rows: list[list[str]]
+    fences: str  # The brackets on either side, or "lines" for equations that are lined up.
+
+
+class Atom(NamedTuple):
+    """A `loose` one has no clear end, like √2. A `group` has parts. A `power` follows a matrix."""
+
+    kind: str
+    text: str
+    grid: Grid | None = None
+
+
+def atoms_of(latex: str) -> list[Atom]:
+    return _Reader(latex).formula()
+
+
+def joined(atoms: Sequence[Atom], *, tight: bool = False) -> str:
+    return "".join(spaced(atoms, tight=tight)).strip()
+
+
+def spaced(atoms: Sequence[Atom], *, tight: bool = False) -> list[str]:
+    """Return each atom's text, with the spaces and brackets that its neighbours call for."""
+    texts: list[str] = []
+    edge, gap = Atom("", ""), "" if tight else " "
+    for before, atom, after in zip([edge, *atoms], atoms, [*atoms[1:], edge], strict=False):
+        kind, text, _ = atom
+        follows_value = before.kind in _VALUES
+        if kind == "fraction":
+            if before.kind == "number" and text.replace("/", "").isdecimal():
+                text = f" {text}"
+            elif _is_tied(before, after):
+                text = f"({text})"
+        elif kind == "relation" or (kind == "operator" and follows_value):
+            pad = " " if text.isalpha() else gap
+            text = f"{pad}{text}{pad * (kind != 'relation' or after.kind != 'relation')}"
+            text = text.lstrip() if kind == before.kind == "relation" else text
+        elif kind == "comma":
+            text += gap
+        elif kind == "function":
+            is_call = after.kind in ("open", "close", "comma") and text[0].isalpha()
+            text = f"{' ' * follows_value}{text}{' ' * (not is_call or text.endswith(')'))}"
+        elif kind == "loose" and _is_factor(after):
+            text += " "
+        if texts and texts[-1].endswith(" ") and not text.startswith("  "):
+            text = text.lstrip()
+        texts.append(text)
+    return texts
+
+
+def _is_tied(before: Atom, after: Atom) -> bool:
+    """Tell whether a fraction between these would seem to take one of them in."""
+    touches = before.kind in _VALUES and not before.text.endswith(" ")
+    is_operand = before.text == "÷" or (before.kind == "function" and before.text[0].isalpha())
+    return touches or is_operand or _is_factor(after) or after.text == "!"
+
+
+def _is_factor(atom: Atom) -> bool:
+    is_punctuation = atom.text[:1] in ("", " ", ".")
+    return (
+        atom.kind in (*_VALUES, "open", "function") and atom.kind != "close" and not is_punctuation
+    )
+
+
+def _bracketed(atoms: Sequence[Atom], clear: re.Pattern[str]) -> str:
+    """Return an operand, in brackets unless its shape is one that is clear without them."""
+    depth, shape = 0, ""
+    for kind, text, _ in atoms:
+        if not depth and not text.startswith("!"):
+            is_differential = kind == "letter" and text[:1] in ("d", "∂", "Δ")
+            shape += "d" if is_differential else "√" if text[:1] == "√" else _SHAPES.get(kind, "?")
+        depth += (kind == "open") - (kind == "close" and not text.startswith("!"))
+    return joined(atoms) if clear.fullmatch(shape) and not depth else f"({joined(atoms)})"
+
+
+def _script(mark: str, atoms: Sequence[Atom]) -> tuple[str, bool]:
+    """Return a sub- or superscript, and whether Unicode has the small characters for it."""
+    text, small = joined(atoms, tight=True), _SCRIPTS[mark]
+    if all(character in small for character in text):
+        return "".join(small[character] for character in text), True
+    is_one = len(text) == 1 or (len(atoms) == 1 and text.isalnum())
+    return mark + (text if is_one else f"({text})"), False
+
+
+def _as_atom(grid: Grid) -> Atom:
+    if grid.fences == "lines":
+        text = "; ".join(" ".join(filter(None, row)) for row in grid.rows)
+    else:
+        cells = "; ".join(", ".join(filter(None, (c.rstrip(",") for c in r))) for r in grid.rows)
+        text = f"{{{cells}}}" if grid.fences == "{ " else cells.join(grid.fences).strip()
+    return Atom("group", text, grid)
+
+
+class _Reader:
+    def __init__(self, latex: str) -> None:
+        self._latex = latex
+        self._at = 0
+        self._depth = 0
+
+    def formula(self) -> list[Atom]:
+        rows = self._rows("")
+        if len(rows) == 1 and len(rows[0]) == 1:
+            return rows[0][0]
+        return [_as_atom(Grid([[joined(cell) for cell in row] for row in rows], "lines"))]
+
+    def _peek(self) -> str:
+        return token[0] if (token := _TOKEN.search(self._latex, self._at)) else ""
+
+    def _next(self, *, one_digit: bool = False) -> str:
+        if not (token := _TOKEN.search(self._latex, self._at)):
+            raise UnreadableError
+        text = token[0][0] if one_digit and token[0][0].isdigit() else token[0]
+        self._at = token.start() + len(text)
+        return text
+
+    def _rows(self, end: str) -> list[list[list[Atom]]]:
+        rows = [[self._until(end, "&", "\\\\")]]
+        while self._peek() != end:
+            if self._next() == "\\\\":
+                rows.append([])
+                spacing = _ROW_SPACING.match(self._latex, self._at)
+                self._at = spacing.end() if spacing else self._at
+            rows[-1].append(self._until(end, "&", "\\\\"))
+        if not any(map(any, rows)):
+            raise UnreadableError
+        return [row for row in rows if any(row)]
+
+    def _until(self, *ends: str) -> list[Atom]:
+        atoms: list[Atom] = []
+        while self._peek() not in ends:
+            token = self._next()
+            if token in _SCRIPTS:
+                kind, text, grid = atoms.pop() if atoms else Atom("letter", "")
+                script, is_small = _script(token, self._argument())
+                if kind == "fraction" or (kind == "loose" and text[0] in "√∛∜"):
+                    kind, text = "letter", f"({text})"
+                if grid:
+                    atoms.append(Atom(kind, text, grid))
+                    kind, text = "power" if token == "^" else kind, ""
+                kind = "loose" if not is_small and kind in ("letter", "number") else kind
+                atoms.append(Atom(kind, text + script))
+            elif token == "|":
+                atoms.append(Atom("close" if atoms and atoms[-1].kind in _VALUES else "open", "|"))
+            else:
+                atoms += self._atoms(token)
+        return atoms
+
+    def _argument(self) -> list[Atom]:
+        return self._atoms(self._next(one_digit=True))
+
+    def _group(self, end: str) -> list[Atom]:
+        atoms = self._until(end)
+        self._next()
+        return atoms
+
+    def _verbatim(self) -> str:
+        if not (match := _WORDS.match(self._latex, self._at)):
+            raise UnreadableError
+        self._at = match.end()
+        return re.sub(r"\\(.)", r"\1", match[1]).replace("\n", " ")
+
+    def _atoms(self, token: str) -> list[Atom]:
+        self._depth += 1
+        if self._depth > _DEEPEST or token in ("}", "&", "$", "#", "\\", *_SCRIPTS):
+            raise UnreadableError
+        if token == "{":
+            atoms = self._group("}")
+            atoms = [Atom("letter", ",")] if atoms == [Atom("comma", ",")] else atoms
+        elif token in _COMMANDS:
+            atoms = [Atom(*_COMMANDS[token])]
+        elif token.startswith("\\"):
+            atoms = self._command(token)
+        elif token in ("~", "'"):
+            atoms = [Atom("space", " ") if token == "~" else Atom("letter", "′")]
+        else:
+            atoms = [
+                Atom("number" if token[0].isdigit() else _CHARACTERS.get(token, "letter"), token)
+            ]
+        self._depth -= 1
+        return atoms
+
+    def _command(self, token: str) -> list[Atom]:
+        name = token[1:]
+        if _IGNORED.fullmatch(token):
+            return []
+        if _FONT.fullmatch(token):
+            atoms = self._argument()
+            is_word = all(atom.kind == "letter" for atom in atoms)
+            return [Atom("letter", joined(atoms))] if is_word else atoms
+        if _TEXT.fullmatch(token):
+            text = self._verbatim()
+            if name == "tag":
+                return [Atom("space", f"    ({text})")]
+            kind = "group" if " " in text.strip() else "letter"
+            return [Atom("function" if name == "operatorname" else kind, text)]
+        if _FRACTION.fullmatch(token):
+            above = _bracketed(self._argument(), _CLEAR_ABOVE)
+            return [Atom("fraction", f"{above}/{_bracketed(self._argument(), _CLEAR_BELOW)}")]
+        if name in symbols.ACCENTS:
+            text = joined(self._argument())
+            if len(text) == 1 or (name == "overline" and text.isalnum()):
+                return [Atom("letter", "".join(c + symbols.ACCENTS[name] for c in text))]
+            return [Atom("letter", f"{name}({text})")]
+        match name:
+            case "left" | "right":
+                fence = joined(self._argument())
+                return [Atom("open" if name == "left" else "close", fence.strip("."))]
+            case "sqrt":
+                return [self._root()]
+            case "boxed":
+                return [Atom("open", "⟦"), *self._argument(), Atom("close", "⟧")]
+            case "binom" | "dbinom" | "tbinom":
+                return [
+                    Atom("letter", f"C({joined(self._argument())}, {joined(self._argument())})")
+                ]
+            case "pmod":
+                return [Atom("space", f" (mod {joined(self._argument())})")]
+            case "mathbb":
+                text = joined(self._argument())
+                return [Atom("letter", symbols.DOUBLE_STRUCK.get(text, text))]
+            case "not":
+                struck = joined(self._argument()) + "\u0338"
+                return [Atom("relation", unicodedata.normalize("NFC", struck))]
+            case "begin":
+                return self._environment()
+        raise UnreadableError
+
+    def _root(self) -> Atom:
+        degree = []
+        if self._peek() == "[":
+            self._next()
+            degree = self._group("]")
+        sign = _ROOTS.get(joined(degree))
+        if sign is None:
+            script, is_small = _script("^", degree)
+            if not is_small:
+                raise UnreadableError
+            sign = f"{script}√"
+        under = self._argument()
+        is_bare = len(under) == 1 and under[0].kind in ("letter", "number")
+        text = joined(under)
+        is_bare = is_bare and (len(text) == 1 or text.isascii())
+        return Atom("loose", sign + (text if is_bare else f"({text})"))
+
+    def _environment(self) -> list[Atom]:
+        name = self._verbatim().rstrip("*")
+        if name not in _ENVIRONMENTS:
+            raise UnreadableError
+        if name == "array":
+            self._verbatim()
+        rows = self._rows("\\end")
+        self._next()
+        if self._verbatim().rstrip("*") != name:
+            raise UnreadableError
+        if name == "equation" and len(rows) == len(rows[0]) == 1:
+            return rows[0][0]
+        return [_as_atom(Grid([[joined(c) for c in row] for row in rows], _ENVIRONMENTS[name]))]

@@ -1,0 +1,130 @@
+"""Turns each kind of leaf into blocks, behind the markers of its quotes and lists."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Protocol
+
+from rich.segment import Segment
+from rich.style import Style
+
+from zeph_tui.ui.render.code import Code
+from zeph_tui.ui.render.flow import Draw, Flow, Framer
+from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inline import PROSE_CUTTER, inline
+from zeph_tui.ui.render.latex import LONGEST_FORMULA, displayed
+from zeph_tui.ui.render.lines import BLANK, Block, Line, broken, prefixed
+from zeph_tui.ui.render.outline import Leaf
+from zeph_tui.ui.render.table import Table
+
+_UNDERLINE = Style(underline=True)
+_LEAST_ROOM = 10  # Outer margins give way to leave the text this many cells.
+_QUOTE = "▎ "
+_FORMULA_INDENT = "  "
+# The outline may already have shortened one, depending on how the text arrived.
+_LONG_GAP = re.compile(r"(\n(?:[ \t]*+\n){2})(?:[ \t]*+\n)+")
+
+
+class _View(Protocol):
+    def blocks(self, text: str, /, *, finished: bool) -> list[Block]: ...
+
+
+class LeafView:
+    """A leaf as it grows. Blocks that stay the same keep their lines."""
+
+    def __init__(self, leaf: Leaf, inks: Inks, bar: Segment | None) -> None:
+        self._shape = leaf._replace(text="")
+        self._view = _view(leaf, inks, partial(_framed, self._shape, inks, bar))
+        self._shown: tuple[str, bool] | None = None
+        self._blocks: list[Block] = []
+
+    def suits(self, leaf: Leaf) -> bool:
+        return leaf[:-1] == self._shape[:-1]
+
+    def blocks(self, leaf: Leaf, *, finished: bool) -> list[Block]:
+        if (leaf.text, finished) != self._shown:
+            self._shown, text = (leaf.text, finished), leaf.text
+            if leaf.kind == "code_block":
+                text = _LONG_GAP.sub(r"\1", text)
+            self._blocks = self._view.blocks(text, finished=finished)
+        return self._blocks
+
+
+def _view(leaf: Leaf, inks: Inks, frame: Framer) -> _View:
+    match leaf.kind:
+        case "text":
+            style = inks.text if leaf.info == "p" else inks.heading
+            style += _UNDERLINE if leaf.info == "h1" else None
+            return _Prose(lambda text: inline(text, style, inks), frame)
+        case "fence" | "code_block":
+            return Code(next(iter(leaf.info.split()), "").lower(), inks, frame)
+        case "table":
+            return Table(inks, frame)
+        case "formula":
+            return _Formula(inks, frame)
+        case "hr":
+            return _Rule(inks, frame)
+    return _as_written(inks, frame)
+
+
+class _Prose:
+    def __init__(self, style: Callable[[str], list[Segment]], frame: Framer) -> None:
+        self._flow = Flow(PROSE_CUTTER, lambda text, _: style(text), frame, at_words=True)
+
+    def blocks(self, text: str, *, finished: bool) -> list[Block]:
+        return self._flow.blocks(text)
+
+
+def _as_written(inks: Inks, frame: Framer) -> _Prose:
+    return _Prose(lambda text: [Segment(text.replace("\t", "    "), inks.text)], frame)
+
+
+class _Formula:
+    def __init__(self, inks: Inks, frame: Framer) -> None:
+        self._inks = inks
+        self._frame = frame
+        self._source = _as_written(inks, frame)
+
+    def blocks(self, text: str, *, finished: bool) -> list[Block]:
+        if len(text) > LONGEST_FORMULA:
+            return self._source.blocks(text, finished=finished)
+
+        def draw(width: int) -> list[Line]:
+            room = width - len(_FORMULA_INDENT)
+            shown = Segment(displayed(text, room).replace("\t", "    "), self._inks.text)
+            return prefixed(broken([shown], room, at_words=True), Segment(_FORMULA_INDENT))
+
+        return [self._frame(draw, 0)]
+
+
+class _Rule:
+    def __init__(self, inks: Inks, frame: Framer) -> None:
+        self._block = frame(lambda width: [Line((Segment("─" * width, inks.border),))], 0)
+
+    def blocks(self, text: str, *, finished: bool) -> list[Block]:
+        return [self._block]
+
+
+def _framed(leaf: Leaf, inks: Inks, bar: Segment | None, draw: Draw, number: int) -> Block:
+    def lines(width: int) -> list[Line]:
+        width -= len(bar.text) if bar else 0
+        margins: list[tuple[int, str]] = []
+        for depth, (marker, _) in reversed(list(enumerate(leaf.containers))):
+            if margins and width - len(marker or _QUOTE) < _LEAST_ROOM:
+                break
+            width -= len(marker or _QUOTE)
+            margins.append((depth, marker))
+        lines, gap = draw(width), [BLANK] if leaf.gap and not number else []
+        for depth, marker in margins:
+            is_new = depth >= leaf.shared and not number
+            if marker:
+                first = Segment(marker, inks.accent) if is_new else Segment(" " * len(marker))
+                lines = prefixed(lines, first, copied=True)
+                gap = gap if is_new else prefixed(gap, first)
+            else:
+                quote = Segment(_QUOTE, inks.muted)
+                lines = prefixed(lines, quote, quote)
+                gap = gap if is_new else prefixed(gap, quote)
+        return prefixed(gap + lines, bar, bar) if bar else gap + lines
+
+    return Block(lines)

@@ -1,0 +1,142 @@
+"""Markdown that grows at its end, as a flat run of leaves: paragraphs, code, tables and the like.
+
+Only the last few lines are ever parsed again. A leaf that no later text can change is handed over
+and cut from the source, and a long one that is still open has its middle lines set aside.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from markdown_it.token import Token
+
+from zeph_tui.ui.render.parser import parse
+
+# A line's meaning can rest on the next one, as a table's header does.
+_LINES_TO_SETTLE = 2
+_OPENING_LINES = 2  # Enough to say what a leaf is.
+# markdown-it is quadratic on some input, so it is never given much.
+_SOME_LINES = re.compile(r"(?:.*+\n|.++){1,48}")
+_LIKE_A_TABLES_RULE = re.compile(r"[\s>|:]*-[\s|:-]*")
+
+
+class Container(NamedTuple):
+    """A quote, or an item of a list."""
+
+    marker: str  # A bullet or a number; a quote has none.
+    opener: str  # Source that opens one with the same indent.
+
+
+class Leaf(NamedTuple):
+    kind: str
+    info: str  # A fence's language, or a heading's tag.
+    gap: bool  # Whether a blank line stands before it.
+    containers: tuple[Container, ...]
+    shared: int  # How many of them the leaf before is in too.
+    text: str
+
+
+class _Placed(NamedTuple):
+    leaf: Leaf
+    start: int
+    end: int
+
+
+class Outline:
+    def __init__(self) -> None:
+        self.unsettled: list[Leaf] = []
+        # The source opens with an empty heading, which stands for all that has settled.
+        self._source = "#\n"
+        self._containers: tuple[Container, ...] = ()  # Those around that heading.
+        self._set_aside = ""  # The middle of the first unsettled leaf.
+
+    def extend(self, text: str) -> Iterator[Leaf]:
+        """Yield the leaves that this text settles."""
+        for piece in _SOME_LINES.findall(text):
+            self._source += piece
+            yield from self._settle()
+
+    def _settle(self) -> list[Leaf]:
+        lines = self._source.split("\n")
+        placed = list(_leaves(parse(self._source), self._containers))[1:]
+        leaves = [leaf for leaf, _, _ in placed]
+        if self._set_aside:
+            *opening, rest = leaves[0].text.split("\n", _opening_rows(leaves[0]))
+            leaves[0] = leaves[0]._replace(text="\n".join([*opening, self._set_aside + rest]))
+        done = sum(end + _LINES_TO_SETTLE < len(lines) for _, _, end in placed[:-1])
+        self.unsettled = leaves[done:]
+        tail = 1
+        if placed:
+            leaf, start, end = placed[-1]
+            tail = start + 1 if leaf.kind == "empty" else end
+        lines[tail:-1] = _without_long_gaps(lines[tail:-1])
+        if done:
+            self._set_aside = ""
+        if placed:
+            self._shorten(placed[done], lines)
+        if done:
+            leaf, _, end = placed[done - 1]
+            self._containers = leaf.containers[:-1] if leaf.kind == "empty" else leaf.containers
+            lines[:end] = ["".join(container.opener for container in self._containers) + "#"]
+        self._source = "\n".join(lines)
+        return leaves[:done]
+
+    def _shorten(self, placed: _Placed, lines: list[str]) -> None:
+        leaf, start, end = placed
+        first = start + _OPENING_LINES
+        last = min(end, len(lines) - 1) - _LINES_TO_SETTLE - 1
+        if last <= first or leaf.kind == "empty":
+            return
+        if leaf.kind == "text" and _LIKE_A_TABLES_RULE.fullmatch(lines[last]):
+            return  # The line that would come before it might pass for a header.
+        rows = leaf.text.split("\n")[_opening_rows(leaf) :]
+        if len(rows) > last - first and (leaf.kind != "code_block" or rows[last - first].strip()):
+            self._set_aside += "".join(f"{row}\n" for row in rows[: last - first])
+            del lines[first:last]
+
+
+def _without_long_gaps(lines: list[str]) -> list[str]:
+    """Keep two of each run of blank lines."""
+    runs = groupby(lines, lambda line: "".join(line.split()))
+    return [line for text, run in runs for line in islice(run, None if text.strip(">") else 2)]
+
+
+def _opening_rows(leaf: Leaf) -> int:
+    return _OPENING_LINES - (leaf.kind == "fence")
+
+
+def _leaves(tokens: list[Token], resumed: tuple[Container, ...]) -> Iterator[_Placed]:
+    containers: list[Container] = []
+    indents = [0]
+    shared, before = 0, 0
+    for n, token in enumerate(tokens):
+        kind, info, text = token.type, token.info, token.content
+        if kind in ("blockquote_open", "list_item_open"):
+            indents.append(token.meta.get("indent", 0))
+            is_resumed = not before and len(containers) < len(resumed)
+            width = indents[-1] - indents[-2]
+            containers.append(resumed[len(containers)] if is_resumed else _container(token, width))
+            if tokens[n + 1].nesting >= 0:
+                continue
+            kind, info = "empty", ""
+        elif kind in ("blockquote_close", "list_item_close"):
+            del containers[-1], indents[-1]
+            shared = min(shared, len(containers))
+            continue
+        elif kind in ("paragraph_open", "heading_open"):
+            kind, info, text = "text", token.tag, tokens[n + 1].content
+        elif token.nesting or kind == "inline":
+            continue
+        start, end = token.map or (0, 0)
+        if token.type == "list_item_open":
+            end = start + 1  # Not the blank line after it.
+        yield _Placed(Leaf(kind, info, start > before, tuple(containers), shared, text), start, end)
+        shared, before = len(containers), end
+
+
+def _container(token: Token, width: int) -> Container:
+    if token.type == "blockquote_open":
+        return Container("", "> ")
+    opener = "1" * min(width - 2, 9) + "." if width > 2 else "-"
+    return Container(f"{token.info}{token.markup} " if token.info else "• ", opener.ljust(width))
