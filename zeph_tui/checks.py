@@ -3,6 +3,7 @@
 Importing pydantic adds about a third to start-up, so schemas are plain dataclasses.
 """
 
+import unicodedata
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
@@ -30,11 +31,16 @@ class Check:
         return core_schema.no_info_plain_validator_function(self.function)
 
 
+def folded(word: str) -> str:
+    """Return a keyword without its letter case, stray spaces and full-width forms."""
+    return unicodedata.normalize("NFKC", word).strip().lower()
+
+
 def one_of(words: Collection[str]) -> Check:
     """Accept one of some words, in any letter case."""
 
     def check(value: object) -> str:
-        word = str(value).strip().lower()
+        word = folded(str(value))
         if word not in words:
             accepted = ", ".join(filter(None, words))
             raise ValueError(f"{value!r} is not one of {accepted}.{did_you_mean(word, words)}")

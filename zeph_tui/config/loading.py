@@ -5,6 +5,7 @@ from pathlib import Path
 
 from zeph_tui.catalog import HOSTS, check_entry
 from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL
+from zeph_tui.checks import folded
 from zeph_tui.config.folders import config_file
 from zeph_tui.config.providers import providers_from, type_of
 from zeph_tui.config.schema import ConfigFile, Settings
@@ -68,5 +69,5 @@ def _bad_names(settings: Settings) -> Iterator[tuple[Place, str]]:
     named += [(["presets", name, "provider"], p.provider) for name, p in settings.presets.items()]
     for place, name in named:
         if name and name.strip().lower() not in map(str.lower, known):
-            hint = did_you_mean(name, known)
+            hint = did_you_mean(folded(name), known)
             yield place, f"{name[:40]!r} is not a provider.{hint} Use {', '.join(known)}."

@@ -15,19 +15,19 @@ from zeph_tui.config.validation import Names
 
 def _share(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise ValueError(f"{value!r} is not a number from 0 to 1.")
+        raise ValueError(f"{value!r} is not a number from 0 to 1, unquoted.")
     return value
 
 
 def _temperature(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 2:
-        raise ValueError(f"{value!r} is not a number from 0 to 2.")
+        raise ValueError(f"{value!r} is not a number from 0 to 2, unquoted.")
     return value
 
 
 def _retries(value: object) -> int:
     if type(value) is not int or not 0 <= value <= 10:
-        raise ValueError(f"{value!r} is not a whole number from 0 to 10.")
+        raise ValueError(f"{value!r} is not a whole number from 0 to 10, unquoted.")
     return value
 
 

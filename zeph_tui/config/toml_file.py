@@ -8,7 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from zeph_tui.config.validation import Place, Problems, folded, respelled, validated
+from zeph_tui.checks import folded
+from zeph_tui.config.validation import Place, Problems, respelled, validated
 from zeph_tui.errors import UserError
 from zeph_tui.reading import as_text, encoding_of, look_alike_in
 
@@ -109,6 +110,8 @@ def _cause(text: str, error: ValueError) -> str:
     rest = line[int(at[2]) - 1 :] if at else ""
     if cause := look_alike_in(rest[:1]) or look_alike_in(line):
         return cause
+    if line.startswith("```"):
+        return " Remove the Markdown fence around it."
     if re.search(r"Unescaped|hex value|scalar value", str(error)):
         return " Put a path with backslashes in single quotes."
     if rest[:1].isalpha() and (not rest[0].isascii() or "Invalid value" in str(error)):

@@ -6,7 +6,7 @@ from functools import cache
 from types import UnionType
 from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 
-from zeph_tui.checks import Check
+from zeph_tui.checks import Check, folded
 from zeph_tui.config.values import read_flag, read_table, read_text
 from zeph_tui.errors import did_you_mean
 
@@ -63,10 +63,6 @@ def respelled(schema: Any, value: Any, problems: Problems, place: Place = ()) ->
         else:
             problems.append(((*place, given), f"{key} is set twice, in two spellings. Keep one."))
     return table
-
-
-def folded(key: str) -> str:
-    return key.strip().lower()
 
 
 def spelling_in(keys: Iterable[str], key: str) -> str:

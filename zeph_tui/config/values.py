@@ -3,6 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
+from zeph_tui.checks import folded
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.reasoning import ordered_efforts, parse_token_budget
 from zeph_tui.reasoning.levels import ADAPTIVE, AUTO, OFF, ON, budget_choice, budget_of, canonical
@@ -13,7 +14,7 @@ _YES, _NO = ("true", "yes", "on", "t", "y", "1"), ("false", "no", "off", "f", "n
 
 def read_word(value: object) -> str:
     """Return the stored spelling of a level or `budget:N`. Any other word passes unchecked."""
-    word = canonical(str(value))
+    word = canonical(folded(str(value)))
     return read_budget(word.removeprefix("budget:")) if word.startswith("budget:") else word
 
 
@@ -73,7 +74,7 @@ def read_text(value: object) -> str:
 
 
 def read_flag(value: object) -> bool:
-    word = str(value).strip().lower()
+    word = folded(str(value))
     if word not in (*_YES, *_NO):
         raise UserError("write true or false.")
     return word in _YES

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from zeph_tui.checks import folded
 from zeph_tui.config.files import PRIVATE, write_atomically
 from zeph_tui.config.loading import read_config, settings_in
 from zeph_tui.config.schema import ConfigFile, Settings
 from zeph_tui.config.toml_file import TomlFile
-from zeph_tui.config.validation import folded, spelling_in
+from zeph_tui.config.validation import spelling_in
 from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import budget_of, spoken
 

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from zeph_tui.checks import Check
-from zeph_tui.config.validation import Problems, folded, respelled, spelling_in
+from zeph_tui.checks import Check, folded
+from zeph_tui.config.validation import Problems, respelled, spelling_in
 from zeph_tui.config.values import read_choice, read_model_id
 from zeph_tui.errors import UserError
 from zeph_tui.providers.request import Attachment, media_type_of
@@ -52,6 +52,8 @@ class _Document:
 
 
 def _loaded(raw: bytes, name: str) -> Any:
+    if not raw.strip():
+        raise UserError(f"{name} is empty. {_ADVICE}")
     try:
         data = json.loads(as_text(raw, name), parse_constant=lambda _: None)
         json.dumps(data, ensure_ascii=False).encode()
