@@ -15,6 +15,19 @@ def test_a_dataclass_behaves_as_ever():
             user: str
             key: str = dataclasses.field(default="", repr=False, compare=False)
 
+        @dataclasses.dataclass(slots=True)
+        class Base:
+            """Documented, so that nothing reads its signature yet."""
+
+            items: list = dataclasses.field(default_factory=list)
+
+    class Derived(Base):
+        def __init__(self):
+            super().__init__(items=[self])
+
+    assert repr(Derived()).endswith("Derived(items=[...])") and Base() == Base([])
+    with pytest.raises(TypeError, match=r"Base\.__init__"):
+        Base(1, 2)
     assert vars(dataclasses) == before
     login = Login("a", "secret")
     assert repr(login).endswith("Login(user='a')")

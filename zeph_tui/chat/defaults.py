@@ -2,17 +2,22 @@
 
 from dataclasses import replace
 from itertools import count
+from typing import TYPE_CHECKING
 
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.chat.session import Session
 from zeph_tui.config import Provider, Settings, providers_from
 from zeph_tui.config.folders import config_file
 from zeph_tui.config.schema import KEY_FIELDS
-from zeph_tui.config.writing import Changes, effort_changes, save_default
+
+if TYPE_CHECKING:
+    from zeph_tui.config.writing import Changes
 
 
 def save_as_default(session: Session) -> str:
     """Save the provider, model and effort, and return what to tell the user."""
+    from zeph_tui.config.writing import effort_changes, save_default
+
     selection, launch = session.selection_for(), session.launch
     provider, file = selection.provider, launch.settings.file or config_file()
     name, changes = provider.name, {"model": provider.lasting_id(selection.model)}
@@ -40,7 +45,7 @@ def save_as_default(session: Session) -> str:
     return said
 
 
-def entry_for(provider: Provider, settings: Settings) -> tuple[str, Changes]:
+def entry_for(provider: Provider, settings: Settings) -> tuple[str, "Changes"]:
     """Return a name and keys for a provider at a new address. No entry is pointed elsewhere."""
     known, entry = providers_from(settings), provider.entry
     for other in known.values():

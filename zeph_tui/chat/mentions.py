@@ -7,9 +7,11 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
-_CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]+`", re.DOTALL | re.MULTILINE)
-_MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s"@][^\s"]*))')
-_BEING_TYPED = re.compile(r'(?<![^\s(])@("[^"]*|[^\s"@]*)$')
+from zeph_tui.patterns import compiled_late
+
+_CODE = compiled_late(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]+`", re.DOTALL | re.MULTILINE)
+_MENTION = compiled_late(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s"@][^\s"]*))')
+_BEING_TYPED = compiled_late(r'(?<![^\s(])@("[^"]*|[^\s"@]*)$')
 _PUNCTUATION = ".,;:!?)'，。？！、"
 # Those of everyday files that Python's own table lacks.
 _ENDINGS = re.findall(

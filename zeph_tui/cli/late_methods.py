@@ -1,27 +1,24 @@
-"""Compiling a dataclass's methods when they are first called, which most never are.
+"""Compiling a dataclass's methods when they are first used, which most never are.
 
 Python 3.11 and 3.12 compile up to six methods for each dataclass, one at a time and on every run.
-For Textual's classes and ours, that is a seventh of start-up. Later versions compile a class's
+For Textual's classes and ours, that is about a fifth of start-up. Later versions compile a class's
 methods together and lack the function that is wrapped here, so they are left alone.
 """
 
 import dataclasses
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cached_property, partial
 from typing import Any
 
 Method = Callable[..., Any]
-
-# Not __init__, whose signature is read.
-_LATE = ("__repr__", "__eq__", "__hash__", "__setattr__", "__delattr__")
 
 
 @contextmanager
 def late_dataclass_methods() -> Iterator[None]:
     module = vars(dataclasses)
     if create := module.get("_create_fn"):
-        module["_create_fn"] = partial(_create_late, create)
+        module["_create_fn"] = partial(_LateMethod, create)
     try:
         yield
     finally:
@@ -29,13 +26,24 @@ def late_dataclass_methods() -> Iterator[None]:
             module["_create_fn"] = create
 
 
-def _create_late(create: Callable[..., Method], name: str, *source: Any, **scope: Any) -> Method:
-    if name not in _LATE:
-        return create(name, *source, **scope)
-    compiled = cache(lambda: create(name, *source, **scope))
+class _LateMethod:
+    """Stands in a class for a method, and puts the real one there when it is looked up."""
 
-    def method(*arguments: Any) -> Any:
-        return compiled()(*arguments)
+    def __init__(self, create: Callable[..., Method], name: str, *source: Any, **scope: Any):
+        self.__name__ = name
+        self._create = partial(create, name, *source, **scope)
 
-    method.__name__ = name
-    return method
+    @cached_property
+    def _method(self) -> Method:
+        return self._create()
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        for holder in owner.__mro__:
+            if vars(holder).get(self.__name__) is self:
+                self._method.__qualname__ = f"{holder.__qualname__}.{self.__name__}"
+                setattr(holder, self.__name__, self._method)
+        return self._method.__get__(instance, owner)
+
+    def __call__(self, *arguments: Any) -> Any:
+        """`__repr__` is called by a wrapper, and never looked up."""
+        return self._method(*arguments)

@@ -11,15 +11,16 @@ from typing import Any, NamedTuple, TypeVar
 from zeph_tui.checks import folded
 from zeph_tui.config.validation import Place, Problems, respelled, validated
 from zeph_tui.errors import UserError
+from zeph_tui.patterns import compiled_late
 from zeph_tui.reading import as_text, encoding_of, look_alike_in
 
 T = TypeVar("T")
 
 _MOST_PROBLEMS = 20
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\]|\\.)*+"|'[^']*+')[ \t]*+"""
-_KEY_OR_HEADING = rf"[ \t]*+(\[)?({_PART}(?:\.{_PART})*+)(?(1)\]|=)"
+_KEY_OR_HEADING = compiled_late(rf"[ \t]*+(\[)?({_PART}(?:\.{_PART})*+)(?(1)\]|=)")
 # tomllib needs time and memory by the square of a key's depth.
-_TOO_DEEP = rf"(?:\.{_PART}){{32}}"
+_TOO_DEEP = compiled_late(rf"(?:\.{_PART}){{32}}")
 
 
 class TomlFile(NamedTuple):
@@ -95,7 +96,7 @@ class TomlFile(NamedTuple):
 
 
 def _loaded(text: str) -> dict[str, Any]:
-    if text.count(".") >= 32 and re.search(_TOO_DEEP, text):
+    if text.count(".") >= 32 and _TOO_DEEP.search(text):
         raise ValueError("a key has more than 32 parts")
     try:
         return tomllib.loads(text)
@@ -124,7 +125,7 @@ def _lines(text: str) -> list[tuple[int, tuple[str, ...], bool]]:
     """Return each key's and heading's line, which tomllib does not keep."""
     table, in_string, found = tuple[str, ...](), False, []
     for number, line in enumerate(text.split("\n"), 1):
-        if not in_string and (match := re.match(_KEY_OR_HEADING, line)):
+        if not in_string and (match := _KEY_OR_HEADING.match(line)):
             path = _path_of(match[2])
             table, path = (path, path) if match[1] else (table, table + path)
             found.append((number, path, bool(match[1])))
