@@ -17,7 +17,7 @@ def copiers() -> list[Copier]:
     has = os.environ.get
     # Over SSH the machine's own clipboard is not the user's. A forwarded display is.
     is_local = not (has("SSH_CONNECTION") or has("SSH_TTY"))
-    in_tmux = "Copied to tmux, which may pass it to the clipboard"
+    in_tmux = "Copied to tmux, which may pass it on"
     fitting = [
         (has("WAYLAND_DISPLAY"), Copier(("wl-copy", "--type", "text/plain"))),
         (is_local, Copier(("pbcopy",), variables=(("LC_ALL", "en_US.UTF-8"),))),

@@ -120,7 +120,10 @@ def test_suspending_under_a_shell(half_a_reply, run, home):
         terminal.type(f"sh -c 'echo $$ >pid; exec \"$@\"' - {app}\r")
         midway(terminal)
         for then in ("bg; fg", "kill %1"):
-            os.kill(int((home / "pid").read_text()), signal.SIGTSTP)
+            if "fg" in then:
+                terminal.type("\x1a")
+            else:
+                os.kill(int((home / "pid").read_text()), signal.SIGTSTP)
             terminal.wait_for("Stopped")
             assert terminal.left_on == []
             terminal.type(f"{then}\r")

@@ -1,3 +1,5 @@
+import sys
+
 from tests.support.chat import effort_in
 from tests.support.terminal import Terminal
 
@@ -38,3 +40,14 @@ def test_escape_codes_in_an_answer_do_not_reach_the_terminal(configure, server, 
     with Terminal("-p", "hi", "--provider", "box", "-m", "m", cwd=home) as terminal:
         assert terminal.exit_status() == 0
     assert terminal.output.decode().strip() == "a␛]52;c;eA==b"
+
+
+def test_a_paste_past_the_limit_stays_in_the_draft(configure, server, home):
+    lowered = "import zeph_tui.chat.attachments as a, sys; a.LONGEST_PROMPT = 999\n"
+    lowered += "from zeph_tui.cli import main; sys.exit(main())"
+    with Terminal("-m", "o3", cwd=home, program=[sys.executable, "-c", lowered]) as terminal:
+        terminal.wait_for("openai · o3")
+        terminal.type("See \x1b[200~" + "a line\r" * 200 + "\x1b[201~\r")
+        terminal.wait_for("the limit is 999")
+        terminal.wait_for(r"│ See \[")
+    assert server.received == []

@@ -38,13 +38,15 @@ class Terminal:
         termios.tcsetwinsize(child, (40, 100))
         self._modes = termios.tcgetattr(self._fd)
         self.type(typed_ahead)
+        # They would outrank the terminal's own size.
+        inherited = {k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES")}
         self._process = subprocess.Popen(
             [*(program or command()), *arguments],
             stdin=child,
             stdout=child,
             stderr=child,
             cwd=cwd,
-            env=os.environ | {"TERM": "xterm-256color", "PYTHONUTF8": "1", **variables},
+            env=inherited | {"TERM": "xterm-256color", "PYTHONUTF8": "1", **variables},
             start_new_session=True,
             preexec_fn=lambda: is_controlling and fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )

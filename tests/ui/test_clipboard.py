@@ -42,7 +42,7 @@ def copying(configure, home, monkeypatch):
 
 def test_over_ssh_only_the_terminal_is_asked(copying, home):
     with copying({"pbcopy": "cat >got"}, SSH_TTY="/dev/pts/9") as terminal:
-        terminal.wait_for("may not allow")
+        terminal.wait_for("which may copy it")
     assert b"\x1b]52;c;" + base64.b64encode(TEXT.encode()) in terminal.output
     assert not (home / "got").exists()
 

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 _PATIENCE_SECONDS = 5
 _FLASH_SECONDS = 4
-_BY_TERMINAL = "sent to the terminal, which may not allow copying"
 
 
 def code_blocks(markdown: str) -> list[str]:
@@ -46,7 +45,7 @@ def copy_text(app: "ChatApp", text: str) -> str:
     app.copy_to_clipboard(text)
     programs = [] if app.is_headless else copiers()
     if not programs:
-        return _BY_TERMINAL
+        return "sent to the terminal, which may copy it"
 
     def hand_over() -> None:
         outcome = _first_to_take(programs, text)
@@ -74,4 +73,4 @@ def _first_to_take(programs: Sequence[Copier], text: str) -> str:
                 check=True,
             )
             return program.success
-    return f"{programs[0].command[0]} failed. It was {_BY_TERMINAL}"
+    return f"{programs[0].command[0]} failed. The terminal may have copied it"
