@@ -44,7 +44,7 @@ _USAGE = "\n       ".join(
 _EXIT_STATUS = (
     "Exit status: 0 a whole answer, 1 the provider or the network failed, 2 a wrong argument "
     "or config, 3 cut at the output limit or refused by the model, 4 questions in place of an "
-    "answer, 130 interrupted."
+    "answer, 130 interrupted, and 143 or 129 after SIGTERM or SIGHUP."
 )
 
 
