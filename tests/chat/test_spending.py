@@ -1,8 +1,11 @@
+import asyncio
+import json
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from tests.support import streams
 from tests.support.chat import ask
 from zeph_tui.config.folders import chats_file
 from zeph_tui.store import browsing
@@ -69,3 +72,39 @@ def test_a_wrong_limit(limit, run, value):
     limit(f"day_usd = {value}")
     result = run(LINE)
     assert result.status == 2 and "spending.day_usd" in result.err and "dollars" in result.err
+
+
+async def test_a_turn_that_still_runs_counts_at_its_estimate(limit, start, server):
+    limit("day_usd = 1.5")
+    first, second = (start("gpt-oss-20b", provider="box") for _ in "12")
+    reply, has_begun = server.will(pause_after="think"), asyncio.Event()
+    turn = first.begin("hi")
+    running = asyncio.create_task(first.run(turn, lambda: turn.thinking and has_begun.set()))
+    await has_begun.wait()
+    assert "With $1.00 spent today" in (await ask(second)).problem
+    reply.resume.set()
+    await running
+    first.store.close()
+    assert (await ask(second)).stop == "end"
+
+
+def test_a_reply_that_ran_into_its_limit_is_learned_from(configure, run, server):
+    configure("[spending]\nturn_usd = 2", box=PRICED)
+    usage = {"usage": {"prompt_tokens": 1, "completion_tokens": 60_000}}
+    server.will(chunks=streams.sse(streams.chunk("length", content="So"), usage))
+    assert run(LINE).status == 3 and "about $60.00" in run(LINE).err
+
+
+def test_an_imported_chat_was_paid_for_elsewhere(limit, run):
+    limit("")
+    assert run(LINE).status == 0
+    chat = run("export --format json").json
+    chat["turns"][0]["cost"]["usd"] = 9
+    assert run("import", stdin=json.dumps(chat).encode()).status == 0
+    limit("day_usd = 5")
+    assert run(LINE).status == 0
+    for group, name in [("cost", "usd"), ("seconds", "first_word"), ("usage", "output")]:
+        for wrong in (-5, 10**400):
+            turn = chat["turns"][0] | {group: {name: wrong}}
+            result = run("import", stdin=json.dumps(chat | {"turns": [turn]}).encode())
+            assert result.status == 2 and f"{group}.{name}" in result.err

@@ -152,16 +152,17 @@ async def test_a_retry_counts_down_and_escape_cancels_it(launch, server):
     busy = passing_failure(529, "Overloaded")
     busy.headers["Retry-After"] = "100"
     server.will(busy)
-    async with launch() as user:
+    async with launch("claude-haiku-4-5") as user:
         await user.enter("What is 17 times 23?")
         await user.sees("Retry 1 of 4 in 9")
         await user.press("escape")
         await user.sees("Stopped.")
         assert len(server.received) == 1 and "Retry 1" not in user.screen
+        assert "$" not in user.screen
 
 
 async def test_thinking_that_is_marked_only_at_its_end_moves_out_of_the_answer(launch, server):
-    reply = server.will(thinking="", text="My plan </think> The result", pause_after="plan")
+    reply = server.will(thinking="", text="My plan\n</think>\n\nThe result", pause_after="plan")
     async with launch() as user:
         await user.enter("What is 17 times 23?")
         await user.sees("My plan")

@@ -97,6 +97,8 @@ async def test_tabs_and_a_lane_that_fails(launch, server):
         for _ in range(3):
             shown.append(("The answer." in user.screen, "this lane is refused" in user.screen))
             await user.press("right")
+        await user.press(str(shown.index((False, True)) + 1))
+        assert "no answer to keep" in user.status
         assert sorted(shown) == [(False, True), (True, False), (True, False)]
         await user.press("escape")
         await user.sees("The earlier answer stays.")
@@ -126,6 +128,7 @@ async def test_keeping_a_lane_that_still_streams_stops_the_other(launch, server)
         ("low 8k", "takes no token budget"),
         ("low hgih", "Did you mean high?"),
         ("low gpt-5.5:hgih", "Did you mean high?"),
+        ("low auto", "Name each once"),
         ("low LOW", "Name each once"),
         ("low", "takes 2 to 4"),
         ("low medium high auto off", "takes 2 to 4"),
@@ -187,7 +190,50 @@ async def test_an_effort_picked_while_it_asks_is_the_one_sent(launch, configure,
         await user.sees("Send it anyway?")
         await user.enter("/effort low")
         await user.press("enter")
-        await user.sees("Send it anyway?")
-        await user.press("enter")
-        await user.sees("The answer.")
+        await user.sees("tok/s")
         assert effort_in(server.body) == 2000
+        await user.enter("/compare low high")
+        await user.sees("Send it anyway?")
+        await user.enter("/model gpt-5.5")
+        await user.press("enter")
+        await user.sees("would cost about $0.06")
+        await user.press("enter")
+        await user.sees("Esc leaves")
+        assert [seen.body["model"] for seen in server.received[1:]] == ["gpt-5.5"] * 2
+
+
+@pytest.mark.parametrize("keys", [["ctrl+c", "enter"], [*"/new", "enter", "enter"]])
+async def test_keys_typed_past_the_question_send_nothing(launch, configure, server, keys):
+    configure("[spending]\nturn_usd = 0.001")
+    async with launch(HAIKU) as user:
+        await user.enter(PROMPT)
+        await user.sees("Send it anyway?")
+        await user.press(*keys)
+        assert "anyway?" not in user.screen and not (server.received or user.app.runner.busy)
+
+
+async def test_an_answer_that_makes_the_turn_dearer_is_asked_about_again(
+    launch, configure, server, home
+):
+    configure("[spending]\nturn_usd = 0.001")
+    (home / "big.txt").write_text("word " * 40_000)
+    async with launch(HAIKU) as user:
+        await user.enter("fix it")
+        await user.sees("about $0.0050")
+        await user.press("enter")
+        await user.sees("Before it guesses")
+        await user.enter("@big.txt ")
+        await user.sees("about $0.055")
+        assert len(server.received) == 1
+
+
+async def test_typing_on_after_the_command_decides_nothing(launch, server, monkeypatch):
+    monkeypatch.setattr("zeph_tui.ui.comparison._PAUSE_SECONDS", 1000)
+    async with launch() as user:
+        await user.ask(PROMPT)
+        for _ in "12":
+            server.will(pause_after="think")
+        await user.press(*"/compare low high", "enter", *"And ")
+        await user.sees("keeps one")
+        await user.enter("2 times that?")
+        assert user.draft == "And 2 times that?" and "keeps one" in user.screen

@@ -85,6 +85,7 @@ def test_clashes(keymap):
     found = keymap('model = "ctrl+p"')
     assert found.commands["ctrl+p"] == "model" and "ctrl+p" not in found.controls
     assert "takes Ctrl+P from earlier" in found.warning
+    assert not keymap('find = ["ctrl+f", "f5"]\nchar-right = "ctrl+f"').warning
     swapped = keymap('model = "f2"\nhistory = "Control + T"')
     assert (swapped.label("history"), swapped.warning) == ("Ctrl+T", "")
 

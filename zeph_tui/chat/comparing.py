@@ -44,10 +44,12 @@ async def plan(session: Session, lanes: Sequence[Lane]) -> list[Turn]:
     for lane in lanes:
         selection = session.selection_on(lane.model)
         turn = session.another_try(last, selection, lane.level)
+        turn.selection, _ = session.triager.resolved(turn.selection, turn.prompt, turn.parent)
         turn.contest = contest
         turns.append(turn)
-    if len({(turn.selection.title, turn.selection.choice) for turn in turns}) < len(turns):
-        raise UserError("Two of those are the same model at the same effort. Name each once.")
+    if len({(turn.selection.title, turn.selection.level) for turn in turns}) < len(turns):
+        raise UserError("Two of those come to the same model and effort. Name each once.")
+    await session.guard.estimate(turns)
     return turns
 
 

@@ -71,7 +71,7 @@ def is_cut(turn: Turn) -> bool:
     has_begun = bool(turn.text_parts or turn.thinking_parts)
     if turn.stop == "error":
         return has_begun and (turn.usage.output or 0) <= 1  # Anthropic opens with a count of 1.
-    return turn.stop in (None, "cancelled") and (has_begun or turn.was_sent)
+    return turn.stop in (None, "cancelled") and (has_begun or (turn.was_sent and not turn.retry))
 
 
 def usage_so_far(turn: Turn) -> Usage:

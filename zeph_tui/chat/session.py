@@ -18,7 +18,7 @@ from zeph_tui.chat.questions import Answers
 from zeph_tui.chat.receipt import receipt_of
 from zeph_tui.chat.restoring import setup_of
 from zeph_tui.chat.selection import Selection
-from zeph_tui.chat.spending import SpendingGuard
+from zeph_tui.chat.spending import Confirm, SpendingGuard, hold_to_limits
 from zeph_tui.chat.triager import Triager
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config import Provider, last_used
@@ -33,7 +33,6 @@ from zeph_tui.text import encodable
 
 _SAVE_SECONDS = 0.4
 AskUser = Callable[[Sequence[Question], str], Awaitable[Answers]]
-Confirm = Callable[[str], Awaitable[bool]]
 
 
 class Session:
@@ -198,12 +197,12 @@ class Session:
             self.triager.take_answers(turn, answers, learns=not chat.is_private)
             turn.selection = self.selection_for(turn.level)  # It may have changed meanwhile.
             await commit()
-            await self._hold_to_limits(turn, changed, confirm)
+            await hold_to_limits(self, turn, changed, confirm)
 
         try:
             await commit()  # The prompt is on disk before it leaves.
             if not turn.contest.id:  # A comparison is held to them as a whole.
-                await self._hold_to_limits(turn, changed, confirm)
+                await hold_to_limits(self, turn, changed, confirm)
             await self._exchange.carry_out(turn, changed, take_answers if ask_user else None)
         except ProviderError as error:
             turn.overflowed = is_overflow(error)
@@ -242,27 +241,6 @@ class Session:
         if turn.was_sent and (breach := breach_in(turn)):
             turn.warn(breach)
             self.breaches.note(turn.selection, saves=not chat.is_private)
-
-    async def _hold_to_limits(
-        self, turn: Turn, changed: Callable[[], None], confirm: Confirm | None
-    ) -> None:
-        """Ask before a turn passes a spending limit. With nobody to ask, refuse it."""
-        while self.guard.is_on:
-            held = self.selection
-            turn.selection, _ = self.triager.resolved(turn.selection, turn.prompt, turn.parent)
-            concern = await self.guard.concern([turn])
-            if not concern or turn.agreed_effort == (turn.selection.title, turn.selection.level):
-                return
-            if confirm is None:
-                raise UserError(f"{concern} Lower the effort, or raise the limit in the config.")
-            turn.activity = "Waiting for your answer"
-            changed()
-            if not await confirm(f"{concern} Send it anyway?"):
-                raise UserError(f"Not sent. {concern}")
-            turn.activity, turn.agreed_effort = "", (turn.selection.title, turn.selection.level)
-            if self.selection == held or turn.is_on_other_model:
-                return
-            turn.selection = self.selection_for(turn.level)  # It was changed meanwhile.
 
     def _remember_model(self, used: Selection) -> None:
         provider = used.provider

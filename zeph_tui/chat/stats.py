@@ -27,7 +27,7 @@ class Tally:
     median_cost_usd: float | None
     cost_usd: float | None
     unpriced_turns: int
-    estimated: tuple[str, ...]  # The names of the sums that hold an estimate.
+    estimated: tuple[str, ...]  # The names of the figures that hold an estimate.
     good: int
     bad: int
     comparisons: int  # Those in which a lane was kept.
@@ -86,7 +86,9 @@ def _tally(turns: Sequence[Figures], lanes: Sequence[Figures]) -> Tally:
     cost = total_of(turn.cost for turn in turns)
     rough = {
         "reasoning_tokens": any(turn.reasoning_estimate for turn in turns),
+        "median_reasoning_tokens": any(turn.reasoning_estimate for turn in whole),
         "cost_usd": cost.is_estimate,
+        "median_cost_usd": any(turn.usd_is_estimate for turn in whole),
     }
     return Tally(
         turns=len(turns),

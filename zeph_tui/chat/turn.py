@@ -85,7 +85,8 @@ class Turn:
     total_seconds: float | None = None
     ended: bool = False
     is_settled: bool = False  # Its cost and its warnings are final.
-    agreed_effort: tuple[str, str] | None = None  # At which it may pass a spending limit.
+    expected_usd: float | None = None  # Held against the spending limits while it runs.
+    agreed_usd: float = 0  # What the user let pass them.
     _stored: TurnRecord | None = None
     _began: float = field(default_factory=time.monotonic)
 
@@ -144,7 +145,7 @@ class Turn:
             warnings=tuple(self.warnings),
             usage=self.usage,
             reasoning_estimate=self.reasoning_estimate,
-            cost=self.cost,
+            cost=self.cost if self.is_settled else Cost(self.expected_usd, bool(self.expected_usd)),
             contest=self.contest,
             seconds=Seconds(self.first_token_seconds, self.first_word_seconds, self.total_seconds),
         )

@@ -50,5 +50,5 @@ def _compact(value: object) -> str:
 COMMANDS = (
     Command("request", "Show the next request and the last one", show_request),
     Command("help", "List commands and keys", lambda frontend, _: frontend.show_help(), key="f1"),
-    Command("quit", "Leave", lambda frontend, _: frontend.leave(), aliases=("exit",)),
+    Command("quit", "Leave", lambda frontend, _: frontend.leave(), aliases=("exit",), key="ctrl+q"),
 )

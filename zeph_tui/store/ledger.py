@@ -62,11 +62,11 @@ def every_turn(database: "Connection") -> list[Figures]:
     return [Figures(*row) for row in database.execute(f"{_FIGURES} ORDER BY turns.n")]
 
 
-def whole_answers(database: "Connection", provider: str, model: str) -> list[Figures]:
-    """Return the latest prompts that one model answered to the end."""
+def latest_answers(database: "Connection", provider: str, model: str) -> list[Figures]:
+    """Return the latest prompts that one model answered to the end, or to its limit."""
     rows = database.execute(
-        f"{_FIGURES} AND turns.provider = ? AND turns.model = ? AND stop = 'end'"
-        " AND kind = 'prompt' ORDER BY turns.n DESC LIMIT ?",
+        f"{_FIGURES} AND turns.provider = ? AND turns.model = ?"
+        " AND stop IN ('end', 'length') AND kind = 'prompt' ORDER BY turns.n DESC LIMIT ?",
         [provider, model, _RECENT],
     )
     return [Figures(*row) for row in rows]
@@ -81,11 +81,18 @@ def repeated_prompts(database: "Connection") -> Iterator[tuple[int, str, str]]:
     )
 
 
-def spent_since(database: "Connection", moment: datetime) -> float:
-    """Return the dollars spent since a time of the last two days, deleted chats included."""
+def spent_since(database: "Connection", moment: datetime, besides: str) -> float:
+    """Return the dollars since a time of the last two days, without one turn that still runs."""
     row = database.execute(
-        "SELECT (SELECT total(cost_usd) FROM receipts WHERE at >= ?1)"
+        "SELECT (SELECT total(cost_usd) FROM receipts WHERE at >= ?1 AND turn NOT IN"
+        " (SELECT n FROM turns WHERE stop IS NULL AND id = ?2))"
         " + (SELECT total(cost_usd) FROM deleted_costs WHERE at >= ?1)",
-        [stamp(moment)],
+        [stamp(moment), besides],
     ).fetchone()
     return float(row[0])
+
+
+def disown(database: "Connection", chat: str) -> None:
+    """Keep a chat that was paid for elsewhere out of the day's spending."""
+    turns = "SELECT turns.n FROM turns JOIN chats ON chats.n = chat WHERE chats.id = ?"
+    database.execute(f"UPDATE receipts SET at = '' WHERE turn IN ({turns})", [chat])

@@ -136,7 +136,7 @@ def _save_turn(database: "Connection", chat: int, turn: TurnRecord) -> None:
             json.dumps(log),
         ]
         database.execute("INSERT OR REPLACE INTO trajectory VALUES (?, ?, ?, ?, ?, ?, ?)", logged)
-    if turn.stop or turn.contest.id:
+    if turn.stop or turn.contest.id or turn.cost.usd:
         _save_receipt(database, number, turn, receipt)
     if turn.stop or not known:  # Not twice a second: indexing costs far more than saving.
         index_words(database, "turn_words", number, turn.prompt, turn.text)
@@ -145,10 +145,11 @@ def _save_turn(database: "Connection", chat: int, turn: TurnRecord) -> None:
 def _save_receipt(
     database: "Connection", number: int, turn: TurnRecord, counts: Mapping[str, object]
 ) -> None:
+    known = database.execute("SELECT at FROM receipts WHERE turn = ?", [number]).fetchone()
     values = {
         **counts,
         "turn": number,
-        "at": turn.created,
+        "at": known[0] if known else turn.created,
         "reasoning_estimate": _storable(turn.reasoning_estimate),
         "cost_usd": turn.cost.usd,
         "cost_is_estimate": turn.cost.is_estimate,

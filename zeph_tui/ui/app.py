@@ -40,7 +40,7 @@ _WARM_UP_DELAY = 0.1
 _RECALLED_PROMPTS = 50
 
 
-class ChatApp(BaseApp):
+class ChatApp(BaseApp, inherit_bindings=False):
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = "Composer"
 

@@ -8,7 +8,7 @@ from math import ceil
 from rich.text import Text
 
 from zeph_tui.catalog.ids import short_name
-from zeph_tui.chat.costs import Total, dollars
+from zeph_tui.chat.costs import Total
 from zeph_tui.chat.stats import Stats, Tally
 from zeph_tui.reasoning.levels import budget_of, canonical
 from zeph_tui.text import counted, one_line
@@ -25,13 +25,13 @@ def _wait(tally: Tally) -> str:
     return _UNKNOWN if tally.median_wait_seconds is None else seconds(tally.median_wait_seconds)
 
 
-def _tokens(tally: Tally, count: float | None) -> str:
-    mark = "~" * ("reasoning_tokens" in tally.estimated)
+def _tokens(tally: Tally, figure: str) -> str:
+    count, mark = getattr(tally, figure), "~" * (figure in tally.estimated)
     return _UNKNOWN if count is None else f"{mark}{count:,.0f}"
 
 
 def _each(tally: Tally) -> str:
-    return _UNKNOWN if tally.median_cost_usd is None else dollars(tally.median_cost_usd)
+    return str(Total(tally.median_cost_usd, "median_cost_usd" in tally.estimated)) or _UNKNOWN
 
 
 def _spent(tally: Tally) -> str:
@@ -43,7 +43,7 @@ def _spent(tally: Tally) -> str:
 _COLUMNS: dict[str, Callable[[Tally], str]] = {
     "turns": lambda tally: f"{tally.turns:,}",
     "wait": _wait,
-    "reasoning": lambda tally: _tokens(tally, tally.median_reasoning_tokens),
+    "reasoning": lambda tally: _tokens(tally, "median_reasoning_tokens"),
     "each": _each,
     "in all": _spent,
     "marks": lambda tally: f"+{tally.good} -{tally.bad}" if tally.good or tally.bad else "",
@@ -58,7 +58,7 @@ def stats_rows(stats: Stats, width: int, inks: Inks) -> list[Text]:
     spent = "cost unknown" if total.cost_usd is None else _spent(total)
     summary = [counted(total.turns, "turn"), spent]
     if total.reasoning_tokens is not None:
-        summary.append(f"{_tokens(total, total.reasoning_tokens)} reasoning tokens")
+        summary.append(f"{_tokens(total, 'reasoning_tokens')} reasoning tokens")
     legend = "Wait (to the first word), reasoning and each are medians. ~ estimate, + some unpriced"
     return [
         Text(" · ".join(summary), inks.strong),

@@ -1,6 +1,7 @@
 """Running a comparison, from the command to the answer that is kept."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -14,11 +15,14 @@ from zeph_tui.ui.frames import keep_drawing
 if TYPE_CHECKING:
     from zeph_tui.ui.app import ChatApp
 
+_PAUSE_SECONDS = 1
+
 
 class Comparison:
     def __init__(self, app: "ChatApp", lanes: Sequence[comparing.Lane]) -> None:
         self._app = app
         self._session = app.session
+        self._typing_until = 0.0
         self._kept: Turn | None = None
         self._streams: dict[Turn, asyncio.Task[None]] = {}
         self._worker: Worker[None] = app.run_worker(partial(self._run, lanes), name="comparison")
@@ -29,10 +33,20 @@ class Comparison:
 
     def keep(self, turn: Turn) -> None:
         """Stop the other lanes, and go back to the chat once this one has ended."""
-        if self._kept is None:
+        if turn.ended and not turn.text_parts:
+            self._app.flash("That lane has no answer to keep", 3)
+        elif self._kept is None:
             self._kept = turn
             comparing.keep(self._session, turn)
             self.stop(but=turn)
+
+    def take_typing(self, character: str) -> bool:
+        """Let someone who was typing when the lanes opened go on, until they pause."""
+        is_typing = time.monotonic() < self._typing_until
+        if is_typing:
+            self._typing_until = time.monotonic() + _PAUSE_SECONDS
+            self._app.composer.type_text(character)
+        return is_typing
 
     def stop(self, but: Turn | None = None) -> None:
         self.abandon(but)
@@ -62,15 +76,13 @@ class Comparison:
     async def _run(self, lanes: Sequence[comparing.Lane]) -> None:
         app, session = self._app, self._session
         try:
-            turns = await comparing.plan(session, lanes)
-            concern = await session.guard.concern(turns)
-            if concern and not await app.approval.confirm(f"{concern} Send it anyway?"):
-                raise UserError(f"Not sent. {concern}")
+            turns = await self._agreed(lanes)
         except UserError as error:
             app.complain(str(error))
             app.runner.end_comparison(hold_queue=False)
             return
         comparing.enter(session, turns)
+        self._typing_until = time.monotonic() + _PAUSE_SECONDS if app.composer.text else 0
         app.overlays.lanes.open(self, turns)
         arrived = asyncio.Event()
         async with asyncio.TaskGroup() as tasks:
@@ -80,6 +92,18 @@ class Comparison:
             await asyncio.wait(self._streams.values())
             drawing.cancel()
         app.window.call_back("The comparison is ready", max(t.total_seconds or 0 for t in turns))
+
+    async def _agreed(self, lanes: Sequence[comparing.Lane]) -> list[Turn]:
+        """Plan the lanes, and again if the model or the effort is changed before they go."""
+        session = self._session
+        while True:
+            held = (session.selection.title, session.selection.held)
+            turns = await comparing.plan(session, lanes)
+            concern = await session.guard.concern(turns)
+            if concern and not await self._app.approval.confirm(f"{concern} Send it anyway?"):
+                raise UserError(f"Not sent. {concern}")
+            if held == (session.selection.title, session.selection.held):
+                return turns
 
     async def _stream(self, turn: Turn, arrived: asyncio.Event) -> None:
         await self._session.run(turn, arrived.set)

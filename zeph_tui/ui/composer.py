@@ -89,13 +89,18 @@ class Composer(TextArea):
 
     # The readline keys: see keys.EDITING_KEYS. Undo and redo are the editor's own.
 
-    line_start = TextArea.action_cursor_line_start
-    line_end = TextArea.action_cursor_line_end
     char_left = TextArea.action_cursor_left
     char_right = TextArea.action_cursor_right
     word_left = TextArea.action_cursor_word_left
     word_right = TextArea.action_cursor_word_right
     delete_char = TextArea.action_delete_right
+
+    def line_start(self) -> None:
+        self.move_cursor((self.cursor_location[0], 0))
+
+    def line_end(self) -> None:
+        row = self.cursor_location[0]
+        self.move_cursor((row, len(self.document[row])))
 
     def cut_word_left(self) -> None:
         self._cut_to(self._fold_start() or self.get_cursor_word_left_location())

@@ -44,7 +44,9 @@ class Scope:
             del wanted[stranded[0]]
         for action, names in wanted.items():
             for other in (other for other in self.keys if other not in wanted):
-                if taken := [name for name in self.keys[other] if name in names]:
+                # Two actions that share a key by default take turns, so they do not clash.
+                gained = set(names).difference(self.keys[action])
+                if taken := [name for name in self.keys[other] if name in gained]:
                     self.keys[other] = [name for name in self.keys[other] if name not in taken]
                     advice = f"If that is meant, give {other} its own keys, or []."
                     problems.append(
@@ -69,7 +71,8 @@ class Scope:
         if not names and action in _NEEDED:
             raise UserError("it needs a key.")
         for other, theirs in earlier.items():
-            if shared := [name for name in names if name in theirs]:
+            by_default = set(self.keys[action]).intersection(self.keys[other])
+            if shared := [name for name in names if name in theirs and name not in by_default]:
                 raise UserError(f"{key_label(shared[0])} clashes with {other}.")
         return list(dict.fromkeys(names))
 

@@ -91,7 +91,7 @@ PANEL_KEYS = {
     ),
     "In a comparison": (
         ("1 to 4", "Keep that answer"),
-        ("Left, Right", "The lane; Enter keeps it"),
+        ("Left, Right", "The lane; once all have ended, Enter keeps it"),
         ("Up, Down, PgUp, PgDn", "Scroll every lane"),
         ("t", "Unfold or fold the thinking"),
         ("Esc", "Stop the lanes; again, leave with the earlier answer"),

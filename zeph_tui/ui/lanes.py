@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _NARROWEST_LANE = 30
 _DIVIDER = " │ "
-_STEPS = {"left": -1, "h": -1, "shift+tab": -1, "right": 1, "l": 1, "tab": 1}
+_STEPS = {"left": -1, "shift+tab": -1, "right": 1, "tab": 1}
 _STATES = {None: "…", "end": "", "error": " failed", "cancelled": " stopped"}
 
 
@@ -74,7 +74,9 @@ class Lanes(Overlay):
         """Bring the lanes up to date with their turns. Return whether any text was new."""
         news = [lane.reply.update(following=lane.viewport.top is None) for lane in self._lanes]
         is_streaming = not all(lane.turn.ended for lane in self._lanes)
-        keys = f"1-{len(self._lanes)} keeps one · ←→ lane · ↑↓ scroll · t thinking"
+        is_decided = any(lane.turn.contest.won for lane in self._lanes)
+        keep = "Kept, once it ends" if is_decided else f"1-{len(self._lanes)} keeps one"
+        keys = f"{keep} · ←→ lane · ↑↓ scroll · t thinking"
         self.set_hints(f"{keys} · Esc {'stops' if is_streaming else 'leaves'}")
         self._redraw()
         return any(news)
@@ -82,10 +84,14 @@ class Lanes(Overlay):
     def take_key(self, event: events.Key) -> None:
         key, comparison, lanes = event.key, self._comparison, self._lanes
         assert comparison is not None
+        if event.is_printable and comparison.take_typing(event.character or ""):
+            return
         if key in ("escape", "ctrl+c"):
             comparison.stop() if comparison.is_streaming else comparison.leave()
-        elif key == "enter" or key in [str(n + 1) for n in range(len(lanes))]:
-            self._index = self._index if key == "enter" else int(key) - 1
+        elif key in [str(n + 1) for n in range(len(lanes))]:
+            self._index = int(key) - 1
+            comparison.keep(lanes[self._index].turn)
+        elif key == "enter" and not comparison.is_streaming:
             comparison.keep(lanes[self._index].turn)
         elif key in _STEPS:
             self._index = (self._index + _STEPS[key]) % len(lanes)
@@ -149,7 +155,7 @@ class Lanes(Overlay):
             else (f" {name} ", style)
         )
         cost = total_of([turn.cost])
-        state = _STATES.get(turn.stop, " cut") + (f" {cost}" if cost.usd is not None else "")
+        state = " kept" * turn.contest.won + _STATES.get(turn.stop, " cut") + f" {cost}".rstrip()
         return Text.assemble(title, (state, inks.muted))
 
     def _tab_bar(self, tabs: list[Text], width: int) -> Text:

@@ -11,7 +11,7 @@ from rich.text import Text
 from textual import events
 
 from zeph_tui.chat import Selection, Session
-from zeph_tui.chat.costs import dollars
+from zeph_tui.chat.costs import total_of
 from zeph_tui.chat.track_record import Usual, track_record
 from zeph_tui.commands.models import switch
 from zeph_tui.providers.events import Json
@@ -171,10 +171,10 @@ class Picker(Overlay):
     ) -> Iterator[Text]:
         """Draw the levels, each over the user's median wait and cost at it."""
         record, inks = self._records.get(selection.title, {}), self._inks
-        usual = [record.get(stop, Usual(0, None, None, None)) for stop in stops]
+        usual = [record.get(stop, Usual()) for stop in stops]
         figures = {
             "wait": ["" if u.wait is None else seconds(u.wait) for u in usual],
-            "cost": ["" if u.usd is None else dollars(u.usd) for u in usual],
+            "cost": [str(total_of([u.cost])) for u in usual],
         }
         rows = {"effort": [self._stop(stop, selection.choice, stop in breaches) for stop in stops]}
         rows |= {

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 from rich.text import Text
 
@@ -31,7 +32,12 @@ class Question(Panel):
 
     async def confirm(self, text: str) -> bool:
         answer = asyncio.Future[bool]()
-        self.ask(text, lambda: answer.set_result(True), lambda: answer.set_result(False))
+
+        def settle(agrees: bool) -> None:
+            if not answer.done():  # A key typed ahead can come after the turn was stopped.
+                answer.set_result(agrees)
+
+        self.ask(text, partial(settle, True), partial(settle, False))
         mine = self._agree
         try:
             return await answer

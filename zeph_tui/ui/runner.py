@@ -122,6 +122,7 @@ class TurnRunner:
 
     def stop(self, *, hold_queue: bool = False) -> None:
         """End the reply now, keeping what arrived."""
+        self._app.approval.close()
         if self._comparison:
             self._comparison.leave(hold_queue=hold_queue)
             return
