@@ -184,7 +184,7 @@ def test_a_full_disk_is_named():
 
 
 @pytest.mark.parametrize(
-    "line", ["triage", "triage --jsonl", "import", "doctor --config /dev/zero"]
+    "line", ["-p hi", "triage", "triage --jsonl", "import", "doctor --config /dev/zero"]
 )
 def test_an_endless_input_is_refused(line, home):
     with open("/dev/zero", "rb") as zeros, (home / "out").open("wb") as output:  # noqa: PTH123

@@ -17,6 +17,12 @@ def test_triage_reads_what_any_shell_pipes(run_bare, encoding, end):
         assert run_bare(line, stdin=text.replace("\n", end).encode(encoding)) == clean
 
 
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_a_prompt_from_any_shell(run, encoding):
+    result = run("-p why -m o3 --dry-run", stdin="naïve\r\n索引\r\n".encode(encoding))
+    assert result.json["body"]["input"][0]["content"] == "why\n\nnaïve\n索引"
+
+
 @pytest.mark.parametrize(("raw", "words"), [(b"caf\xe9", "UTF-8"), (b"\x7fELF\0\0", "binary")])
 def test_what_is_not_text_is_refused(run_bare, raw, words):
     result = run_bare("triage", stdin=raw)

@@ -13,8 +13,9 @@ from zeph_tui.chat.optional_fields import temperature_notice
 from zeph_tui.chat.receipt import receipt_of
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
+from zeph_tui.cli.piped import prompt_with_piped
 from zeph_tui.cli.readiness import settle
-from zeph_tui.errors import ProviderError, UserError
+from zeph_tui.errors import ProviderError
 from zeph_tui.providers.events import Json
 
 _STATUS = {
@@ -58,7 +59,7 @@ class _Progress:
 
 def run_headless(session: Session, arguments: Arguments) -> int:
     # Piped text is data: an @ in it names no file.
-    prompt = Prompt(_prompt(arguments.prompt), read_attachments(arguments.prompt))
+    prompt = Prompt(prompt_with_piped(arguments.prompt), read_attachments(arguments.prompt))
     warnings = list(session.launch.opening.warnings)
     warnings += session.store.take_warnings()
     if session.turns and session.turns[-1].left_out:
@@ -123,19 +124,6 @@ async def _settle(session: Session, warnings: list[str], *, sending: bool) -> No
     if adjustment := session.selection.adjustment:
         warnings.append(adjustment)
         notice(adjustment)
-
-
-def _prompt(argument: str) -> str:
-    piped = ""
-    if sys.stdin and not sys.stdin.isatty():
-        try:
-            piped = sys.stdin.buffer.read().decode("utf-8-sig").rstrip("\r\n")
-        except UnicodeDecodeError:
-            raise UserError("The piped input is not UTF-8 text. Convert it first.") from None
-    prompt = "\n\n".join(part for part in (argument, piped) if part.strip())
-    if not prompt:
-        raise UserError('-p needs a prompt: give one, as in -p "why?", or pipe it in.')
-    return prompt
 
 
 def _write_json(value: Json, indent: int | None = None) -> None:

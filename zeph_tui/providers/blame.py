@@ -1,25 +1,25 @@
 """What an error is about. Wording changes; statuses and the names of fields do not."""
 
-import re
 from http import HTTPStatus
 
 from zeph_tui.errors import ProviderError
+from zeph_tui.patterns import compiled_late
 
-_THINKING_FIELD = re.compile(r"think|reasoning|effort|budget|output_config")
+_THINKING_FIELD = compiled_late(r"think|reasoning|effort|budget|output_config")
 # Where those words name no field.
-_IN_PASSING = re.compile(r"https?://\S+|(?:reasoning|thinking) (?:models?|blocks?)\b")
+_IN_PASSING = compiled_late(r"https?://\S+|(?:reasoning|thinking) (?:models?|blocks?)\b")
 # Fields and parts of the history that an error may name beside a thinking one.
-_OTHER_FIELD = re.compile(
+_OTHER_FIELD = compiled_late(
     r"(?<!reasoning\.)max_?(?:output|completion)?_?tokens|num_(?:ctx|predict)"
     r"|\b(?:messages|input|contents)[.\[]|\bitem\b|signature|encrypted|redacted"
     r"|reasoning_(?:content|details|format)|summar|display|include_?thoughts"
     r"|temperature|top_?[pk]\b|context|too long|billing|credit|quota|spend|exceeded"
 )
-_OVERFLOW = re.compile(
+_OVERFLOW = compiled_late(
     r"context[ _](?:length|size|window|limit)|(?:prompt|input) (?:is )?too long|prompt length"
     r"|input token count|maximum model length|reduce the length"
 )
-_OTHER_CODE = re.compile(r"prompt|model|content|policy|context|quota|billing|key")
+_OTHER_CODE = compiled_late(r"prompt|model|content|policy|context|quota|billing|key")
 
 
 def blames_thinking(error: ProviderError, model: str) -> bool:

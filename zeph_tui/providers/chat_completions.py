@@ -1,4 +1,4 @@
-"""OpenAI-compatible Chat Completions, over httpx.
+"""OpenAI-compatible Chat Completions, over plain HTTP.
 
 Not through the openai SDK, which would send its account headers to any host.
 """

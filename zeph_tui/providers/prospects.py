@@ -6,30 +6,31 @@ from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
 
+from zeph_tui.patterns import compiled_late
 from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
 
 OVERLOADED = 529
 _NEVER_HEALS = (HTTPStatus.NOT_IMPLEMENTED, HTTPStatus.HTTP_VERSION_NOT_SUPPORTED)
 # What an error inside a stream would have been as a status, by its code or type.
 _STATUS_BY_NAME = (
-    (re.compile(r"overloaded"), OVERLOADED),
-    (re.compile(r"rate_limit|too_many_requests|resource_exhausted"), 429),
-    (re.compile(r"unavailable"), 503),
-    (re.compile(r"\btimeout|deadline_exceeded"), 504),
-    (re.compile(r"\b(?:api_error|server_error|server|internal\w*)\b"), 500),
+    (compiled_late(r"overloaded"), OVERLOADED),
+    (compiled_late(r"rate_limit|too_many_requests|resource_exhausted"), 429),
+    (compiled_late(r"unavailable"), 503),
+    (compiled_late(r"\btimeout|deadline_exceeded"), 504),
+    (compiled_late(r"\b(?:api_error|server_error|server|internal\w*)\b"), 500),
 )
-_BUSY = re.compile(r"overloaded|server (?:is )?busy|temporarily unavailable")
-_SPENT_CODE = re.compile(
+_BUSY = compiled_late(r"overloaded|server (?:is )?busy|temporarily unavailable")
+_SPENT_CODE = compiled_late(
     r"insufficient_(?:quota|balance)|billing|payment_required|(?:spend|usage)_limit"
     r"|credit_balance|budget_exceeded|exceeded_current_quota"
 )
 # xAI, Ollama and some gateways have no code for it.
-_SPENT_WORDS = re.compile(
+_SPENT_WORDS = compiled_late(
     r"available credits|credit balance|credits are depleted|(?:out of|no) credits"
     r"|insufficient (?:credit|balance|funds|quota)|spend(?:ing)? (?:limit|cap)|usage limit"
 )
-_BY_THE_DAY = re.compile(r"per[- ]?(?:day|week|month)|daily|weekly|monthly")
-_NUMBER = re.compile(r"\s*([0-9]{1,15}(?:\.[0-9]*)?)s?\s*")
+_BY_THE_DAY = compiled_late(r"per[- ]?(?:day|week|month)|daily|weekly|monthly")
+_NUMBER = compiled_late(r"\s*([0-9]{1,15}(?:\.[0-9]*)?)s?\s*")
 
 
 def error_in(payload: object) -> object:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from zeph_tui.patterns import compiled_late
+
 _PREFIXED = (
     r"sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}",  # Anthropic, OpenAI, OpenRouter, DeepSeek
     r"(?:gsk_|xai-|hf_|npm_|gh[pousr]_|dop_v1_|shpat_|whsec_)[A-Za-z0-9]{20,}",
@@ -22,7 +24,7 @@ _ASSIGNED = (
 )
 # In each, the one group is the secret.
 _SHAPES = tuple(
-    re.compile(pattern, re.ASCII)
+    compiled_late(pattern, re.ASCII)
     for pattern in (
         # The second form is a key that was pasted without its last line.
         rf"(-----BEGIN{_PEM}(?:(?:[^-]|-(?!----)){{1,16000}}+-----END{_PEM}"

@@ -19,10 +19,12 @@ from zeph_tui.providers.request import Attachment, media_type_of
 from zeph_tui.reading import as_text, look_alike_in
 from zeph_tui.store import loading
 from zeph_tui.store.export import FORMAT, VERSION, exported
+from zeph_tui.store.ledger import disown
 from zeph_tui.store.records import ChatRecord, Setup, StoredChat, TurnRecord, new_id, stamp
 from zeph_tui.store.saving import save_chat
 
 LARGEST_EXPORT = 200_000_000
+_LARGEST_FIGURE = 2**53
 _ADVICE = "import reads what zeph-tui export --format json writes."
 
 
@@ -132,6 +134,12 @@ def _checked(turn: TurnRecord, earlier: Collection[str]) -> TurnRecord:
     if not turn.prompt.strip():
         raise ValueError("its prompt is empty")
     _level(turn.effort.picked)
+    figures = {"reasoning_estimate": turn.reasoning_estimate, "effort.budget": turn.effort.budget}
+    for group in ("usage", "seconds", "cost"):
+        figures |= {f"{group}.{name}": n for name, n in vars(getattr(turn, group)).items()}
+    for name, figure in figures.items():
+        if not 0 <= (figure or 0) < _LARGEST_FIGURE:
+            raise ValueError(f"{name} is negative, or too large to be true")
     files = []
     for file in turn.attachments:
         data = base64.b64decode(file.data, validate=True)
@@ -155,4 +163,5 @@ def add_chat(database: Connection, chat: StoredChat, keys: Collection[str]) -> t
             return record.id, False
         record = replace(record, id=new_id())
     save_chat(database, StoredChat(record, chat.turns), keys)
+    disown(database, record.id)
     return record.id, True

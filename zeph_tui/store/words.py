@@ -2,8 +2,10 @@
 
 import re
 
+from zeph_tui.patterns import compiled_late
+
 # Scripts without spaces. Each character is indexed as a word, and searched for as a phrase.
-_UNSPACED = re.compile(
+_UNSPACED = compiled_late(
     "([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff])"
 )
 _MOST_WORDS = 16
