@@ -7,7 +7,8 @@ from zeph_tui.ui.render.markdown import markdown_lines
 from zeph_tui.ui.theme import load_theme
 
 PARTS = r"""x 2 + - = | ( ) [ ] { } {} ^ _ & \\ , ! . \frac \sqrt \left \right \text \boxed \not
-\sin \sum \hat \mathbb \mathrm \, \end{cases} \begin{cases} \begin{pmatrix}1\\2\end{pmatrix}"""
+\operatorname{} \sin \sum \hat \mathbb \mathrm \,
+\end{cases} \begin{cases} \begin{pmatrix}1\\2\end{pmatrix}"""
 
 
 def shown(source, width=100):

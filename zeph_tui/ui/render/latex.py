@@ -5,7 +5,8 @@ from itertools import zip_longest
 
 from rich.cells import cell_len
 
-from zeph_tui.ui.render.latex_reader import Grid, UnreadableError, atoms_of, joined, spaced
+from zeph_tui.ui.render.latex_atoms import Grid, joined, spaced
+from zeph_tui.ui.render.latex_reader import UnreadableError, atoms_of
 
 LONGEST_FORMULA = 4000
 

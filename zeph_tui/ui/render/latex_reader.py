@@ -5,10 +5,20 @@ pylatexenc and flatlatex both guess: they drop unknown commands or a numerator's
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import NamedTuple
 
 from zeph_tui.ui.render import latex_symbols as symbols
+from zeph_tui.ui.render.latex_atoms import (
+    CLEAR_ABOVE,
+    CLEAR_BELOW,
+    SCRIPTS,
+    VALUES,
+    Atom,
+    Grid,
+    as_atom,
+    bracketed,
+    joined,
+    scripted,
+)
 
 _DEEPEST = 30
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+(?:[.,]\d+)*|\S", re.DOTALL)
@@ -50,111 +60,16 @@ _ENVIRONMENTS = {
     "Vmatrix": "‖‖",
 }
 _ROOTS = {"": "√", "2": "√", "3": "∛", "4": "∜"}
-_SCRIPTS = {"^": symbols.SUPERSCRIPTS, "_": symbols.SUBSCRIPTS}
 _WORDS = re.compile(r"\s*\{((?:[^{}\\$]|\\[%$&#_{} ])*)\}")
 _ROW_SPACING = re.compile(r"\[[\d.]+[a-z]{2}\]")
-# An operand's shape: x a letter or number, ( anything in brackets, f a function, d as in dx.
-_SHAPES = {"letter": "x", "number": "x", "open": "(", "function": "f"}
-_CLEAR_ABOVE = re.compile(r"(?:[xd(]|f\()+|√")
-_CLEAR_BELOW = re.compile(r"[xd(√]|dx|f\(")
-_VALUES = ("letter", "number", "close", "fraction", "loose", "group", "power")
 
 
 class UnreadableError(Exception):
     pass
 
 
-class Grid(NamedTuple):
-    rows: list[list[str]]
-    fences: str  # The brackets on either side, or "lines" for equations that are lined up.
-
-
-class Atom(NamedTuple):
-    """A `loose` one has no clear end, like √2. A `group` has parts. A `power` follows a matrix."""
-
-    kind: str
-    text: str
-    grid: Grid | None = None
-
-
 def atoms_of(latex: str) -> list[Atom]:
     return _Reader(latex).formula()
-
-
-def joined(atoms: Sequence[Atom], *, tight: bool = False) -> str:
-    return "".join(spaced(atoms, tight=tight)).strip()
-
-
-def spaced(atoms: Sequence[Atom], *, tight: bool = False) -> list[str]:
-    """Return each atom's text, with the spaces and brackets that its neighbours call for."""
-    texts: list[str] = []
-    edge, gap = Atom("", ""), "" if tight else " "
-    for before, atom, after in zip([edge, *atoms], atoms, [*atoms[1:], edge], strict=False):
-        kind, text, _ = atom
-        follows_value = before.kind in _VALUES
-        if kind == "fraction":
-            if before.kind == "number" and text.replace("/", "").isdecimal():
-                text = f" {text}"
-            elif _is_tied(before, after):
-                text = f"({text})"
-        elif kind == "relation" or (kind == "operator" and follows_value):
-            pad = " " if text.isalpha() else gap
-            text = f"{pad}{text}{pad * (kind != 'relation' or after.kind != 'relation')}"
-            text = text.lstrip() if kind == before.kind == "relation" else text
-        elif kind == "comma":
-            text += gap
-        elif kind == "function":
-            is_call = after.kind in ("open", "close", "comma") and text[0].isalpha()
-            text = f"{' ' * follows_value}{text}{' ' * (not is_call or text.endswith(')'))}"
-        elif kind == "loose" and _is_factor(after):
-            text += " "
-        if texts and texts[-1].endswith(" ") and not text.startswith("  "):
-            text = text.lstrip()
-        texts.append(text)
-    return texts
-
-
-def _is_tied(before: Atom, after: Atom) -> bool:
-    """Tell whether a fraction between these would seem to take one of them in."""
-    touches = before.kind in _VALUES and not before.text.endswith(" ")
-    is_operand = before.text == "÷" or (before.kind == "function" and before.text[0].isalpha())
-    return touches or is_operand or _is_factor(after) or after.text == "!"
-
-
-def _is_factor(atom: Atom) -> bool:
-    is_punctuation = atom.text[:1] in ("", " ", ".")
-    return (
-        atom.kind in (*_VALUES, "open", "function") and atom.kind != "close" and not is_punctuation
-    )
-
-
-def _bracketed(atoms: Sequence[Atom], clear: re.Pattern[str]) -> str:
-    """Return an operand, in brackets unless its shape is one that is clear without them."""
-    depth, shape = 0, ""
-    for kind, text, _ in atoms:
-        if not depth and not text.startswith("!"):
-            is_differential = kind == "letter" and text[:1] in ("d", "∂", "Δ")
-            shape += "d" if is_differential else "√" if text[:1] == "√" else _SHAPES.get(kind, "?")
-        depth += (kind == "open") - (kind == "close" and not text.startswith("!"))
-    return joined(atoms) if clear.fullmatch(shape) and not depth else f"({joined(atoms)})"
-
-
-def _script(mark: str, atoms: Sequence[Atom]) -> tuple[str, bool]:
-    """Return a sub- or superscript, and whether Unicode has the small characters for it."""
-    text, small = joined(atoms, tight=True), _SCRIPTS[mark]
-    if all(character in small for character in text):
-        return "".join(small[character] for character in text), True
-    is_one = len(text) == 1 or (len(atoms) == 1 and text.isalnum())
-    return mark + (text if is_one else f"({text})"), False
-
-
-def _as_atom(grid: Grid) -> Atom:
-    if grid.fences == "lines":
-        text = "; ".join(" ".join(filter(None, row)) for row in grid.rows)
-    else:
-        cells = "; ".join(", ".join(filter(None, (c.rstrip(",") for c in r))) for r in grid.rows)
-        text = f"{{{cells}}}" if grid.fences == "{ " else cells.join(grid.fences).strip()
-    return Atom("group", text, grid)
 
 
 class _Reader:
@@ -167,7 +82,7 @@ class _Reader:
         rows = self._rows("")
         if len(rows) == 1 and len(rows[0]) == 1:
             return rows[0][0]
-        return [_as_atom(Grid([[joined(cell) for cell in row] for row in rows], "lines"))]
+        return [as_atom(Grid([[joined(cell) for cell in row] for row in rows], "lines"))]
 
     def _peek(self) -> str:
         return token[0] if (token := _TOKEN.search(self._latex, self._at)) else ""
@@ -195,10 +110,10 @@ class _Reader:
         atoms: list[Atom] = []
         while self._peek() not in ends:
             token = self._next()
-            if token in _SCRIPTS:
+            if token in SCRIPTS:
                 kind, text, grid = atoms.pop() if atoms else Atom("letter", "")
-                script, is_small = _script(token, self._argument())
-                if kind == "fraction" or (kind == "loose" and text[0] in "√∛∜"):
+                script, is_small = scripted(token, self._argument())
+                if kind == "fraction" or (kind == "loose" and text.startswith(("√", "∛", "∜"))):
                     kind, text = "letter", f"({text})"
                 if grid:
                     atoms.append(Atom(kind, text, grid))
@@ -206,7 +121,7 @@ class _Reader:
                 kind = "loose" if not is_small and kind in ("letter", "number") else kind
                 atoms.append(Atom(kind, text + script))
             elif token == "|":
-                atoms.append(Atom("close" if atoms and atoms[-1].kind in _VALUES else "open", "|"))
+                atoms.append(Atom("close" if atoms and atoms[-1].kind in VALUES else "open", "|"))
             else:
                 atoms += self._atoms(token)
         return atoms
@@ -227,7 +142,7 @@ class _Reader:
 
     def _atoms(self, token: str) -> list[Atom]:
         self._depth += 1
-        if self._depth > _DEEPEST or token in ("}", "&", "$", "#", "\\", *_SCRIPTS):
+        if self._depth > _DEEPEST or token in ("}", "&", "$", "#", "\\", *SCRIPTS):
             raise UnreadableError
         if token == "{":
             atoms = self._group("}")
@@ -260,8 +175,8 @@ class _Reader:
             kind = "group" if " " in text.strip() else "letter"
             return [Atom("function" if name == "operatorname" else kind, text)]
         if _FRACTION.fullmatch(token):
-            above = _bracketed(self._argument(), _CLEAR_ABOVE)
-            return [Atom("fraction", f"{above}/{_bracketed(self._argument(), _CLEAR_BELOW)}")]
+            above = bracketed(self._argument(), CLEAR_ABOVE)
+            return [Atom("fraction", f"{above}/{bracketed(self._argument(), CLEAR_BELOW)}")]
         if name in symbols.ACCENTS:
             text = joined(self._argument())
             if len(text) == 1 or (name == "overline" and text.isalnum()):
@@ -298,7 +213,7 @@ class _Reader:
             degree = self._group("]")
         sign = _ROOTS.get(joined(degree))
         if sign is None:
-            script, is_small = _script("^", degree)
+            script, is_small = scripted("^", degree)
             if not is_small:
                 raise UnreadableError
             sign = f"{script}√"
@@ -320,4 +235,4 @@ class _Reader:
             raise UnreadableError
         if name == "equation" and len(rows) == len(rows[0]) == 1:
             return rows[0][0]
-        return [_as_atom(Grid([[joined(c) for c in row] for row in rows], _ENVIRONMENTS[name]))]
+        return [as_atom(Grid([[joined(c) for c in row] for row in rows], _ENVIRONMENTS[name]))]
