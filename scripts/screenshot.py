@@ -13,8 +13,8 @@ from zeph_tui.chat.launch import Flags, Launch
 from zeph_tui.chat.startup import open_session
 from zeph_tui.cli.arguments import parse
 from zeph_tui.config import load_settings
+from zeph_tui.config.themes import load_theme
 from zeph_tui.ui.app import ChatApp
-from zeph_tui.ui.theme import load_theme
 
 PICTURE = Path(__file__).resolve().parent.parent / "docs/screenshot.svg"
 PROMPT = (

@@ -1,7 +1,6 @@
 """Proxies, certificates and redirects, alike on every wire and in discovery."""
 
 import socket
-import sys
 from base64 import b64encode
 
 import pytest
@@ -85,7 +84,6 @@ async def test_a_tunnel_hides_the_key(reach, secure, proxy, authority, monkeypat
 
 
 async def test_a_socks_proxy(reach, server, proxy, monkeypatch):
-    pytest.importorskip("socksio")
     monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy.address}")
     assert await reach(server) == ("", "")
     assert set(proxy.heads) == {f"SOCKS {NAME}"}
@@ -93,10 +91,9 @@ async def test_a_socks_proxy(reach, server, proxy, monkeypatch):
 
 @pytest.mark.parametrize(
     ("value", "words"),
-    [("socks5://me:hush@{}", "needs the package socksio"), ("ftp://me:hush@{}", "no usable proxy")],
+    [("http://me:hush@{}x", "no usable proxy"), ("ftp://me:hush@{}", "no usable proxy")],
 )
 async def test_an_unusable_proxy_is_named(reach, server, proxy, monkeypatch, value, words):
-    monkeypatch.setitem(sys.modules, "socksio", None)
     monkeypatch.setenv("ALL_PROXY", value.format(proxy.address))
     for problem in await reach(server):
         assert problem.startswith("ALL_PROXY") and words in problem and "hush" not in problem

@@ -3,8 +3,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.support.user import User
+from zeph_tui.config.themes import load_theme
 from zeph_tui.ui.app import ChatApp
-from zeph_tui.ui.theme import load_theme
 
 
 @pytest.fixture

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from zeph_tui.ui.render.inks import inks_for
+from zeph_tui.ui.render.inks import INKS
 from zeph_tui.ui.render.markdown import markdown_lines
-from zeph_tui.ui.theme import load_theme
 
 PARTS = r"""x 2 + - = | ( ) [ ] { } {} ^ _ & \\ , ! . \frac \sqrt \left \right \text \boxed \not
 \operatorname{} \sin \sum \hat \mathbb \mathrm \,
@@ -12,7 +11,7 @@ PARTS = r"""x 2 + - = | ( ) [ ] { } {} ^ _ & \\ , ! . \frac \sqrt \left \right \
 
 
 def shown(source, width=100):
-    return [line.plain.rstrip() for line in markdown_lines(source, width, inks_for(load_theme()))]
+    return [line.plain.rstrip() for line in markdown_lines(source, width, INKS)]
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,11 @@ from rich.segment import Segment
 from rich.text import Text
 
 from zeph_tui.ui import entries
-from zeph_tui.ui.render.inks import inks_for
+from zeph_tui.ui.render.inks import INKS
 from zeph_tui.ui.render.lines import wrapped
 from zeph_tui.ui.render.parser import DEEPEST
 from zeph_tui.ui.render.stream import MarkdownStream
-from zeph_tui.ui.theme import load_theme
 
-INKS = inks_for(load_theme())
 FRAGMENTS = [
     *["\n", "\n", "\n\n", "text ", "**bold** ", "`code` ", "# ", "#tag", "- ", "1. ", "  ", "    "],
     *["> ", "```", "```python\n", "'''", "| a | b |\n", "|-|-|", "---", "===", "中文 ", "[a](b)"],
@@ -66,10 +64,10 @@ KINDS = [
     "$$\n{}",
 ]
 ENTRIES = [
-    lambda text: entries.prompt_entry(text, [], INKS),
-    lambda text: entries.error_entry(text, INKS),
-    lambda text: entries.table_entry("title", [("名", text), ("ab", "c")], INKS),
-    *(lambda text, kind=kind: entries.markdown_entry(kind.format(text), INKS) for kind in KINDS),
+    lambda text: entries.prompt_entry(text, []),
+    lambda text: entries.error_entry(text),
+    lambda text: entries.table_entry("title", [("名", text), ("ab", "c")]),
+    *(lambda text, kind=kind: entries.markdown_entry(kind.format(text)) for kind in KINDS),
 ]
 documents = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join)
 

@@ -13,8 +13,8 @@ from tests.support.user import User
 from zeph_tui.chat import Turn
 from zeph_tui.chat.launch import Launch
 from zeph_tui.config import load_settings
+from zeph_tui.config.themes import load_theme
 from zeph_tui.ui import charts
-from zeph_tui.ui.theme import load_theme
 from zeph_tui.ui.wizard import WizardApp
 from zeph_tui.wizard.steps import Wizard
 

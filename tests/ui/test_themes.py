@@ -3,13 +3,14 @@ import codecs
 import pytest
 from rich.color import ColorType
 
+from zeph_tui.config import load_settings
 from zeph_tui.config.folders import config_file
+from zeph_tui.config.themes import find_theme, load_theme, theme_names
 from zeph_tui.errors import UserError
 from zeph_tui.ui.entries import Fixed
 from zeph_tui.ui.render.inks import STAND_INS
 from zeph_tui.ui.render.lines import BLANK, Block
-from zeph_tui.ui.textual_theme import apply_theme, theme_of
-from zeph_tui.ui.theme import find_theme, load_theme, theme_names
+from zeph_tui.ui.textual_theme import apply_theme
 
 SHIPPED = ["dark", "high-contrast", "light", "terminal"]
 PAINTED = SHIPPED[:3]
@@ -118,7 +119,7 @@ async def test_a_new_theme_restyles_everything_and_draws_nothing_again(launch, s
         light = load_theme("light")
         apply_theme(user.app, light)
         await user.pilot.pause()
-        assert theme_of(user.app) is light and len(drawn) == 1
+        assert len(drawn) == 1
         roles = {"Plain": "colors.text", "def": "code.keyword", "high": "effort.high"}
         for text, role in {**roles, "╭": "colors.border"}.items():
             assert style_of(user, text).color.name == light.colors[role]
@@ -189,3 +190,21 @@ def test_a_missing_theme():
     assert find_theme("light") == (load_theme("light"), "")
     with pytest.raises(UserError, match="not a theme"):
         load_theme("../config")
+
+
+async def test_the_command_previews_and_saves(launch, configure):
+    def paper():
+        return next(iter(user.app.screen._compositor.render_strips()[0])).style.bgcolor.name
+
+    dark, light = (load_theme(name).colors["colors.background"] for name in ("dark", "light"))
+    configure('# mine\n[keys]\ntheme = "f5"')
+    async with launch() as user:
+        await user.press(*"a draft", "f5", "down", "down")
+        assert "› light" in user.screen and paper() == light
+        await user.press("escape")
+        assert (paper(), user.draft, load_settings().theme) == (dark, "a draft", "")
+        await user.press("ctrl+u", *"/theme", "enter", "down", "down", "enter")
+        assert (paper(), user.draft, load_settings().theme) == (light, "", "light")
+        await user.enter("/theme nope")
+        assert "is not a theme" in user.screen and paper() == light
+    assert "# mine" in load_settings().file.read_text()

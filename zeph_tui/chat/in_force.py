@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
+from operator import attrgetter
 
 from zeph_tui.chat.launch import CHAT, CONFIG, DEFAULT, FLAGS, WORKSPACE, strongest
 from zeph_tui.chat.session import Session
 from zeph_tui.config.schema import Triage
+from zeph_tui.config.themes import default_theme_name
 from zeph_tui.providers.request import redacted
 from zeph_tui.text import one_line
 
@@ -64,13 +66,21 @@ def _entry(session: Session) -> Iterator[Row]:
         yield "key", (provider.key_source or "none") + state, FLAGS if by_flag else source(named)
     for name, size in (("max_tokens", entry.max_tokens), ("context", entry.context)):
         yield name, f"{size:,}" if size else "not set", source(size)
+    for name in ("temperature", "retries", "silence_seconds"):
+        if (value := getattr(entry, name)) is not None:
+            yield name, str(value), CONFIG
     given = any(key.endswith("mask_secrets") for key in launch.settings.given)
     yield "mask_secrets", str(bool(entry.mask_secrets)).lower(), source(given)
 
 
 def _rest(session: Session) -> Iterator[Row]:
     launch = session.launch
-    yield "theme", launch.theme.value or "dark", launch.theme.source
+    yield "theme", launch.theme.value or default_theme_name(), launch.theme.source
+    settings = launch.settings
+    for name in ("language", "notify", "spending.turn_usd", "spending.day_usd"):
+        setting = attrgetter(name)(settings)
+        shown = "not set" if setting in (None, "") else str(setting)
+        yield name, shown, CONFIG if name in settings.given else DEFAULT
     for field in fields(Triage):
         value, source = launch.triage(field.name)
         if field.name == "clarify":

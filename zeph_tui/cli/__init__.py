@@ -106,7 +106,7 @@ def _use(session: "Session", arguments: "Arguments") -> int:
         return list_models(session, one_provider=one_provider, as_json=arguments.json)
 
     if arguments.theme:
-        from zeph_tui.ui.theme import load_theme
+        from zeph_tui.config.themes import load_theme
 
         load_theme(arguments.theme)  # A wrong flag is an error. The config's only falls back.
     if arguments.headless:

@@ -11,9 +11,9 @@ from zeph_tui.catalog import HOSTS, current_models
 from zeph_tui.cli.arguments import SHELLS, SUBCOMMANDS, THINKING_WORDS, options_parser
 from zeph_tui.cli.output import Exit, write
 from zeph_tui.config import Settings, load_settings, providers_from
+from zeph_tui.config.themes import theme_names
 from zeph_tui.config.values import LEVEL_WORDS
 from zeph_tui.errors import UserError
-from zeph_tui.ui.theme import theme_names
 
 
 def print_completions(shell: str, config: Path | None) -> int:

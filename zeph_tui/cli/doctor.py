@@ -12,6 +12,7 @@ from zeph_tui import __version__
 from zeph_tui.chat.launch import Flags, Launch
 from zeph_tui.chat.startup import open_session
 from zeph_tui.cli.output import Exit, write
+from zeph_tui.config.themes import find_theme, load_theme
 from zeph_tui.doctor.files import check_config, check_folders
 from zeph_tui.doctor.finding import Finding
 from zeph_tui.doctor.providers import check_providers
@@ -19,7 +20,6 @@ from zeph_tui.doctor.terminal import check_terminal
 from zeph_tui.errors import UserError
 from zeph_tui.providers.request import redacted
 from zeph_tui.text import counted, printable
-from zeph_tui.ui.theme import find_theme, load_theme
 
 _MARGIN = 20
 

@@ -7,8 +7,8 @@ from zeph_tui.chat import Session
 from zeph_tui.chat.launch import Launch
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.config.providers import KEY_COMMAND
+from zeph_tui.config.themes import find_theme, load_theme
 from zeph_tui.errors import UserError
-from zeph_tui.ui.theme import find_theme, load_theme
 
 
 def run_chat(session: Session, prompt: str) -> int:

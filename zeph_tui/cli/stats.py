@@ -20,11 +20,9 @@ def run_stats(as_json: bool) -> int:
         return Exit.OK
 
     from zeph_tui.ui.charts import stats_rows
-    from zeph_tui.ui.render.inks import inks_for
-    from zeph_tui.ui.theme import load_theme
 
     width = shutil.get_terminal_size((100, 0)).columns
-    rows = stats_rows(stats, width, inks_for(load_theme()))
+    rows = stats_rows(stats, width)
     write("".join(f"{row.plain.rstrip()}\n" for row in rows))
     return Exit.OK
 

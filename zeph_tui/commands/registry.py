@@ -8,6 +8,7 @@ from typing import Protocol
 from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.comparing import Lane
 from zeph_tui.commands.matching import best_first
+from zeph_tui.config.themes import Theme
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.store.records import Mark
 
@@ -36,6 +37,12 @@ class Frontend(Protocol):
 
     def unfold(self, typed: str) -> str:
         """Return an argument with its folded pastes written out."""
+
+    def offer(self, line: str) -> None:
+        """Begin a command for the user, and list its arguments."""
+
+    def show_theme(self, theme: Theme | None, *, keep: bool) -> None:
+        """Change the colours, for good or as a preview. None ends a preview."""
 
     def send(self, prompt: str, level: str = "") -> None: ...
     def send_again(self, level: str, model: str) -> None: ...
@@ -75,6 +82,7 @@ class Command:
     key: str = ""  # By default. It runs the command with no argument.
     complete: Callable[[Session], Iterable[Suggestion]] | None = None
     applies: Callable[[Session], bool] | None = None  # The palette hides it otherwise.
+    preview: Callable[[Frontend, str], None] | None = None  # Of a highlighted argument; "" ends it.
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -147,6 +155,14 @@ class Registry:
         options = (o for o in command.complete(session) if o.text not in done.split())
         found = best_first(typed.removeprefix(done), options, lambda option: [option.text])
         return [Suggestion(f"/{name} {done}{o.text}", o.label, o.note) for o in found]
+
+    def preview(self, frontend: Frontend, line: str) -> None:
+        """Preview a highlighted line, and end the preview of any other command."""
+        match = _COMMAND_LINE.fullmatch(line)
+        name, _, argument = match.groups("") if match else ("", "", "")
+        for command in self._commands:
+            if command.preview:
+                command.preview(frontend, argument if name.lower() in command.names else "")
 
     def _suggest_commands(self, session: Session, typed: str) -> list[Suggestion]:
         usable = [c for c in self._commands if c.applies is None or c.applies(session)]

@@ -27,21 +27,39 @@ def effort_changes(choice: str) -> Changes:
 
 def save_default(file: Path, provider: str, changes: Changes, like: str = "") -> Settings:
     """Make a provider the default and change its entry, which if new is a copy of `like`."""
-    before = read_config(file)
-    try:
-        settings_in(before)
-    except UserError as error:
-        raise UserError(f"{error}\nThe config was left as it is.") from None
-
+    before = _sound_config(file)
     data = before.spelled_as(ConfigFile).data
     entries = data.get("providers", {})
     changes = {key: list(v) if isinstance(v, tuple) else v for key, v in changes.items()}
     if provider not in entries:
         changes = {**entries.get(like, {}), **changes}
     text = _edited(before.text, provider, changes, is_new=provider not in entries)
-    raw = text.replace("\n", before.line_end).encode(before.encoding)
+    return _write(before, text, _changed(data, provider, changes))
+
+
+def save_theme(file: Path, name: str) -> None:
+    import tomlkit
+
+    before = _sound_config(file)
+    document = tomlkit.parse(before.text)
+    document[spelling_in(document, "theme")] = name
+    _write(before, tomlkit.dumps(document), before.spelled_as(ConfigFile).data | {"theme": name})
+
+
+def _sound_config(file: Path) -> TomlFile:
+    toml = read_config(file)
+    try:
+        settings_in(toml)
+    except UserError as error:
+        raise UserError(f"{error}\nThe config was left as it is.") from None
+    return toml
+
+
+def _write(before: TomlFile, text: str, meant: dict[str, Any]) -> Settings:
+    """Replace the file, if the new text reads back as what was meant."""
+    file, raw = before.path, text.replace("\n", before.line_end).encode(before.encoding)
     after = TomlFile.parse(file, raw)
-    if after.spelled_as(ConfigFile).data != _changed(data, provider, changes):
+    if after.spelled_as(ConfigFile).data != meant:
         raise UserError(
             f"{file} is laid out in a way that cannot be edited safely. Edit it by hand."
         )

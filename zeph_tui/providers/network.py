@@ -73,7 +73,6 @@ def _covers(exception: str, target: SplitResult) -> bool:
 
 
 def _usable(proxy: Proxy) -> Proxy:
-    from importlib.util import find_spec
 
     try:
         parts = urlsplit(proxy.url)
@@ -84,11 +83,6 @@ def _usable(proxy: Proxy) -> Proxy:
         raise ProviderError(
             f"{proxy.variable} holds no usable proxy. "
             "Write it as http://HOST:PORT, https://HOST:PORT or socks5://HOST:PORT."
-        )
-    if parts.scheme.startswith("socks") and not find_spec("socksio"):
-        raise ProviderError(
-            f"{proxy.variable} names a SOCKS proxy, which needs the package socksio. "
-            "Install that with pip, or name an HTTP proxy in HTTPS_PROXY."
         )
     return proxy
 

@@ -8,6 +8,7 @@ from textual.message import Message
 from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.comparing import Lane
 from zeph_tui.chat.resuming import resume
+from zeph_tui.config.themes import Theme
 from zeph_tui.errors import UserError
 from zeph_tui.store import StoredChat
 from zeph_tui.store.records import Mark
@@ -31,7 +32,7 @@ from zeph_tui.ui.palette import Palette
 from zeph_tui.ui.preflight import Preflight
 from zeph_tui.ui.question import Question
 from zeph_tui.ui.runner import TurnRunner
-from zeph_tui.ui.theme import Theme
+from zeph_tui.ui.textual_theme import apply_theme
 from zeph_tui.ui.transcript import Transcript
 from zeph_tui.ui.warm_up import warm_up
 from zeph_tui.ui.window import Window
@@ -53,7 +54,8 @@ class ChatApp(BaseApp, inherit_bindings=False):
         super().__init__(theme)
         self.session = session
         self._first_prompt = prompt
-        settings, inks = session.launch.settings, self._inks
+        self._kept_theme = self._shown_theme = theme
+        settings = session.launch.settings
         self.keymap = Keymap(settings)
         session.words, no_language = words_for(settings.language, settings.file)
         self._warnings = [*warnings, *filter(None, [self.keymap.warning, no_language])]
@@ -63,18 +65,17 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self.runner = TurnRunner(self)
         self.draft = Draft(self)
         self.history_state = HistoryState(session)
-        self.overlays = Overlays(self, inks)
+        self.overlays = Overlays(self)
 
     def compose(self) -> ComposeResult:
-        inks = self._inks
-        self.transcript = Transcript(inks)
-        self.conversation = Conversation(self.session, self.transcript, self.keymap, inks)
-        self.question = Question(self.keymap, inks)
-        self.approval = Question(self.keymap, inks)  # Its own, since a turn waits on the answer.
-        self.clarify = Clarify(self.keymap, inks)
-        self.palette = Palette(self.keymap, inks)
+        self.transcript = Transcript()
+        self.conversation = Conversation(self.session, self.transcript, self.keymap)
+        self.question = Question(self.keymap)
+        self.approval = Question(self.keymap)  # Its own, since a turn waits on the answer.
+        self.clarify = Clarify(self.keymap)
+        self.palette = Palette(self.keymap)
         self.composer = Composer(self._controls.take_key, self._controls.take_paste)
-        self._indicators = Indicators(self, inks)
+        self._indicators = Indicators(self)
         yield from (self.transcript, self.composer, self._indicators.status_bar)
 
     @property
@@ -130,13 +131,13 @@ class ChatApp(BaseApp, inherit_bindings=False):
     # What commands may ask for: see commands.Frontend.
 
     def tell(self, text: str) -> None:
-        self.transcript.add(entries.notice_entry(text, self._inks))
+        self.transcript.add(entries.notice_entry(text))
 
     def show(self, markdown: str) -> None:
-        self.transcript.add(entries.markdown_entry(markdown, self._inks))
+        self.transcript.add(entries.markdown_entry(markdown))
 
     def show_table(self, title: str, rows: Iterable[tuple[str, str, str]]) -> None:
-        self.transcript.add_from_top(entries.table_entry(title, rows, self._inks))
+        self.transcript.add_from_top(entries.table_entry(title, rows))
 
     def get_ready(self) -> None:
         self.preflight.start(announce=True)
@@ -211,17 +212,26 @@ class ChatApp(BaseApp, inherit_bindings=False):
             self.warn(text)
         self.preflight.start()
 
+    def offer(self, line: str) -> None:
+        self._controls.offer(line)
+
+    def show_theme(self, theme: Theme | None, *, keep: bool) -> None:
+        self._kept_theme = theme if theme and keep else self._kept_theme
+        if (wanted := theme or self._kept_theme) is not self._shown_theme:
+            self._shown_theme = wanted
+            apply_theme(self, wanted)
+
     def show_help(self) -> None:
-        self.transcript.add_from_top(*help_entries(self.keymap, self._inks))
+        self.transcript.add_from_top(*help_entries(self.keymap))
 
     def leave(self) -> None:
         self.exit()
 
     def warn(self, text: str) -> None:
-        self.transcript.add(entries.warning_entry(text, self._inks))
+        self.transcript.add(entries.warning_entry(text))
 
     def complain(self, text: str) -> None:
-        self.transcript.add(entries.error_entry(text, self._inks))
+        self.transcript.add(entries.error_entry(text))
         self.transcript.follow()
 
     def flash(self, hint: str, seconds: float) -> None:
@@ -247,7 +257,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         if chat.path:
             self.tell(f"{chat.record.title} · {chat.record.id} · {counted(len(chat.path), 'turn')}")
         else:
-            self.transcript.add(*welcome_entries(self.keymap, self._inks))
+            self.transcript.add(*welcome_entries(self.keymap))
         if chat.is_private:
             self.tell("This chat is private: nothing more of it is saved.")
         self.conversation.catch_up()

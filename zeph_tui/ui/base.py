@@ -6,15 +6,15 @@ import os
 import signal
 import sys
 
+import textual.screen
 from textual.app import App
 from textual.driver import Driver
 from textual.theme import Theme as TextualTheme
 from textual.worker import WorkerFailed
 
 from zeph_tui import signals
-from zeph_tui.ui.render.inks import inks_for
-from zeph_tui.ui.textual_theme import for_textual
-from zeph_tui.ui.theme import Theme
+from zeph_tui.config.themes import Theme
+from zeph_tui.ui.textual_theme import apply_theme, for_textual
 
 
 class BaseApp(App[None]):
@@ -22,10 +22,10 @@ class BaseApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, theme: Theme) -> None:
-        self._variables = for_textual(theme)
+        self._variables = for_textual()
         super().__init__()
         self.crash: BaseException | None = None
-        self._inks = inks_for(theme)
+        apply_theme(self, theme)
 
     @property
     def current_theme(self) -> TextualTheme:
@@ -35,6 +35,8 @@ class BaseApp(App[None]):
     def run_to_end(self) -> None:
         # An SDK imports in a thread. A key would wait 5 ms for it at every handover.
         sys.setswitchinterval(0.001)
+        # Replies pace their own frames, so a key need not wait for Textual's next sixtieth.
+        textual.screen.UPDATE_PERIOD = 0.001  # type: ignore[misc]
         asyncio.run(self._run_until_told())
         if self.crash:
             raise self.crash

@@ -13,7 +13,7 @@ from zeph_tui.chat.stats import Stats, Tally
 from zeph_tui.reasoning.levels import budget_of, canonical
 from zeph_tui.text import counted, one_line
 from zeph_tui.ui.receipt import seconds
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 
 _UNKNOWN = "–"
 _SPARKS = "▁▂▃▄▅▆▇"
@@ -51,24 +51,24 @@ _COLUMNS: dict[str, Callable[[Tally], str]] = {
 }
 
 
-def stats_rows(stats: Stats, width: int, inks: Inks) -> list[Text]:
+def stats_rows(stats: Stats, width: int) -> list[Text]:
     total = stats.total
     if not total.turns:
-        return [Text("No saved turn has a reply yet, so there is nothing to count.", inks.muted)]
+        return [Text("No saved turn has a reply yet, so there is nothing to count.", INKS.muted)]
     spent = "cost unknown" if total.cost_usd is None else _spent(total)
     summary = [counted(total.turns, "turn"), spent]
     if total.reasoning_tokens is not None:
         summary.append(f"{_tokens(total, 'reasoning_tokens')} reasoning tokens")
     legend = "Wait (to the first word), reasoning and each are medians. ~ estimate, + some unpriced"
     return [
-        Text(" · ".join(summary), inks.strong),
-        *_by_effort(stats, width, inks),
+        Text(" · ".join(summary), INKS.strong),
+        *_by_effort(stats, width),
         Text(),
-        *_by_day(stats, width, inks),
+        *_by_day(stats, width),
         Text(),
-        *_triage(stats, width, inks),
+        *_triage(stats, width),
         Text(),
-        Text(legend.replace(" (to the first word)", "") if width < 90 else legend, inks.muted),
+        Text(legend.replace(" (to the first word)", "") if width < 90 else legend, INKS.muted),
     ]
 
 
@@ -105,32 +105,32 @@ class _Table:
         self._figure = figure
         self._most = max(filter(None, map(figure, tallies)), default=1)
 
-    def heading(self, title: str, charted: str, inks: Inks) -> Text:
+    def heading(self, title: str, charted: str) -> Text:
         names = "".join(name.rjust(width) for name, width in self._widths.items())
         charted = f"  {charted}" if self._cells >= len(charted) else ""
-        return Text.assemble((title.ljust(_NAME), inks.heading), (names + charted, inks.muted))
+        return Text.assemble((title.ljust(_NAME), INKS.heading), (names + charted, INKS.muted))
 
-    def row(self, name: Text, tally: Tally, inks: Inks) -> Text:
+    def row(self, name: Text, tally: Tally) -> Text:
         row = Text.assemble("  ", name)
         row.truncate(_NAME, overflow="ellipsis", pad=True)
-        row.append("".join(_COLUMNS[n](tally).rjust(w) for n, w in self._widths.items()), inks.text)
+        row.append("".join(_COLUMNS[n](tally).rjust(w) for n, w in self._widths.items()), INKS.text)
         if self._cells:
             share = (self._figure(tally) or 0) / self._most
             row.append(f"  {bar(share, self._cells)}", name.style)
         return row
 
 
-def _by_effort(stats: Stats, width: int, inks: Inks) -> Iterator[Text]:
+def _by_effort(stats: Stats, width: int) -> Iterator[Text]:
     table = _Table(list(stats.by_effort.values()), width, lambda tally: tally.median_wait_seconds)
-    yield from (Text(), table.heading("By effort", "wait", inks))
+    yield from (Text(), table.heading("By effort", "wait"))
     for (provider, model), places in groupby(stats.by_effort, lambda place: place[:2]):
         where = f" on {one_line(provider, 40)}"
-        yield Text.assemble((one_line(short_name(model), 80), inks.strong), (where, inks.muted))
+        yield Text.assemble((one_line(short_name(model), 80), INKS.strong), (where, INKS.muted))
         for place in places:
-            yield table.row(_level(place[2], inks), stats.by_effort[place], inks)
+            yield table.row(_level(place[2]), stats.by_effort[place])
 
 
-def _by_day(stats: Stats, width: int, inks: Inks) -> Iterator[Text]:
+def _by_day(stats: Stats, width: int) -> Iterator[Text]:
     is_priced = stats.total.cost_usd is not None
     listed = list(stats.by_day)[-_DAYS_LISTED:]
     table = _Table(
@@ -139,13 +139,13 @@ def _by_day(stats: Stats, width: int, inks: Inks) -> Iterator[Text]:
         lambda tally: tally.cost_usd if is_priced else tally.turns,
         without="won",
     )
-    yield table.heading("By day", "cost" if is_priced else "turns", inks)
+    yield table.heading("By day", "cost" if is_priced else "turns")
     for day in reversed(listed):
-        yield table.row(Text(one_line(day, 10), inks.accent), stats.by_day[day], inks)
+        yield table.row(Text(one_line(day, 10), INKS.accent), stats.by_day[day])
 
     span = max(min(_DAYS_IN_A_SPARKLINE, width - _NAME), 1)
     days = [stats.by_day.get(str(date.today() - timedelta(n))) for n in reversed(range(span))]
-    yield from (Text(), Text(f"Last {span} days", inks.heading))
+    yield from (Text(), Text(f"Last {span} days", INKS.heading))
     for name, figure in [
         ("turns", "turns"),
         ("wait", "median_wait_seconds"),
@@ -153,32 +153,32 @@ def _by_day(stats: Stats, width: int, inks: Inks) -> Iterator[Text]:
         ("cost", "cost_usd"),
     ]:
         line = sparkline([getattr(tally, figure, None) for tally in days])
-        yield Text.assemble((f"  {name}".ljust(_NAME), inks.text), (line, inks.accent))
+        yield Text.assemble((f"  {name}".ljust(_NAME), INKS.text), (line, INKS.accent))
 
 
-def _triage(stats: Stats, width: int, inks: Inks) -> Iterator[Text]:
+def _triage(stats: Stats, width: int) -> Iterator[Text]:
     if stats.auto:
-        yield Text("Auto chose", inks.heading)
-        yield from _shares(stats.auto, width, inks)
+        yield Text("Auto chose", INKS.heading)
+        yield from _shares(stats.auto, width)
     asked, skipped = sum(stats.questions.values()), stats.questions["skipped"]
     questions = f"asked {asked:,}, skipped {skipped:,} ({skipped / asked:.0%})" if asked else ""
-    yield Text.assemble(("Questions".ljust(_NAME), inks.heading), (questions or "none", inks.text))
+    yield Text.assemble(("Questions".ljust(_NAME), INKS.heading), (questions or "none", INKS.text))
     score = "unknown until you mark or retry a reply"
     if stats.chat_score is not None:
         score = f"{stats.chat_score:.2f}, the mean of {counted(stats.scored_chats, 'chat')}"
-    yield Text.assemble(("Chat score".ljust(_NAME), inks.heading), (score, inks.text))
+    yield Text.assemble(("Chat score".ljust(_NAME), INKS.heading), (score, INKS.text))
 
 
-def _shares(counts: Mapping[str, int], width: int, inks: Inks) -> Iterator[Text]:
+def _shares(counts: Mapping[str, int], width: int) -> Iterator[Text]:
     cells, total = max(min(width - _NAME - 13, _LONGEST_BAR), 0), sum(counts.values())
     for level, count in counts.items():
-        name = _level(level, inks)
+        name = _level(level)
         row = Text.assemble("  ", name)
         row.truncate(_NAME, overflow="ellipsis", pad=True)
-        row.append(f"{count:6,} {count / total:4.0%}  ", inks.text)
+        row.append(f"{count:6,} {count / total:4.0%}  ", INKS.text)
         yield row.append(bar(count / total, cells), name.style)
 
 
-def _level(level: str, inks: Inks) -> Text:
+def _level(level: str) -> Text:
     words = f"{tokens:,}" if (tokens := budget_of(level)) else one_line(level, 20) or "not set"
-    return Text(words, inks.effort(canonical(level)))
+    return Text(words, INKS.effort(canonical(level)))

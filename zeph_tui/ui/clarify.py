@@ -9,14 +9,13 @@ from zeph_tui.chat.questions import Answers
 from zeph_tui.store.records import Question
 from zeph_tui.ui.keymap import Keymap
 from zeph_tui.ui.panel import Panel
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 
 
 class Clarify(Panel):
-    def __init__(self, keymap: Keymap, inks: Inks) -> None:
+    def __init__(self, keymap: Keymap) -> None:
         super().__init__()
         self._send, self._stop = map(keymap.label, ("send", "stop"))
-        self._inks = inks
         self._questions: Sequence[Question] = ()
         self._note = ""
         self._picks: list[str] = []
@@ -56,14 +55,14 @@ class Clarify(Panel):
             self._answered.set_result(Answers(tuple(self._picks), typed.strip()))
 
     def _show(self) -> None:
-        inks, turn = self._inks, len(self._picks)
-        lines = [Text(self._note, inks.warning)] if self._note else []
+        turn = len(self._picks)
+        lines = [Text(self._note, INKS.warning)] if self._note else []
         for n, question in enumerate(self._questions):
-            line = Text.assemble(("› " if n == turn else "  ", inks.heading))
-            line.append(question.text, inks.strong if n == turn else inks.muted)
-            lines.append(line.append(f" {self._picks[n]}", inks.accent) if n < turn else line)
+            line = Text.assemble(("› " if n == turn else "  ", INKS.heading))
+            line.append(question.text, INKS.strong if n == turn else INKS.muted)
+            lines.append(line.append(f" {self._picks[n]}", INKS.accent) if n < turn else line)
             for digit, option in enumerate(question.options if n == turn else (), 1):
-                lines.append(Text.assemble((f"  {digit} ", inks.heading), (option, inks.text)))
+                lines.append(Text.assemble((f"  {digit} ", INKS.heading), (option, INKS.text)))
         picks = "A digit picks, or type" if self._questions[turn].options else "Type an answer"
         enter = "with these" if self._picks else "it as it was"
         self.set_hints(f"{picks} · {self._send} alone sends {enter} · {self._stop} stops")

@@ -25,6 +25,8 @@ class Controls:
         self._palette_shut_for: str | None = None
         self._interrupted_at: float | None = None
         self._cleared = ""
+        self._previewed = ""
+        self._offered: tuple[str, str] | None = None  # The line, and the draft that it replaced.
 
     def take_key(self, event: events.Key) -> bool:
         """Act on a key, or return False to leave it to the editor."""
@@ -71,6 +73,9 @@ class Controls:
         composer = app.composer
         if self._palette_shut_for is not None and composer.text != self._palette_shut_for:
             self._palette_shut_for = None
+        if self._offered and not composer.text.startswith(self._offered[0]):
+            composer.prompts.add(self._offered[1])
+            self._offered = None
         if app.overlay or self._palette_shut_for is not None:
             app.palette.offer([])
         elif (mention := mention_at_cursor(composer)) is not None:
@@ -78,6 +83,24 @@ class Controls:
         else:
             line = composer.text if composer.document.line_count == 1 else ""
             app.palette.offer(REGISTRY.suggest(app.session, line))
+        highlighted = app.palette.highlighted.text if app.palette.suggestions else ""
+        if highlighted != self._previewed:
+            self._previewed = highlighted
+            REGISTRY.preview(app, highlighted)
+
+    def offer(self, line: str) -> None:
+        """Open the palette on a command's arguments, and give any draft back when it closes."""
+        composer = self._app.composer
+        self._offered = (line, composer.text)
+        composer.put(line)
+        self._palette_shut_for = None
+        self.update_palette()
+        self._app.palette.move(0)
+
+    def _end_offer(self) -> None:
+        if self._offered:
+            self._app.composer.put(self._offered[1])
+        self._offered = None
 
     def send(self) -> None:
         app = self._app
@@ -107,6 +130,7 @@ class Controls:
         elif app.composer.text.strip():
             app.transcript.follow()
             line = app.composer.take()
+            self._end_offer()
             try:
                 REGISTRY.submit(app, line)
             except AttachmentError:
@@ -141,7 +165,9 @@ class Controls:
 
     def stop(self) -> None:
         app = self._app
-        if app.palette.suggestions:
+        if self._offered:
+            self._end_offer()
+        elif app.palette.suggestions:
             self._palette_shut_for = app.composer.text
         elif app.approval.decline() or app.question.decline() or app.draft.stop_editing():
             pass

@@ -8,7 +8,6 @@ from zeph_tui.chat import Session, Turn
 from zeph_tui.strings import label
 from zeph_tui.ui.entries import prompt_entry
 from zeph_tui.ui.keymap import Keymap
-from zeph_tui.ui.render.inks import Inks
 from zeph_tui.ui.render.lines import Block
 from zeph_tui.ui.transcript import Transcript
 from zeph_tui.ui.viewport import Entry
@@ -20,9 +19,7 @@ _ENTRIES_A_TURN = 5  # The prompt, and the four of its reply.
 
 
 class TurnView:
-    def __init__(
-        self, turn: Turn, start: int, build: Callable[[Turn], "ReplyView"], inks: Inks
-    ) -> None:
+    def __init__(self, turn: Turn, start: int, build: Callable[[Turn], "ReplyView"]) -> None:
         self.turn = turn
         # Where its entries are in the chat pane.
         self.prompt_entries = range(start, start + 1)
@@ -30,7 +27,6 @@ class TurnView:
         self._build = build
         self._prompt: str | None = None
         self._entries: list[Entry] = []
-        self._inks = inks
 
     @cached_property
     def reply(self) -> "ReplyView":
@@ -46,7 +42,7 @@ class TurnView:
         if self._prompt is not turn.prompt:  # Answers to clarifying questions join it.
             self._prompt = turn.prompt
             self._entries = [
-                prompt_entry(turn.prompt, turn.attachments, self._inks),
+                prompt_entry(turn.prompt, turn.attachments),
                 *self.reply.entries,
             ]
         return self._entries
@@ -64,13 +60,10 @@ class _Part:
 
 
 class Conversation:
-    def __init__(
-        self, session: Session, transcript: Transcript, keymap: Keymap, inks: Inks
-    ) -> None:
+    def __init__(self, session: Session, transcript: Transcript, keymap: Keymap) -> None:
         self._keymap = keymap
         self._session = session
         self._transcript = transcript
-        self._inks = inks
         self._unfolded = False  # The user unfolded all thinking, so new replies keep theirs open.
         self.views: list[TurnView] = []
 
@@ -95,7 +88,7 @@ class Conversation:
             self.refresh(self.views[-1])
         start = self._transcript.length
         added = [
-            TurnView(turn, start + n * _ENTRIES_A_TURN, self._reply, self._inks)
+            TurnView(turn, start + n * _ENTRIES_A_TURN, self._reply)
             for n, turn in enumerate(turns[same:])
         ]
         self.views += added
@@ -126,7 +119,7 @@ class Conversation:
     def _reply(self, turn: Turn) -> "ReplyView":
         from zeph_tui.ui.reply import ReplyView
 
-        reply = ReplyView(turn, self._inks.theme, self.toggle_thinking)
+        reply = ReplyView(turn, self.toggle_thinking)
         reply.thinking.set_by_user = self._unfolded
         self._update(reply, following=True)
         return reply

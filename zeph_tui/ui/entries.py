@@ -10,7 +10,7 @@ from rich.text import Text
 
 from zeph_tui.providers.request import Attachment
 from zeph_tui.text import printable, size_in_words
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 from zeph_tui.ui.render.lines import BLANK, Block, Line, filled, prefixed, wrapped
 
 GAP = Block(lambda _: [BLANK])
@@ -27,10 +27,10 @@ def marked(marker: Segment, text: str, style: Style, width: int) -> list[Line]:
     return prefixed(wrapped(body, width - len(marker.text)), marker)
 
 
-def prompt_entry(prompt: str, files: Iterable[Attachment], inks: Inks) -> Fixed:
+def prompt_entry(prompt: str, files: Iterable[Attachment]) -> Fixed:
     def drawer(text: str, marker: str) -> Callable[[int], list[Line]]:
         return lambda width: filled(
-            marked(Segment(marker, inks.heading), text, inks.text, width), width, inks.surface
+            marked(Segment(marker, INKS.heading), text, INKS.text, width), width, INKS.surface
         )
 
     # A block a line, so that a long paste is drawn only where it is in view.
@@ -38,47 +38,47 @@ def prompt_entry(prompt: str, files: Iterable[Attachment], inks: Inks) -> Fixed:
     blocks = [Block(drawer(text, "  " if n else "› ")) for n, text in lines]
     for file in files:
         blocks += _flagged(
-            "+ ", f"{file.name} · {size_in_words(len(file.data))}", inks.muted
+            "+ ", f"{file.name} · {size_in_words(len(file.data))}", INKS.muted
         ).blocks[1:]
     return Fixed([GAP, *blocks])
 
 
-def notice_entry(text: str, inks: Inks) -> Fixed:
-    return _flagged("• ", text, inks.muted)
+def notice_entry(text: str) -> Fixed:
+    return _flagged("• ", text, INKS.muted)
 
 
-def warning_entry(text: str, inks: Inks) -> Fixed:
-    return _flagged("! ", text, inks.warning)
+def warning_entry(text: str) -> Fixed:
+    return _flagged("! ", text, INKS.warning)
 
 
-def error_entry(text: str, inks: Inks) -> Fixed:
-    return _flagged("✗ ", text, inks.error)
+def error_entry(text: str) -> Fixed:
+    return _flagged("✗ ", text, INKS.error)
 
 
-def markdown_entry(markdown: str, inks: Inks) -> Fixed:
+def markdown_entry(markdown: str) -> Fixed:
     from zeph_tui.ui.render.markdown import markdown_blocks
 
-    return Fixed([GAP, *markdown_blocks(markdown, inks)])
+    return Fixed([GAP, *markdown_blocks(markdown, INKS)])
 
 
-def table_entry(title: str, rows: Iterable[Sequence[str]], inks: Inks) -> Fixed:
+def table_entry(title: str, rows: Iterable[Sequence[str]]) -> Fixed:
     """A heading over names, each with a text and perhaps a faint note."""
     cells = []
     for name, text, *notes in rows:
         note = "".join(f"  {printable(note)}" for note in notes if note)
         cells.append(
-            (printable(name), Text.assemble((printable(text), inks.text), (note, inks.muted)))
+            (printable(name), Text.assemble((printable(text), INKS.text), (note, INKS.muted)))
         )
     column = max(cell_len(name) for name, _ in cells) + 2
 
     def draw(width: int) -> list[Line]:
-        lines = wrapped(Text.assemble((printable(title), inks.strong)), width)
+        lines = wrapped(Text.assemble((printable(title), INKS.strong)), width)
         for name, text in cells:
             if column * 2 < width:
-                margin = Segment(set_cell_size(name, column), inks.accent)
+                margin = Segment(set_cell_size(name, column), INKS.accent)
                 lines += prefixed(wrapped(text, width - column), margin)
             else:
-                lines += wrapped(Text.assemble((name, inks.accent), "  ", text), width)
+                lines += wrapped(Text.assemble((name, INKS.accent), "  ", text), width)
         return lines
 
     return Fixed([GAP, Block(draw)])

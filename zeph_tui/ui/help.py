@@ -6,7 +6,6 @@ from zeph_tui.commands import REGISTRY
 from zeph_tui.ui.entries import Fixed, notice_entry, table_entry
 from zeph_tui.ui.keymap import Keymap, Scope
 from zeph_tui.ui.keys import CHAT_KEYS, EDITING_KEYS, MESSAGE_KEYS, PANEL_KEYS, Key, key_label
-from zeph_tui.ui.render.inks import Inks
 from zeph_tui.ui.render.lines import Block, Line
 
 _NARROW = 50
@@ -34,7 +33,7 @@ def labels(scope: Scope, action: str) -> str:
     return ", ".join(map(key_label, scope.keys[action]))
 
 
-def help_entries(keymap: Keymap, inks: Inks) -> list[Fixed]:
+def help_entries(keymap: Keymap) -> list[Fixed]:
     def rows(scope: Scope, keys: Iterable[Key]) -> list[tuple[str, str, str]]:
         """Further keys follow the text, so that the first column stays narrow."""
         names = ((key, list(map(key_label, scope.keys[key.action]))) for key in keys)
@@ -45,14 +44,14 @@ def help_entries(keymap: Keymap, inks: Inks) -> list[Fixed]:
 
     (title, first), *others = key_tables(keymap).items()
     return [
-        table_entry(title, rows(*first), inks),
-        table_entry("Commands", command_rows(keymap), inks),
-        *(table_entry(title, rows(*table), inks) for title, table in others),
-        *(table_entry(title, keys, inks) for title, keys in PANEL_KEYS.items()),
+        table_entry(title, rows(*first)),
+        table_entry("Commands", command_rows(keymap)),
+        *(table_entry(title, rows(*table)) for title, table in others),
+        *(table_entry(title, keys) for title, keys in PANEL_KEYS.items()),
     ]
 
 
-def welcome_entries(keymap: Keymap, inks: Inks) -> list[Fixed]:
+def welcome_entries(keymap: Keymap) -> list[Fixed]:
     rows = [
         (keymap.label("model"), "Choose model and effort"),
         (keymap.label("step-effort") or "/effort", "Think harder, or less"),
@@ -64,12 +63,12 @@ def welcome_entries(keymap: Keymap, inks: Inks) -> list[Fixed]:
         "help": "every key",
     }
     tips = [f"{key} {does}" for action, does in more.items() if (key := keymap.label(action))]
-    tip = notice_entry(f"@ attaches a file · {' · '.join(tips)}", inks).blocks
+    tip = notice_entry(f"@ attaches a file · {' · '.join(tips)}").blocks
 
     def draw_tip(width: int) -> list[Line]:
         return [line for block in tip for line in block.lines(width)] if width > _NARROW else []
 
     return [
-        table_entry("zeph-tui: what you pick is what is sent", rows, inks),
+        table_entry("zeph-tui: what you pick is what is sent", rows),
         Fixed([Block(draw_tip)]),
     ]

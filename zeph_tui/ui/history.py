@@ -14,7 +14,7 @@ from zeph_tui.text import counted, one_line, printable
 from zeph_tui.ui.history_preview import preview_lines
 from zeph_tui.ui.menu import menu_rows
 from zeph_tui.ui.overlay import Overlay, one_field, retyped
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 
 if TYPE_CHECKING:
     from zeph_tui.store import Listed
@@ -27,10 +27,9 @@ _SIDE_BY_SIDE = 110
 class History(Overlay):
     OPENED_BY = "history"
 
-    def __init__(self, app: "ChatApp", inks: Inks) -> None:
+    def __init__(self, app: "ChatApp") -> None:
         super().__init__()
         self._chat_app = app
-        self._inks = inks
         self._title: str | None = None  # While renaming.
         self._note = ""
         self.state = app.history_state
@@ -101,34 +100,33 @@ class History(Overlay):
         width, height = self.size
         if not width:
             return Text()
-        state, inks, room = self.state, self._inks, max(height - 2, 1)
+        state, room = self.state, max(height - 2, 1)
         place = f" {state.index + 1}/{len(state.rows)}{'+' * state.has_more}" if state.rows else ""
         note = one_line(self._note, max(width - len(place) - 2, 2))
-        rule = Text.assemble((note and f"{note} ", inks.warning))
-        rule.append("─" * (width - len(place) - rule.cell_len), inks.border).append(
-            place, inks.muted
+        rule = Text.assemble((note and f"{note} ", INKS.warning))
+        rule.append("─" * (width - len(place) - rule.cell_len), INKS.border).append(
+            place, INKS.muted
         )
         if width >= _SIDE_BY_SIDE:
             left = width * 11 // 20
             pairs = zip_longest(
                 self._chats(room, left), islice(self._preview(width - left - 3), room)
             )
-            body = [Text.assemble(a, (" │ ", inks.border), b or "") for a, b in pairs]
+            body = [Text.assemble(a, (" │ ", INKS.border), b or "") for a, b in pairs]
         else:
             rows = max(room // 2, 1)
             preview = islice(self._preview(width), max(room - rows - 1, 0))
-            body = [*self._chats(rows, width), Text("─" * width, inks.border), *preview]
+            body = [*self._chats(rows, width), Text("─" * width, INKS.border), *preview]
         return Text("\n").join([self._field(width), rule, *body])
 
     def _field(self, width: int) -> Text:
-        inks = self._inks
         name, text = (
             ("Search  ", self.state.query) if self._title is None else ("Title   ", self._title)
         )
         hint = "" if text or self._title is not None else "words of any prompt, reply or title"
         shown = printable(text)[-max(width - len(name) - 1, 1) :]
         field = Text.assemble(
-            (name, inks.muted), (shown, inks.strong), ("▏", inks.accent), (hint, inks.muted)
+            (name, INKS.muted), (shown, INKS.strong), ("▏", INKS.accent), (hint, INKS.muted)
         )
         field.truncate(width, overflow="ellipsis")
         return field
@@ -140,9 +138,9 @@ class History(Overlay):
         rows = [
             (_fitted(chat.title, column), self._about(chat)) for chat in state.rows[first:][:height]
         ]
-        lines = menu_rows(rows, state.index - first, height, width, self._inks)
+        lines = menu_rows(rows, state.index - first, height, width)
         if not rows:
-            lines = [Text("No chat matches." if state.query else "No chats yet.", self._inks.muted)]
+            lines = [Text("No chat matches." if state.query else "No chats yet.", INKS.muted)]
         lines += [Text() for _ in range(height - len(lines))]
         for line in lines:
             line.truncate(width, pad=True)
@@ -153,12 +151,12 @@ class History(Overlay):
         return " · ".join(filter(None, [when, "-p" * chat.headless, short_name(chat.model)]))
 
     def _preview(self, width: int) -> Iterator[Text]:
-        state, inks = self.state, self._inks
+        state = self.state
         if not (chat := state.highlighted):
             return
         about = [chat.id, counted(state.turn_count, "turn"), short_name(chat.model)]
-        yield Text(one_line(" · ".join(about), width), inks.muted)
-        yield from preview_lines(state.preview, state.query, width, inks)
+        yield Text(one_line(" · ".join(about), width), INKS.muted)
+        yield from preview_lines(state.preview, state.query, width)
 
 
 def _fitted(title: str, cells: int) -> str:

@@ -7,7 +7,6 @@ from textual.timer import Timer
 
 from zeph_tui.text import one_line
 from zeph_tui.ui.panel import Panel
-from zeph_tui.ui.render.inks import Inks
 from zeph_tui.ui.status import StatusBar
 
 if TYPE_CHECKING:
@@ -21,13 +20,13 @@ class QueuePanel(Panel):
 
 
 class Indicators:
-    def __init__(self, app: "ChatApp", inks: Inks) -> None:
+    def __init__(self, app: "ChatApp") -> None:
         self._app = app
         self._flash = ""
         self._flash_timer: Timer | None = None
         self._queue = QueuePanel()
         self._hint = cache(self._hint_for)
-        self.status_bar = StatusBar(app.session, inks)
+        self.status_bar = StatusBar(app.session)
 
     def flash(self, hint: str, seconds: float) -> None:
         """Show a hint in the status bar for a moment."""

@@ -16,7 +16,7 @@ from zeph_tui.chat import Turn
 from zeph_tui.chat.costs import total_of
 from zeph_tui.text import one_line
 from zeph_tui.ui.overlay import Overlay, scroll_step
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 from zeph_tui.ui.render.lines import BLANK, Line, clipped
 from zeph_tui.ui.reply import ReplyView
 from zeph_tui.ui.viewport import Place, Viewport
@@ -31,10 +31,10 @@ _STATES = {None: "…", "end": "", "error": " failed", "cancelled": " stopped"}
 
 
 class _Lane:
-    def __init__(self, turn: Turn, name: str, inks: Inks) -> None:
+    def __init__(self, turn: Turn, name: str) -> None:
         self.turn = turn
         self.name = name
-        self.reply = ReplyView(turn, inks.theme, lambda _: None)
+        self.reply = ReplyView(turn, lambda _: None)
         self.viewport = Viewport()
         self.viewport.entries += self.reply.body
 
@@ -51,9 +51,8 @@ class _Lane:
 
 
 class Lanes(Overlay):
-    def __init__(self, inks: Inks) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._inks = inks
         self._comparison: Comparison | None = None
         self._lanes: list[_Lane] = []
         self._index = 0
@@ -63,8 +62,7 @@ class Lanes(Overlay):
         is_one_model = all(turn.selection.is_on(turns[0].selection) for turn in turns)
         self._comparison, self._index = comparison, 0
         self._lanes = [
-            _Lane(turn, "" if is_one_model else short_name(turn.selection.model), self._inks)
-            for turn in turns
+            _Lane(turn, "" if is_one_model else short_name(turn.selection.model)) for turn in turns
         ]
         self.border_title = Content(f"Compare: {one_line(turns[0].prompt, 200)}")
         self.set_open(True)
@@ -130,12 +128,12 @@ class Lanes(Overlay):
         else:
             shown, each, tabs = [self._lanes[self._index]], width, [self._tab_bar(tabs, width)]
         footer = min(max(len(lane.receipt(each)) for lane in shown) + 1, height // 3)
-        rule = Line((Segment("─" * each, self._inks.border),))
+        rule = Line((Segment("─" * each, INKS.border),))
         columns = [
             [clipped(tab, each), rule, *lane.lines(each, max(height - 2, 1), footer)]
             for tab, lane in zip(tabs, shown, strict=True)
         ]
-        divider = Strip([Segment(_DIVIDER, self._inks.border)])
+        divider = Strip([Segment(_DIVIDER, INKS.border)])
         cells = ([Strip(line.segments).adjust_cell_length(each) for line in c] for c in columns)
         self._strips = [
             Strip.join([*chain.from_iterable((divider, cell) for cell in row)][1:])
@@ -144,10 +142,10 @@ class Lanes(Overlay):
         self.refresh()
 
     def _tab(self, index: int) -> Text:
-        lane, inks = self._lanes[index], self._inks
+        lane = self._lanes[index]
         turn, effort = lane.turn, lane.turn.effort
         name = " ".join(filter(None, [str(index + 1), one_line(lane.name, 40), effort.label]))
-        style = inks.effort(effort.sent or effort.picked or "")
+        style = INKS.effort(effort.sent or effort.picked or "")
         # Brackets as well as colour, as in the picker.
         title = (
             (f"[{name}]", style + Style(reverse=True))
@@ -156,7 +154,7 @@ class Lanes(Overlay):
         )
         cost = total_of([turn.cost])
         state = " kept" * turn.contest.won + _STATES.get(turn.stop, " cut") + f" {cost}".rstrip()
-        return Text.assemble(title, (state, inks.muted))
+        return Text.assemble(title, (state, INKS.muted))
 
     def _tab_bar(self, tabs: list[Text], width: int) -> Text:
         """The tab in view stays whole, and the others share what room is left."""

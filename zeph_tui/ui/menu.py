@@ -6,14 +6,12 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from zeph_tui.text import one_line
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 
 _LONGEST = 200
 
 
-def menu_rows(
-    rows: Sequence[tuple[str, str]], index: int, height: int, width: int, inks: Inks
-) -> list[Text]:
+def menu_rows(rows: Sequence[tuple[str, str]], index: int, height: int, width: int) -> list[Text]:
     """Draw as many (name, note) rows as fit, around the highlighted one."""
     names = [one_line(name, _LONGEST) for name, _ in rows]
     column = min(max(map(cell_len, names), default=0), width * 2 // 3)
@@ -22,12 +20,12 @@ def menu_rows(
     for n in range(first, min(first + height, len(rows))):
         name = names[n] + " " * (column - cell_len(names[n]))
         line = Text.assemble(
-            ("› ", inks.heading) if n == index else "  ",
-            (name, inks.heading if n == index else inks.text),
-            (f"  {one_line(rows[n][1], _LONGEST)}", inks.muted),
+            ("› ", INKS.heading) if n == index else "  ",
+            (name, INKS.heading if n == index else INKS.text),
+            (f"  {one_line(rows[n][1], _LONGEST)}", INKS.muted),
         )
         line.truncate(width, overflow="ellipsis", pad=True)
         if n == index:
-            line.stylize_before(inks.surface)
+            line.stylize_before(INKS.surface)
         lines.append(line)
     return lines

@@ -12,7 +12,7 @@ from zeph_tui.text import counted
 from zeph_tui.ui.clipboard import code_blocks
 from zeph_tui.ui.conversation import TurnView
 from zeph_tui.ui.overlay import Overlay, one_field, retyped
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 from zeph_tui.ui.viewport import Place
 
 if TYPE_CHECKING:
@@ -36,10 +36,9 @@ class _Message(NamedTuple):
 
 
 class Navigator(Overlay):
-    def __init__(self, app: "ChatApp", inks: Inks) -> None:
+    def __init__(self, app: "ChatApp") -> None:
         super().__init__()
         self._chat_app = app
-        self._inks = inks
         self._index = 0  # Two to a turn: its prompt, then its reply.
         self._query = ""
         self._is_typing = False
@@ -136,7 +135,6 @@ class Navigator(Overlay):
         self._step_match(1)
 
     def render(self) -> Text:
-        inks = self._inks
         if not self._count:
             return Text()
         if self._is_typing or self._query:
@@ -147,8 +145,8 @@ class Navigator(Overlay):
                 )
                 found = f"{place} of {counted(len(self._matches), 'message')}"
             cursor = "▏" if self._is_typing else " "
-            field = [("Find  ", inks.muted), (self._query, inks.strong), (cursor, inks.accent)]
-            return Text.assemble(*field, (f" {found}", inks.muted))
+            field = [("Find  ", INKS.muted), (self._query, INKS.strong), (cursor, INKS.accent)]
+            return Text.assemble(*field, (f" {found}", INKS.muted))
         message = self._message
         siblings = self._chat_app.session.chat.siblings(turn := message.view.turn)
         blocks = len(code_blocks(message.text))
@@ -159,7 +157,7 @@ class Navigator(Overlay):
             "1 copies its code" if blocks == 1 else f"1–{min(blocks, 9)} copy its code": blocks,
             self._hint("thinking", "thinking"): message.is_reply and turn.thinking_parts,
         }
-        return Text(" · ".join(fact for fact, holds in facts.items() if fact and holds), inks.text)
+        return Text(" · ".join(fact for fact, holds in facts.items() if fact and holds), INKS.text)
 
     @property
     def _count(self) -> int:

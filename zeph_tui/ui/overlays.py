@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from zeph_tui.ui.overlay import Overlay
-from zeph_tui.ui.render.inks import Inks
 
 if TYPE_CHECKING:
     from zeph_tui.ui.app import ChatApp
@@ -16,9 +15,8 @@ if TYPE_CHECKING:
 
 
 class Overlays:
-    def __init__(self, app: "ChatApp", inks: Inks) -> None:
+    def __init__(self, app: "ChatApp") -> None:
         self._app = app
-        self._inks = inks
 
     @property
     def open(self) -> Overlay | None:
@@ -28,28 +26,28 @@ class Overlays:
     def picker(self) -> "Picker":
         from zeph_tui.ui.picker import Picker
 
-        return Picker(self._app, self._inks)
+        return Picker(self._app)
 
     @cached_property
     def navigator(self) -> "Navigator":
         from zeph_tui.ui.navigator import Navigator
 
-        return Navigator(self._app, self._inks)
+        return Navigator(self._app)
 
     @cached_property
     def history(self) -> "History":
         from zeph_tui.ui.history import History
 
-        return History(self._app, self._inks)
+        return History(self._app)
 
     @cached_property
     def lanes(self) -> "Lanes":
         from zeph_tui.ui.lanes import Lanes
 
-        return Lanes(self._inks)
+        return Lanes()
 
     @cached_property
     def stats(self) -> "StatsScreen":
         from zeph_tui.ui.stats import StatsScreen
 
-        return StatsScreen(self._inks)
+        return StatsScreen()

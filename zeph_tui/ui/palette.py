@@ -6,16 +6,14 @@ from zeph_tui.commands import Suggestion
 from zeph_tui.ui.keymap import Keymap
 from zeph_tui.ui.menu import menu_rows
 from zeph_tui.ui.panel import Panel
-from zeph_tui.ui.render.inks import Inks
 
 _MOST_ROWS = 8
 
 
 class Palette(Panel):
-    def __init__(self, keymap: Keymap, inks: Inks) -> None:
+    def __init__(self, keymap: Keymap) -> None:
         super().__init__()
         self._keys = keymap.chat
-        self._inks = inks
         self._index = 0
         self.suggestions: list[Suggestion] = []
         self.moved = False  # Whether the user chose the highlighted row.
@@ -40,7 +38,7 @@ class Palette(Panel):
     def render(self) -> Text:
         rows = [(suggestion.label, self._note(suggestion)) for suggestion in self.suggestions]
         width, height = self.size
-        return Text("\n").join(menu_rows(rows, self._index, height, width, self._inks))
+        return Text("\n").join(menu_rows(rows, self._index, height, width))
 
     def _note(self, suggestion: Suggestion) -> str:
         key = suggestion.command in self._keys.keys and self._keys.label(suggestion.command)

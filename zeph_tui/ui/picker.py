@@ -22,7 +22,7 @@ from zeph_tui.ui.menu import menu_rows
 from zeph_tui.ui.overlay import Overlay, one_field, retyped
 from zeph_tui.ui.picker_state import PickerState
 from zeph_tui.ui.receipt import seconds
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 from zeph_tui.ui.render.lines import CONSOLE
 
 if TYPE_CHECKING:
@@ -38,11 +38,10 @@ _LABELS = ("model", "effort", "wait", "cost", "sends")
 class Picker(Overlay):
     OPENED_BY = "model"
 
-    def __init__(self, app: "ChatApp", inks: Inks) -> None:
+    def __init__(self, app: "ChatApp") -> None:
         super().__init__()
         self._chat_app = app
         self._words = words = app.session.words
-        self._inks = inks
         self._margin = max(cell_len(words(f"picker.{name}")) for name in _LABELS) + 2
         self.state: PickerState | None = None
         self._records: dict[str, dict[str, Usual]] = {}  # By model and provider.
@@ -101,16 +100,16 @@ class Picker(Overlay):
             self.app.run_worker(look_up(state.session, selection), name="track record")
 
     def render(self) -> Text:
-        state, inks, words = self.state, self._inks, self._words
+        state, words = self.state, self._words
         width, height = self.size
         if state is None or not width:
             return Text()
         hint = "" if state.query else words("picker.filter")
         search = Text.assemble(
             self._label("model"),
-            (state.query, inks.strong),
-            ("▏", inks.accent),
-            (hint, inks.muted),
+            (state.query, INKS.strong),
+            ("▏", INKS.accent),
+            (hint, INKS.muted),
         )
         search.truncate(width, overflow="ellipsis")
         details = list(self._details(state, width, is_brief=False))
@@ -119,18 +118,18 @@ class Picker(Overlay):
             details = list(self._details(state, width, is_brief=True))
         room = max(height - len(details) - 2, 1)
         rows = [(model, state.note(provider, model)) for provider, model in state.rows]
-        listing = menu_rows(rows, state.index, room, width, inks)
+        listing = menu_rows(rows, state.index, room, width)
         listing += [Text()] * (room - len(listing))
         place = f" {state.index + 1}/{len(rows)}" if rows else ""
         if asking := ", ".join(state.still_asking):
             place = f" {words('picker.asking', names=asking)}{place}"[-width:]
-        rule = Text.assemble(("─" * (width - cell_len(place)), inks.border), (place, inks.muted))
+        rule = Text.assemble(("─" * (width - cell_len(place)), INKS.border), (place, INKS.muted))
         return Text("\n").join([search, *listing, rule, *details])
 
     def _details(self, state: PickerState, width: int, *, is_brief: bool) -> Iterator[Text]:
-        inks, words = self._inks, self._words
+        words = self._words
         if not state.rows:
-            yield Text(words("picker.no_match" if state.query else "picker.no_models"), inks.muted)
+            yield Text(words("picker.no_match" if state.query else "picker.no_models"), INKS.muted)
             return
         selection = state.outcome[0]
         if state.stops:
@@ -139,12 +138,12 @@ class Picker(Overlay):
             about = words.description(selection.choice)
             if not selection.spec.verified:
                 about = words("effort.unverified", text=about)
-            parts = [] if is_brief else [("", Text(about, inks.text))]
+            parts = [] if is_brief else [("", Text(about, INKS.text))]
             if selection.choice in breaches:
-                parts = [("", Text(words("picker.not_honoured"), inks.warning))]
+                parts = [("", Text(words("picker.not_honoured"), INKS.warning))]
         else:
             about = words.without_control(selection.spec, "description")
-            parts = [("effort", Text(about, inks.text))]
+            parts = [("effort", Text(about, INKS.text))]
         sends = ", ".join(_assignments(selection.wire_fields)) or words("picker.no_field")
         if selection.choice == AUTO:
             levels = dict.fromkeys(
@@ -152,14 +151,14 @@ class Picker(Overlay):
             )
             either = words("picker.or").join(map(words.label, levels))
             sends = words("picker.by_prompt", levels=either)
-        for name, text in [*parts, ("sends", Text(sends, inks.accent))]:
+        for name, text in [*parts, ("sends", Text(sends, INKS.accent))]:
             for line in text.wrap(CONSOLE, max(width - self._margin, 1)):
                 yield Text.assemble(self._label(name), line)
                 name = ""
 
     def _label(self, name: str) -> tuple[str, Style]:
         text = self._words(f"picker.{name}") if name else ""
-        return set_cell_size(text, self._margin), self._inks.muted
+        return set_cell_size(text, self._margin), INKS.muted
 
     def _scale(
         self,
@@ -170,7 +169,7 @@ class Picker(Overlay):
         is_brief: bool,
     ) -> Iterator[Text]:
         """Draw the levels, each over the user's median wait and cost at it."""
-        record, inks = self._records.get(selection.title, {}), self._inks
+        record = self._records.get(selection.title, {})
         usual = [record.get(stop, Usual()) for stop in stops]
         figures = {
             "wait": ["" if u.wait is None else seconds(u.wait) for u in usual],
@@ -178,7 +177,7 @@ class Picker(Overlay):
         }
         rows = {"effort": [self._stop(stop, selection.choice, stop in breaches) for stop in stops]}
         rows |= {
-            name: [Text(f" {cell}", inks.muted) for cell in cells]
+            name: [Text(f" {cell}", INKS.muted) for cell in cells]
             for name, cells in figures.items()
             if any(cells) and not is_brief
         }
@@ -197,8 +196,8 @@ class Picker(Overlay):
         # Brackets as well as colour, which some terminals and some eyes lack.
         name = self._words.label(stop) + "!" * is_breached
         if stop == chosen:
-            return Text.assemble((f"[{name}]", self._inks.effort(stop) + Style(reverse=True)))
-        return Text(f" {name} ", self._inks.warning if is_breached else self._inks.text)
+            return Text.assemble((f"[{name}]", INKS.effort(stop) + Style(reverse=True)))
+        return Text(f" {name} ", INKS.warning if is_breached else INKS.text)
 
 
 def _fitting(widths: list[int], room: int) -> list[list[int]]:

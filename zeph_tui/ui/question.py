@@ -9,7 +9,7 @@ from rich.text import Text
 from zeph_tui.text import printable, size_in_words
 from zeph_tui.ui.keymap import Keymap
 from zeph_tui.ui.panel import Panel
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 
 _BAR_CELLS = 30
 
@@ -17,18 +17,15 @@ _BAR_CELLS = 30
 class Question(Panel):
     """It takes no key from a draft, so it may appear while the user is typing."""
 
-    def __init__(self, keymap: Keymap, inks: Inks) -> None:
+    def __init__(self, keymap: Keymap) -> None:
         super().__init__()
         self._send, self._stop = map(keymap.label, ("send", "stop"))
-        self._inks = inks
         self._agree: Callable[[], None] | None = None
         self._decline: Callable[[], None] | None = None
 
     def ask(self, text: str, agree: Callable[[], None], decline: Callable[[], None]) -> None:
         self._agree, self._decline = agree, decline
-        self._show(
-            Text(printable(text), self._inks.text), f"{self._send} agrees · {self._stop} declines"
-        )
+        self._show(Text(printable(text), INKS.text), f"{self._send} agrees · {self._stop} declines")
 
     async def confirm(self, text: str) -> bool:
         answer = asyncio.Future[bool]()
@@ -47,7 +44,7 @@ class Question(Panel):
 
     def show_progress(self, title: str, done: int, total: int, stop: Callable[[], None]) -> None:
         self._agree, self._decline = None, stop
-        self._show(progress_text(title, done, total, self._inks), f"{self._stop} pauses")
+        self._show(progress_text(title, done, total), f"{self._stop} pauses")
 
     def close(self) -> None:
         self._agree = self._decline = None
@@ -82,12 +79,12 @@ class Question(Panel):
         self.set_hints(keys)
 
 
-def progress_text(title: str, done: int, total: int, inks: Inks) -> Text:
+def progress_text(title: str, done: int, total: int) -> Text:
     share = min(done / total, 1)
     filled = int(share * _BAR_CELLS)
     return Text.assemble(
-        (f"{printable(title)}\n", inks.text),
-        ("█" * filled, inks.accent),
-        ("░" * (_BAR_CELLS - filled), inks.border),
-        (f" {share:.0%} · {size_in_words(done)} of {size_in_words(total)}", inks.muted),
+        (f"{printable(title)}\n", INKS.text),
+        ("█" * filled, INKS.accent),
+        ("░" * (_BAR_CELLS - filled), INKS.border),
+        (f" {share:.0%} · {size_in_words(done)} of {size_in_words(total)}", INKS.muted),
     )

@@ -9,7 +9,7 @@ from zeph_tui.chat import Turn
 from zeph_tui.chat.costs import dollars
 from zeph_tui.chat.receipt import Receipt
 from zeph_tui.text import one_line
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 from zeph_tui.ui.render.lines import Block, Line, wrapped
 
 _DOT = " · "
@@ -25,19 +25,19 @@ def has_receipt(turn: Turn) -> bool:
     return turn.has_output or bool(turn.cost.usd)
 
 
-def receipt_block(turn: Turn, receipt: Receipt, inks: Inks) -> Block:
+def receipt_block(turn: Turn, receipt: Receipt) -> Block:
     effort = turn.effort
     name = one_line(effort.label, 80)
     facts = list(_facts(turn, receipt))
 
     def draw(width: int) -> list[Line]:
         """Break between facts, so that no figure is parted from its name."""
-        rows = [Text.assemble((name, inks.effort(effort.sent or effort.picked or "")))]
+        rows = [Text.assemble((name, INKS.effort(effort.sent or effort.picked or "")))]
         for fact in facts:
             if rows[-1].cell_len + len(_DOT) + cell_len(fact) <= width:
-                rows[-1].append(_DOT + fact, inks.muted)
+                rows[-1].append(_DOT + fact, INKS.muted)
             else:
-                rows.append(Text.assemble((fact, inks.muted)))
+                rows.append(Text.assemble((fact, INKS.muted)))
         return [line for row in rows for line in wrapped(row, width)]
 
     return Block(draw)

@@ -12,25 +12,23 @@ from zeph_tui.chat.receipt import receipt_of
 from zeph_tui.text import one_line, printable
 from zeph_tui.ui.entries import GAP, Fixed, error_entry, notice_entry, warning_entry
 from zeph_tui.ui.receipt import has_receipt, receipt_block, seconds
-from zeph_tui.ui.render.inks import inks_for
-from zeph_tui.ui.render.lines import Block, clipped, prefixed, wrapped
+from zeph_tui.ui.render.inks import FAINT_INKS, INKS
+from zeph_tui.ui.render.lines import Block, clipped, wrapped
 from zeph_tui.ui.render.stream import MarkdownStream
-from zeph_tui.ui.theme import Theme
 from zeph_tui.ui.viewport import Entry
 
 _EXCERPT = 300
 _TICK_SECONDS = 0.5
+_BAR = Segment("│ ", INKS.border)
 
 
 class ThinkingView:
     """Open while the model thinks; folded to one line once it answers."""
 
-    def __init__(self, turn: Turn, theme: Theme, toggle: Callable[["ThinkingView"], None]) -> None:
+    def __init__(self, turn: Turn, toggle: Callable[["ThinkingView"], None]) -> None:
         self._turn = turn
-        self._inks = inks_for(theme, faint=True)
         self._toggle = toggle
-        self._barred: dict[Block, Block] = {}
-        self.stream = MarkdownStream(self._inks)
+        self.stream = MarkdownStream(FAINT_INKS, _BAR)
         self.is_open = True
         self.set_by_user = False
         self.seconds: float | None = None
@@ -42,25 +40,20 @@ class ThinkingView:
         title = self._title()
         heading = Block(lambda width: [clipped(title, width)], lambda: self._toggle(self))
         body = self.stream.blocks if self.is_open else []
-        self._barred = {block: self._barred.get(block) or self._bar(block) for block in body}
-        return [heading, *self._barred.values(), *([GAP] if self._turn.text_parts else [])]
+        return [heading, *body, *([GAP] if self._turn.text_parts else [])]
 
     def start_over(self) -> None:
-        self.stream = MarkdownStream(self._inks)
+        self.stream = MarkdownStream(FAINT_INKS, _BAR)
 
     def _title(self) -> Text:
         turn = self._turn
         state = "Thought for" if turn.ended or turn.text_parts else "Thinking…"
         state = "Thought" if self.seconds is None else f"{state} {seconds(self.seconds)}"
-        title = Text.assemble((f"{'▾' if self.is_open else '▸'} {state}", self._inks.strong))
+        title = Text.assemble((f"{'▾' if self.is_open else '▸'} {state}", FAINT_INKS.strong))
         if not self.is_open:
             opening = "".join(turn.thinking_parts[:_EXCERPT]).replace("**", "")
-            title.append(f"  {one_line(opening, _EXCERPT)}", self._inks.muted)
+            title.append(f"  {one_line(opening, _EXCERPT)}", INKS.muted)
         return title
-
-    def _bar(self, block: Block) -> Block:
-        bar = Segment("│ ", self._inks.border)
-        return Block(lambda width: prefixed(block.lines(width - 2), bar, bar))
 
 
 @dataclass
@@ -73,15 +66,14 @@ class _Answer:
 
 
 class ReplyView:
-    def __init__(self, turn: Turn, theme: Theme, toggle: Callable[[ThinkingView], None]) -> None:
+    def __init__(self, turn: Turn, toggle: Callable[[ThinkingView], None]) -> None:
         self.turn = turn
-        self.thinking = ThinkingView(turn, theme, toggle)
+        self.thinking = ThinkingView(turn, toggle)
         self.branch = ""
         self.advice = ""  # Shown under a reply that is not whole.
         self.receipt: Block | None = None
-        self._inks = inks_for(theme)
         self._heading = Fixed([])
-        self._answer = _Answer(MarkdownStream(self._inks))
+        self._answer = _Answer(MarkdownStream(INKS))
         self._revision = turn.revision
         self._notes = Fixed([])
         self._ending = Fixed([])
@@ -105,7 +97,7 @@ class ReplyView:
         if turn.revision != self._revision:  # What was taken for the answer was thinking.
             self._revision, self._thoughts_shown, self._words_shown = turn.revision, 0, 0
             self.thinking.start_over()
-            self._answer.stream = MarkdownStream(self._inks)
+            self._answer.stream = MarkdownStream(INKS)
         thoughts = turn.thinking_parts[self._thoughts_shown :]
         words = turn.text_parts[self._words_shown :]
         # Someone who has scrolled up may be reading the thinking.
@@ -133,41 +125,41 @@ class ReplyView:
         self._notes.blocks[:] = notes = self._last_blocks()
         if has_receipt(self.turn):
             figures = receipt_of(self.turn)
-            self.receipt = receipt_block(self.turn, figures, self._inks)
+            self.receipt = receipt_block(self.turn, figures)
             self.thinking.seconds = figures.thinking_seconds
         self._ending.blocks[:] = [GAP, self.receipt, *notes] if self.receipt else notes
         if self.receipt and notes[:1] == [GAP]:
             del self._ending.blocks[2]
 
     def _title(self) -> Text:
-        turn, inks = self.turn, self._inks
+        turn = self.turn
         selection = turn.selection
         model = one_line(short_name(selection.model), 80)
         if turn.stand_in:
             model += f", served by {one_line(turn.stand_in, 80)}"
         effort = (
             one_line(turn.effort.label, 80),
-            inks.effort(turn.effort.sent or turn.effort.picked or ""),
+            INKS.effort(turn.effort.sent or turn.effort.picked or ""),
         )
         mark = turn.triage.mark and f"marked {turn.triage.mark}"
         branch = "".join(f" · {fact}" for fact in (self.branch, mark) if fact)
-        return Text.assemble((f"{model} · ", inks.muted), effort, (branch, inks.muted))
+        return Text.assemble((f"{model} · ", INKS.muted), effort, (branch, INKS.muted))
 
     def _last_blocks(self) -> list[Block]:
-        turn, inks = self.turn, self._inks
+        turn = self.turn
         if not (turn.ended or turn.text_parts or turn.thinking_parts):
             state = turn.activity or "Waiting"
             state += "" if turn.retry else f"… {turn.elapsed:.0f} s"
-            waiting = Text.assemble((printable(state), inks.warning if turn.retry else inks.muted))
+            waiting = Text.assemble((printable(state), INKS.warning if turn.retry else INKS.muted))
             return [Block(lambda width: wrapped(waiting, width))]
-        notes = [warning_entry(warning, inks) for warning in turn.warnings]
+        notes = [warning_entry(warning) for warning in turn.warnings]
         if turn.stop == "questions" and self.advice:
-            notes.append(notice_entry(self.advice, inks))
+            notes.append(notice_entry(self.advice))
         if turn.is_summary:
             kept = "From here the model is sent this summary. The turns above stay in the chat."
-            notes.append(notice_entry(kept, inks))
+            notes.append(notice_entry(kept))
         if turn.ended and turn.problem:
             entry = error_entry if turn.stop == "error" else warning_entry
-            notes.append(entry(f"{turn.problem}\n{self.advice}".rstrip(), inks))
+            notes.append(entry(f"{turn.problem}\n{self.advice}".rstrip()))
         blocks = [block for note in notes for block in note.blocks]
         return blocks if turn.text_parts or turn.thinking_parts else blocks[1:]

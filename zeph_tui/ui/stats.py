@@ -11,15 +11,14 @@ from zeph_tui.store import Store
 from zeph_tui.text import printable
 from zeph_tui.ui.charts import stats_rows
 from zeph_tui.ui.overlay import Overlay, scroll_step
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 
 
 class StatsScreen(Overlay):
     OPENED_BY = "stats"
 
-    def __init__(self, inks: Inks) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._inks = inks
         self._stats: Stats | str = ""  # Or why there are none.
         self._top = 0
         self.border_title = "Stats"
@@ -49,9 +48,9 @@ class StatsScreen(Overlay):
 
     def render(self) -> Text:
         if isinstance(self._stats, str):
-            return Text(self._stats, self._inks.muted)
+            return Text(self._stats, INKS.muted)
         width, height = self.size
-        rows = stats_rows(self._stats, width, self._inks)
+        rows = stats_rows(self._stats, width)
         self._top = max(min(self._top, len(rows) - height), 0)
         for row in (shown := rows[self._top : self._top + height]):
             row.truncate(width, overflow="ellipsis")

@@ -10,7 +10,7 @@ from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.context import NEARLY_FULL, fill_of
 from zeph_tui.text import one_line
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 
 _SHORTEST_NAME = 6
 _ROOM_BEFORE_HINTS = 60
@@ -19,10 +19,9 @@ _ROOM_BEFORE_HINTS = 60
 class StatusBar(Widget):
     ALLOW_SELECT = False
 
-    def __init__(self, session: Session, inks: Inks) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._inks = inks
         self._hints: Sequence[str] = ()
         self._is_urgent = False
         self._selection = session.selection
@@ -63,40 +62,40 @@ class StatusBar(Widget):
             hints.pop()
         shown = " · ".join(hints)
         gap = " " * (width - line.cell_len - cell_len(shown))
-        return line.append(gap + shown, self._inks.muted)
+        return line.append(gap + shown, INKS.muted)
 
     def _about_chat(self) -> Text:
-        session, inks, about = self._session, self._inks, Text()
+        session, about = self._session, Text()
         if session.turns and session.selection.model:
             fill = fill_of(session.turns, session.selection, session.system.value)
             is_full = fill.share >= NEARLY_FULL
-            about.append(" · ", inks.muted)
+            about.append(" · ", INKS.muted)
             about.append(
                 fill.in_words(session.words) + ": /compact" * is_full,
-                inks.warning if is_full else inks.muted,
+                INKS.warning if is_full else INKS.muted,
             )
         if spent := str(session.chat.total):
-            about.append(f" · {spent}", inks.muted)
+            about.append(f" · {spent}", INKS.muted)
         if session.chat.is_private or session.store.is_failing:
-            about.append(" · ", inks.muted)
+            about.append(" · ", INKS.muted)
             state = "status.private" if session.chat.is_private else "status.not_saved"
-            about.append(session.words(state), inks.warning)
+            about.append(session.words(state), INKS.warning)
         return about
 
     def _setting(self, width: int) -> Text:
         """Where room is short the names give way, so that the effort is never cut."""
-        selection, inks, words = self._selection, self._inks, self._session.words
-        provider = Text(one_line(selection.provider.name, 40), inks.muted)
+        selection, words = self._selection, self._session.words
+        provider = Text(one_line(selection.provider.name, 40), INKS.muted)
         model = Text(
-            one_line(short_name(selection.model), 120) or words("status.no_model"), inks.strong
+            one_line(short_name(selection.model), 120) or words("status.no_model"), INKS.strong
         )
-        dot = Text(" · ", inks.muted)
+        dot = Text(" · ", INKS.muted)
         if not selection.model:
             return Text().join([provider, dot, model]) if selection.provider.has_key else model
         name = selection.effort_in(words)
         if selection.choice and cell_len(name) + 2 * (_SHORTEST_NAME + len(dot)) > width:
             name = words.label(selection.choice)
-        effort = Text(name, inks.effort(selection.auto_level or selection.choice))
+        effort = Text(name, INKS.effort(selection.auto_level or selection.choice))
         room = width - effort.cell_len - 2 * len(dot)
         model.truncate(max(room - provider.cell_len, room // 2, 1), overflow="ellipsis")
         provider.truncate(max(room - model.cell_len, 1), overflow="ellipsis")

@@ -16,8 +16,8 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import Theme as TextualTheme
 
+from zeph_tui.config.themes import Theme, shipped_theme
 from zeph_tui.ui.render.inks import STAND_INS
-from zeph_tui.ui.theme import Theme, shipped_theme
 
 _ROLES = {RichColor.parse(color).triplet: role for role, color in STAND_INS.items()}
 _ATTRIBUTES = ("bold", "dim", "italic", "underline", "reverse", "strike")
@@ -55,16 +55,11 @@ def apply_theme(app: App[Any], theme: Theme) -> None:
             widget.refresh()
 
 
-def theme_of(app: App[Any]) -> Theme | None:
-    """Return the theme that was applied last."""
-    return next((f.theme for f in app.get_line_filters() if isinstance(f, _Colorist)), None)
-
-
-def for_textual(theme: Theme) -> TextualTheme:
-    """Return the variables that stylesheets read. They serve every later theme too."""
+def for_textual() -> TextualTheme:
+    """Return the variables that stylesheets read. They serve every theme."""
     variables = {name: STAND_INS[f"colors.{role}"] for name, role in _VARIABLES.items()}
     return TextualTheme(
-        name=f"zeph-{theme.name}",
+        name="zeph",
         primary=variables["primary"],
         variables=variables | {"input-cursor-text-style": "reverse"},
     )
@@ -73,7 +68,6 @@ def for_textual(theme: Theme) -> TextualTheme:
 class _Colorist(LineFilter):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.theme = theme
         self._colors = theme.colors
         if os.environ.get("NO_COLOR"):
             self._colors = {

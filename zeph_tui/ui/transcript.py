@@ -15,9 +15,8 @@ from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
 
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 from zeph_tui.ui.render.lines import Styled
-from zeph_tui.ui.textual_theme import apply_theme, theme_of
 from zeph_tui.ui.viewport import Entry, Place, Row, Viewport
 
 _LINES_A_WHEEL_STEP = 3
@@ -29,9 +28,8 @@ class Transcript(Widget):
     class FollowingChanged(Message):
         """The view let go of the tail, or took hold of it."""
 
-    def __init__(self, inks: Inks) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._inks = inks
         self._viewport = Viewport()
         self._rows: list[Row] = []
         # Ready for the terminal, so that a row that only moved costs nothing.
@@ -165,7 +163,7 @@ class Transcript(Widget):
         row = self._rows[y]
         # A message opens with a blank line, which gets no bar.
         is_marked = row.place.entry in self._marked and row.place > Place(self._marked.start)
-        gutter = Segment("▌", self._inks.accent) if is_marked else Segment(" ")
+        gutter = Segment("▌", INKS.accent) if is_marked else Segment(" ")
         if self._is_painting:
             return Strip([gutter, *self._highlighted(row)])
         parts = (Strip([gutter]), Strip(row.line.segments).adjust_cell_length(width - _GUTTER))
@@ -176,7 +174,7 @@ class Transcript(Widget):
         if self._sought:
             spans = [(match.span(), _FOUND) for match in self._sought.finditer(row.line.plain)]
         if (selection := self.text_selection) and (span := selection.get_span(row.place.number)):
-            spans.append((_within(span, row), self._inks.selection))
+            spans.append((_within(span, row), INKS.selection))
         for (start, end), style in spans:
             if start < end:
                 line = Styled(segments)
@@ -200,10 +198,6 @@ class Transcript(Widget):
             start, end = _within(selection.get_span(row.place.number) or (0, 0), row)
             pieces += [row.line.plain[start:end], row.line.joint]
         return "".join(pieces[:-1]), "\n"
-
-    def on_mount(self) -> None:
-        if theme_of(self.app) is None:
-            apply_theme(self.app, self._inks.theme)
 
     def on_resize(self) -> None:
         self.refresh()

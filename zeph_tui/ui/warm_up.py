@@ -16,8 +16,8 @@ async def warm_up(app: "ChatApp") -> None:
     session = app.session
     await app.draft.restore()
     await app.history_state.tidy()
-    for module in ("zeph_tui.ui.reply", "zeph_tui.store.database"):
-        await asyncio.to_thread(import_module, module)
+    await asyncio.to_thread(_load_drawing)
+    await asyncio.to_thread(import_module, "zeph_tui.store.database")
     await asyncio.to_thread(load_models)
     await load_client(session.selection.provider)
     # Ports that the user has never named are tried only when the picker opens.
@@ -26,3 +26,10 @@ async def warm_up(app: "ChatApp") -> None:
         if in_use or provider.configured or not provider.host.self_hosted:
             session.refresh(provider)
     gc.freeze()  # Start-up's objects live for good; collections need not walk them.
+
+
+def _load_drawing() -> None:
+    from zeph_tui.ui.render import markdown
+
+    import_module("zeph_tui.ui.reply")
+    markdown.warm_up()

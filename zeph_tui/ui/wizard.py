@@ -11,13 +11,13 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from zeph_tui.commands.matching import best_first
+from zeph_tui.config.themes import Theme
 from zeph_tui.text import one_line, printable
 from zeph_tui.ui.base import BaseApp
 from zeph_tui.ui.menu import menu_rows
 from zeph_tui.ui.question import progress_text
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS
 from zeph_tui.ui.render.lines import CONSOLE
-from zeph_tui.ui.theme import Theme
 from zeph_tui.wizard.asker import Back, Option
 from zeph_tui.wizard.steps import Wizard
 
@@ -52,9 +52,8 @@ class Panel(Widget):
     DEFAULT_CSS = "Panel { height: 1fr; padding: 1 2; background: $background; }"
     ALLOW_SELECT = False
 
-    def __init__(self, inks: Inks) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._inks = inks
         self._answers: Sequence[tuple[str, str]] = ()
         self._prompt = _Prompt("")
         self.keys: asyncio.Queue[tuple[str, str]] = asyncio.Queue()  # A key's name, and its text.
@@ -103,7 +102,7 @@ class Panel(Widget):
         return task.result()
 
     def progress(self, done: int, total: int) -> None:
-        self._prompt.note = progress_text("", done, total, self._inks)
+        self._prompt.note = progress_text("", done, total)
         self.refresh()
 
     async def _ask(self, prompt: _Prompt) -> str:
@@ -120,7 +119,7 @@ class Panel(Widget):
                     return prompt.read(answer) if prompt.read else answer
                 except ValueError as error:
                     said = printable(str(error))
-                    prompt.note = Text(said[:1].upper() + said[1:], self._inks.error)
+                    prompt.note = Text(said[:1].upper() + said[1:], INKS.error)
             elif key in _MOVES:
                 prompt.index = max(0, min(prompt.index + _MOVES[key], len(rows) - 1))
             elif text or key in ("backspace", "ctrl+u", "ctrl+w"):
@@ -128,35 +127,35 @@ class Panel(Widget):
                 prompt.typed, prompt.index = kept + text, 0
 
     def render(self) -> Text:
-        prompt, inks = self._prompt, self._inks
+        prompt = self._prompt
         width, height = self.size
-        lines = [Text("Set up zeph-tui", inks.heading), Text()]
+        lines = [Text("Set up zeph-tui", INKS.heading), Text()]
         for name, value in self._answers:
             shown = one_line(value, max(width - 10, 8))
-            lines.append(Text.assemble((name.ljust(10), inks.muted), (shown, inks.text)))
+            lines.append(Text.assemble((name.ljust(10), INKS.muted), (shown, INKS.text)))
         lines += [Text()] if self._answers else []
-        lines += Text(printable(prompt.title), inks.strong).wrap(CONSOLE, max(width, 1))
+        lines += Text(printable(prompt.title), INKS.strong).wrap(CONSOLE, max(width, 1))
         if not prompt.waiting:
             typed = "•" * len(prompt.typed) if prompt.hidden else prompt.typed
             lines.append(
-                Text.assemble((typed[-max(width - 1, 1) :], inks.text), ("▏", inks.accent))
+                Text.assemble((typed[-max(width - 1, 1) :], INKS.text), ("▏", INKS.accent))
             )
         if prompt.note:
             lines += prompt.note.wrap(CONSOLE, max(width, 1))
         lines = lines[-max(height - 3, 1) :]
         rows = [(option.label, option.note) for option in prompt.rows]
-        lines += menu_rows(rows, prompt.index, max(height - len(lines) - 2, 1), width, inks)
+        lines += menu_rows(rows, prompt.index, max(height - len(lines) - 2, 1), width)
         lines += [Text()] * (height - len(lines) - 1)
         keys = "↑↓ choose · Enter takes it" if rows else "Enter takes it · Ctrl+U clears"
         keys = "Esc stops" if prompt.waiting else f"{keys} · Esc goes back"
-        return Text("\n").join([*lines, Text(f"{keys} · Ctrl+C leaves", inks.muted)])
+        return Text("\n").join([*lines, Text(f"{keys} · Ctrl+C leaves", INKS.muted)])
 
 
 class WizardApp(BaseApp):
     def __init__(self, wizard: Wizard, theme: Theme) -> None:
         super().__init__(theme)
         self._wizard = wizard
-        self._panel = Panel(self._inks)
+        self._panel = Panel()
         self.outcome = ""
 
     def compose(self) -> ComposeResult:

@@ -8,8 +8,8 @@ from functools import cache
 
 from rich.style import Style
 
+from zeph_tui.config.themes import shipped_theme
 from zeph_tui.reasoning.levels import spoken
-from zeph_tui.ui.theme import Theme, shipped_theme
 
 
 def _stand_in(color: str, number: int) -> str:
@@ -28,8 +28,7 @@ STAND_INS = {
 class Inks:
     """Faint ones are for thinking."""
 
-    def __init__(self, theme: Theme, *, faint: bool = False) -> None:
-        self.theme = theme  # The one at the start; `theme_of(app)` is the one in force.
+    def __init__(self, *, faint: bool = False) -> None:
         self.muted = _ink("colors.muted")
         self.text = self.muted if faint else _ink("colors.text")
         self.accent = self.muted if faint else _ink("colors.accent")
@@ -58,6 +57,4 @@ def _ink(role: str) -> Style:
     return Style(color=STAND_INS[role])
 
 
-@cache
-def inks_for(theme: Theme, *, faint: bool = False) -> Inks:
-    return Inks(theme, faint=faint)
+INKS, FAINT_INKS = Inks(), Inks(faint=True)

@@ -1,6 +1,6 @@
 """Markdown that is already whole."""
 
-from zeph_tui.ui.render.inks import Inks
+from zeph_tui.ui.render.inks import INKS, Inks
 from zeph_tui.ui.render.lines import Block, Line
 from zeph_tui.ui.render.stream import MarkdownStream
 
@@ -18,6 +18,6 @@ def markdown_lines(source: str, width: int, inks: Inks) -> list[Line]:
     return [line for block in markdown_blocks(source, inks) for line in block.lines(width)]
 
 
-def warm_up(inks: Inks) -> None:
+def warm_up() -> None:
     """Load what a first reply is likely to need. This can run in a thread."""
-    markdown_lines(_SAMPLE, 80, inks)
+    markdown_lines(_SAMPLE, 80, INKS)
