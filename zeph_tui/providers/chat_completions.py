@@ -71,6 +71,10 @@ class CompletionsReader(Reader):
             yield document
 
     def _delta(self, delta: Json) -> Iterator[Event]:
+        if len(delta) == 1 and (content := text_at(delta, "content")):  # Nearly every event.
+            self._content.append(content)
+            yield Text(content)
+            return
         details = objects_at(delta, "reasoning_details")
         self._details += details
         # Servers use one name or another, and some send the same text under several.

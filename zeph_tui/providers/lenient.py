@@ -5,7 +5,9 @@ from zeph_tui.providers.events import Json
 
 def _at(value: object, path: tuple[str, ...]) -> object:
     for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value
 
 
