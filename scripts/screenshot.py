@@ -1,6 +1,6 @@
 """Makes the README's screenshot: the real app, comparing efforts on the model that the flags name.
 
-python scripts/screenshot.py --provider llamacpp --model SmolLM3-3B
+python scripts/screenshot.py --provider llamacpp --model SmolLM3-3B --reasoning-effort off
 """
 
 import asyncio
@@ -17,6 +17,7 @@ from zeph_tui.config.themes import load_theme
 from zeph_tui.ui.app import ChatApp
 
 PICTURE = Path(__file__).resolve().parent.parent / "docs/screenshot.svg"
+COMMAND = "/compare off 300"
 PROMPT = (
     "A bat and a ball cost $1.10. The bat costs $1 more than the ball. What does the ball cost?"
 )
@@ -30,7 +31,7 @@ async def take(app: ChatApp) -> str:
                 await pilot.pause(0.5)
 
         await until(lambda: app.session.turns and not app.runner.busy)
-        await pilot.press(*"/compare", "enter")
+        await pilot.press(*COMMAND, "enter")
         chat = app.session.chat
         await until(lambda: app.overlay and all(t.ended for t in chat.siblings(chat.path[0])))
         await pilot.press("right", "home")

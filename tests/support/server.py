@@ -63,6 +63,7 @@ class Server(ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.received = []
+        self.refusals = []  # What was wrong with the requests that broke a rule.
         self.lookups = []  # Every request that is not a chat.
         self.models = {name: dict(models) for name, models in listings.MODELS.items()}
         self.window = None  # In characters of a request, past which it is refused.
@@ -84,6 +85,12 @@ class Server(ThreadingHTTPServer):
     @property
     def body(self):
         return self.received[-1].body
+
+    def forget(self):
+        for reply in self._scripted:
+            reply.resume.set()
+        for record in (self.received, self.lookups, self.script, self._scripted):
+            record.clear()
 
     def close(self):
         self.lists.set()
@@ -128,6 +135,7 @@ class Handler(BaseHTTPRequestHandler):
             rules.need(fits, "the request exceeds the available context size")
             reply = self.server.script.popleft() if self.server.script else Reply()
         except rules.Refused as refusal:
+            self.server.refusals += [str(refusal)] * is_chat
             reply = failure(refusal.status, str(refusal), param=refusal.param)
         return self.send(reply, stream(body, reply) if reply.chunks is None else reply.chunks)
 

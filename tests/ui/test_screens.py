@@ -85,7 +85,7 @@ async def questions(user, server):
 async def comparison(user, server):
     await user.enter("/compare low high")
     await user.until(lambda: user.app.overlay and not user.app.runner._comparison.is_streaming)
-    return "[1 low]"
+    return "[1: low]"
 
 
 async def stats(user, server):

@@ -144,7 +144,7 @@ class Lanes(Overlay):
     def _tab(self, index: int) -> Text:
         lane = self._lanes[index]
         turn, effort = lane.turn, lane.turn.effort
-        name = " ".join(filter(None, [str(index + 1), one_line(lane.name, 40), effort.label]))
+        name = " ".join(filter(None, [f"{index + 1}:", one_line(lane.name, 40), effort.label]))
         style = INKS.effort(effort.sent or effort.picked or "")
         # Brackets as well as colour, as in the picker.
         title = (

@@ -1,4 +1,4 @@
-"""Measure what reading a reply costs on each wire: python scripts/bench_stream.py
+"""Measure what reading a reply costs on each wire: python -m scripts.bench.stream
 
 The server is the tests' own, in another process, so the CPU time is the client's alone.
 """
@@ -6,14 +6,10 @@ The server is the tests' own, in another process, so the CPU time is the client'
 import asyncio
 import multiprocessing
 import statistics
-import sys
 import time
 import tracemalloc
 from importlib import import_module
 from multiprocessing.queues import SimpleQueue
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from zeph_tui.catalog import HOSTS, spec_for
 from zeph_tui.providers import WIRES

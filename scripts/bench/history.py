@@ -1,18 +1,14 @@
 """Measure start-up, search and opening a chat with 10,000 chats of 200,000 messages in all.
 
-Run it with the Python that zeph-tui is installed in. It needs a POSIX terminal and no network.
+python -m scripts.bench.history
 """
 
-import os
 import random
-import select
-import subprocess
 import sys
 import tempfile
-import termios
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -21,6 +17,8 @@ from statistics import median
 from zeph_tui.store import ChatRecord, Setup, Store, StoredChat, TurnRecord, browsing
 from zeph_tui.store.records import stamp, title_from
 from zeph_tui.store.saving import save_chat
+
+from .terminal import APP, Terminal
 
 CHATS, TURNS_A_CHAT, RUNS = 10_000, 10, 15
 MODEL = "claude-opus-5-6"
@@ -58,49 +56,17 @@ def made_up(chat: str, length: int) -> StoredChat:
     return StoredChat(record, turns)
 
 
-@contextmanager
-def app(data: Path, *flags: str) -> Iterator[Callable[[str, str], None]]:
-    """Run the app, and give a function that types keys and waits for some text."""
-    ours, theirs = os.openpty()
-    termios.tcsetwinsize(theirs, (40, 120))
-    folders = {f"XDG_{kind}_HOME": str(data) for kind in ("DATA", "CONFIG", "CACHE")}
-    command = [sys.executable, "-m", "zeph_tui", "--model", MODEL, *flags]
-    env = {"TERM": "xterm-256color", "LANG": "C.UTF-8", **folders}
-
-    def type_and_wait(keys: str, awaited: str) -> None:
-        os.write(ours, keys.encode())
-        seen = b""
-        while awaited.encode() not in seen:
-            if not select.select([ours], [], [], 30)[0]:
-                sys.exit(f"{awaited!r} never showed.")
-            seen += os.read(ours, 65536)
-
-    with subprocess.Popen(
-        command, stdin=theirs, stdout=theirs, stderr=theirs, env=env, cwd=data
-    ) as child:
-        try:
-            yield type_and_wait
-        finally:
-            child.kill()
-            os.close(ours)
-            os.close(theirs)
-
-
 def launch(data: Path, awaited: str, *flags: str) -> float:
-    began = time.perf_counter()
-    with app(data, *flags) as type_and_wait:
-        type_and_wait("", awaited)
-        return time.perf_counter() - began
+    with Terminal([APP, "--model", MODEL, *flags], data) as terminal:
+        return terminal.wait_for(awaited) - terminal.began
 
 
 def open_from_history(data: Path, chat: str) -> float:
-    with app(data, "--resume") as type_and_wait:
-        type_and_wait("", "History")
-        type_and_wait(chat, f"{chat} · ")
-        time.sleep(5)  # Past the background imports.
-        began = time.perf_counter()
-        type_and_wait("\r", "anything")
-        return time.perf_counter() - began
+    with Terminal([APP, "--model", MODEL, "--resume"], data) as terminal:
+        terminal.wait_for("History")
+        terminal.time(chat, f"{chat} · ")
+        terminal.rest(5)  # Past the background imports.
+        return terminal.time("\r", "anything")
 
 
 def compare(title: str, small: Callable[[], float], large: Callable[[], float]) -> None:

@@ -1,0 +1,107 @@
+"""A program in a pseudo-terminal, timed by when text reaches the other end."""
+
+import os
+import select
+import subprocess
+import sys
+import termios
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from signal import SIGWINCH
+from typing import Self
+
+APP = str(Path(sys.executable).with_name("zeph-tui"))
+# None is in a reply or on the screen, so each is first seen as the echo of its key.
+LETTERS = [chr(code) for code in (*range(0x3B1, 0x3CA), *range(0x410, 0x450))]
+
+
+def environment(home: Path) -> dict[str, str]:
+    folders = {f"XDG_{kind}_HOME": str(home) for kind in ("DATA", "CONFIG", "CACHE")}
+    return {"TERM": "xterm-256color", "LANG": "C.UTF-8", **folders}
+
+
+class Terminal:
+    def __init__(self, command: Sequence[str], home: Path) -> None:
+        self._ours, theirs = os.openpty()
+        termios.tcsetwinsize(theirs, (40, 120))
+        modes = termios.tcgetattr(theirs)
+        modes[3] &= ~termios.ECHO  # Or the kernel's echo would pass for the program's.
+        termios.tcsetattr(theirs, termios.TCSANOW, modes)
+        self._unread = b""
+        self.began = time.perf_counter()
+        self._child = subprocess.Popen(
+            command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment(home), cwd=home
+        )
+        os.close(theirs)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._child.kill()
+        self._child.wait()
+        os.close(self._ours)
+
+    def type(self, keys: str) -> float:
+        now = time.perf_counter()
+        os.write(self._ours, keys.encode())
+        return now
+
+    def wait_for(self, text: str) -> float:
+        """Return when some text was read. What came before it is dropped."""
+        wanted = text.encode()
+        while wanted not in self._unread:
+            self._unread = self._unread[-len(wanted) :]
+            if not self._read(60):
+                sys.exit(f"{text!r} never showed.")
+        self._unread = self._unread.partition(wanted)[2]
+        return time.perf_counter()
+
+    def time(self, keys: str, text: str) -> float:
+        typed = self.type(keys)
+        return self.wait_for(text) - typed
+
+    def rest(self, seconds: float) -> None:
+        """Let time pass, reading so that the program is never held up."""
+        end = time.perf_counter() + seconds
+        while (left := end - time.perf_counter()) > 0:
+            self._read(left)
+        self._unread = b""
+
+    def echoes(self, count: int, gap: float) -> list[float]:
+        times = []
+        for letter in LETTERS[:count]:
+            times.append(self.time(letter, letter))
+            self.rest(gap)
+        self.type("\x15")
+        return times
+
+    def resize(self, columns: int, text: str) -> float:
+        began = time.perf_counter()
+        termios.tcsetwinsize(self._ours, (40, columns))
+        self._child.send_signal(SIGWINCH)
+        return self.wait_for(text) - began
+
+    @property
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self._child.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    @property
+    def mebibytes(self) -> float:
+        return _figure(Path(f"/proc/{self._child.pid}"), "VmRSS") / 1024
+
+    @property
+    def wake_ups(self) -> int:
+        threads = Path(f"/proc/{self._child.pid}/task").iterdir()
+        return sum(_figure(thread, "voluntary_ctxt_switches") for thread in threads)
+
+    def _read(self, seconds: float) -> bool:
+        if is_ready := bool(select.select([self._ours], [], [], seconds)[0]):
+            self._unread += os.read(self._ours, 65536)
+        return is_ready
+
+
+def _figure(process: Path, name: str) -> int:
+    return int((process / "status").read_text().partition(f"\n{name}:")[2].split()[0])

@@ -1,0 +1,193 @@
+"""A user who does things at random, on a server that fails at random, and checks every request.
+
+What was picked is read from the screen alone, and what was sent from the server alone.
+"""
+
+import json
+import re
+import sqlite3
+from contextlib import closing
+
+from tests.support import streams
+from tests.support.chat import effort_in, texts_in
+from tests.support.server import Reply, failure, passing_failure
+from zeph_tui.config.folders import chats_file
+
+SIZE = (200, 30)
+PLACES = [
+    ("anthropic", "claude-haiku-4-5"),
+    ("anthropic", "claude-opus-4-6"),
+    ("anthropic", "claude-opus-4-7"),
+    ("openai", "gpt-5.5"),
+    ("openai", "o3"),
+    ("deepseek", "deepseek-flash"),
+    ("box", "gpt-oss-20b"),
+    ("gemini", "gemini-helium"),
+    ("ollama", "gpt-oss:20b"),
+]
+HAIKU = {"low": 2000, "medium": 4000, "high": 6000, "xhigh": 7000, "max": 8000}
+LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"]
+TASKS = ["What is {} times 7?", "Prove that no lock-free queue of {} slots can starve under load."]
+FAULTS = [
+    lambda: [failure(400, "Bad request.")],
+    lambda: [failure(401, "No.")],
+    lambda: [passing_failure(529, headers={"Retry-After": "0"})],
+    lambda: [passing_failure(429, headers={"retry-after-ms": "1"}), Reply(status=0)],
+    lambda: [passing_failure(429, "Spent.", code="insufficient_quota")],
+    lambda: [passing_failure(503) for _ in range(5)],
+    lambda: [Reply(drop_after="think")],
+    lambda: [Reply(drop_after="The")],
+    lambda: [Reply(stop="length")],
+    lambda: [Reply(stop="length", text="")],
+    lambda: [Reply(chunks=streams.sse({"error": {"message": "[/b] \x1b[2J broke"}}))],
+    lambda: [Reply(chunks=[b"data: {not json\n\n"])],
+    lambda: [Reply(chunks=[b"<html>Log in</html>"])],
+]
+
+
+def on_the_wire(path, body):
+    """Return the model and the effort of a request on any wire."""
+    if "contents" in body:
+        config = body["generationConfig"]["thinkingConfig"]
+        return re.search(r"models/(.*):", path)[1], config["thinkingLevel"].lower()
+    return body["model"], body["think"] if "think" in body else effort_in(body)
+
+
+def as_sent(model, label):
+    if tokens := re.search(r"([\d,]+) tokens", label):
+        return model, int(tokens[1].replace(",", ""))
+    level = label.removeprefix("auto → ").split()[0]
+    return model, HAIKU.get(level, level) if "haiku" in model else level
+
+
+class Wanderer:
+    def __init__(self, server, chance):
+        self.server, self.chance = server, chance
+        self.prompts = []
+        self.requests = 0
+
+    @property
+    def shown(self):
+        _, model, label = self.user.status.strip().split("  ")[0].split(" · ")[:3]
+        return model, label
+
+    async def go(self, user, turns):
+        self.user = user
+        for _ in range(turns):
+            for _ in range(self.chance.randrange(3)):
+                await self.chance.choice([self.change, self.change, self.move])()
+            await self.chance.choice([self.ask] * 3 + [self.interrupt] * 2 + [self.again])()
+            assert not user.app.overlay and not user.draft
+
+    async def enter(self, line):
+        self.user.app.composer.put(line)
+        await self.user.press("enter")
+
+    async def change(self):
+        pick, user = self.chance.choice, self.user
+        provider, model = pick(PLACES)
+        match self.chance.randrange(6):
+            case 0:
+                await self.enter(f"/effort {pick([*LEVELS, 'auto', 'auto', 'default'])}")
+            case 1:
+                await self.enter(f"/think-tokens {pick(['2k', '30k', '100k', '0'])}")
+            case 2:
+                await user.press(*["shift+tab"] * pick([1, 2, 3]))
+            case 3:
+                await self.enter(f"/provider {provider}")
+                await self.enter(f"/model {model}")
+            case _:
+                await user.press("ctrl+t")
+                await user.until(lambda: not user.app.overlay.state.still_asking)
+                user.app.overlay.take_text(f"{model} {provider}")
+                await user.press(*[pick(["left", "right"])] * pick([0, 1, 2]), "enter")
+
+    async def move(self):
+        user = self.user
+        match self.chance.randrange(4):
+            case 0:
+                await self.enter("/new")
+            case 1:
+                await user.press("f2", *["down"] * self.chance.randrange(3), "enter")
+                await user.press(*["escape"] * bool(user.app.overlay))
+            case 2:
+                await user.press(*["tab", "left", "escape"] * bool(user.app.session.turns))
+            case 3:
+                await user.pilot.resize_terminal(*self.chance.choice([(20, 5), (40, 10)]))
+                await user.pilot.resize_terminal(*SIZE)
+
+    async def ask(self):
+        for reply in self.chance.choice(FAULTS)() if self.chance.random() < 0.5 else ():
+            self.server.will(reply)
+        previewed = await self.previewed()
+        picked = await self.send()
+        assert previewed in (picked, None)
+        await self.check(picked)
+
+    async def interrupt(self):
+        """Change the effort while a reply is held, then stop it, cut it short or queue another."""
+        user, server = self.user, self.server
+        reply = server.will(text="The HOLD end", thinking="Hm HOLD on", pause_after="HOLD")
+        expected = [await self.send()]
+        await user.until(lambda: "HOLD" in (t := user.app.session.turns[-1]).thinking + t.text)
+        await self.change()
+        match self.chance.randrange(3):
+            case 0:
+                await user.press("escape")
+            case 1 if "answers now" in user.status:
+                await user.press("ctrl+s")
+                weakest = "low" if re.search("o3|oss", expected[0][0]) else "off"
+                expected.append(
+                    (expected[0][0], "minimal" if "gemini" in expected[0][0] else weakest)
+                )
+            case _ if "auto" not in self.shown[1]:
+                expected.append(await self.send())
+        reply.resume.set()
+        await self.check(*expected)
+
+    async def again(self):
+        """Ask for the last prompt at named levels, which are sent exactly or not at all."""
+        user, model = self.user, self.shown[0]
+        levels = self.chance.sample(LEVELS, self.chance.choice([1, 2]))
+        await self.enter(f"{'/compare' if levels[1:] else '/retry'} {' '.join(levels)}")
+        await user.until(lambda: "Esc leaves" in user.screen or not user.app.runner.busy)
+        await user.press(*[self.chance.choice(["1", "escape"])] * bool(user.app.overlay))
+        if self.server.received:
+            await self.check(*(as_sent(model, level) for level in levels))
+        else:
+            assert re.search(
+                "does not offer|cannot turn|Nothing to send|send one first", user.screen
+            )
+
+    async def previewed(self):
+        """Return what /request says of the next prompt, unless that depends on its words."""
+        said = []
+        self.user.app.show = said.append
+        await self.enter("/request")
+        del self.user.app.show
+        url, body = re.findall(r"POST (\S+)\n.*?\n(\{\n.*?\n\})\n```", said[0], re.DOTALL)[-1]
+        return None if "auto" in self.shown[1] else on_the_wire(url, json.loads(body))
+
+    async def send(self):
+        self.prompts.append(self.chance.choice(TASKS).format(len(self.prompts)))
+        self.user.app.composer.put(self.prompts[-1])
+        await self.user.press()
+        picked = as_sent(*self.shown)
+        await self.user.press("enter")
+        return picked
+
+    async def check(self, *expected):
+        user, server = self.user, self.server
+        await user.until(lambda: not (user.app.runner.busy or user.app.runner.queue))
+        await user.press(*["escape"] * user.app.question.display)
+        assert {on_the_wire(seen.path, seen.body) for seen in server.received} == set(expected)
+        assert all(text.strip() for seen in server.received for text in texts_in(seen.body))
+        assert not server.refusals
+        self.requests += len(server.received)
+        server.forget()
+
+    def lost_prompts(self):
+        with closing(sqlite3.connect(chats_file())) as database:
+            return set(self.prompts) - {
+                row[0] for row in database.execute("SELECT prompt FROM turns")
+            }

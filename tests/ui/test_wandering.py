@@ -1,0 +1,54 @@
+"""After any run of commands, switches, faults, cancels and resumes, what is shown is sent."""
+
+import asyncio
+import gc
+import os
+import random
+import threading
+from pathlib import Path
+
+import pytest
+
+from tests.support.wanderer import SIZE, Wanderer
+from zeph_tui.chat import Turn
+
+pytestmark = pytest.mark.usefixtures("quick_retries")
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_the_status_bar_the_preview_and_the_request_agree(launch, server, seed):
+    wanderer, before = Wanderer(server, random.Random(seed)), None
+    for _ in range(3):
+        model = "" if before else "claude-opus-4-6"
+        async with launch(model, size=SIZE, continues=bool(before), clarify=False) as user:
+            wanderer.user = user
+            assert before in (None, wanderer.shown)
+            await wanderer.go(user, 4)
+            await wanderer.ask()  # So that the chat in view is the latest.
+            before = wanderer.shown
+        user.app.session.close()
+    assert wanderer.requests >= 12 and not wanderer.lost_prompts()
+
+
+@pytest.mark.skipif("ZEPH_TEST_SOAK" not in os.environ, reason="ZEPH_TEST_SOAK gives the turns")
+async def test_soak(launch, server):
+    """Memory is printed, to be read. What would make it grow is counted, and must not."""
+    wanderer, counts = Wanderer(server, random.Random(os.environ["ZEPH_TEST_SOAK"])), []
+    async with launch("claude-opus-4-6", size=SIZE, clarify=False) as user:
+        for _ in range(10):
+            await wanderer.go(user, int(os.environ["ZEPH_TEST_SOAK"]) // 10)
+            await wanderer.enter("/new")
+            gc.unfreeze()
+            gc.collect()
+            turns = sum(isinstance(thing, Turn) for thing in gc.get_objects())
+            files = len(list(Path("/proc/self/fd").iterdir()))
+            counts.append((turns, len(asyncio.all_tasks()), threading.active_count(), files))
+            pages = int(Path("/proc/self/statm").read_text().split()[1])
+            print(
+                f"{wanderer.requests} requests, {pages * os.sysconf('SC_PAGE_SIZE') / 2**20:.1f} MiB;",
+                "turns, tasks, threads and files:",
+                *counts[-1],
+            )
+    user.app.session.close()
+    assert not wanderer.lost_prompts()
+    assert all(last <= first + 20 for first, last in zip(counts[0], counts[-1], strict=True))
