@@ -47,17 +47,17 @@ class User:
     async def enter(self, line):
         await self.press(*line, "enter")
 
-    async def until(self, condition):
-        async with asyncio.timeout(60):
-            while not condition():
-                await self.pilot.pause(0.01)
+    async def until(self, condition, awaited="What was awaited"):
+        try:
+            async with asyncio.timeout(60):
+                while not condition():
+                    await self.pilot.pause(0.01)
+        except TimeoutError:
+            pytest.fail(f"{awaited} never came:\n{self.screen}")
         await self.pilot.pause()
 
     async def sees(self, text):
-        try:
-            await self.until(lambda: text in self.screen)
-        except TimeoutError:
-            pytest.fail(f"{text!r} never showed:\n{self.screen}")
+        await self.until(lambda: text in self.screen, repr(text))
 
     async def ask(self, prompt):
         await self.enter(prompt)

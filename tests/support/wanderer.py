@@ -19,7 +19,7 @@ PLACES = [
     ("anthropic", "claude-opus-4-6"),
     ("anthropic", "claude-opus-4-7"),
     ("openai", "gpt-5.5"),
-    ("openai", "o3"),
+    ("openai", "gpt-5.4-mini"),
     ("deepseek", "deepseek-flash"),
     ("box", "gpt-oss-20b"),
     ("gemini", "gemini-helium"),
@@ -129,14 +129,14 @@ class Wanderer:
         user, server = self.user, self.server
         reply = server.will(text="The HOLD end", thinking="Hm HOLD on", pause_after="HOLD")
         expected = [await self.send()]
-        await user.until(lambda: "HOLD" in (t := user.app.session.turns[-1]).thinking + t.text)
+        await user.until(lambda: any("HOLD" in t.thinking + t.text for t in user.app.session.turns[-1:]))
         await self.change()
         match self.chance.randrange(3):
             case 0:
                 await user.press("escape")
             case 1 if "answers now" in user.status:
                 await user.press("ctrl+s")
-                weakest = "low" if re.search("o3|oss", expected[0][0]) else "off"
+                weakest = "low" if "oss" in expected[0][0] else "off"
                 expected.append(
                     (expected[0][0], "minimal" if "gemini" in expected[0][0] else weakest)
                 )

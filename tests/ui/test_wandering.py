@@ -30,6 +30,22 @@ async def test_the_status_bar_the_preview_and_the_request_agree(launch, server, 
     assert wanderer.requests >= 12 and not wanderer.lost_prompts()
 
 
+def held():
+    gc.unfreeze()
+    gc.collect()
+    return {
+        "turns": sum(isinstance(thing, Turn) for thing in gc.get_objects()),
+        "tasks": len(asyncio.all_tasks()),
+        "threads": threading.active_count(),
+        "files": len(list(Path("/proc/self/fd").iterdir())),
+    }
+
+
+def mebibytes():
+    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
 @pytest.mark.skipif("ZEPH_TEST_SOAK" not in os.environ, reason="ZEPH_TEST_SOAK gives the turns")
 async def test_soak(launch, server):
     """Memory is printed, to be read. What would make it grow is counted, and must not."""
@@ -38,17 +54,8 @@ async def test_soak(launch, server):
         for _ in range(10):
             await wanderer.go(user, int(os.environ["ZEPH_TEST_SOAK"]) // 10)
             await wanderer.enter("/new")
-            gc.unfreeze()
-            gc.collect()
-            turns = sum(isinstance(thing, Turn) for thing in gc.get_objects())
-            files = len(list(Path("/proc/self/fd").iterdir()))
-            counts.append((turns, len(asyncio.all_tasks()), threading.active_count(), files))
-            pages = int(Path("/proc/self/statm").read_text().split()[1])
-            print(
-                f"{wanderer.requests} requests, {pages * os.sysconf('SC_PAGE_SIZE') / 2**20:.1f} MiB;",
-                "turns, tasks, threads and files:",
-                *counts[-1],
-            )
+            counts.append(held())
+            print(f"{wanderer.requests} requests, {mebibytes():.1f} MiB, {counts[-1]}")
     user.app.session.close()
     assert not wanderer.lost_prompts()
-    assert all(last <= first + 20 for first, last in zip(counts[0], counts[-1], strict=True))
+    assert all(counts[-1][name] <= first + 20 for name, first in counts[0].items())

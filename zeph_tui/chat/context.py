@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from zeph_tui.chat.history import since_summary
 from zeph_tui.chat.selection import Selection
 from zeph_tui.chat.turn import Turn
 from zeph_tui.strings import ENGLISH, Words
@@ -32,9 +31,13 @@ class Fill(NamedTuple):
 
 def fill_of(turns: Sequence[Turn], selection: Selection, system: str) -> Fill:
     """Take the server's last count, and estimate whatever has come since."""
-    summary, counted = since_summary(turns)
-    tokens, is_estimate = 0, False
-    for turn in reversed(counted):
+    summary, tokens, is_estimate = "", 0, False
+    for turn in reversed(turns):
+        if turn.is_summary:
+            summary = turn.text
+            break
+        if not turn.is_in_history:
+            continue
         usage = turn.usage
         if usage.input and usage.output is not None:
             # Thinking is not part of the next prompt, or is so only in a short sealed form.

@@ -13,7 +13,7 @@ def since_summary(turns: Sequence[Turn]) -> tuple[str, list[Turn]]:
     """Return the latest summary, and the prompts after it that count."""
     start = next((n for n in reversed(range(len(turns))) if turns[n].is_summary), None)
     later = turns if start is None else turns[start + 1 :]
-    counted = [turn for turn in later if turn.kind == "prompt" and not turn.left_out]
+    counted = [turn for turn in later if turn.is_in_history]
     return "" if start is None else turns[start].text, counted
 
 
@@ -26,14 +26,18 @@ def messages_for(last: Turn) -> list[Message]:
     messages: list[Message] = []
     texts, media = [_SUMMARY.format(summary)] if summary else [], list[Attachment]()
     for turn in [*earlier, last]:
-        texts.append(with_files(turn, spec))
-        media += [f for f in turn.attachments if f.kind != "text" and spec.takes(f.kind)]
-        if turn is last or turn.text.strip():
+        texts.append(with_files(turn, spec) if turn.attachments else turn.prompt)
+        media += (f for f in turn.attachments if f.kind != "text" and spec.takes(f.kind))
+        answer = turn.text
+        is_answered = turn is not last and answer and not answer.isspace()
+        if turn is last or is_answered:
             messages.append(Message("user", "\n\n".join(texts), media=tuple(media)))
             texts, media = [], []
-        if turn is not last and turn.text.strip():
-            thinking = turn.thinking if turn.selection.is_on(last.selection) else ""
-            messages.append(Message("assistant", turn.text, turn.sealed, thinking))
+        if is_answered:
+            is_own = turn.thinking_parts and turn.selection.is_on(last.selection)
+            messages.append(
+                Message("assistant", answer, turn.sealed, turn.thinking if is_own else "")
+            )
     return messages
 
 

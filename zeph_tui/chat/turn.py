@@ -192,6 +192,10 @@ class Turn:
         return self.stop in ("error", "refusal") and not self.text.strip()
 
     @property
+    def is_in_history(self) -> bool:
+        return self.kind == "prompt" and not self.left_out
+
+    @property
     def has_output(self) -> bool:
         """Whether the model wrote anything, seen or not. A refused request costs nothing."""
         has_text = self.text_parts and self.stop != "questions"
@@ -264,7 +268,7 @@ class Turn:
                 self.stop, self.detail = reason, one_line(detail, 400)
                 self.overflowed = detail == CONTEXT_FULL
                 if items and self.request:
-                    self.sealed = Sealed(items, self.request.digest)
+                    self.sealed = Sealed(items, self.request.digest())
 
     def end(self, stop: StopReason, detail: str = "") -> None:
         """Close the turn. If the server already ended the reply, its reason stands."""

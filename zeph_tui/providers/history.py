@@ -12,26 +12,34 @@ def as_content(message: Message, files: Sequence[Json] = (), text_type: str = "t
     return {"role": message.role, "content": parts if files else message.text}
 
 
-def replay(ask: Ask, plain: Callable[[Message], Json]) -> tuple[list[Json], str]:
+class _Digest:
+    """Of a growing list. Nothing is hashed until it is asked for, which a plain chat never does."""
+
+    def __init__(self, start: object) -> None:
+        import hashlib
+
+        self._hash = hashlib.sha256()
+        self.pending = [start]
+
+    def __call__(self) -> str:
+        for value in self.pending:
+            self._hash.update(json.dumps(value).encode())
+        self.pending.clear()
+        return self._hash.hexdigest()
+
+
+def replay(ask: Ask, plain: Callable[[Message], Json]) -> tuple[list[Json], Callable[[], str]]:
     """Return the messages to send, and a digest that binds the coming reply to them.
 
     A signature covers the model, the account and all that came before it. So a sealed reply is
     sent back only when the digest up to that point is the one it was written under. Otherwise
     it goes in its plain form.
     """
-    import hashlib
-
-    digest = hashlib.sha256()
+    digest = _Digest([ask.base_url, ask.key_source, ask.spec.wire, ask.spec.id, ask.system])
     items: list[Json] = []
-
-    def absorb(value: object) -> None:
-        digest.update(json.dumps(value).encode())
-
-    absorb([ask.base_url, ask.key_source, ask.spec.wire, ask.spec.id, ask.system])
     for message in ask.messages:
-        added: Sequence[Json] = [plain(message)]
-        if message.sealed and message.sealed.digest == digest.hexdigest():
-            added = message.sealed.items
+        sealed = message.sealed
+        added = sealed.items if sealed and sealed.digest == digest() else [plain(message)]
         items += added
-        absorb(added)
-    return items, digest.hexdigest()
+        digest.pending.append(added)
+    return items, digest

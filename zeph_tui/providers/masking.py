@@ -55,7 +55,7 @@ class Masked:
         for message in ask.messages:
             known = in_prompts if message.role == "user" else in_replies
             text, thinking = mask(message.text, known), mask(message.thinking, known)
-            messages.append(replace(message, text=text, thinking=thinking))
+            messages.append(message._replace(text=text, thinking=thinking))
         request = self._wire.build_request(replace(ask, system=system, messages=messages))
         return replace(request, masked={name: secret for secret, name in placeholders.items()})
 

@@ -2,9 +2,9 @@
 
 import re
 from binascii import b2a_base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from zeph_tui.catalog import Host, ModelSpec, home_of
 from zeph_tui.catalog.hosts import HOSTS
@@ -66,8 +66,7 @@ def media_type_of(data: bytes) -> str:
     )
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(NamedTuple):
     role: Literal["user", "assistant"]
     text: str
     sealed: Sealed | None = None
@@ -100,7 +99,7 @@ class Request(Endpoint):
     """The object that is both shown and sent."""
 
     body: Json
-    digest: str = ""
+    digest: Callable[[], str] = field(default=str, compare=False)
     masked: Mapping[str, str] = field(default_factory=dict, repr=False)  # By placeholder.
     silence_seconds: int = SILENCE_SECONDS
     # Whether the answer's text may hold thinking, and if so whether the template opens the tag.
@@ -147,7 +146,7 @@ class Ask:
         wanted = max(self.max_tokens, budget + min(self.max_tokens, ROOM_TO_ANSWER))
         return min(wanted, self.spec.max_output or wanted)
 
-    def request(self, path: str, body: Json, digest: str = "") -> Request:
+    def request(self, path: str, body: Json, digest: Callable[[], str] = str) -> Request:
         headers = {"content-type": "application/json", **self.account_headers}
         host, maker = self.spec.host, HOSTS.get(home_of(self.spec.id))
         # On its maker's own wire a model's thinking always comes apart, so a tag there is text.

@@ -22,7 +22,7 @@ def primed_to_think(ask: Ask, *, inline: bool) -> Ask:
         thought = message.thinking or _STAND_IN_THOUGHT
         if inline:
             return Message(message.role, f"<think>\n{thought}\n</think>\n{message.text}")
-        return replace(message, thinking=thought)
+        return message._replace(thinking=thought)
 
     system = ask.system and f"{ask.system}\n\n{_INSTRUCTION}"
     return replace(ask, system=system, messages=[with_thought(m) for m in ask.messages])
