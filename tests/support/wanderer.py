@@ -129,7 +129,9 @@ class Wanderer:
         user, server = self.user, self.server
         reply = server.will(text="The HOLD end", thinking="Hm HOLD on", pause_after="HOLD")
         expected = [await self.send()]
-        await user.until(lambda: any("HOLD" in t.thinking + t.text for t in user.app.session.turns[-1:]))
+        await user.until(
+            lambda: any("HOLD" in t.thinking + t.text for t in user.app.session.turns[-1:])
+        )
         await self.change()
         match self.chance.randrange(3):
             case 0:

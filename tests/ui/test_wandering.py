@@ -12,7 +12,10 @@ import pytest
 from tests.support.wanderer import SIZE, Wanderer
 from zeph_tui.chat import Turn
 
-pytestmark = pytest.mark.usefixtures("quick_retries")
+
+@pytest.fixture(autouse=True)
+def every_provider_has_a_model(configure, quick_retries):
+    configure(box='model = "gpt-oss-20b"', ollama='model = "gpt-oss:20b"')
 
 
 @pytest.mark.parametrize("seed", range(3))

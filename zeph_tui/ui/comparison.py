@@ -65,7 +65,7 @@ class Comparison:
         self.abandon()
         self._worker.cancel()
         if self._streams:
-            app.overlays.lanes.set_open(False)
+            app.overlays.lanes.close()
             app.conversation.catch_up()
             said = f"Kept {kept.effort.label}." if kept else "The earlier answer stays."
             key = app.keymap.label("complete") or app.keymap.label("to-messages")

@@ -68,6 +68,10 @@ class Lanes(Overlay):
         self.set_open(True)
         self.catch_up()
 
+    def close(self) -> None:
+        self._comparison, self._lanes = None, []
+        super().close()
+
     def catch_up(self) -> bool:
         """Bring the lanes up to date with their turns. Return whether any text was new."""
         news = [lane.reply.update(following=lane.viewport.top is None) for lane in self._lanes]
@@ -119,7 +123,7 @@ class Lanes(Overlay):
 
     def _redraw(self) -> None:
         (width, height), count = self.size, len(self._lanes)
-        if not (width and height and self.display):
+        if not (width and height and count):
             return
         tabs = [self._tab(n) for n in range(count)]
         each = (width - len(_DIVIDER) * (count - 1)) // count
