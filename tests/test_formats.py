@@ -1,4 +1,4 @@
-"""What the first release stored opens whole in every later one. The fixtures never change."""
+"""What an earlier format stored opens whole in every later one. The fixtures never change."""
 
 import json
 import shutil
@@ -12,6 +12,7 @@ from tests.support.chat import effort_in, texts_in
 from zeph_tui.config import load_settings, providers_from
 from zeph_tui.config.folders import chats_file
 from zeph_tui.store import Store, browsing, drafts
+from zeph_tui.ui.keymap import Keymap
 
 FIRST = Path(__file__).parent / "fixtures/format-1"
 
@@ -63,3 +64,24 @@ def test_the_config():
         6000,
     )
     assert (settings.presets["deep"].choice, settings.triage.hard_threshold) == ("max", 0.8)
+
+
+@pytest.mark.parametrize("source", ["database", "export"])
+def test_receipts_comparisons_and_marks(run, source):
+    third = FIRST.with_name("format-3")
+    if source == "database":
+        chats_file().parent.mkdir(parents=True)
+        shutil.copyfile(third / "chats.db", chats_file())
+    else:
+        assert run("import", str(third / "export.json")).status == 0
+    assert holds(run("export --format json").json, json.loads((third / "export.json").read_bytes()))
+    total = run("stats --json").json["total"]
+    assert (total["turns"], total["good"], total["comparisons_won"]) == (3, 1, 1)
+    assert total["cost_usd"] == pytest.approx(3 * 0.0001557)
+
+
+def test_the_config_with_keys_limits_and_prices():
+    settings = load_settings(FIRST.with_name("format-3") / "config.toml")
+    keymap, entry = Keymap(settings), settings.providers["box"]
+    assert (keymap.label("stats"), keymap.warning, settings.spending.day_usd) == ("F5", "", 5)
+    assert (entry.temperature, entry.retries, entry.models["house"].cached_usd) == (0.7, 2, 0.1)

@@ -7,7 +7,7 @@ from typing import Self
 class UserError(ValueError):
     """Wrong input or config. The text names the cause and the fix.
 
-    A ValueError, so that pydantic and argparse can report it with the key or flag at fault.
+    A ValueError, so that it can be reported with the key or the flag at fault.
     """
 
 

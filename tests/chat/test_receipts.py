@@ -206,11 +206,11 @@ def test_the_honour_check(run, start, server, model, level, chunks, said):
     assert result.status == 0 and len(warnings) == bool(said) and said in "".join(warnings)
 
     session = start(model)
-    assert session.breaches.at(session.selection) == [canonical(level)] * bool(said)
+    assert session.not_honoured(session.selection) == (canonical(level),) * bool(said)
     elsewhere = start(model, provider=session.selection.provider.name, base_url=server.url + "/x")
-    assert not elsewhere.breaches.at(elsewhere.selection)
+    assert not elsewhere.not_honoured(elsewhere.selection)
     Recorder(session).run("/model forget")
-    assert not session.breaches.at(session.selection)
+    assert not session.not_honoured(session.selection)
 
 
 async def test_the_remedies_for_thinking_that_left_no_answer(start, configure, server):

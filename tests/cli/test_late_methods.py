@@ -1,5 +1,6 @@
 import dataclasses
 import inspect
+import sys
 
 import pytest
 
@@ -20,6 +21,8 @@ def test_a_dataclass_behaves_as_ever():
             """Documented, so that nothing reads its signature yet."""
 
             items: list = dataclasses.field(default_factory=list)
+
+    assert inspect.isfunction(vars(Login)["__eq__"]) == (sys.version_info >= (3, 13))
 
     class Derived(Base):
         def __init__(self):

@@ -15,7 +15,7 @@ def test_the_figures(run):
         "model": "claude-opus-4-6",
         "effort": "low",
         "turns": 4,
-        "median_wait_seconds": 2.5,
+        "median_first_word_seconds": 2.5,
         "median_reasoning_tokens": 250,
         "reasoning_tokens": 1500,
         "median_cost_usd": pytest.approx(0.025),
@@ -28,7 +28,11 @@ def test_the_figures(run):
         "comparisons_won": 0,
     }
     # The stopped turn is paid for and kept out of the medians; the refused one is in neither.
-    assert (high["turns"], high["median_wait_seconds"], high["estimated"]) == (4, 30, ["cost_usd"])
+    assert (high["turns"], high["median_first_word_seconds"], high["estimated"]) == (
+        4,
+        30,
+        ["cost_usd"],
+    )
     assert (high["comparisons"], high["comparisons_won"], high["bad"]) == (1, 1, 1)
     assert (local["cost_usd"], local["reasoning_tokens"], local["unpriced_turns"]) == (
         None,
@@ -56,3 +60,9 @@ def test_with_no_history(run):
         and "nothing to count" in run("stats").out
     )
     assert not chats_file().exists()
+
+
+@pytest.mark.parametrize("line", ["stats --model o3", "stats --provider box", "export --resume x"])
+def test_a_flag_that_would_seem_to_filter_is_refused(run, line):
+    result = run(line)
+    assert result.status == 2 and "does not go with" in result.err

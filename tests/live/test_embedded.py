@@ -3,7 +3,7 @@
 import json
 import time
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.chat import ask
@@ -31,7 +31,9 @@ def test_a_newcomer_agrees_downloads_and_chats(gguf, hub, home):
         terminal.wait_for(r"POST http://127.0.0.1:\d+")
         url = terminal.text.rpartition("POST ")[2].partition("/v1")[0]
         assert is_up(f"{url}/health")
-        assert httpx.post(f"{url}/v1/chat/completions", json={}, trust_env=False).status_code == 401
+        assert (
+            httpx2.post(f"{url}/v1/chat/completions", json={}, trust_env=False).status_code == 401
+        )
 
     # The terminal killed the app with SIGKILL.
     deadline = time.monotonic() + 60

@@ -2,7 +2,7 @@
 
 import time
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support import listings
@@ -104,9 +104,9 @@ async def test_a_real_overflow_is_compacted(gguf, home, write_config, start_bare
 def test_the_receipt_has_the_servers_own_counts(wire, url, flags):
     _, result, _ = run(*flags, "-p", QUESTION)
     messages = [{"role": "user", "content": QUESTION}]
-    template = httpx.post(f"{url}/apply-template", json={"messages": messages}).json()["prompt"]
+    template = httpx2.post(f"{url}/apply-template", json={"messages": messages}).json()["prompt"]
     sent, answer = (
-        len(httpx.post(f"{url}/tokenize", json={"content": text}).json()["tokens"])
+        len(httpx2.post(f"{url}/tokenize", json={"content": text}).json()["tokens"])
         for text in (template, result["text"])
     )
     receipt, ending = result["receipt"], int(result["stop"] == "end")
@@ -126,7 +126,7 @@ def test_the_lanes_of_a_comparison_run_together(gguf, home, write_config):
             terminal.type("/compare low high\r")
             terminal.wait_for("1-2 keeps one")
             deadline = time.monotonic() + 120
-            while sum(slot["is_processing"] for slot in httpx.get(f"{url}/slots").json()) < 2:
+            while sum(slot["is_processing"] for slot in httpx2.get(f"{url}/slots").json()) < 2:
                 assert time.monotonic() < deadline
             terminal.type("2")
             terminal.wait_for("Kept high.")

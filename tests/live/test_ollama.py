@@ -1,6 +1,6 @@
 """The installed command against a real Ollama."""
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.real_servers import OLLAMA_TEMPLATE, ollama, run
@@ -39,7 +39,7 @@ def test_a_first_run_finds_it_and_chats(url, home, monkeypatch):
         terminal.type("What is the capital of Italy?\r")
         terminal.wait_for("Rome")
         assert "✗" not in terminal.text
-    (loaded,) = httpx.get(f"{url}/api/ps", trust_env=False).json()["models"]
+    (loaded,) = httpx2.get(f"{url}/api/ps", trust_env=False).json()["models"]
     assert loaded["context_length"] == 8192  # All that the model has.
 
 
@@ -53,7 +53,7 @@ def test_it_takes_the_switch(url, write_config, level):
 
 def test_a_real_refusal_is_learned(url):
     """The model changes behind a cached listing, so the server refuses what it had offered."""
-    with httpx.Client(base_url=url, trust_env=False) as client:
+    with httpx2.Client(base_url=url, trust_env=False) as client:
         client.post("/api/copy", json={"source": "hybrid", "destination": "swap"})
         flags = ["-p", "hi", "--base-url", url, "--model", "swap", "--reasoning-effort", "on"]
         run("models", "--base-url", url)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from zeph_tui.config.folders import chats_file
 from zeph_tui.providers.events import Usage
 from zeph_tui.store import ChatRecord, Effort, Setup, Store, StoredChat, TurnRecord
-from zeph_tui.store.records import Contest, Cost, Question, Seconds, Trajectory, new_id, stamp
+from zeph_tui.store.records import Compared, Cost, Question, Seconds, Trajectory, new_id, stamp
 from zeph_tui.store.saving import save_chat
 
 MODEL = "claude-opus-4-6"
@@ -62,8 +62,8 @@ def store_a_week(today=None):
         turn("high", 0, None, None, stop="error", text="", usage=Usage(), seconds=Seconds()),
     )
     store_chat(
-        turn("low", 3, 300, 0.03, prompt="Same", contest=Contest("a")),
-        turn("high", 30, 6000, 0.3, prompt="Same", contest=Contest("a", won=True)),
-        turn("high", 40, 8000, 0.4, prompt="Same", contest=Contest("undecided")),
+        turn("low", 3, 300, 0.03, prompt="Same", comparison=Compared("a")),
+        turn("high", 30, 6000, 0.3, prompt="Same", comparison=Compared("a", won=True)),
+        turn("high", 40, 8000, 0.4, prompt="Same", comparison=Compared("undecided")),
     )
     store_chat(turn("on", 5, None, None, provider="ollama", model="qwen3:8b"))

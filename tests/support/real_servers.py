@@ -8,7 +8,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.terminal import command
@@ -56,8 +56,8 @@ def running(arguments, health, log, env=None):
 
 
 def is_up(url):
-    with suppress(httpx.TransportError):
-        return httpx.get(url, trust_env=False).is_success
+    with suppress(httpx2.TransportError):
+        return httpx2.get(url, trust_env=False).is_success
     return False
 
 

@@ -82,7 +82,7 @@ async def test_lanes_run_together_and_one_is_kept(launch, server, start):
         user.app.session.store.ask(lambda _: None)
     session = start(continues=True)
     lanes = session.chat.siblings(session.turns[0])[1:]
-    assert [lane.contest.won for lane in lanes] == [False, False, True]
+    assert [lane.has_won for lane in lanes] == [False, False, True]
     assert session.turns == lanes[-1:]
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 
 from zeph_tui.chat.mentions import mentions_in, path_of
 from zeph_tui.chat.selection import Selection
+from zeph_tui.decoding import as_text, encoding_of
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.providers.request import PLAIN_TEXT, Attachment, media_type_of
-from zeph_tui.reading import as_text, encoding_of
 from zeph_tui.text import encodable, size_in_words
 
 # As base64, the larger two stay within what every provider takes inline.

@@ -37,7 +37,7 @@ class Try(NamedTuple):
     def of(cls, turn: TurnRecord) -> "Try":
         prompt, effort = (turn.parent or "", turn.prompt), (turn.effort.sent, turn.effort.budget)
         log = turn.triage
-        return cls(turn.id, prompt, turn.stop, effort, bool(turn.contest.id), log.outcome, log.mark)
+        return cls(turn.id, prompt, turn.stop, effort, bool(turn.comparison), log.outcome, log.mark)
 
 
 def chat_score(turns: Sequence[Try]) -> ChatScore:

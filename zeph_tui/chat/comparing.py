@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from zeph_tui.chat.selection import Selection
 from zeph_tui.chat.session import Session
+from zeph_tui.chat.spending import Confirm, get_consent
 from zeph_tui.chat.turn import Turn
 from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.store.records import Contest, new_id
+from zeph_tui.store.records import Compared, new_id
 
 FEWEST_LANES, MOST_LANES = 2, 4
 
@@ -31,7 +32,18 @@ def usual_lanes(selection: Selection) -> list[Lane]:
     return [Lane(level) for level in dict.fromkeys([choices[0], default, choices[-1]]) if level]
 
 
-async def plan(session: Session, lanes: Sequence[Lane]) -> list[Turn]:
+async def agreed(session: Session, lanes: Sequence[Lane], confirm: Confirm) -> list[Turn]:
+    """Plan the lanes within the limits, and again if the selection is changed before they go."""
+    while True:
+        held = (session.selection.title, session.selection.held)
+        turns = await _plan(session, lanes)
+        if concern := await session.guard.concern(turns):
+            await get_consent(concern, confirm)
+        if held == (session.selection.title, session.selection.held):
+            return turns
+
+
+async def _plan(session: Session, lanes: Sequence[Lane]) -> list[Turn]:
     """Return a turn for each lane, not yet in the chat. If one is refused, all are."""
     last = session.turns[-1]
     places = [session.selection_on(lane.model) for lane in lanes]
@@ -40,12 +52,12 @@ async def plan(session: Session, lanes: Sequence[Lane]) -> list[Turn]:
     models = {(place.provider.name, place.model): place for place in places}
     await asyncio.gather(*(_describe(session, place) for place in models.values()))
 
-    contest, turns = Contest(new_id()), []
+    comparison, turns = Compared(new_id()), []
     for lane in lanes:
         selection = session.selection_on(lane.model)
         turn = session.another_try(last, selection, lane.level)
         turn.selection, _ = session.triager.resolved(turn.selection, turn.prompt, turn.parent)
-        turn.contest = contest
+        turn.comparison = comparison
         turns.append(turn)
     if len({(turn.selection.title, turn.selection.level) for turn in turns}) < len(turns):
         raise UserError("Two of those come to the same model and effort. Name each once.")
@@ -63,7 +75,7 @@ def enter(session: Session, turns: Sequence[Turn]) -> None:
 
 
 def keep(session: Session, turn: Turn) -> None:
-    turn.contest = replace(turn.contest, won=True)
+    turn.comparison = turn.comparison and replace(turn.comparison, won=True)
     session.chat.show(turn)
     session.save(turn)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from zeph_tui.chat.selection import Selection
 from zeph_tui.chat.turn import Turn
-from zeph_tui.strings import ENGLISH, Words
+from zeph_tui.translations import ENGLISH, Words
 
 BYTES_A_TOKEN = 4
 _TOKENS_A_PICTURE = 1500

@@ -9,7 +9,7 @@ from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.catalog.ids import is_gguf, likely_maker, names_its_maker
 from zeph_tui.config import Provider
 from zeph_tui.discovery.cache import recall_listing
-from zeph_tui.discovery.lessons import recall_lessons, refused_at
+from zeph_tui.discovery.lessons import Lessons
 from zeph_tui.errors import UserError, did_you_mean
 
 
@@ -19,7 +19,7 @@ class Directory:
     def __init__(self, providers: Iterable[Provider]) -> None:
         self.providers: dict[str, Provider] = {}
         self.changed: Callable[[Provider], None] = lambda _: None
-        self._lessons = recall_lessons()
+        self.refusals, self.not_honoured = Lessons("refusals"), Lessons("not-honoured")
         for provider in providers:
             self.add(provider)
 
@@ -36,7 +36,7 @@ class Directory:
         except UserError:
             server = ""  # A wrong address in the environment matters only if it is used.
         provider = replace(
-            provider, listing=recall_listing(server), refused=refused_at(server, self._lessons)
+            provider, listing=recall_listing(server), refused=self.refusals.at(server)
         )
         self.providers[provider.name] = provider
         return provider

@@ -28,7 +28,7 @@ from zeph_tui.text import counted
 # Our estimate is rough, so only a chat this far past the window is taken to have been cut.
 _SURELY_TOO_LONG = 1.5
 
-AskUser = Callable[[Sequence[Question], str], Awaitable[object]]
+PutQuestions = Callable[[Sequence[Question], str], Awaitable[object]]
 
 
 class Exchange:
@@ -44,7 +44,7 @@ class Exchange:
         return wire_for(turn, self._directory.secrets).build_request(self._optional.ask_for(turn))
 
     async def carry_out(
-        self, turn: Turn, changed: Callable[[], None], ask_user: AskUser | None
+        self, turn: Turn, changed: Callable[[], None], ask_user: PutQuestions | None
     ) -> None:
         await self._prepare(turn)
         if self._triager.should_ask(turn) and not await self._clarify(turn, changed, ask_user):
@@ -71,7 +71,7 @@ class Exchange:
             turn.triage = replace(turn.triage, note=note)
 
     async def _clarify(
-        self, turn: Turn, changed: Callable[[], None], ask_user: AskUser | None
+        self, turn: Turn, changed: Callable[[], None], ask_user: PutQuestions | None
     ) -> bool:
         """Put one round of questions to the user. Return False if there is nobody to answer."""
         from zeph_tui.chat.clarifying import questions_for

@@ -1,13 +1,7 @@
-"""Whether a server did as it was told, and remembering where it did not."""
-
-import time
+"""Whether a server did as it was told."""
 
 from zeph_tui.chat.receipt import receipt_of
-from zeph_tui.chat.selection import Selection
 from zeph_tui.chat.turn import Turn
-from zeph_tui.config.files import recall_json, remember_json
-from zeph_tui.config.folders import data_folder
-from zeph_tui.discovery.lessons import KEPT_DAYS
 from zeph_tui.reasoning.levels import OFF, TIERS, canonical, spoken
 
 _EMPTY_THINK = 4  # The tokens of two tags with blank lines, which some servers count.
@@ -34,38 +28,3 @@ def breach_in(turn: Turn) -> str:
             f"Not honoured: the budget was {budget:,} tokens, and the model used {about}{used:,}."
         )
     return ""
-
-
-class Breaches:
-    """The choices that servers have not honoured lately, by address and model."""
-
-    def __init__(self) -> None:
-        self._file = data_folder() / "breaches.json"
-        self._unsaved: dict[str, int] = {}
-
-    def at(self, selection: Selection) -> list[str]:
-        """Return the choices that this model has not honoured."""
-        start = _place(selection)
-        keys = self._recent() | self._unsaved
-        return [key.removeprefix(start) for key in keys if key.startswith(start)]
-
-    def note(self, selection: Selection, *, saves: bool) -> None:
-        entry = {_place(selection) + selection.level: int(time.time())}
-        if saves:
-            remember_json(self._file, self._recent() | entry)
-        else:
-            self._unsaved |= entry
-
-    def forget(self) -> None:
-        self._unsaved.clear()
-        if self._file.exists():
-            remember_json(self._file, {})
-
-    def _recent(self) -> dict[str, int]:
-        oldest = time.time() - KEPT_DAYS * 24 * 3600
-        stored = recall_json(self._file)
-        return {key: at for key, at in stored.items() if isinstance(at, int) and at > oldest}
-
-
-def _place(selection: Selection) -> str:
-    return f"{selection.provider.identity}\n{selection.model}\n"

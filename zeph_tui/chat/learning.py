@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from zeph_tui.chat.selection import Selection
 from zeph_tui.chat.turn import Turn
-from zeph_tui.discovery.lessons import KEPT_DAYS, forget_lessons, remember_lesson
+from zeph_tui.discovery.lessons import KEPT_DAYS
 from zeph_tui.discovery.open_tags import forget_open_tags
 from zeph_tui.reasoning.levels import OFF, TIERS, budget_of
-from zeph_tui.strings import label
+from zeph_tui.translations import label
 
 if TYPE_CHECKING:
     from zeph_tui.chat.session import Session
@@ -18,7 +18,7 @@ def learn_from_refusal(session: "Session", turn: Turn) -> str:
     """Withdraw the turn's level and line up the nearest, sending nothing. Return what to say."""
     asked = turn.selection
     provider, model, choice = session.directory[asked.provider.name], asked.model, asked.level
-    remember_lesson(provider.identity, model, choice)
+    session.directory.refusals.learn(provider.identity, model, choice)
     refused = {**provider.refused, model: (*provider.refused.get(model, ()), choice)}
     wiser = replace(asked, provider=replace(provider, refused=refused))
     turn.instead = _nearest(asked, wiser)
@@ -51,7 +51,8 @@ def _nearest(asked: Selection, wiser: Selection) -> str:
 def forget(session: "Session") -> list[str]:
     """Drop every refusal, and have every server asked again. Return what is back on offer."""
     back = []
-    forget_lessons()
+    session.directory.refusals.forget()
+    session.directory.not_honoured.forget()
     forget_open_tags()
     session.connector.scout.forget()
     for provider in session.directory:

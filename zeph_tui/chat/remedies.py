@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zeph_tui.chat.history import since_summary
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.turn import Turn
-from zeph_tui.strings import label
+from zeph_tui.translations import label
 
 
 class Remedy(NamedTuple):

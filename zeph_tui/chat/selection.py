@@ -21,7 +21,7 @@ from zeph_tui.reasoning.levels import (
     canonical,
     spoken,
 )
-from zeph_tui.strings import ENGLISH, Words, label
+from zeph_tui.translations import ENGLISH, Words, label
 from zeph_tui.triage.levels import nearest_offered
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from zeph_tui.chat.attachments import Prompt, check_taken
@@ -11,7 +12,7 @@ from zeph_tui.chat.connector import Connector
 from zeph_tui.chat.costs import cost_of
 from zeph_tui.chat.directory import Directory
 from zeph_tui.chat.exchange import Exchange
-from zeph_tui.chat.honour import Breaches, breach_in
+from zeph_tui.chat.honour import breach_in
 from zeph_tui.chat.launch import RESUMED, Launch, Sourced
 from zeph_tui.chat.learning import learn_from_refusal
 from zeph_tui.chat.questions import Answers
@@ -28,8 +29,8 @@ from zeph_tui.providers.request import Request
 from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.store import Store
 from zeph_tui.store.records import Mark, Question
-from zeph_tui.strings import ENGLISH
 from zeph_tui.text import encodable
+from zeph_tui.translations import ENGLISH
 
 _SAVE_SECONDS = 0.4
 AskUser = Callable[[Sequence[Question], str], Awaitable[Answers]]
@@ -50,7 +51,6 @@ class Session:
         self.words = ENGLISH  # The app sets the user's language.
         self.triager = Triager(launch)
         self.guard = SpendingGuard(launch.settings.spending, store)
-        self.breaches = Breaches()
         self._exchange = Exchange(directory, self.connector, self.triager)
         directory.changed = self._provider_changed
         self.clear()
@@ -73,6 +73,17 @@ class Session:
         """False while the user has yet to choose a model, or to agree to its download."""
         provider, model = self.selection.provider, self.selection.model
         return bool(model) and not self.connector.must_download(provider, model)
+
+    @property
+    def last_prompt(self) -> Turn | None:
+        return next((turn for turn in reversed(self.turns) if turn.kind == "prompt"), None)
+
+    def not_honoured(self, selection: Selection) -> tuple[str, ...]:
+        with suppress(UserError):  # A wrong address in the environment matters only if it is used.
+            return self.directory.not_honoured.at(selection.provider.identity).get(
+                selection.model, ()
+            )
+        return ()
 
     def selection_for(self, level: str = "") -> Selection:
         """Return what the next message would be sent with."""
@@ -201,7 +212,7 @@ class Session:
 
         try:
             await commit()  # The prompt is on disk before it leaves.
-            if not turn.contest.id:  # A comparison is held to them as a whole.
+            if not turn.comparison:  # A comparison is held to them as a whole.
                 await hold_to_limits(self, turn, changed, confirm)
             await self._exchange.carry_out(turn, changed, take_answers if ask_user else None)
         except ProviderError as error:
@@ -240,7 +251,10 @@ class Session:
             self.guard.count_unsaved(turn)
         if turn.was_sent and (breach := breach_in(turn)):
             turn.warn(breach)
-            self.breaches.note(turn.selection, saves=not chat.is_private)
+            used = turn.selection
+            self.directory.not_honoured.learn(
+                used.provider.identity, used.model, used.level, saves=not chat.is_private
+            )
 
     def _remember_model(self, used: Selection) -> None:
         provider = used.provider

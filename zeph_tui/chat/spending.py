@@ -41,12 +41,16 @@ async def hold_to_limits(
             raise UserError(f"{concern} Lower the effort, or raise the limit in the config.")
         turn.activity = "Waiting for your answer"
         changed()
-        if not await confirm(f"{concern} Send it anyway?"):
-            raise UserError(f"Not sent. {concern}")
+        await get_consent(concern, confirm)
         turn.activity, turn.agreed_usd = "", expected
         if session.selection == held or turn.is_on_other_model:
             return
         turn.selection = session.selection_for(turn.level)  # It was changed meanwhile.
+
+
+async def get_consent(concern: str, confirm: Confirm) -> None:
+    if not await confirm(f"{concern} Send it anyway?"):
+        raise UserError(f"Not sent. {concern}")
 
 
 class SpendingGuard:

@@ -21,7 +21,7 @@ _LADDER = ("", "off", *TIERS, ON)
 @dataclass(frozen=True)
 class Tally:
     turns: int
-    median_wait_seconds: float | None
+    median_first_word_seconds: float | None
     median_reasoning_tokens: float | None
     reasoning_tokens: int | None
     median_cost_usd: float | None
@@ -48,10 +48,10 @@ class Stats:
 def stats_of(database: Connection) -> Stats:
     everything = every_turn(database)
     turns = [turn for turn in everything if _was_answered(turn)]
-    decided = {(turn.chat, turn.contest) for turn in turns if turn.won}
+    decided = {(turn.chat, turn.comparison) for turn in turns if turn.won}
 
     def tally(group: Sequence[Figures]) -> Tally:
-        return _tally(group, [turn for turn in group if (turn.chat, turn.contest) in decided])
+        return _tally(group, [turn for turn in group if (turn.chat, turn.comparison) in decided])
 
     by_effort = _grouped(turns, lambda turn: (turn.provider, turn.model, turn.level))
     by_day = _grouped(turns, _day)
@@ -92,7 +92,7 @@ def _tally(turns: Sequence[Figures], lanes: Sequence[Figures]) -> Tally:
     }
     return Tally(
         turns=len(turns),
-        median_wait_seconds=median_of(turn.wait for turn in whole),
+        median_first_word_seconds=median_of(turn.wait for turn in whole),
         median_reasoning_tokens=median_of(map(_reasoning, whole)),
         reasoning_tokens=sum(counts) if counts else None,
         median_cost_usd=median_of(turn.usd for turn in whole),
@@ -101,7 +101,7 @@ def _tally(turns: Sequence[Figures], lanes: Sequence[Figures]) -> Tally:
         estimated=tuple(name for name, is_rough in rough.items() if is_rough),
         good=sum(turn.mark == "good" for turn in turns),
         bad=sum(turn.mark == "bad" for turn in turns),
-        comparisons=len({(lane.chat, lane.contest) for lane in lanes}),
+        comparisons=len({(lane.chat, lane.comparison) for lane in lanes}),
         comparisons_won=sum(bool(lane.won) for lane in lanes),
     )
 
@@ -113,7 +113,7 @@ def _reasoning(turn: Figures) -> int | None:
 def _scores(turns: Iterable[Figures], prompts: dict[tuple[int, str], str]) -> list[float]:
     def as_try(t: Figures) -> Try:
         prompt = (t.parent or "", prompts.get((t.chat, t.id), ""))
-        return Try(t.id, prompt, t.stop, t.level, bool(t.contest), t.outcome or "", t.mark or "")
+        return Try(t.id, prompt, t.stop, t.level, bool(t.comparison), t.outcome or "", t.mark or "")
 
     chats = _grouped(turns, lambda turn: turn.chat).values()
     totals = (chat_score(list(map(as_try, chat))).total for chat in chats)

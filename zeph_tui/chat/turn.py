@@ -27,10 +27,9 @@ from zeph_tui.providers.events import (
 from zeph_tui.providers.request import Attachment, Request, Sealed
 from zeph_tui.reasoning.levels import budget_of, spoken
 from zeph_tui.store.records import (
-    NO_CONTEST,
     UNPRICED,
     UNSCORED,
-    Contest,
+    Compared,
     Cost,
     Effort,
     Kind,
@@ -76,7 +75,7 @@ class Turn:
     billed: float | None = None  # Dollars, if the server says.
     cost: Cost = UNPRICED
     asides: list["Turn"] = field(default_factory=list)  # Requests made on its behalf.
-    contest: Contest = NO_CONTEST
+    comparison: Compared | None = None
     stop: StopReason | None = None
     detail: str = ""  # Why it stopped, if the server or the network said.
     warnings: list[str] = field(default_factory=list)
@@ -107,7 +106,7 @@ class Turn:
             stand_in=record.served_by,
             usage=record.usage,
             cost=record.cost,
-            contest=record.contest,
+            comparison=record.comparison,
             stop=record.stop or "cancelled",
             detail=record.detail if record.stop else _CUT_SHORT,
             warnings=list(record.warnings),
@@ -146,7 +145,7 @@ class Turn:
             usage=self.usage,
             reasoning_estimate=self.reasoning_estimate,
             cost=self.cost if self.is_settled else Cost(self.expected_usd, bool(self.expected_usd)),
-            contest=self.contest,
+            comparison=self.comparison,
             seconds=Seconds(self.first_token_seconds, self.first_word_seconds, self.total_seconds),
         )
 
@@ -190,6 +189,10 @@ class Turn:
     def left_out(self) -> bool:
         """A prompt that failed stays out of the history, or every later request might fail too."""
         return self.stop in ("error", "refusal") and not self.text.strip()
+
+    @property
+    def has_won(self) -> bool:
+        return bool(self.comparison and self.comparison.won)
 
     @property
     def is_in_history(self) -> bool:

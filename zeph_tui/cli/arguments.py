@@ -17,6 +17,7 @@ class Subcommand(NamedTuple):
     usage: str
     help: str
     operand: str = ""
+    refuses: tuple[str, ...] = ()  # Flags that would seem to choose what it acts on.
 
 
 SHELLS = ("bash", "zsh", "fish")
@@ -25,9 +26,11 @@ SUBCOMMANDS = {
         "[--provider NAME] [--base-url URL] [--json]", "list the models and their levels"
     ),
     "triage": Subcommand("[PROMPT] [--jsonl]", "score a prompt", "PROMPT"),
-    "export": Subcommand("[ID] [--format md|json]", "print a chat", "ID"),
+    "export": Subcommand("[ID] [--format md|json]", "print a chat", "ID", ("resume",)),
     "import": Subcommand("[FILE]", "add an exported chat to the history", "FILE"),
-    "stats": Subcommand("[--json]", "show what each model and effort has cost"),
+    "stats": Subcommand(
+        "[--json]", "show what each model and effort has cost", "", ("provider", "model", "resume")
+    ),
     "doctor": Subcommand("", "check the config, the providers and the terminal"),
     "completions": Subcommand("|".join(SHELLS), "print a shell's completion script", "SHELL"),
 }
@@ -41,10 +44,15 @@ _USAGE = "\n       ".join(
         *(f"{name} {subcommand.usage}" for name, subcommand in SUBCOMMANDS.items()),
     )
 )
-_EXIT_STATUS = (
-    "Exit status: 0 a whole answer, 1 the provider or the network failed, 2 a wrong argument "
-    "or config, 3 cut at the output limit or refused by the model, 4 questions in place of an "
-    "answer, 130 interrupted, and 143 or 129 after SIGTERM or SIGHUP."
+_EPILOG = "\n".join(
+    [
+        "subcommands:",
+        *(f"  {name:22}{subcommand.help}" for name, subcommand in SUBCOMMANDS.items()),
+        "",
+        "Exit status: 0 a whole answer, 1 the provider or the network failed, 2 a wrong",
+        "argument or config, 3 cut at the output limit or refused by the model,",
+        "4 questions in place of an answer, 130, 143 or 129 ended by a signal.",
+    ]
 )
 
 
@@ -91,6 +99,9 @@ def parse(argv: Sequence[str] | None) -> Arguments:
         )
     if operand == "SHELL" and arguments.operand not in SHELLS:
         parser.error(f"completions needs a shell, out of {', '.join(SHELLS)}")
+    for flag in SUBCOMMANDS[words[0]].refuses if is_subcommand else ():
+        if getattr(arguments, flag):
+            parser.error(f"--{flag} does not go with {words[0]} {SUBCOMMANDS[words[0]].usage}")
     if arguments.jsonl and arguments.subcommand != "triage":
         parser.error("--jsonl goes with triage")
     if arguments.format and arguments.subcommand != "export":
@@ -115,7 +126,8 @@ def options_parser() -> argparse.ArgumentParser:
         prog="zeph-tui",
         usage=_USAGE,
         description="Chat with reasoning models. What you pick is what is sent.",
-        epilog=_EXIT_STATUS,
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         # An abbreviation would stop working when a later flag shares its start.
         allow_abbrev=False,
     )
@@ -155,7 +167,7 @@ def options_parser() -> argparse.ArgumentParser:
         "--reasoning-effort",
         type=_checked(_level),
         metavar="LEVEL",
-        help=f"one that the model offers, out of {', '.join(values.LEVEL_WORDS)}",
+        help=f"one that the model offers, out of {', '.join(values.LEVEL_WORDS)}, budget:N",
     )
     add(
         "--thinking",

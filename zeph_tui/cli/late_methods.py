@@ -2,10 +2,11 @@
 
 Python 3.11 and 3.12 compile up to six methods for each dataclass, one at a time and on every run.
 For Textual's classes and ours, that is about a fifth of start-up. Later versions compile a class's
-methods together and lack the function that is wrapped here, so they are left alone.
+methods together, so they are left alone.
 """
 
 import dataclasses
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -17,7 +18,7 @@ Method = Callable[..., Any]
 @contextmanager
 def late_dataclass_methods() -> Iterator[None]:
     module = vars(dataclasses)
-    if create := module.get("_create_fn"):
+    if create := sys.version_info < (3, 13) and module["_create_fn"]:
         module["_create_fn"] = partial(_LateMethod, create)
     try:
         yield

@@ -14,7 +14,7 @@ from zeph_tui.config import Provider
 from zeph_tui.errors import ProviderError
 from zeph_tui.providers.events import Json
 from zeph_tui.reasoning.levels import spoken
-from zeph_tui.strings import offered
+from zeph_tui.translations import offered
 
 _PATIENCE_SECONDS = 10
 

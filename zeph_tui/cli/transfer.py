@@ -9,8 +9,8 @@ from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.piped import PIPED
 from zeph_tui.config import Settings, providers_from
 from zeph_tui.config.folders import chats_file
+from zeph_tui.decoding import read_at_most, read_file
 from zeph_tui.errors import UserError
-from zeph_tui.reading import read_at_most
 from zeph_tui.store import Store, loading
 from zeph_tui.store.export import exported
 from zeph_tui.text import counted
@@ -48,11 +48,7 @@ def _import(store: Store, name: str, keys: Collection[str]) -> None:
     from zeph_tui.store.importing import LARGEST_EXPORT, add_chat, parse_export
 
     if name not in ("", "-"):
-        try:
-            with Path(name).expanduser().open("rb") as stream:
-                raw = read_at_most(stream, LARGEST_EXPORT, name, _IS_IT_AN_EXPORT)
-        except OSError as error:
-            raise UserError(f"Cannot read {name}: {error.strerror}.") from None
+        raw = read_file(Path(name).expanduser(), LARGEST_EXPORT, _IS_IT_AN_EXPORT)
     elif sys.stdin and not sys.stdin.isatty():
         name = PIPED
         raw = read_at_most(sys.stdin.buffer, LARGEST_EXPORT, name, _IS_IT_AN_EXPORT)

@@ -11,7 +11,7 @@ from zeph_tui.config import Provider
 from zeph_tui.config.values import read_model_id
 from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import budget_of, spoken
-from zeph_tui.strings import label
+from zeph_tui.translations import label
 
 _FORGET = "forget"
 
@@ -34,7 +34,6 @@ def switch(frontend: Frontend, selection: Selection, note: str = "") -> None:
 
 def _forget(frontend: Frontend) -> None:
     back = forget(frontend.session)
-    frontend.session.breaches.forget()
     said = f"Offered again: {'; '.join(back)}." if back else "No refusal had been learned."
     frontend.tell(f"{said} Servers will be asked afresh what they offer.")
     frontend.get_ready()
@@ -122,7 +121,7 @@ COMMANDS = (
         "model",
         "Switch model; alone, open the picker",
         set_model,
-        argument="[ID]",
+        argument="[ID|forget]",
         key="ctrl+t",
         complete=_models,
     ),

@@ -12,9 +12,7 @@ from zeph_tui.commands.registry import Command, Frontend, Suggestion
 from zeph_tui.config.schema import Preset
 from zeph_tui.errors import UserError
 from zeph_tui.providers.request import redacted
-from zeph_tui.strings import label
-
-_NO_SYSTEM = ("off", "none", "clear")
+from zeph_tui.translations import label
 
 
 def show_config(frontend: Frontend, _: str) -> None:
@@ -26,9 +24,7 @@ def set_system(frontend: Frontend, text: str) -> None:
     if word == "default":
         session.own_system = None
     elif word:
-        session.own_system = Sourced(
-            "" if word in _NO_SYSTEM else frontend.unfold(text).strip(), CHAT
-        )
+        session.own_system = Sourced("" if word == "off" else frontend.unfold(text).strip(), CHAT)
     prompt, source = session.system
     shown = redacted(prompt, *session.directory.secrets)
     said = f"The system prompt, from {source}:\n{shown}" if prompt else "There is no system prompt."

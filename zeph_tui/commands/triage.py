@@ -37,7 +37,7 @@ def why(frontend: Frontend, argument: str) -> None:
         session.triager.habits.reset()
         frontend.tell("The thresholds are back to those of the config.")
         return
-    last = next((turn for turn in reversed(session.turns) if turn.kind == "prompt"), None)
+    last = session.last_prompt
     rows = [*_about(last, session)] if last else [("Last turn", "none yet", "")]
     frontend.show_table("Why", [*rows, *_thresholds(session), _score(session)])
 

@@ -11,8 +11,8 @@ from zeph_tui.config.providers import providers_from, type_of
 from zeph_tui.config.schema import ConfigFile, Settings
 from zeph_tui.config.toml_file import TomlFile
 from zeph_tui.config.validation import Place
+from zeph_tui.decoding import read_at_most
 from zeph_tui.errors import UserError, did_you_mean
-from zeph_tui.reading import read_at_most
 
 LARGEST_CONFIG = 1_000_000
 

@@ -9,9 +9,11 @@ from functools import cache
 from pathlib import Path
 
 from zeph_tui.config.folders import config_file
-from zeph_tui.config.toml_file import TomlFile, leaves
+from zeph_tui.config.toml_file import TomlFile, leaves, value_at
+from zeph_tui.decoding import read_file
 from zeph_tui.errors import UserError, did_you_mean
 
+_LARGEST = 1_000_000
 _HUES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 _NAMED = ("default", *_HUES, *(f"bright_{hue}" for hue in _HUES))
 _BACKGROUNDS = ("colors.background", "colors.surface", "colors.selection")
@@ -96,10 +98,7 @@ def _files_in(folder: Path) -> dict[str, Path]:
 
 
 def _own_theme(name: str, path: Path) -> Theme:
-    try:
-        file = TomlFile.parse(path, path.read_bytes())
-    except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+    file = TomlFile.parse(path, read_file(path, _LARGEST, "Check that it is a theme."))
     given = dict(_colors_in(file))
     return Theme(name, shipped_theme(_base(name, given.get("colors.background"))).colors | given)
 
@@ -121,9 +120,7 @@ def _colors_in(file: TomlFile) -> Iterator[tuple[str, str]]:
     seen = set()
     for place in leaves(file.data):
         role = ".".join(key.strip().lower() for key in place).replace("colours", "colors")
-        value: object = file.data
-        for key in place:
-            value = value[key] if isinstance(value, dict) else None
+        value = value_at(file.data, place)
         if value == {} and any(known.startswith(f"{role}.") for known in roles):
             continue
         if role not in roles:

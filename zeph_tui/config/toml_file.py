@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from zeph_tui.checks import folded
 from zeph_tui.config.validation import Place, Problems, respelled, validated
+from zeph_tui.decoding import as_text, encoding_of, look_alike_in
 from zeph_tui.errors import UserError
 from zeph_tui.patterns import compiled_late
-from zeph_tui.reading import as_text, encoding_of, look_alike_in
 
 T = TypeVar("T")
 
@@ -153,3 +153,9 @@ def _path_of(key: str) -> tuple[str, ...]:
         return next(leaves(tomllib.loads(f"{key} = 0")))
     except ValueError:
         return ("",)
+
+
+def value_at(data: Any, place: Place) -> Any:
+    for key in place:
+        data = data[key]
+    return data

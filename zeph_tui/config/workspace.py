@@ -6,10 +6,10 @@ from typing import Any
 
 from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import Settings, Workspace, WorkspaceFile
-from zeph_tui.config.toml_file import TomlFile, leaves
+from zeph_tui.config.toml_file import TomlFile, leaves, value_at
 from zeph_tui.config.validation import Place, keys_at
-from zeph_tui.errors import UserError, did_you_mean
-from zeph_tui.reading import read_at_most
+from zeph_tui.decoding import read_file
+from zeph_tui.errors import did_you_mean
 
 NAME = ".zeph-tui.toml"
 _LARGEST = 300_000
@@ -21,12 +21,7 @@ def load_workspace(settings: Settings) -> Workspace:
     file = _nearest()
     if file is None:
         return Workspace()
-    try:
-        with file.open("rb") as stream:
-            raw = read_at_most(stream, _LARGEST, file, "Shorten or remove it.")
-    except OSError as error:
-        raise UserError(f"Cannot read {file}: {error.strerror}.") from None
-
+    raw = read_file(file, _LARGEST, "Shorten or remove it.")
     toml, providers = TomlFile.parse(file, raw).spelled_as(WorkspaceFile), providers_from(settings)
     kept: dict[str, Any] = {}
     ignored = []
@@ -35,7 +30,7 @@ def load_workspace(settings: Settings) -> Workspace:
             ignored.append((place, objection))
         else:
             table = kept
-            value = _value(toml.data, place)
+            value = value_at(toml.data, place)
             if place[0] == "providers" and len(place) > 1:
                 own = next(name for name in providers if name.lower() == place[1].lower())
                 place = (place[0], own, *place[2:])
@@ -58,12 +53,6 @@ def _nearest() -> Path | None:
     # Unlike Path.is_file, this does not raise in a folder that may not be entered.
     files = (folder / NAME for folder in (here, *here.parents))
     return next(filter(os.path.isfile, files), None)
-
-
-def _value(data: Any, place: Place) -> Any:
-    for key in place:
-        data = data[key]
-    return data
 
 
 def _objection(place: Place, data: dict[str, Any], providers: dict[str, Provider]) -> str:

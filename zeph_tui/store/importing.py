@@ -14,9 +14,9 @@ from pydantic import Field, TypeAdapter, ValidationError
 from zeph_tui.checks import Check, folded
 from zeph_tui.config.validation import Problems, respelled, spelling_in
 from zeph_tui.config.values import read_choice, read_model_id
+from zeph_tui.decoding import as_text, look_alike_in
 from zeph_tui.errors import UserError
 from zeph_tui.providers.request import Attachment, media_type_of
-from zeph_tui.reading import as_text, look_alike_in
 from zeph_tui.store import loading
 from zeph_tui.store.export import FORMAT, VERSION, exported
 from zeph_tui.store.ledger import disown

@@ -33,7 +33,7 @@ class Figures(NamedTuple):
     reasoning_estimate: int | None
     usd: float | None
     usd_is_estimate: bool | None
-    contest: str | None
+    comparison: str | None
     won: bool | None
     outcome: str | None
     mark: str | None
@@ -51,7 +51,8 @@ class Figures(NamedTuple):
 _FIGURES = """
     SELECT chat, turns.id, parent, turns.created, kind, turns.provider, turns.model,
         effort_picked, effort_sent, effort_budget, stop, seconds_first_word, usage_output,
-        usage_reasoning, reasoning_estimate, cost_usd, cost_is_estimate, contest, won, outcome, mark
+        usage_reasoning, reasoning_estimate, cost_usd, cost_is_estimate, comparison, won,
+        outcome, mark
     FROM turns CROSS JOIN chats ON chats.n = chat
     LEFT JOIN receipts ON receipts.turn = turns.n LEFT JOIN trajectory ON trajectory.turn = turns.n
     WHERE deleted IS NULL

@@ -11,10 +11,9 @@ from zeph_tui.providers.events import Usage
 from zeph_tui.providers.lenient import objects_at, text_at, words_at
 from zeph_tui.providers.request import Attachment, Sealed
 from zeph_tui.store.records import (
-    NO_CONTEST,
     UNSCORED,
     ChatRecord,
-    Contest,
+    Compared,
     Cost,
     Effort,
     Question,
@@ -112,7 +111,7 @@ def _turn(row: dict[str, Any], files: list[Attachment]) -> TurnRecord:
         usage=Usage(*_usage_in(row)),
         reasoning_estimate=row["reasoning_estimate"],
         cost=Cost(row["cost_usd"], bool(row["cost_is_estimate"])),
-        contest=Contest(row["contest"], bool(row["won"])) if row["contest"] else NO_CONTEST,
+        comparison=Compared(lane, bool(row["won"])) if (lane := row["comparison"]) else None,
         seconds=Seconds(
             row["seconds_first_token"], row["seconds_first_word"], row["seconds_total"]
         ),

@@ -108,7 +108,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             reasoning_estimate INTEGER,
             cost_usd REAL,
             cost_is_estimate INTEGER NOT NULL,
-            contest TEXT NOT NULL,
+            comparison TEXT,
             won INTEGER NOT NULL
         )""",
         "CREATE INDEX receipts_by_time ON receipts (at)",

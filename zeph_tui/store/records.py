@@ -54,14 +54,14 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Compared:
     """The comparison that a turn was a lane of."""
 
-    id: str = ""
+    id: str
     won: bool = False
 
 
-UNPRICED, NO_CONTEST = Cost(), Contest()
+UNPRICED = Cost()
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class TurnRecord:
     seconds: Seconds = field(default_factory=Seconds)
     reasoning_estimate: int | None = None  # Where the server gave no whole count.
     cost: Cost = UNPRICED
-    contest: Contest = NO_CONTEST
+    comparison: Compared | None = None
     triage: Trajectory = UNSCORED
 
 

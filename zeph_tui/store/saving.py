@@ -136,7 +136,7 @@ def _save_turn(database: "Connection", chat: int, turn: TurnRecord) -> None:
             json.dumps(log),
         ]
         database.execute("INSERT OR REPLACE INTO trajectory VALUES (?, ?, ?, ?, ?, ?, ?)", logged)
-    if turn.stop or turn.contest.id or turn.cost.usd:
+    if turn.stop or turn.comparison or turn.cost.usd:
         _save_receipt(database, number, turn, receipt)
     if turn.stop or not known:  # Not twice a second: indexing costs far more than saving.
         index_words(database, "turn_words", number, turn.prompt, turn.text)
@@ -153,8 +153,8 @@ def _save_receipt(
         "reasoning_estimate": _storable(turn.reasoning_estimate),
         "cost_usd": turn.cost.usd,
         "cost_is_estimate": turn.cost.is_estimate,
-        "contest": turn.contest.id,
-        "won": turn.contest.won,
+        "comparison": turn.comparison and turn.comparison.id,
+        "won": bool(turn.comparison and turn.comparison.won),
     }
     # A replacement fires no trigger, so the cost is not taken for that of a deleted turn.
     _insert(database, "receipts", values, "INSERT OR REPLACE")

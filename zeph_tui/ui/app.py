@@ -12,8 +12,8 @@ from zeph_tui.config.themes import Theme
 from zeph_tui.errors import UserError
 from zeph_tui.store import StoredChat
 from zeph_tui.store.records import Mark
-from zeph_tui.strings import words_for
 from zeph_tui.text import counted, printable
+from zeph_tui.translations import words_for
 from zeph_tui.ui import entries
 from zeph_tui.ui.base import BaseApp
 from zeph_tui.ui.clarify import Clarify
@@ -26,8 +26,8 @@ from zeph_tui.ui.help import help_entries, welcome_entries
 from zeph_tui.ui.history_state import HistoryState
 from zeph_tui.ui.indicators import Indicators
 from zeph_tui.ui.keymap import Keymap
+from zeph_tui.ui.lazy_overlays import Overlays
 from zeph_tui.ui.overlay import Overlay
-from zeph_tui.ui.overlays import Overlays
 from zeph_tui.ui.palette import Palette
 from zeph_tui.ui.preflight import Preflight
 from zeph_tui.ui.question import Question
@@ -166,7 +166,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self.overlays.stats.open(self.session.store)
 
     def edit_prompt(self, turn: Turn | None = None) -> None:
-        turn = turn or next((t for t in reversed(self.session.turns) if t.kind == "prompt"), None)
+        turn = turn or self.session.last_prompt
         if turn is None or turn.kind != "prompt":
             raise UserError("There is no prompt to edit here.")
         self.draft.edit(turn)

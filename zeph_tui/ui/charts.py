@@ -22,7 +22,11 @@ _NAME, _LONGEST_BAR, _SHORTEST_BAR = 13, 30, 4
 
 
 def _wait(tally: Tally) -> str:
-    return _UNKNOWN if tally.median_wait_seconds is None else seconds(tally.median_wait_seconds)
+    return (
+        _UNKNOWN
+        if tally.median_first_word_seconds is None
+        else seconds(tally.median_first_word_seconds)
+    )
 
 
 def _tokens(tally: Tally, figure: str) -> str:
@@ -121,7 +125,9 @@ class _Table:
 
 
 def _by_effort(stats: Stats, width: int) -> Iterator[Text]:
-    table = _Table(list(stats.by_effort.values()), width, lambda tally: tally.median_wait_seconds)
+    table = _Table(
+        list(stats.by_effort.values()), width, lambda tally: tally.median_first_word_seconds
+    )
     yield from (Text(), table.heading("By effort", "wait"))
     for (provider, model), places in groupby(stats.by_effort, lambda place: place[:2]):
         where = f" on {one_line(provider, 40)}"
@@ -148,7 +154,7 @@ def _by_day(stats: Stats, width: int) -> Iterator[Text]:
     yield from (Text(), Text(f"Last {span} days", INKS.heading))
     for name, figure in [
         ("turns", "turns"),
-        ("wait", "median_wait_seconds"),
+        ("wait", "median_first_word_seconds"),
         ("reasoning", "reasoning_tokens"),
         ("cost", "cost_usd"),
     ]:

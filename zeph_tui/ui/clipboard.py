@@ -1,7 +1,6 @@
 """Choosing what of a message to copy, from its source, and getting it to the clipboard."""
 
 import os
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 from zeph_tui.copiers import Copier, copiers
 from zeph_tui.errors import UserError
 from zeph_tui.text import counted, encodable, printable
+from zeph_tui.threads import in_background
 
 if TYPE_CHECKING:
     from zeph_tui.ui.app import ChatApp
@@ -52,7 +52,7 @@ def copy_text(app: "ChatApp", text: str) -> str:
         with suppress(RuntimeError):  # The app has ended.
             app.call_from_thread(app.flash, outcome, _FLASH_SECONDS)
 
-    threading.Thread(target=hand_over, daemon=True).start()
+    in_background(hand_over)
     return "is being copied"
 
 

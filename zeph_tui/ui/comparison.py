@@ -76,7 +76,7 @@ class Comparison:
     async def _run(self, lanes: Sequence[comparing.Lane]) -> None:
         app, session = self._app, self._session
         try:
-            turns = await self._agreed(lanes)
+            turns = await comparing.agreed(session, lanes, app.approval.confirm)
         except UserError as error:
             app.complain(str(error))
             app.runner.end_comparison(hold_queue=False)
@@ -92,18 +92,6 @@ class Comparison:
             await asyncio.wait(self._streams.values())
             drawing.cancel()
         app.window.call_back("The comparison is ready", max(t.total_seconds or 0 for t in turns))
-
-    async def _agreed(self, lanes: Sequence[comparing.Lane]) -> list[Turn]:
-        """Plan the lanes, and again if the model or the effort is changed before they go."""
-        session = self._session
-        while True:
-            held = (session.selection.title, session.selection.held)
-            turns = await comparing.plan(session, lanes)
-            concern = await session.guard.concern(turns)
-            if concern and not await self._app.approval.confirm(f"{concern} Send it anyway?"):
-                raise UserError(f"Not sent. {concern}")
-            if held == (session.selection.title, session.selection.held):
-                return turns
 
     async def _stream(self, turn: Turn, arrived: asyncio.Event) -> None:
         await self._session.run(turn, arrived.set)

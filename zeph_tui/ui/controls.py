@@ -176,7 +176,7 @@ class Controls:
         else:
             app.screen.clear_selection()
 
-    def earlier(self) -> None:
+    def earlier_prompt(self) -> None:
         app = self._app
         if app.runner.queue and not app.composer.text:
             queued = app.runner.queue.pop()
@@ -187,10 +187,10 @@ class Controls:
         else:
             self._move(-1)
 
-    def later(self) -> None:
+    def later_prompt(self) -> None:
         self._move(1)
 
-    def thinking(self) -> None:
+    def toggle_thinking(self) -> None:
         self._app.conversation.toggle_all_thinking()
 
     def page_up(self) -> None:
@@ -202,7 +202,7 @@ class Controls:
     def to_top(self) -> None:
         self._app.transcript.to_top()
 
-    def to_tail(self) -> bool:
+    def to_bottom(self) -> bool:
         if not self._app.composer.cursor_at_end_of_line:
             return False  # End first has its meaning in the editor.
         self._app.transcript.follow()

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from zeph_tui.chat import Session, Turn
-from zeph_tui.strings import label
+from zeph_tui.translations import label
 from zeph_tui.ui.entries import prompt_entry
 from zeph_tui.ui.keymap import Keymap
 from zeph_tui.ui.render.lines import Block

@@ -11,8 +11,8 @@ from pathlib import Path
 from textual.app import App, SuspendNotSupported
 
 from zeph_tui import signals
+from zeph_tui.decoding import encoding_of
 from zeph_tui.errors import UserError
-from zeph_tui.reading import encoding_of
 from zeph_tui.text import printable
 
 _KEPT = "The draft is as it was."

@@ -24,7 +24,7 @@ def command_rows(keymap: Keymap) -> list[tuple[str, str]]:
 def key_tables(keymap: Keymap) -> dict[str, tuple[Scope, Sequence[Key]]]:
     return {
         "In the chat": (keymap.chat, CHAT_KEYS),
-        "In a draft": (keymap.chat, EDITING_KEYS),
+        "In a draft, where these come first": (keymap.chat, EDITING_KEYS),
         "Among the messages": (keymap.messages, MESSAGE_KEYS),
     }
 

@@ -58,13 +58,13 @@ class Indicators:
         runner, is_behind = app.runner, not app.transcript.following
         applicable = {
             "page-down": is_behind,
-            "to-tail": is_behind,
+            "to-bottom": is_behind,
             "stop": runner.busy,
             "answer-now": runner.can_answer_now,
-            "earlier": runner.queue,
+            "earlier-prompt": runner.queue,
             "new-line": app.composer.text,
             "complete": app.session.turns and not runner.busy,
-            "thinking": app.conversation.has_thinking,
+            "toggle-thinking": app.conversation.has_thinking,
             "model": True,
             "help": True,
         }

@@ -76,7 +76,7 @@ class Lanes(Overlay):
         """Bring the lanes up to date with their turns. Return whether any text was new."""
         news = [lane.reply.update(following=lane.viewport.top is None) for lane in self._lanes]
         is_streaming = not all(lane.turn.ended for lane in self._lanes)
-        is_decided = any(lane.turn.contest.won for lane in self._lanes)
+        is_decided = any(lane.turn.has_won for lane in self._lanes)
         keep = "Kept, once it ends" if is_decided else f"1-{len(self._lanes)} keeps one"
         keys = f"{keep} · ←→ lane · ↑↓ scroll · t thinking"
         self.set_hints(f"{keys} · Esc {'stops' if is_streaming else 'leaves'}")
@@ -157,7 +157,7 @@ class Lanes(Overlay):
             else (f" {name} ", style)
         )
         cost = total_of([turn.cost])
-        state = " kept" * turn.contest.won + _STATES.get(turn.stop, " cut") + f" {cost}".rstrip()
+        state = " kept" * turn.has_won + _STATES.get(turn.stop, " cut") + f" {cost}".rstrip()
         return Text.assemble(title, (state, INKS.muted))
 
     def _tab_bar(self, tabs: list[Text], width: int) -> Text:

@@ -54,7 +54,7 @@ class Navigator(Overlay):
         self._query, self._is_typing, self._matches = "", False, []
         self._go_to(self._count - 1)
         if query is not None:
-            self.search()
+            self.find()
             self.take_text(query)
             self._is_typing = not query
         self._show()
@@ -121,10 +121,10 @@ class Navigator(Overlay):
     def bad(self) -> None:
         self._chat_app.mark(self._message.view.turn, "bad")
 
-    def thinking(self) -> None:
+    def toggle_thinking(self) -> None:
         self._chat_app.conversation.toggle_thinking(self._message.view.reply.thinking)
 
-    def search(self) -> None:
+    def find(self) -> None:
         self._is_typing, self._search_from = True, self._index
         self._look_for("")
 
@@ -155,7 +155,7 @@ class Navigator(Overlay):
             f"{kind} {self._index // 2 + 1} of {self._count // 2}": True,
             f"←→ branch {siblings.index(turn) + 1} of {len(siblings)}": siblings[1:],
             "1 copies its code" if blocks == 1 else f"1–{min(blocks, 9)} copy its code": blocks,
-            self._hint("thinking", "thinking"): message.is_reply and turn.thinking_parts,
+            self._hint("toggle-thinking", "thinking"): message.is_reply and turn.thinking_parts,
         }
         return Text(" · ".join(fact for fact, holds in facts.items() if fact and holds), INKS.text)
 
@@ -244,7 +244,7 @@ class Navigator(Overlay):
         moves = f"{scope.label('older')}/{scope.label('newer')}".replace("Up/Down", "↑↓")
         steps = {"older-match": "older", "newer-match": "newer"}
         does = {"copy": "copy", "edit": "edit", "retry": "retry"}
-        does |= (steps if self._query else {"search": "find"}) | {"close": "leaves"}
+        does |= (steps if self._query else {"find": "find"}) | {"close": "leaves"}
         keys = " · ".join([f"{moves} message", *filter(None, starmap(self._hint, does.items()))])
         typing = "↑↓ match · Enter stays here · Esc leaves"
         self.set_hints(typing if self._is_typing else keys)

@@ -133,7 +133,7 @@ class Picker(Overlay):
             return
         selection = state.outcome[0]
         if state.stops:
-            breaches = state.session.breaches.at(selection)
+            breaches = state.session.not_honoured(selection)
             yield from self._scale(state.stops, selection, breaches, width, is_brief)
             about = words.description(selection.choice)
             if not selection.spec.verified:

@@ -153,9 +153,8 @@ class TurnRunner:
             try:
                 self._start(begin(prompt, level))
             except UserError as error:  # The model changed while the message waited.
-                self._app.complain(
-                    f"A queued message was not sent; Up finds it in the history. {error}"
-                )
+                key = self._app.keymap.label("earlier-prompt")
+                self._app.complain(f"A queued message was not sent; {key} brings it back. {error}")
         self._app.draft.save()
         self._app.update_status()
 

@@ -46,10 +46,10 @@ class _Prompt:
         return rows
 
 
-class Panel(Widget):
+class WizardPanel(Widget):
     """The wizard's `Asker`. Keys wait in a queue, so one typed ahead goes to the next question."""
 
-    DEFAULT_CSS = "Panel { height: 1fr; padding: 1 2; background: $background; }"
+    DEFAULT_CSS = "WizardPanel { height: 1fr; padding: 1 2; background: $background; }"
     ALLOW_SELECT = False
 
     def __init__(self) -> None:
@@ -155,7 +155,7 @@ class WizardApp(BaseApp):
     def __init__(self, wizard: Wizard, theme: Theme) -> None:
         super().__init__(theme)
         self._wizard = wizard
-        self._panel = Panel()
+        self._panel = WizardPanel()
         self.outcome = ""
 
     def compose(self) -> ComposeResult:

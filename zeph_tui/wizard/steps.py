@@ -19,8 +19,8 @@ from zeph_tui.config.writing import effort_changes, save_default
 from zeph_tui.embedded.download import Download, fetch
 from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.store import Store
-from zeph_tui.strings import description, label, offered
 from zeph_tui.text import one_line
+from zeph_tui.translations import description, label, offered
 from zeph_tui.wizard.asker import Asker, Back, Option
 
 _TEST_PROMPT = "Reply with the word OK."

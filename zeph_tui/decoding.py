@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 import unicodedata
+from pathlib import Path
 from typing import IO
 
 from zeph_tui.errors import UserError
@@ -20,6 +21,14 @@ def read_at_most(stream: IO[bytes], limit: int, name: object, advice: str) -> by
     if len(raw) > limit:
         raise UserError(f"{name} is larger than the limit of {size_in_words(limit)}. {advice}")
     return raw
+
+
+def read_file(path: Path, limit: int, advice: str) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return read_at_most(stream, limit, path, advice)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def encoding_of(raw: bytes) -> str:
