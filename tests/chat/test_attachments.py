@@ -157,3 +157,10 @@ def test_an_edited_prompt_keeps_its_files_and_gains_none_from_a_paste(home):
         ("a.txt", b"changed"),
         ("d.pdf", PDF),
     ]
+
+
+@pytest.mark.parametrize("prompt", ["@“my file.txt”", "看 @f.txt，好吗", "请看@f.txt。"])
+def test_a_mention_among_other_punctuation(home, prompt):
+    for name in ("my file.txt", "f.txt"):
+        (home / name).write_text("here")
+    assert [file.text for file in read_attachments(prompt)] == ["here"]

@@ -22,6 +22,7 @@ SPLIT = [
     ("They ask of `</think>`.\n</think>\nA tag.", "They ask of `</think>`.", "A tag."),
     ("想一想。</think>好", "想一想。", "好"),
     ("</think>\n\nanswer", "", "answer"),
+    ("<think> plan </think>answer", " plan", "answer"),
     ("<think>a</think>b\n</think>\nc", "a", "b\n</think>\nc"),
 ]
 WHOLE = [
@@ -39,11 +40,26 @@ WHOLE = [
     "用</think>标签",
     "It is\n</think>",
     "a </thin",
+    'output.split("a</think>\\n")[-1]',
+    "It uses <code></think></code> to close.",
+    "Strip it with s/.*</think>// first.",
+    "R1 用</think> 表示结束。",
+    "<think> is the tag.",
+    "<think> and </think> are the tags.",
 ]
+# Where the model is known to open the tag, little but a quotation counts as a mention.
+ONCE_KNOWN = [
+    ("So the answer is:\n</think>\n\n42", "So the answer is:", "42"),
+    ("用户想要问候</think>你好", "用户想要问候", "你好"),
+    ("They ask about <think> tags.\n</think>\nYes", "They ask about <think> tags.", "Yes"),
+    ("```\nan open fence\n</think>\nYes", "```\nan open fence", "Yes"),
+    ("The </think> tag, or `</think>`.", "", "The </think> tag, or `</think>`."),
+]
+CASES = [(False, *case) for case in [*SPLIT, *((whole, "", whole) for whole in WHOLE)]]
+CASES += [(True, *case) for case in [*SPLIT, *ONCE_KNOWN]]
 
 
-@pytest.mark.parametrize("opened", [False, True])
-@pytest.mark.parametrize(("whole", "thinking", "answer"), [*SPLIT, *((w, "", w) for w in WHOLE)])
+@pytest.mark.parametrize(("opened", "whole", "thinking", "answer"), CASES)
 @settings(max_examples=15)
 @given(cuts=st.lists(st.integers(0, 50)))
 def test_any_split_sorts_the_same(whole, thinking, answer, opened, cuts):
@@ -113,3 +129,10 @@ async def test_a_secret_is_restored_across_the_change(start, configure, server):
     turn = await ask(start("r1", provider="box"), f"use {secret}")
     assert (turn.thinking, turn.text) == (f"use {secret}", "ok")
     assert secret not in json.dumps(server.body)
+
+
+@pytest.mark.parametrize(("model", "prompt"), [("gpt-4o-mini", "hi"), ("r1", "What is </think>?")])
+def test_no_guess_is_made_where_a_mention_is_likelier(run, server, model, prompt):
+    server.will(text="A template\n</think>\nEnds", thinking="")
+    result = run(f"--provider box -m {model} --json -p", prompt).json
+    assert result["text"] == "A template\n</think>\nEnds"

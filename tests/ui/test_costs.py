@@ -23,6 +23,12 @@ async def test_the_receipt_runs_live_and_the_status_bar_adds_up(launch, server):
         assert "$0.0003" in user.status
 
 
+async def test_the_total_does_not_crowd_the_model_out(launch):
+    async with launch(HAIKU) as user:
+        await user.ask(PROMPT)
+        assert f"anthropic · {HAIKU} · medium · <1% of 200k · $0.0002  " in user.status
+
+
 async def test_a_model_with_no_price(launch):
     async with launch() as user:
         await user.ask(PROMPT)

@@ -24,6 +24,7 @@ def keymap(write_config):
         ("alt+b alt+b alt+f X", "one twoX three"),
         ("ctrl+a ctrl+d alt+d", " two three"),
         ("ctrl+w ctrl+w ctrl+a ctrl+y", "two threeone "),
+        ("/ a . b ctrl+w", "one two "),
         ("alt+b ctrl+k ctrl+a ctrl+y", "threeone two "),
         ("alt+b ctrl+u ctrl+e ctrl+y", "threeone two "),
         ("ctrl+u ctrl+underscore", "one two three"),

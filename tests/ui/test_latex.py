@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zeph_tui.ui.render.inks import INKS
+from zeph_tui.ui.render.latex import on_one_line
 from zeph_tui.ui.render.markdown import markdown_lines
 
 PARTS = r"""x 2 + - = | ( ) [ ] { } {} ^ _ & \\ , ! . \frac \sqrt \left \right \text \boxed \not
@@ -82,3 +83,17 @@ def test_a_matrix_goes_on_one_line_where_it_would_not_fit():
 def test_any_formula_keeps_its_letters(latex):
     for source in (f"$${latex} y$$", rf"a \({latex} y\)"):
         assert {"y", "ʸ"} & set("".join(shown(source)))
+
+
+@pytest.mark.parametrize(
+    ("latex", "text"),
+    [
+        (r"\underbrace{a + b}_{n}", "(a + b)ₙ"),
+        (r"a \overset{?}{=} b", "a =[?] b"),
+        (r"A \xrightarrow{f} B", "A ─f→ B"),
+        (r"\textcolor{red}{x} + \color{blue} y", "x + y"),
+        (r"\argmax_x f", "argmaxₓ f"),
+    ],
+)
+def test_annotations(latex, text):
+    assert on_one_line(f"${latex}$") == text

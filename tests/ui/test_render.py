@@ -286,3 +286,20 @@ def test_no_character_is_cut_at_the_wrap_column(entry, character):
 
 def test_chinese_fills_the_line_and_no_line_starts_with_a_comma():
     assert plain("用 heap 就可以了，很快", 16) == ["用 heap 就可以", "了，很快"]
+
+
+@pytest.mark.parametrize(
+    ("source", "bold"),
+    [
+        ("**注意：**这是重点，**“其次”**也是。", ["注意：", "“其次”"]),
+        ("见**(a)**节 ** 空", ["(a)"]),
+    ],
+)
+def test_bold_with_no_spaces_around_it(source, bold):
+    segments = inline(source, INKS.text, INKS)
+    assert [segment.text for segment in segments if segment.style.bold and segment.text] == bold
+
+
+def test_with_no_colour_code_keeps_its_backticks(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert "".join(segment.text for segment in inline("a `b`", INKS.text, INKS)) == "a `b`"

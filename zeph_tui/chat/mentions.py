@@ -10,7 +10,10 @@ from pathlib import Path
 from zeph_tui.patterns import compiled_late
 
 _CODE = compiled_late(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]+`", re.DOTALL | re.MULTILINE)
-_MENTION = compiled_late(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s"@][^\s"]*))')
+# Chinese and Japanese have no spaces, so there the script and its punctuation bound a name.
+_MENTION = compiled_late(
+    r'(?<![^\s(\u3000-\u9fff\uff01-\uff5e])@(?:["“]([^"“”\n]+)["”]|([^\s"@][^\s"，。？！、；：）]*))'
+)
 _BEING_TYPED = compiled_late(r'(?<![^\s(])@("[^"]*|[^\s"@]*)$')
 _PUNCTUATION = ".,;:!?)'，。？！、"
 # Those of everyday files that Python's own table lacks.

@@ -109,12 +109,12 @@ def _cause(text: str, error: ValueError) -> str:
     at = re.search(r"at line (\d+), column (\d+)", str(error))
     line = text.split("\n")[int(at[1]) - 1] if at else text.rstrip().rpartition("\n")[2]
     rest = line[int(at[2]) - 1 :] if at else ""
+    if re.search(r"Unescaped|hex value|scalar value", str(error)):
+        return " Put a path with backslashes in single quotes."
     if cause := look_alike_in(rest[:1]) or look_alike_in(line):
         return cause
     if line.startswith("```"):
         return " Remove the Markdown fence around it."
-    if re.search(r"Unescaped|hex value|scalar value", str(error)):
-        return " Put a path with backslashes in single quotes."
     if rest[:1].isalpha() and (not rest[0].isascii() or "Invalid value" in str(error)):
         return " Put text, and a name in another script, in quotes."
     return ""

@@ -11,7 +11,7 @@ from zeph_tui.providers.request import Request
 from zeph_tui.text import size_in_words
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-_EVENT_STREAM = (b":", b"data", b"event", b"id:", b"retry")
+_EVENT_STREAM = (b":", b"data", b"event", b"error", b"id:", b"retry")
 _ERROR_EVENTS = ("error", "response.failed")
 
 
@@ -84,15 +84,19 @@ class Body:
                 if data.strip() == "[DONE]":
                     self.is_done = True
                     return
-                if data.strip():
+                if data.strip().lower() not in ("", "ping", "keep-alive", "keepalive"):
                     raise (failures.broke_off() if last else failures.damaged()) from None
                 continue
             # Gemini's answer is a list of its events, where a proxy has dropped alt=sse.
             for payload in value if isinstance(value, list) else (value,):
                 if not isinstance(payload, dict):
                     continue
-                if payload.get("error") or payload.get("type") in _ERROR_EVENTS:
+                kind = payload.get("type") if payload.get("object") != "error" else "error"
+                if payload.get("error") or kind in _ERROR_EVENTS:
                     raise failures.reported(payload, self._key, self._headers)
-                for part in self._unfold(payload) if self._is_json else (payload,):
+                parts = list(self._unfold(payload)) if self._is_json else [payload]
+                if not (parts or self._has_payloads) and isinstance(payload.get("message"), str):
+                    raise failures.reported(payload, self._key, self._headers)
+                for part in parts:
                     self._has_payloads = True
                     yield part

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from zeph_tui.errors import ProviderError
 from zeph_tui.providers import prospects
 from zeph_tui.providers.blame import is_overflow
-from zeph_tui.providers.lenient import text_at
+from zeph_tui.providers.lenient import objects_at, text_at
 from zeph_tui.providers.network import is_loopback, named_authorities, proxy_for
 from zeph_tui.providers.request import Endpoint, Request, redacted
 from zeph_tui.reasoning.modes import OLLAMA
@@ -52,9 +52,13 @@ def reported(payload: object, key: str, headers: Mapping[str, str]) -> ProviderE
 def _judged(error: ProviderError, payload: object, headers: Mapping[str, str]) -> ProviderError:
     inner = prospects.error_in(payload)
     error.param, error.code = text_at(inner, "param"), text_at(inner, "code")
-    if not (error.status and prospects.may_pass(error.status, headers)) or is_overflow(error):
+    if not (error.status and prospects.may_pass(error.status, headers)):
         return error
-    if prospects.is_spent(inner, error.said, headers):
+    # llama.cpp answers 500 to a chat that is too long, and OpenAI 429 to one too large to ever fit.
+    is_gateway = error.status > HTTPStatus.INTERNAL_SERVER_ERROR
+    if (is_overflow(error) and not is_gateway) or "request too large" in error.said.lower():
+        return error
+    if not is_gateway and prospects.is_spent(inner, error.said, headers):
         return error.adding(_SPENT)
     error.passing, error.wait = _title(error.status), prospects.asked_wait(inner, headers)
     return error
@@ -170,8 +174,19 @@ def _detail(payload: object, key: str) -> str:
     upstream = text_at(error, "metadata", "raw")
     places = [("error",), ("message",), ("detail",), ()]
     found = next(filter(None, (text_at(error, *at) for at in places)), "")
+    if not found and (inner := _structured(error)):
+        found = json.dumps(inner, ensure_ascii=False)
     # Redact first: a cut could leave half a key that no longer matches.
     return one_line(redacted(f"{found} {upstream}", key), _LONGEST_DETAIL)
+
+
+def _structured(error: object) -> object:
+    """FastAPI and its like give a list of faults, each of which also quotes its input."""
+    parts = objects_at(error, "detail") or objects_at(error, "message", "detail")
+    parts = parts or objects_at(error, "message")
+    return [
+        {name: part.get(name) for name in ("loc", "msg")} for part in parts[:5] if "msg" in part
+    ]
 
 
 def _causes(error: BaseException) -> Iterator[BaseException]:

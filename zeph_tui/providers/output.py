@@ -13,7 +13,9 @@ from zeph_tui.providers.think_tags import ThinkTagSplitter
 class Output:
     def __init__(self, request: Request) -> None:
         tags = request.think_tags
-        self._tags = ThinkTagSplitter(opened=tags == "opened") if tags else None
+        self._tags = (
+            ThinkTagSplitter(opened=tags == "opened", may_close=tags != "paired") if tags else None
+        )
         self._characters = 0
         self._half = ""
         self.stopped = False

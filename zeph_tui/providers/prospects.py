@@ -28,8 +28,11 @@ _SPENT_CODE = compiled_late(
 _SPENT_WORDS = compiled_late(
     r"available credits|credit balance|credits are depleted|(?:out of|no) credits"
     r"|insufficient (?:credit|balance|funds|quota)|spend(?:ing)? (?:limit|cap)|usage limit"
+    r"|余额不足|欠费"
 )
 _BY_THE_DAY = compiled_late(r"per[- ]?(?:day|week|month)|daily|weekly|monthly")
+_BY_THE_MINUTE = compiled_late(r"per[- ]?(?:min|sec)|in[- ]flight|concurren")
+_SOON_SECONDS = 60
 _NUMBER = compiled_late(r"\s*([0-9]{1,15}(?:\.[0-9]*)?)s?\s*")
 
 
@@ -59,7 +62,7 @@ def implied_status(error: object, said: str) -> int | None:
 def is_spent(error: object, said: str, headers: Mapping[str, str]) -> bool:
     """Tell an exhausted quota or balance from a rate limit. Most providers call both 429."""
     said = said.lower()
-    if _SPENT_CODE.search(_names(error)) or _SPENT_WORDS.search(said):
+    if _SPENT_CODE.search(_names(error)):
         return True
     # Gemini has the same words and a short delay for both. Only the quota's id tells them apart.
     quotas = [
@@ -68,9 +71,13 @@ def is_spent(error: object, said: str, headers: Mapping[str, str]) -> bool:
     if quotas or text_at(error, "status") == "RESOURCE_EXHAUSTED":
         ids = " ".join(text_at(quota, "quotaId") for quota in quotas).lower()
         return bool(_BY_THE_DAY.search(ids or said) or re.search(r"\blimit: 0\b", said))
-    # Groq's day is a rolling one, and its header says when there is room again.
-    lasting = _BY_THE_DAY.search(said) or "exceeded your current quota" in said
-    return bool(lasting) and asked_wait(error, headers) is None
+    # Words are weak evidence beside a wait that is short. Groq's day, too, is a rolling one.
+    wait = asked_wait(error, headers)
+    if _BY_THE_MINUTE.search(said):
+        return False
+    if _SPENT_WORDS.search(said):
+        return wait is None or wait > _SOON_SECONDS
+    return wait is None and bool(_BY_THE_DAY.search(said) or "exceeded your current quota" in said)
 
 
 def asked_wait(error: object, headers: Mapping[str, str]) -> float | None:

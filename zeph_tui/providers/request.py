@@ -103,7 +103,7 @@ class Request(Endpoint):
     masked: Mapping[str, str] = field(default_factory=dict, repr=False)  # By placeholder.
     silence_seconds: int = SILENCE_SECONDS
     # Whether the answer's text may hold thinking, and if so whether the template opens the tag.
-    think_tags: Literal["", "possible", "opened"] = "possible"
+    think_tags: Literal["", "paired", "possible", "opened"] = "possible"
 
     def shown(self, *keys: str) -> Json:
         """Return the request for display, without these keys even if a prompt quotes one."""
@@ -146,6 +146,15 @@ class Ask:
         wanted = max(self.max_tokens, budget + min(self.max_tokens, ROOM_TO_ANSWER))
         return min(wanted, self.spec.max_output or wanted)
 
+    @property
+    def _unlearned_tags(self) -> Literal["paired", "possible"]:
+        """A closing tag alone is text if the model cannot think, or was just asked about it."""
+        cannot_think = self.spec.known and not self.spec.options.supported
+        was_asked = any(
+            "think>" in message.text for message in self.messages[-3:] if message.role == "user"
+        )
+        return "paired" if cannot_think or was_asked else "possible"
+
     def request(self, path: str, body: Json, digest: Callable[[], str] = str) -> Request:
         headers = {"content-type": "application/json", **self.account_headers}
         host, maker = self.spec.host, HOSTS.get(home_of(self.spec.id))
@@ -159,7 +168,7 @@ class Ask:
             body,
             digest,
             silence_seconds=self.silence_seconds,
-            think_tags="" if native else "opened" if self.tag_is_open else "possible",
+            think_tags="" if native else "opened" if self.tag_is_open else self._unlearned_tags,
         )
 
 

@@ -41,6 +41,8 @@ class EventSplitter:
                 events += self._dispatch()
             elif line.startswith(b"data:"):
                 self._data += line[5:].removeprefix(b" ") + b"\n"
+            elif line.startswith(b"error:"):  # As older builds of llama.cpp write one.
+                self._data += b'{"error":%b}\n' % line[6:]
             elif line.startswith(b"event:"):
                 self._name = line[6:].strip()
             elif self._is_bare or (line.startswith(b"{") and not self._data):

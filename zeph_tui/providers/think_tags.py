@@ -12,6 +12,9 @@ _LOOKAHEAD = 2
 # Each is judged by all that came before it. A reply with this many is about the tag.
 _MOST_MENTIONS = 16
 _FENCE = re.compile(r"^[ \t>]*(`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
+# A reply that starts by naming the tag, and the starts that may yet turn out to.
+_NAMES_THE_TAG = re.compile(r"<think>(?:[,.`]| (?:is|are|and|or|tags?|tokens?|blocks?|opens)\W)")
+_UNDECIDED = re.compile(r"<think>(?: [a-z]{0,6})?")
 _QUOTES = "\"'“”‘’«»「」*_|"
 
 
@@ -22,10 +25,10 @@ class ThinkTagSplitter:
     comes, the text passes as the answer, or as thinking if the model is known to be `opened`.
     """
 
-    def __init__(self, *, opened: bool = False) -> None:
+    def __init__(self, *, opened: bool = False, may_close: bool = True) -> None:
         self._place: Literal["start", "tagged", "untagged", "answer"] = "start"
         self._presumed: type[Text | Thinking] = Thinking if opened else Text
-        self._may_close = True
+        self._may_close = may_close
         self._passed: list[str] = []
         self._spaces: list[str] = []
         self._held = ""
@@ -43,11 +46,13 @@ class ThinkTagSplitter:
         if self._place == "start":
             opening = text.lstrip()
             self._spaces.append(text[: len(text) - len(opening)])
-            if opening.startswith(_OPEN):
-                self._place, text = "tagged", opening.removeprefix(_OPEN)
-            elif _OPEN.startswith(opening):
+            if _OPEN.startswith(opening) or _UNDECIDED.fullmatch(opening):
                 self._held = opening
                 return
+            if _NAMES_THE_TAG.match(opening):
+                self._place, text = "answer", opening
+            elif opening.startswith(_OPEN):
+                self._place, text = "tagged", opening.removeprefix(_OPEN)
             else:
                 self._place, text = "untagged", "".join(self._spaces) + opening
             self._spaces.clear()
@@ -66,6 +71,8 @@ class ThinkTagSplitter:
         """Return what was held back. A `whole` reply is one that the model ended itself."""
         held, self._held = "".join(self._spaces) + self._held, ""
         self._spaces.clear()
+        if self._place == "start" and _OPEN in held:
+            self._place, held = "tagged", held.partition(_OPEN)[2]
         if self._place == "untagged" and self._may_close:
             yield from self._seek_close(held, 0)
             held, self._held = self._held, ""
@@ -83,7 +90,8 @@ class ThinkTagSplitter:
             if len(after) < lookahead:
                 text, self._held = text[:at], text[at:]
                 break
-            if _ends_thinking("".join(self._passed) + text[:at], after[:_LOOKAHEAD]):
+            judge = _ends_known_thinking if self._presumed is Thinking else _ends_thinking
+            if judge("".join(self._passed) + text[:at], after[:_LOOKAHEAD]):
                 self._place = "answer"
                 self._passed.clear()
                 yield WasThinking()
@@ -106,7 +114,7 @@ class ThinkTagSplitter:
 def _ends_thinking(before: str, after: str) -> bool:
     """Tell a closing tag from a mention of one. In doubt it is a mention, which hides nothing."""
     line, said = before.rpartition("\n")[2], before.rstrip()
-    if not after or after[0] in ".,;:!?)]}。，":
+    if not after or after[0] in ".,;:!?)]}。，</\\|+":
         return False
     if before.count(_OPEN) > before.count(_CLOSE) or _is_code(before, line):
         return False
@@ -115,12 +123,25 @@ def _ends_thinking(before: str, after: str) -> bool:
         return not (sentence_goes_on or said.endswith((":", "：")))
     if line[-1].isspace():
         return said[-1] in ".!?" and not sentence_goes_on
-    if line[-1] in "([{=/\\" or (line[-1] in _QUOTES and after[0] in _QUOTES):
+    if (
+        line[-1] in "([{=/\\"
+        or line.count('"') % 2
+        or (line[-1] in _QUOTES and after[0] in _QUOTES)
+    ):
         return False
     # Chinese and Japanese put no spaces around a word that they quote.
     return not all(
-        c.isalpha() and unicodedata.east_asian_width(c) == "W" for c in line[-1] + after[0]
+        c.isalpha() and unicodedata.east_asian_width(c) == "W"
+        for c in line[-1] + after.lstrip(" ")[:1]
     )
+
+
+def _ends_known_thinking(before: str, after: str) -> bool:
+    """A model that is known to open the tag will close it, so only a plain mention is none."""
+    last = before[-1:]
+    is_quoted = last in ("`", "(", *_QUOTES) and after[:1] in ("`", ")", *_QUOTES)
+    is_a_word = last == " " and (after[:1] in (".", ",") or (after[:1] == " " and after.islower()))
+    return not is_a_word and not (is_quoted and after != "``")
 
 
 def _is_code(before: str, line: str) -> bool:

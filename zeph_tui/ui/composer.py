@@ -103,7 +103,11 @@ class Composer(TextArea):
         self.move_cursor((row, len(self.document[row])))
 
     def cut_word_left(self) -> None:
-        self._cut_to(self._fold_start() or self.get_cursor_word_left_location())
+        """As in a shell, a word here is all that lies between spaces."""
+        row, column = self.cursor_location
+        before = self.document[row][:column].rstrip()
+        start = (row, len(before) - len("".join(before.split()[-1:])))
+        self._cut_to(self._fold_start() or (start if column else self.get_cursor_left_location()))
 
     def cut_word_right(self) -> None:
         self._cut_to(self.get_cursor_word_right_location())

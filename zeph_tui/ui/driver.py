@@ -13,12 +13,12 @@ from contextlib import suppress
 from threading import Event
 from typing import IO, Any, cast
 
-from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.constants import ESCAPE_DELAY
 from textual.drivers.linux_driver import LinuxDriver
 
 from zeph_tui import signals
+from zeph_tui.ui.key_reader import KeyReader
 
 _TICK_SECONDS = ESCAPE_DELAY / 4
 
@@ -74,7 +74,7 @@ class Driver(LinuxDriver):
 
     def run_input_thread(self) -> None:
         """Read keys. Unlike Textual's, this sleeps while there are none, and sees the end."""
-        parser, decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode
+        parser, decode = KeyReader(), getincrementaldecoder("utf-8")("replace").decode
         data, self._typed_ahead, last_read = self._typed_ahead, b"", time.monotonic()
         while not self.exit_event.is_set():
             text = decode(data)
@@ -85,7 +85,7 @@ class Driver(LinuxDriver):
             timeout, data = _TICK_SECONDS if may_be_escape else None, b""
             if self.fileno in select.select([self.fileno, self.exit_event], [], [], timeout)[0]:
                 with suppress(OSError):
-                    data, last_read = os.read(self.fileno, 4096), time.monotonic()
+                    data, last_read = os.read(self.fileno, 65536), time.monotonic()
                 if not data:
                     if signals.is_first(signal.SIGHUP):
                         self._loop.call_soon_threadsafe(self._app.exit)

@@ -182,13 +182,15 @@ class Picker(Overlay):
             if any(cells) and not is_brief
         }
         widths = [max(cells[n].cell_len for cells in rows.values()) for n in range(len(stops))]
-        for group in _fitting(widths, width - self._margin):
+        for group in _fitting(widths, width - self._margin - is_brief):
             if is_brief and selection.choice not in [stops[n] for n in group]:
                 continue
             for name, cells in rows.items():
                 for n in group:
                     cells[n].truncate(widths[n], pad=True)
                 line = Text(" ").join(cells[n] for n in group)
+                if is_brief and group[-1] < len(stops) - 1:
+                    line.append("›", INKS.muted)
                 if line.plain.strip():
                     yield Text.assemble(self._label(name), line)
 

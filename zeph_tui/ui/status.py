@@ -1,6 +1,7 @@
 """The status bar: the provider, the model and the effort in force, then the keys that apply."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -9,11 +10,12 @@ from textual.widget import Widget
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.context import NEARLY_FULL, fill_of
+from zeph_tui.reasoning.levels import TIERS
 from zeph_tui.text import one_line
 from zeph_tui.ui.render.inks import INKS
 
-_SHORTEST_NAME = 6
-_ROOM_BEFORE_HINTS = 60
+_DOT = Text(" · ", INKS.muted)
+_NARROW, _LEAST_BESIDE_A_FLASH = 60, 30
 
 
 class StatusBar(Widget):
@@ -26,7 +28,7 @@ class StatusBar(Widget):
         self._is_urgent = False
         self._selection = session.selection
         self._shown: tuple[object, ...] = ()
-        self._chat = Text()
+        self._facts: list[Text] = []
 
     def show(self, selection: Selection, hints: Sequence[str], *, urgent: bool = False) -> None:
         """Repaint if anything differs. Hints come most needed first."""
@@ -41,7 +43,7 @@ class StatusBar(Widget):
             last and last.ended,
         )
         if state != self._shown:
-            self._chat = self._about_chat()
+            self._facts = self._about_chat()
         if (state, selection, hints, urgent) != (
             self._shown,
             self._selection,
@@ -55,48 +57,57 @@ class StatusBar(Widget):
     def render(self) -> Text:
         width, hints = self.size.width, list(self._hints)
         first_hint = cell_len(hints[0]) + 2 if hints else 0
-        chat = self._chat if width >= _ROOM_BEFORE_HINTS and not self._is_urgent else Text()
-        least = _ROOM_BEFORE_HINTS // 2 if self._is_urgent else _ROOM_BEFORE_HINTS
-        line = self._setting(max(width - first_hint, min(width, least)) - chat.cell_len) + chat
+        least = min(width, _LEAST_BESIDE_A_FLASH if self._is_urgent else _NARROW)
+        line = self._fitted(max(width - first_hint, least))
         while hints and line.cell_len + cell_len(" · ".join(hints)) + 2 > width:
             hints.pop()
         shown = " · ".join(hints)
         gap = " " * (width - line.cell_len - cell_len(shown))
         return line.append(gap + shown, INKS.muted)
 
-    def _about_chat(self) -> Text:
-        session, about = self._session, Text()
+    def _about_chat(self) -> list[Text]:
+        session, facts = self._session, []
         if session.turns and session.selection.model:
             fill = fill_of(session.turns, session.selection, session.system.value)
             is_full = fill.share >= NEARLY_FULL
-            about.append(" · ", INKS.muted)
-            about.append(
-                fill.in_words(session.words) + ": /compact" * is_full,
-                INKS.warning if is_full else INKS.muted,
-            )
+            words = fill.in_words(session.words) + ": /compact" * is_full
+            facts.append(Text(words, INKS.warning if is_full else INKS.muted))
         if spent := str(session.chat.total):
-            about.append(f" · {spent}", INKS.muted)
+            facts.append(Text(spent, INKS.muted))
         if session.chat.is_private or session.store.is_failing:
-            about.append(" · ", INKS.muted)
             state = "status.private" if session.chat.is_private else "status.not_saved"
-            about.append(session.words(state), INKS.warning)
-        return about
+            facts.append(Text(session.words(state), INKS.warning))
+        return facts
 
-    def _setting(self, width: int) -> Text:
-        """Where room is short the names give way, so that the effort is never cut."""
+    def _fitted(self, width: int) -> Text:
+        """Details give way first, then plain facts, then the names. The effort is never cut."""
         selection, words = self._selection, self._session.words
         provider = Text(one_line(selection.provider.name, 40), INKS.muted)
-        model = Text(
-            one_line(short_name(selection.model), 120) or words("status.no_model"), INKS.strong
-        )
-        dot = Text(" · ", INKS.muted)
+        name = one_line(short_name(selection.model), 120) or words("status.no_model")
+        model = Text(name, INKS.strong)
         if not selection.model:
-            return Text().join([provider, dot, model]) if selection.provider.has_key else model
-        name = selection.effort_in(words)
-        if selection.choice and cell_len(name) + 2 * (_SHORTEST_NAME + len(dot)) > width:
-            name = words.label(selection.choice)
-        effort = Text(name, INKS.effort(selection.auto_level or selection.choice))
-        room = width - effort.cell_len - 2 * len(dot)
-        model.truncate(max(room - provider.cell_len, room // 2, 1), overflow="ellipsis")
-        provider.truncate(max(room - model.cell_len, 1), overflow="ellipsis")
-        return Text().join([provider, dot, model, dot, effort])
+            return _joined([provider] * selection.provider.has_key + [model, *self._facts])
+        full = selection.effort_in(words)
+        # Only a tier's budget is a detail: what auto came to, and "unverified", are not.
+        is_detailed = selection.choice in TIERS and selection.budget and selection.spec.verified
+        brief = words.label(selection.choice) if is_detailed else full
+        ink = INKS.effort(selection.auto_level or selection.choice)
+        warnings = [fact for fact in self._facts if fact.style == INKS.warning]
+        without_fill = warnings if self._facts[:1] == warnings[:1] else self._facts[1:]
+        for effort, facts in [
+            (full, self._facts),
+            *product([brief], [self._facts, without_fill, warnings]),
+        ]:
+            if (line := _joined([provider, model, Text(effort, ink), *facts])).cell_len <= width:
+                return line
+        if selection.choice and cell_len(brief) > width // 2:
+            brief = words.label(selection.choice)
+        rest = _joined([Text(brief, ink), *(warnings if width >= _NARROW else [])])
+        room = width - rest.cell_len - 2 * _DOT.cell_len
+        provider.truncate(max(room - model.cell_len, room // 4, 1), overflow="ellipsis")
+        model.truncate(max(room - provider.cell_len, 1), overflow="ellipsis")
+        return _joined([provider, model, rest])
+
+
+def _joined(parts: Sequence[Text]) -> Text:
+    return Text().join([piece for part in parts for piece in (_DOT, part)][1:])

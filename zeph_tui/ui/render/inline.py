@@ -1,10 +1,11 @@
 """Emphasis, code, links and formulas within a line. Raw HTML is shown as the text that it is."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 from rich.segment import Segment
 from rich.style import Style
@@ -30,6 +31,7 @@ _SAFE_TARGET = re.compile(r"(?:https?://|mailto:)[!-~]{1,2000}", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(
     r"(\bhttps?://(?:[\w.,;:!?/#=&%+~@$-]|\(\w*\))*(?:[\w/#=]|\(\w*\)))", re.ASCII
 )
+_UNSPACED = re.compile("[\u3001-\u9fff\uac00-\ud7af\uff01-\uff5e]")
 _PAIRS = (("[", "]"), ("(", ")"))
 
 
@@ -70,7 +72,8 @@ def _segments(tokens: Sequence[Token], style: Style, inks: Inks) -> Iterator[Seg
         elif token.type in ("softbreak", "hardbreak"):
             yield Segment("\n", style)
         elif token.type == "code_inline":
-            yield Segment(_shown(token.content), style + inks.inline_code)
+            mark = token.markup if os.environ.get("NO_COLOR") else ""  # Nothing else would show it.
+            yield Segment(mark + _shown(token.content) + mark, style + inks.inline_code)
         elif style.underline or "://" not in token.content:
             yield Segment(_shown(token.content), style)
         else:
@@ -109,6 +112,18 @@ def _literal(state: StateInline, silent: bool) -> bool:
     return match is not None and _take(state, match[0], match[0], silent)
 
 
+def _emphasis(state: StateInline, silent: bool) -> bool:
+    """CommonMark wants a space after **注意：**, and Chinese, Japanese and Korean put none there."""
+    start, known = state.pos, len(state.delimiters)
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[max(start - 1, 0) : start], state.src[state.pos : state.pos + 1]
+    if state.src[start] == "*" and _UNSPACED.search(before + after):
+        for delimiter in state.delimiters[known:]:
+            delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
+    return True
+
+
 def _take(state: StateInline, source: str, shown: str, silent: bool) -> bool:
     state.pending += "" if silent else shown
     state.pos += len(source)
@@ -118,3 +133,4 @@ def _take(state: StateInline, source: str, shown: str, silent: bool) -> bool:
 _PARSER = MarkdownIt("js-default", {"maxNesting": 8})
 _PARSER.inline.ruler.before("escape", "formula", _formula)
 _PARSER.inline.ruler.before("escape", "literal", _literal)
+_PARSER.inline.ruler.at("emphasis", _emphasis)

@@ -194,6 +194,21 @@ class _Reader:
                 return [
                     Atom("letter", f"C({joined(self._argument())}, {joined(self._argument())})")
                 ]
+            case "underbrace" | "overbrace":
+                return [Atom("open", "("), *self._argument(), Atom("close", ")")]
+            case "overset" | "stackrel" | "underset":
+                note, base = joined(self._argument()), joined(self._argument())
+                return [Atom("relation", f"{base}[{note}]")]
+            case "xrightarrow" | "xleftarrow":
+                note = joined(self._argument())
+                return [Atom("relation", f"─{note}→" if "right" in name else f"←{note}─")]
+            case "color" | "textcolor":
+                self._verbatim()
+                return []
+            case "cancel":
+                return [Atom("letter", "".join(c + "\u0336" for c in joined(self._argument())))]
+            case "argmax" | "argmin":
+                return [Atom("function", name)]
             case "pmod":
                 return [Atom("space", f" (mod {joined(self._argument())})")]
             case "mathbb":
