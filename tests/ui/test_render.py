@@ -10,6 +10,7 @@ from rich.text import Text
 
 from zeph_tui.ui import entries
 from zeph_tui.ui.render.inks import INKS
+from zeph_tui.ui.render.inline import inline
 from zeph_tui.ui.render.lines import wrapped
 from zeph_tui.ui.render.parser import DEEPEST
 from zeph_tui.ui.render.stream import MarkdownStream

@@ -61,4 +61,5 @@ async def test_soak(launch, server):
             print(f"{wanderer.requests} requests, {mebibytes():.1f} MiB, {counts[-1]}")
     user.app.session.close()
     assert not wanderer.lost_prompts()
-    assert all(counts[-1][name] <= first + 20 for name, first in counts[0].items())
+    for name, first in counts[0].items():  # The chat before the last may still be held.
+        assert min(count[name] for count in counts[-3:]) <= first + 20, name

@@ -113,7 +113,7 @@ def _literal(state: StateInline, silent: bool) -> bool:
 
 
 def _emphasis(state: StateInline, silent: bool) -> bool:
-    """CommonMark wants a space after **注意：**, and Chinese, Japanese and Korean put none there."""
+    """CommonMark wants spaces around a span that ends in punctuation. CJK text has none."""
     start, known = state.pos, len(state.delimiters)
     if not emphasis.tokenize(state, silent):
         return False
