@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.catalog.ids import lookup_key
 from zeph_tui.catalog.rows import ModelEntry, home_of
 
@@ -46,6 +47,8 @@ def rates_for(
 
 
 def _listed(model: str, host: str) -> Periods:
+    if host not in HOSTS or HOSTS[host].self_hosted:
+        return []
     if exact := _table().get(host, {}).get(model.lower()):
         return exact
     # A router's variants, such as :free, have prices of their own.

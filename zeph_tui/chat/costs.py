@@ -78,7 +78,9 @@ def usage_so_far(turn: Turn) -> Usage:
     """Fill in, from the text, the counts that a running or cut reply lacks."""
     usage, thought = turn.usage, max(turn.usage.reasoning or 0, estimate(turn.thinking))
     output = max(usage.output or 0, thought + estimate(turn.text))
-    sent = input_estimate(turn) if usage.input is None else usage.input
+    if usage.input is None and turn.input_estimate is None:
+        turn.input_estimate = input_estimate(turn)  # Once, since it reads the whole chat.
+    sent = turn.input_estimate if usage.input is None else usage.input
     return Usage(sent, output, thought or None, usage.cached, usage.cache_written)
 
 

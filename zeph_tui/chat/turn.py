@@ -71,6 +71,7 @@ class Turn:
     stand_in: str = ""  # The model that answered, if the server names another than was asked.
     served_effort: str = ""  # As the server reports it.
     usage: Usage = field(default_factory=Usage)
+    input_estimate: int | None = None
     reasoning_estimate: int | None = None
     billed: float | None = None  # Dollars, if the server says.
     cost: Cost = UNPRICED

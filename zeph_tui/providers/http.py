@@ -3,6 +3,7 @@
 import socket
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from zeph_tui.errors import ProviderError
@@ -33,6 +34,9 @@ def load_http(url: str) -> None:
     """Import the HTTP stack and load the certificates. That is slow, so do it off the loop."""
     import httpx2
 
+    for module in ("anyio.lowlevel", "anyio._backends._asyncio"):  # Else a first request would.
+        with suppress(ImportError):
+            import_module(module)
     with suppress(ProviderError):  # Connecting meets a bad setting again, and reports it.
         httpx2.AsyncHTTPTransport(**transport_settings(url))
 

@@ -6,6 +6,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from zeph_tui.chat.connector import load_client
+from zeph_tui.chat.costs import price
+from zeph_tui.providers.events import Usage
 from zeph_tui.triage import load_models
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ async def warm_up(app: "ChatApp") -> None:
     await asyncio.to_thread(_load_drawing)
     await asyncio.to_thread(import_module, "zeph_tui.store.database")
     await asyncio.to_thread(load_models)
+    await asyncio.to_thread(price, Usage(0, 0), session.selection)  # It reads the price list.
     await load_client(session.selection.provider)
     # Ports that the user has never named are tried only when the picker opens.
     for provider in session.directory:
