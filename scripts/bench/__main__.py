@@ -10,7 +10,7 @@ from .rows import ROWS, set_up
 from .server import serving
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--runs", type=int, default=5)
+parser.add_argument("--runs", type=int, default=3)
 parser.add_argument("--only", nargs="+", choices=ROWS, default=ROWS)
 arguments = parser.parse_args()
 

@@ -110,7 +110,8 @@ def paced(home: Path) -> Figures:
 def long(home: Path) -> Figures:
     with _ready(home) as terminal:
         yield from _responsiveness(terminal, "turn 1")
-        for _ in range(28):
+        yield "First word, turn 2 (ms)", _first_word(terminal)
+        for _ in range(27):
             _sent(terminal, *order("markdown", 500)[::2])
             terminal.rest(0.05)
         yield from _responsiveness(terminal, "turn 30")
@@ -138,7 +139,7 @@ def _ready(home: Path, *flags: str) -> Terminal:
 
 
 def _first_word(terminal: Terminal) -> float:
-    prompt, first_word, last = order("markdown", 20, 200)
+    prompt, first_word, last = order("markdown", 20)
     waited = _sent(terminal, prompt, first_word)
     terminal.wait_for(last)
     return waited

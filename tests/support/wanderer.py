@@ -76,7 +76,8 @@ class Wanderer:
         for _ in range(turns):
             for _ in range(self.chance.randrange(3)):
                 await self.chance.choice([self.change, self.change, self.move])()
-            await self.chance.choice([self.ask] * 3 + [self.interrupt] * 2 + [self.again])()
+            steps = [self.ask] * 3 + [self.interrupt] * 2 + [self.again, self.one_off]
+            await self.chance.choice(steps)()
             assert not user.app.overlay and not user.draft
 
     async def enter(self, line):
@@ -124,10 +125,19 @@ class Wanderer:
         assert previewed in (picked, None)
         await self.check(picked)
 
+    async def one_off(self):
+        """Send one message at another level. Every model here offers these two."""
+        before = self.shown
+        level = "low" if before[1].startswith("high") else "high"
+        await self.send(f"/{level} ")
+        await self.check(as_sent(before[0], level))
+        assert self.shown == before or "auto" in before[1]
+
     async def interrupt(self):
         """Change the effort while a reply is held, then stop it, cut it short or queue another."""
         user, server = self.user, self.server
-        reply = server.will(text="The HOLD end", thinking="Hm HOLD on", pause_after="HOLD")
+        thinking = self.chance.choice(["Hm HOLD on", "Hm HOLD on", "Hm."])
+        reply = server.will(text="The HOLD end", thinking=thinking, pause_after="HOLD")
         expected = [await self.send()]
         await user.until(
             lambda: any("HOLD" in t.thinking + t.text for t in user.app.session.turns[-1:])
@@ -170,9 +180,9 @@ class Wanderer:
         url, body = re.findall(r"POST (\S+)\n.*?\n(\{\n.*?\n\})\n```", said[0], re.DOTALL)[-1]
         return None if "auto" in self.shown[1] else on_the_wire(url, json.loads(body))
 
-    async def send(self):
+    async def send(self, command=""):
         self.prompts.append(self.chance.choice(TASKS).format(len(self.prompts)))
-        self.user.app.composer.put(self.prompts[-1])
+        self.user.app.composer.put(command + self.prompts[-1])
         await self.user.press()
         picked = as_sent(*self.shown)
         await self.user.press("enter")

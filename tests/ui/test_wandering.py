@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.chat import ON_EACH_WIRE
 from tests.support.wanderer import SIZE, Wanderer
 from zeph_tui.chat import Turn
 
@@ -18,19 +19,22 @@ def every_provider_has_a_model(configure, quick_retries):
     configure(box='model = "gpt-oss-20b"', ollama='model = "gpt-oss:20b"')
 
 
-@pytest.mark.parametrize("seed", range(3))
-async def test_the_status_bar_the_preview_and_the_request_agree(launch, server, seed):
-    wanderer, before = Wanderer(server, random.Random(seed)), None
-    for _ in range(3):
-        model = "" if before else "claude-opus-4-6"
-        async with launch(model, size=SIZE, continues=bool(before), clarify=False) as user:
+@pytest.mark.parametrize(("provider", "model"), ON_EACH_WIRE)
+async def test_the_status_bar_the_preview_and_the_request_agree(launch, server, provider, model):
+    wanderer, before = Wanderer(server, random.Random(provider)), None
+    for flags in ({"model": model, "provider": provider}, {"model": "", "continues": True}):
+        async with launch(size=SIZE, clarify=False, **flags) as user:
             wanderer.user = user
             assert before in (None, wanderer.shown)
-            await wanderer.go(user, 4)
+            if not before:  # Chance alone may never change the effort on some wire.
+                await user.press("shift+tab")
+                await wanderer.ask()
+                await wanderer.one_off()
+            await wanderer.go(user, 3)
             await wanderer.ask()  # So that the chat in view is the latest.
             before = wanderer.shown
         user.app.session.close()
-    assert wanderer.requests >= 12 and not wanderer.lost_prompts()
+    assert wanderer.requests >= 8 and not wanderer.lost_prompts()
 
 
 def held():

@@ -55,7 +55,7 @@ class Draft:
         if not typed.strip() or app.clarify.is_open or REGISTRY.is_command_line(typed):
             return session.selection
         parent = self.editing.parent if self.editing else next(reversed(session.turns), None)
-        given = (session.selection, typed, parent, parent and parent.ended)
+        given = (session.selection, typed, parent and (parent.id, parent.ended))
         if given != self._scored[0]:
             prompt = app.composer.pastes.unfold(typed)
             self._scored = given, session.triager.resolved(session.selection, prompt, parent)[0]
