@@ -1,6 +1,5 @@
 """Writing chats and turns. Every write can be repeated, so a failed one is simply done again."""
 
-import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
@@ -119,6 +118,8 @@ def _save_turn(database: "Connection", chat: int, turn: TurnRecord) -> None:
         number = _insert(database, "turns", values)
     has_files = "SELECT 1 FROM attachments WHERE turn = ?"
     if turn.attachments and not database.execute(has_files, [number]).fetchone():
+        import hashlib
+
         for position, file in enumerate(turn.attachments):
             digest = hashlib.sha256(file.data).hexdigest()
             database.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", [digest, file.data])
