@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from sqlite3 import Connection
 from statistics import fmean
 from typing import TypeVar
 
@@ -12,6 +11,7 @@ from zeph_tui.chat.chat_score import Try, chat_score
 from zeph_tui.chat.costs import total_of
 from zeph_tui.chat.track_record import median_of
 from zeph_tui.reasoning.levels import AUTO, ON, TIERS, budget_of
+from zeph_tui.store import Store
 from zeph_tui.store.ledger import Figures, every_turn, repeated_prompts
 
 K = TypeVar("K", bound=Hashable)
@@ -45,8 +45,9 @@ class Stats:
     scored_chats: int
 
 
-def stats_of(database: Connection) -> Stats:
-    everything = every_turn(database)
+def stats_of(store: Store) -> Stats:
+    """Only the reading holds the store up, so a prompt can be saved while this adds up."""
+    everything = store.ask(every_turn)
     turns = [turn for turn in everything if _was_answered(turn)]
     decided = {(turn.chat, turn.comparison) for turn in turns if turn.won}
 
@@ -59,9 +60,7 @@ def stats_of(database: Connection) -> Stats:
     places = sorted(by_effort, key=lambda key: (-use[key[:2]], key[:2], _rank(key[2])))
     auto = Counter(turn.level for turn in turns if turn.picked == AUTO and turn.level)
     outcomes = Counter(turn.outcome for turn in everything)
-    scores = _scores(
-        everything, {(chat, id): text for chat, id, text in repeated_prompts(database)}
-    )
+    scores = _scores(everything, store.ask(repeated_prompts))
     return Stats(
         total=tally(turns),
         by_effort={place: tally(by_effort[place]) for place in places},

@@ -14,7 +14,7 @@ from zeph_tui.store import Store
 
 def run_stats(as_json: bool) -> int:
     with closing(Store(chats_file(), read_only=True)) as store:
-        stats = store.ask(stats_of)
+        stats = stats_of(store)
     if as_json:
         write(json.dumps(_document(stats), indent=2) + "\n")
         return Exit.OK

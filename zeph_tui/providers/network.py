@@ -73,7 +73,6 @@ def _covers(exception: str, target: SplitResult) -> bool:
 
 
 def _usable(proxy: Proxy) -> Proxy:
-
     try:
         parts = urlsplit(proxy.url)
         valid = parts.scheme in _PROXY_SCHEMES and parts.hostname and parts.port != 0

@@ -1,6 +1,5 @@
 """Figures of past turns, without their text."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -73,13 +72,14 @@ def latest_answers(database: "Connection", provider: str, model: str) -> list[Fi
     return [Figures(*row) for row in rows]
 
 
-def repeated_prompts(database: "Connection") -> Iterator[tuple[int, str, str]]:
-    """Yield the chat, id and prompt of each turn that has another beside it."""
-    yield from database.execute(
+def repeated_prompts(database: "Connection") -> dict[tuple[int, str], str]:
+    """Return, by chat and id, the prompt of each turn that has another beside it."""
+    rows = database.execute(
         "SELECT turns.chat, id, prompt FROM turns JOIN (SELECT chat, parent FROM turns"
         " GROUP BY chat, parent HAVING count(*) > 1) AS forks"
         " ON forks.chat = turns.chat AND forks.parent IS turns.parent"
     )
+    return {(chat, id): prompt for chat, id, prompt in rows}
 
 
 def spent_since(database: "Connection", moment: datetime, besides: str) -> float:

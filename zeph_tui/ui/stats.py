@@ -27,7 +27,7 @@ class StatsScreen(Overlay):
     def open(self, store: Store) -> None:
         async def count() -> None:
             try:
-                self._stats = await asyncio.to_thread(store.ask, stats_of)
+                self._stats = await asyncio.to_thread(stats_of, store)
             except UserError as error:
                 self._stats = printable(str(error))
             self.refresh()
