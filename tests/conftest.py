@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import signal
 import socket
 import sys
 from typing import NamedTuple
@@ -23,6 +24,9 @@ settings.register_profile(
     "seeded", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# A background job ignores SIGINT, and the commands that these tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 KEYS = [variable for host in HOSTS.values() for variable in host.api_key_envs]
 OUTSIDE = re.compile(

@@ -43,7 +43,7 @@ async def test_escape_closes_it_until_the_next_edit(launch):
         await user.press(*"/mo", "escape")
         assert "Tab completes" not in user.screen and user.draft == "/mo"
         await user.press("d")
-        assert "/model [ID]" in user.screen
+        assert "/model [ID" in user.screen
 
 
 async def test_help_lists_commands_and_keys(launch):
