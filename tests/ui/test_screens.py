@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from tests.support import snapshots
 from tests.support.history import MODEL, answered, store_a_week, store_chat
 from tests.support.user import User
+from zeph_tui import embedded
 from zeph_tui.chat import Turn
 from zeph_tui.chat.launch import Launch
 from zeph_tui.config import load_settings
@@ -121,7 +122,8 @@ async def test_a_screen(launch, server, request, screen, theme, size):
 
 
 @pytest.mark.parametrize("theme", ["dark", "light"])
-async def test_the_wizard(theme):
+async def test_the_wizard(theme, monkeypatch):
+    monkeypatch.setattr(embedded, "is_installed", lambda: True)  # the screen says whether it is
     app = WizardApp(Wizard(Launch(load_settings())), load_theme(theme))
     async with app.run_test() as pilot:
         await User(pilot).sees("Anthropic")
