@@ -21,8 +21,12 @@ def prompt_with_piped(argument: str) -> str:
     return prompt
 
 
+def is_piped() -> bool:
+    return bool(sys.stdin and not sys.stdin.isatty())
+
+
 def piped_text() -> str:
-    if not sys.stdin or sys.stdin.isatty():
+    if not is_piped():
         return ""
     try:
         raw = read_at_most(sys.stdin.buffer, LONGEST_PROMPT, PIPED, "Send a part of it.")

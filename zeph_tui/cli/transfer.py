@@ -6,7 +6,7 @@ from pathlib import Path
 
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
-from zeph_tui.cli.piped import PIPED
+from zeph_tui.cli.piped import PIPED, is_piped
 from zeph_tui.config import Settings, providers_from
 from zeph_tui.config.folders import chats_file
 from zeph_tui.decoding import read_at_most, read_file
@@ -49,7 +49,7 @@ def _import(store: Store, name: str, keys: Collection[str]) -> None:
 
     if name not in ("", "-"):
         raw = read_file(Path(name).expanduser(), LARGEST_EXPORT, _IS_IT_AN_EXPORT)
-    elif sys.stdin and not sys.stdin.isatty():
+    elif is_piped():
         name = PIPED
         raw = read_at_most(sys.stdin.buffer, LARGEST_EXPORT, name, _IS_IT_AN_EXPORT)
     else:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from zeph_tui.chat.launch import Launch
 from zeph_tui.chat.triager import Thresholds, Triager
 from zeph_tui.cli.output import Exit, write
-from zeph_tui.cli.piped import piped_lines, piped_text
+from zeph_tui.cli.piped import is_piped, piped_lines, piped_text
 from zeph_tui.errors import UserError
 from zeph_tui.providers.lenient import objects_at, text_at
 from zeph_tui.triage.complexity import complexity
@@ -19,14 +19,14 @@ _FORM = 'Each line is {"prompt": "…"}, perhaps with "history": [{"role": "user
 
 
 def run_triage(launch: Launch, prompt: str | None, *, as_lines: bool) -> int:
-    thresholds, is_piped = Triager(launch).thresholds, sys.stdin and not sys.stdin.isatty()
+    thresholds = Triager(launch).thresholds
     if as_lines:
         if prompt is not None or not sys.stdin:
             raise UserError(f"With --jsonl the prompts come on standard input. {_FORM}")
         for number, line in enumerate(piped_lines(), 1):
             if line.strip():
                 _report(*_parsed(line, number), thresholds)
-    elif prompt is not None or is_piped:
+    elif prompt is not None or is_piped():
         _report(piped_text() if prompt is None else prompt, (), thresholds)
     else:
         raise UserError('triage needs a prompt: give one, as in triage "fix it", or pipe it in.')

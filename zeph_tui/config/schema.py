@@ -13,16 +13,13 @@ from zeph_tui.config import values
 from zeph_tui.config.validation import Names
 
 
-def _share(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise ValueError(f"{value!r} is not a number from 0 to 1, unquoted.")
-    return value
+def _number_up_to(most: int) -> Check:
+    def check(value: object) -> float:
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= most:
+            raise ValueError(f"{value!r} is not a number from 0 to {most}, unquoted.")
+        return value
 
-
-def _temperature(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 2:
-        raise ValueError(f"{value!r} is not a number from 0 to 2, unquoted.")
-    return value
+    return Check(check)
 
 
 def _retries(value: object) -> int:
@@ -32,7 +29,7 @@ def _retries(value: object) -> int:
 
 
 KEY_FIELDS = ("api_key_env", "api_key_command", "api_key")
-Share = Annotated[float, Check(_share)]
+Share = Annotated[float, _number_up_to(1)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +66,7 @@ class ProviderEntry(ModelAndEffort):
     api_key_command: Annotated[str | tuple[str, ...], Check(values.read_command)] = ""
     max_tokens: Count | None = None
     context: Count | None = None
-    temperature: Annotated[float, Check(_temperature)] | None = None
+    temperature: Annotated[float, _number_up_to(2)] | None = None
     silence_seconds: Count | None = None
     retries: Annotated[int, Check(_retries)] | None = None
     mask_secrets: bool | None = None

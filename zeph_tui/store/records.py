@@ -37,6 +37,10 @@ class Effort:
     budget: int | None = None
     label: str = ""  # As it was shown, which a later catalog must not change.
 
+    @property
+    def word(self) -> str:
+        return self.sent or self.picked or ""
+
 
 @dataclass(frozen=True)
 class Seconds:

@@ -33,14 +33,11 @@ class ChatWriter:
     def write(self, database: "Connection", chat: ChatRecord, keys: Collection[str]) -> None:
         is_known = database.execute("SELECT n FROM chats WHERE id = ?", [chat.id]).fetchone()
         turns = [self._turns[id] for id in (self._unsaved if is_known else self._turns)]
-        for turn in turns if is_known else ():
-            find = "SELECT id FROM turns WHERE chat = ? AND parent IS ?"
-            beside = (
-                {id for (id,) in database.execute(find, [is_known[0], turn.parent])}
-                if turn.id in self._new
-                else set()
-            )
-            self._has_forked |= not beside <= self._turns.keys()
+        for turn in turns:
+            if is_known and turn.id in self._new:
+                find = "SELECT id FROM turns WHERE chat = ? AND parent IS ?"
+                beside = {id for (id,) in database.execute(find, [is_known[0], turn.parent])}
+                self._has_forked |= not beside <= self._turns.keys()
         save_chat(database, StoredChat(chat, turns), keys)
 
     def take_fork(self) -> bool:

@@ -115,8 +115,7 @@ class _Table:
         return Text.assemble((title.ljust(_NAME), INKS.heading), (names + charted, INKS.muted))
 
     def row(self, name: Text, tally: Tally) -> Text:
-        row = Text.assemble("  ", name)
-        row.truncate(_NAME, overflow="ellipsis", pad=True)
+        row = _name_cell(name)
         row.append("".join(_COLUMNS[n](tally).rjust(w) for n, w in self._widths.items()), INKS.text)
         if self._cells:
             share = (self._figure(tally) or 0) / self._most
@@ -179,10 +178,15 @@ def _shares(counts: Mapping[str, int], width: int) -> Iterator[Text]:
     cells, total = max(min(width - _NAME - 13, _LONGEST_BAR), 0), sum(counts.values())
     for level, count in counts.items():
         name = _level(level)
-        row = Text.assemble("  ", name)
-        row.truncate(_NAME, overflow="ellipsis", pad=True)
+        row = _name_cell(name)
         row.append(f"{count:6,} {count / total:4.0%}  ", INKS.text)
         yield row.append(bar(count / total, cells), name.style)
+
+
+def _name_cell(name: Text) -> Text:
+    cell = Text.assemble("  ", name)
+    cell.truncate(_NAME, overflow="ellipsis", pad=True)
+    return cell
 
 
 def _level(level: str) -> Text:

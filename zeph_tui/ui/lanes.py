@@ -149,7 +149,7 @@ class Lanes(Overlay):
         lane = self._lanes[index]
         turn, effort = lane.turn, lane.turn.effort
         name = " ".join(filter(None, [f"{index + 1}:", one_line(lane.name, 40), effort.label]))
-        style = INKS.effort(effort.sent or effort.picked or "")
+        style = INKS.effort(effort.word)
         # Brackets as well as colour, as in the picker.
         title = (
             (f"[{name}]", style + Style(reverse=True))

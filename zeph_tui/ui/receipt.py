@@ -32,7 +32,7 @@ def receipt_block(turn: Turn, receipt: Receipt) -> Block:
 
     def draw(width: int) -> list[Line]:
         """Break between facts, so that no figure is parted from its name."""
-        rows = [Text.assemble((name, INKS.effort(effort.sent or effort.picked or "")))]
+        rows = [Text.assemble((name, INKS.effort(effort.word)))]
         for fact in facts:
             if rows[-1].cell_len + len(_DOT) + cell_len(fact) <= width:
                 rows[-1].append(_DOT + fact, INKS.muted)

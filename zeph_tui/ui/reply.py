@@ -137,10 +137,7 @@ class ReplyView:
         model = one_line(short_name(selection.model), 80)
         if turn.stand_in:
             model += f", served by {one_line(turn.stand_in, 80)}"
-        effort = (
-            one_line(turn.effort.label, 80),
-            INKS.effort(turn.effort.sent or turn.effort.picked or ""),
-        )
+        effort = (one_line(turn.effort.label, 80), INKS.effort(turn.effort.word))
         mark = turn.triage.mark and f"marked {turn.triage.mark}"
         branch = "".join(f" · {fact}" for fact in (self.branch, mark) if fact)
         return Text.assemble((f"{model} · ", INKS.muted), effort, (branch, INKS.muted))
