@@ -15,6 +15,8 @@ from zeph_tui.config import Provider
 from zeph_tui.errors import UserError
 from zeph_tui.messages import Json
 from zeph_tui.project.instructions import AgentsMd
+from zeph_tui.project.project import Project
+from zeph_tui.project.root import working_folder
 from zeph_tui.providers.request import Request
 from zeph_tui.selection.launch import Launch, Sourced
 from zeph_tui.selection.selection import Selection
@@ -39,6 +41,7 @@ class ChatState:
         self.own_system = system  # Set by the chat or a preset.
         self.instructions: Sourced | None = None  # The project's. They are not stored.
         self.schema: Json | None = None  # A JSON schema that answers must fit.
+        self.project = Project(working_folder())
         self.toolbox = services.tools.toolbox()
         self.user = QuestionQueue(lambda: self.publish(QuestionsChanged()))
         self.listeners: list[Listener] = []

@@ -5,42 +5,21 @@
 
 import os
 from collections.abc import Callable, Iterator
-from fnmatch import translate
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from zeph_tui.decoding import encoding_of
-from zeph_tui.patterns import compiled_late
 from zeph_tui.project.ignoring import IgnoreRules
 from zeph_tui.project.root import project_root
+from zeph_tui.project.secrets import is_secret, is_secret_name, secret_places
 
 HEAD_BYTES = 4096
 Reason = Literal["ignored by git", "secret", "a link", "unreadable"]
-
-_SECRET_NAMES = """
-    .env .env.* .env-* .env_* *.env .envrc .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf
-    .htpasswd .git-credentials .vault-token .*_history kubeconfig credentials credentials.json
-    credentials.toml .credentials.json client_secret*.json service[-_]account*.json
-    secrets.json secrets.toml secrets.yaml secrets.yml .secrets id_rsa* id_dsa* id_ecdsa*
-    id_ed25519* *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.tfvars *.tfstate
-    *.tfstate.backup
-"""
-_SECRET_FOLDERS = frozenset((".ssh", ".gnupg", ".aws", ".kube", ".docker", ".azure", ".secrets"))
-_SECRET = compiled_late("|".join(translate(name) for name in _SECRET_NAMES.split()))
-_MEANT_TO_BE_SHARED = (".example", ".sample", ".template", ".dist", ".pub")
 
 
 class Entry(NamedTuple):
     name: str  # From the folder that is walked, with forward slashes. A folder's ends in one.
     skipped: Reason | None = None
-
-
-def is_secret(path: Path) -> bool:
-    """Tell by its name, and that of what it links to, whether a file usually holds keys."""
-    return any(
-        _is_secret_name(each.name) or not _SECRET_FOLDERS.isdisjoint(each.parts)
-        for each in (path, Path(os.path.realpath(path)))
-    )
 
 
 def is_own_file(path: Path, root: Path) -> bool:
@@ -68,7 +47,7 @@ def walk(folder: Path, enters: Callable[[str], bool] | None = None) -> Iterator[
     root, start, rules, is_named_anyway = _rules_for(folder)
     # Whoever names an ignored folder wants what is in it.
     waiting = [("", IgnoreRules(()) if is_named_anyway else rules)]
-    in_secret_folder = not _SECRET_FOLDERS.isdisjoint(folder.parts)
+    in_secret_folder, places = is_secret(folder), secret_places()
     while waiting:
         below, rules = waiting.pop()
         try:
@@ -85,7 +64,8 @@ def walk(folder: Path, enters: Callable[[str], bool] | None = None) -> Iterator[
             name = f"{entry.name}/" if is_folder else entry.name
             if entry.name == ".git" or (is_folder and enters and not enters(below + name)):
                 continue
-            if in_secret_folder or _is_secret_entry(entry.name, is_folder):
+            is_a_place = entry.path.lower() in places
+            if in_secret_folder or is_a_place or is_secret_name(entry.name, is_folder=is_folder):
                 yield Entry(below + name, "secret")
             elif rules.ignore(start + below, name):
                 yield Entry(below + name, "ignored by git")
@@ -120,15 +100,6 @@ def _rules_for(path: Path) -> _Place:
         ignored = ignored or rules.ignore(folder, name)
         folder += name
     return _Place(root, folder, rules, ignored)
-
-
-def _is_secret_name(name: str) -> bool:
-    name = name.lower()
-    return bool(_SECRET.match(name)) and not name.endswith(_MEANT_TO_BE_SHARED)
-
-
-def _is_secret_entry(name: str, is_folder: bool) -> bool:
-    return name in _SECRET_FOLDERS if is_folder else _is_secret_name(name)
 
 
 def _objection_to_link(link: Path, root: Path) -> Reason | None:

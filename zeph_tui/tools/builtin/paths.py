@@ -8,8 +8,9 @@ from typing import NamedTuple
 from zeph_tui.config.folders import config_file, data_folder
 from zeph_tui.decoding import read_file
 from zeph_tui.errors import did_you_mean
-from zeph_tui.project.files import is_ignored, is_secret
+from zeph_tui.project.files import is_ignored
 from zeph_tui.project.root import working_folder
+from zeph_tui.project.secrets import is_secret
 from zeph_tui.tools.tool import Invocation, Permission, ToolError
 from zeph_tui.user import Approval
 

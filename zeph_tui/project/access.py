@@ -1,0 +1,175 @@
+"""The access policy: whether a path may be read or written without asking."""
+
+# Path raises for a folder that may not be entered, and os.path does not.
+# ruff: noqa: PTH110, PTH111
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from zeph_tui.project.files import is_ignored
+from zeph_tui.project.secrets import is_secret
+
+
+class Objection(NamedTuple):
+    """Why the user must be asked first."""
+
+    reason: str  # It follows "It is".
+    is_allowable: bool = False  # Whether `--allow` can answer for the user.
+
+
+SECRET = Objection("a secret file")
+PROTECTED = Objection("a file that can make programs run, or that configures an agent")
+OUTSIDE = Objection("outside the project", is_allowable=True)
+IGNORED = Objection("ignored by git", is_allowable=True)
+
+# Git, a shell, an editor or an agent obeys these unasked, and outside any sandbox.
+_PROTECTED_NAMES = """
+    .git .gitconfig .gitmodules .githooks .husky .pre-commit-config.yaml lefthook.yml .lefthook.yml
+    .hg .jj .envrc .direnv .autoenv.zsh mise.toml .mise.toml mise.local.toml .mise.local.toml
+    .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .ripgreprc
+    .vscode .idea .zed .devcontainer .nvim.lua .nvimrc .exrc .lazy.lua .dir-locals.el
+    .zeph-tui.toml .zeph-tui .mcp.json .agents .claude .codex .cursor .gemini .opencode
+    opencode.json agents.md claude.md
+"""
+PROTECTED_NAMES = frozenset(_PROTECTED_NAMES.split())
+_KERNEL_FOLDERS = ("/proc", "/dev")  # They show each process's variables and open files.
+_GIT_SECONDS = 5
+
+
+class Access:
+    """The file tools, mentions, /write and the sandbox all take their answers from here."""
+
+    def __init__(
+        self, root: Path, *, config_files: Iterable[Path] = (), writable: Iterable[Path] = ()
+    ) -> None:
+        self.root = root
+        self.home = real(Path(os.path.expanduser("~")))
+        self.config_files = tuple(map(real, config_files))  # Ours, wherever a flag puts them.
+        self.also_writable = tuple(map(real, writable))
+        self._git_paths: dict[Path, tuple[object, tuple[Path, ...]]] = {}
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether the root is a project, and not the home folder or the top of the disk."""
+        return self.root not in (self.home, Path(self.root.anchor))
+
+    def objection_to_reading(self, path: Path) -> Objection | None:
+        if self.is_secret(path):
+            return SECRET
+        if not self.contains(real(path)):
+            return OUTSIDE
+        return IGNORED if is_ignored(path) else None
+
+    def objection_to_writing(self, path: Path) -> Objection | None:
+        target = real(path)
+        if self.is_secret(path):
+            return SECRET
+        if not (self.contains(target) or is_within(target, self.also_writable)):
+            return OUTSIDE._replace(is_allowable=False)
+        return PROTECTED if self._is_protected(path) or self._is_protected(target) else None
+
+    def is_secret(self, path: Path) -> bool:
+        target = real(path)
+        is_the_kernels = is_within(target, map(Path, _KERNEL_FOLDERS)) and not self.contains(target)
+        return is_secret(path) or target in self.config_files or is_the_kernels
+
+    def contains(self, target: Path) -> bool:
+        """Tell whether a real path is the project's. The user's own dot files never are."""
+        if not target.is_relative_to(self.root) or self.root == Path(self.root.anchor):
+            return False
+        if self.home.is_relative_to(self.root) and self.home in target.parents:
+            top = target.relative_to(self.home).parts[0]
+            return not (top.startswith(".") or top == "Library")
+        return True
+
+    @cached_property
+    def own_program(self) -> tuple[Path, ...]:
+        """Return our own code, where it is installed in the project. It runs unconfined."""
+        places = {real(Path(sys.prefix)), real(Path(__file__).parents[1])}
+        return tuple(place for place in places if self.root in place.parents)
+
+    def program(self, name: str) -> str | None:
+        """Find a program on the PATH, where no confined command could have put it."""
+        writable = (*([self.root] if self.is_ordinary else []), *self.also_writable)
+        folders = filter(os.path.isabs, os.get_exec_path())
+        found = (shutil.which(name, path=folder) for folder in folders)
+        return next(
+            (
+                path
+                for path in filter(None, found)
+                if not any(is_within(real(p), writable) for p in (Path(path), Path(path).parent))
+            ),
+            None,
+        )
+
+    def git_paths(self, repository: Path) -> tuple[Path, ...]:
+        """Return a repository's git folder, config files and hooks, which may lie anywhere."""
+        configs = (repository / ".git/config", self.home / ".gitconfig")
+        version = [os.path.exists(file) and file.stat().st_ctime_ns for file in configs]
+        known = self._git_paths.get(repository)
+        if known is None or known[0] != version:
+            known = self._git_paths[repository] = version, self._ask_git(repository)
+        return known[1]
+
+    def _ask_git(self, repository: Path) -> tuple[Path, ...]:
+        """These two commands only read the config. They run nothing that it names."""
+        import subprocess
+
+        def ask(*arguments: str) -> str:
+            if not (git := self.program("git")):
+                return ""
+            try:
+                command = [git, "-C", str(repository), *arguments]
+                done = subprocess.run(command, capture_output=True, timeout=_GIT_SECONDS, input=b"")
+            except (OSError, subprocess.TimeoutExpired):
+                return ""
+            return os.fsdecode(done.stdout) if done.returncode == 0 else ""
+
+        names = ask("rev-parse", "--git-path", "hooks", "--git-common-dir").splitlines()
+        hooks = [*(repository / names[0]).glob("*")] if names else []
+        origins = ask("config", "--list", "--show-origin", "--name-only", "-z").split("\0")[::2]
+        names += {origin.removeprefix("file:") for origin in origins if origin.startswith("file:")}
+        paths = {*(real(repository / name) for name in names), *map(real, hooks)}
+        return tuple(sorted(paths - {repository}))
+
+    def _is_protected(self, path: Path) -> bool:
+        below = path.relative_to(self.root) if path.is_relative_to(self.root) else path
+        if not PROTECTED_NAMES.isdisjoint(map(str.lower, below.parts)):
+            return True
+        folders = [folder for folder in path.parents if folder.is_relative_to(self.root)]
+        obeyed = [*self.own_program]
+        for folder in folders:
+            obeyed += filter(os.path.islink, _protected_in(folder))
+            if os.path.exists(folder / ".git"):
+                obeyed += self.git_paths(folder)
+        is_bare = path.name in ("HEAD", "config") and is_bare_repository(_all_in(path.parent))
+        return is_bare or is_within(path, map(real, obeyed))
+
+
+def real(path: Path) -> Path:
+    """Resolve `..` and every link. Unlike Path.resolve, this does not raise at a loop."""
+    return Path(os.path.realpath(path))
+
+
+def is_within(path: Path, places: Iterable[Path]) -> bool:
+    return any(map(path.is_relative_to, places))
+
+
+def is_bare_repository(names: Iterable[str]) -> bool:
+    """Git takes a folder with these and a HEAD for a repository, and obeys its `config`."""
+    return {"objects", "refs"}.issubset(names)
+
+
+def _all_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208
+    except OSError:
+        return []
+
+
+def _protected_in(folder: Path) -> list[Path]:
+    return [folder / name for name in _all_in(folder) if name.lower() in PROTECTED_NAMES]
