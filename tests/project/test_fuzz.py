@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import pytest
 
+from tests.support.projects import here
 from zeph_tui.config import load_settings
 from zeph_tui.errors import UserError
 from zeph_tui.project.attachments import AttachmentError, attach
@@ -35,11 +36,11 @@ def test_no_text_does_worse_than_be_refused(project, chance):
     attached = 0
     for _ in range(2000):
         loose = some(chance, [*MARKS, "docs", "a.py"], 14)
-        assert all(mentions_in(loose)), loose
+        assert all(mentions_in(loose, here())), loose
         # One mention that begins with "docs" and never goes up stays in this project.
         typed = "@docs" + re.sub(r"@|\.(?=\.)", "", some(chance, [*MARKS, "/a.py"], 8))
         try:
-            attached += bool(attach(typed).files)
+            attached += bool(attach(typed, here()).files)
         except AttachmentError as error:
             assert str(error).endswith((".", "?")), typed
     assert attached > 200
@@ -50,7 +51,9 @@ def test_any_name_can_be_mentioned(project, chance):
     letters = [mark for mark in MARKS if mark.isprintable() and "/" not in mark]
     for number in range(400):
         (file := root / f"{some(chance, letters, 5)}{number}").write_text(file.name)
-        assert [f.text for f in attach(f"See {as_mention(file.name)} now").files] == [file.name]
+        assert [f.text for f in attach(f"See {as_mention(file.name)} now", here()).files] == [
+            file.name
+        ]
         file.unlink()
 
 
@@ -61,13 +64,13 @@ def test_a_name_as_people_and_terminals_spell_it_is_never_lost(project, chance):
         (file := root / name).write_text("one\ntwo\nthree\n")
         escaped = re.sub(r"([^\w./\u202f])", r"\\\1", str(file))
         for dropped in (shlex.quote(str(file)), escaped, f"file://{quote(str(file))}"):
-            assert dropped_paths(dropped) == [str(file)]
+            assert dropped_paths(dropped, here()) == [str(file)]
         quoted = (f'"{name}"', f"“{name}”", f"`{name}`", f"<{name}>", shlex.quote(name))
         for spelling in (name, f"./{name}", escaped, *quoted):
             lines = chance.choice(["", "", ":2-2", "#L2"]) if spelling[0] not in "`<" else ""
             typed = chance.choice(AROUND).format(f"@{spelling}{lines}")
             try:
-                texts = [file.text for file in attach(typed).files]
+                texts = [file.text for file in attach(typed, here()).files]
                 assert texts == ["two\n" if lines else "one\ntwo\nthree\n"], typed
             except AttachmentError:
                 refused += 1
@@ -85,7 +88,7 @@ def test_a_template_reads_the_same_however_it_is_saved(project, chance):
         text = "\n".join([chance.choice(["", "\n"]) + fence, *top, fence, body, ""])
         saved = text.replace("\n", chance.choice(["\n", "\r\n", "\r"]))
         project({TEMPLATE: saved.encode(chance.choice(["utf-8", "utf-8-sig", "utf-16"]))})
-        template, prompt = load_template("review", load_settings()), some(chance, words, 4)
+        template, prompt = load_template("review", load_settings(), here()), some(chance, words, 4)
         assert (template.preset.model, template.preset.system) == ("o3", system), text
         assert template.filled(prompt) == prompt.join(body.split("$ARGUMENTS")), text
 
@@ -101,7 +104,7 @@ def test_a_damaged_template_is_refused_or_keeps_its_settings_apart(project, chan
             text = text[:at] + chance.choice(pieces) + text[at + chance.randint(0, 4) :]
         project({name: text})
         try:
-            sent = load_template("review", load_settings()).filled("mine")
+            sent = load_template("review", load_settings(), here()).filled("mine")
         except UserError as error:
             assert "review.md" in str(error), text
             continue
@@ -112,4 +115,4 @@ def test_a_damaged_template_is_refused_or_keeps_its_settings_apart(project, chan
 
 def test_a_name_that_holds_a_comma_and_an_at_sign(home):
     (home / "n,@1").write_text("one\n")
-    assert [file.text for file in attach("See @n,@1 now").files] == ["one\n"]
+    assert [file.text for file in attach("See @n,@1 now", here()).files] == ["one\n"]

@@ -1,12 +1,13 @@
 import pytest
 
+from tests.support.projects import here
 from zeph_tui.project.index import FileIndex, Listing
 
 NAMES = ["src/deep/er/ledger.py", "tests/test_ledger.py", "lib/edge/reader.py", "README.md"]
 
 
 def listed():
-    index = FileIndex()
+    index = FileIndex(here())
     index.refresh().result()
     return index
 
@@ -41,5 +42,5 @@ def test_what_is_ignored_or_secret_must_be_spelled_out(project):
 def test_names_are_given_from_the_current_folder(project, monkeypatch):
     project(dict.fromkeys(NAMES, ""))
     monkeypatch.chdir("src")
-    assert FileIndex().search("de") == ["deep/"]  # With no listing yet.
+    assert FileIndex(here()).search("de") == ["deep/"]  # With no listing yet.
     assert listed().search("ledger")[:2] == ["deep/er/ledger.py", "../tests/test_ledger.py"]

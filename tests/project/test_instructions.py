@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.projects import here
 from zeph_tui.errors import UserError
 from zeph_tui.project.instructions import AgentsMd, system_text
 
@@ -7,12 +8,12 @@ from zeph_tui.project.instructions import AgentsMd, system_text
 def test_a_system_prompt_from_a_file(project):
     project({"my rules.md": "\ufeffBe brief.\r\n", "empty.md": ""})
     for given in ("@my rules.md", '@"my rules.md"', r"@my\ rules.md"):
-        assert system_text(given) == "Be brief."
+        assert system_text(given, here()) == "Be brief."
     for given in ("Follow @empty.md", "@alice is your name"):
-        assert system_text(given) == given
+        assert system_text(given, here()) == given
     for given, words in [("@gone.md", "No such"), ("@gone", "No such"), ("@empty.md", "empty")]:
         with pytest.raises(UserError, match=words):
-            system_text(given)
+            system_text(given, here())
 
 
 def test_agents_md_from_the_root_down(project, monkeypatch):

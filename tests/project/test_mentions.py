@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 
 from tests.support.files import PDF, PNG
+from tests.support.projects import here
 from zeph_tui.project import groups
 from zeph_tui.project.attachments import AttachmentError, Prompt, attach
 from zeph_tui.project.mentions import dropped_paths
@@ -18,7 +19,7 @@ def root(project):
 
 
 def names(typed, **more):
-    return [file.name for file in attach(typed, **more).files]
+    return [file.name for file in attach(typed, here(), **more).files]
 
 
 @pytest.mark.parametrize(
@@ -77,13 +78,13 @@ def test_from_a_folder_below_the_root(monkeypatch):
     ],
 )
 def test_lines(typed, name, first, last):
-    (file,) = attach(typed).files
+    (file,) = attach(typed, here()).files
     assert (file.name, file.text) == (name, "".join(f"line {n}\n" for n in range(first, last + 1)))
 
 
 def test_lines_of_a_file_too_large_to_send_whole(project):
     project({"big.log": "a line\n" * 400_000})
-    assert attach("@big.log:400000").files[0].text == "a line\n"
+    assert attach("@big.log:400000", here()).files[0].text == "a line\n"
 
 
 @pytest.mark.parametrize(
@@ -117,7 +118,7 @@ def test_a_refusal_names_the_cause(root, monkeypatch, typed, words):
     (root / "loop").symlink_to("loop")
     (root / "dangling").symlink_to("gone")
     with pytest.raises(AttachmentError, match=words):
-        attach(typed)
+        attach(typed, here())
 
 
 def test_a_folder_says_what_it_skipped(project, root):
@@ -125,14 +126,14 @@ def test_a_folder_says_what_it_skipped(project, root):
     project({".gitignore": "*.log", "src/x.log": "", "src/.env": "", "src/deploy": key})
     project({"src/p.png": PNG, "src/old.csv": b"\xe9" * 9})
     (root / "src/up").symlink_to("..")
-    files, notices, skipped = attach("@src/")
+    files, notices, skipped = attach("@src/", here())
     assert [file.name for file in files] == ["src/deep/ledger.py"] and skipped == 6
     assert notices == (
         "Skipped in src/: src/.env, src/deploy (secret); src/old.csv (binary, or not UTF-8); "
         "src/p.png (binary); src/up (a link); src/x.log (ignored by git).",
     )
     with pytest.raises(AttachmentError, match=r"no file to attach. Skipped: src/.env \(secret\)"):
-        attach("@src/.e*")
+        attach("@src/.e*", here())
     assert names("@src/.env") == ["src/.env"]
 
 
@@ -140,21 +141,28 @@ def test_a_few_stray_bytes_are_sent_and_many_need_an_encoding(project):
     table = "name\nJosé\nRenée\nZoë\nBjörn\n"
     project({"x.log": b"started\r\nbad \xff byte\n", "t.csv": table.encode("cp1252")})
     project({"u.md": "né"})
-    (file,), (notice,), _ = attach("@x.log")
+    (file,), (notice,), _ = attach("@x.log", here())
     assert file.text == "started\nbad \ufffd byte\n" and "line 2" in notice
     with pytest.raises(AttachmentError, match=r"line 2\. .*--encoding NAME"):
-        attach("@t.csv")
-    assert [file.text for file in attach("@t.csv @u.md", encoding="cp1252").files] == [table, "né"]
+        attach("@t.csv", here())
+    assert [file.text for file in attach("@t.csv @u.md", here(), encoding="cp1252").files] == [
+        table,
+        "né",
+    ]
 
 
 @pytest.mark.parametrize("text", ["GIF89a is a format", "%PDF-1.7 starts one", "RIFF or WEBP?"])
 def test_text_that_begins_like_another_format(project, text):
     project({"n.txt": text, "scan": PDF, "plain.pdf": "%PDF-1.1\n1 0 obj"})
-    assert [f.kind for f in attach("@n.txt @scan @plain.pdf").files] == ["text", "pdf", "pdf"]
+    assert [f.kind for f in attach("@n.txt @scan @plain.pdf", here()).files] == [
+        "text",
+        "pdf",
+        "pdf",
+    ]
 
 
 def test_an_edit_keeps_the_files_that_no_mention_brought(project):
-    earlier = Prompt("@src/ @a.py", attach("@src/ @a.py", named=["Makefile"]).files)
+    earlier = Prompt("@src/ @a.py", attach("@src/ @a.py", here(), named=["Makefile"]).files)
     project({"src/new.py": ""})
     assert names("@src/", earlier=earlier) == ["src/new.py", "src/deep/ledger.py", "Makefile"]
 
@@ -163,11 +171,11 @@ def test_dropped_paths(root):
     notes, plain = f"{root}/my notes.md", f"{root}/a.py"
     escaped, url = notes.replace(" ", "\\ "), "file://" + notes.replace(" ", "%20")
     for dropped in (notes, f"'{notes}' ", f'"{notes}"', f"{escaped} ", f"{url}\n"):
-        assert dropped_paths(dropped) == [notes]
+        assert dropped_paths(dropped, here()) == [notes]
         assert names(f"@{dropped}") == [notes]
-    assert dropped_paths(f"{escaped} {plain}") == [notes, plain]
+    assert dropped_paths(f"{escaped} {plain}", here()) == [notes, plain]
     for pasted in (f"{plain} fails", f"{root}/gone", "a.py", "/", "/'"):
-        assert dropped_paths(pasted) == []
+        assert dropped_paths(pasted, here()) == []
 
 
 def test_folders_with_spaces_brackets_and_at_signs(project):
@@ -180,4 +188,4 @@ def test_folders_with_spaces_brackets_and_at_signs(project):
 def test_a_screenshot_as_macos_names_it(project, space):
     project({"../Shot at 9.41\u202fAM.png": PNG})
     for name in (f"~/Shot at 9.41{space}AM.png", rf"~/Shot\ at\ 9.41{space}AM.png"):
-        assert [file.data for file in attach(f"See @{name} now").files] == [PNG]
+        assert [file.data for file in attach(f"See @{name} now", here()).files] == [PNG]

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.projects import here
 from zeph_tui.config import load_settings
 from zeph_tui.errors import UserError
 from zeph_tui.project.templates import load_template
@@ -9,7 +10,7 @@ REVIEW = '+++\nmodel = "o3"\nreasoning_effort = "high"\n+++\nReview $ARGUMENTS f
 
 
 def load(name="review"):
-    return load_template(name, load_settings())
+    return load_template(name, load_settings(), here())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -55,11 +56,11 @@ def test_a_project_sets_no_address_and_names_no_secret(project, home):
     template = load()
     assert (template.preset.provider, template.preset.model) == ("", "o3")
     assert ["is ignored" in warning for warning in template.warnings] == [True, True]
-    assert template.mentions("@.env") == ["a.py"]
+    assert template.mentions("@.env", here()) == ["a.py"]
     for name in (".env", "~/mine.txt", "../*.txt", "../", "../mine.txt:1"):
         with pytest.raises(UserError, match="mention it yourself"):
-            template._replace(body=f"See @{name}").mentions("")
+            template._replace(body=f"See @{name}").mentions("", here())
     (root / PROJECTS).unlink()
     (root / PROJECTS).symlink_to(home / "mine.txt")
-    with pytest.raises(UserError, match="out of the project"):
+    with pytest.raises(UserError, match="outside the project"):
         load()

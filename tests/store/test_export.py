@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.chat import Recorder, again, ask, texts_in
 from tests.support.files import PNG
+from tests.support.projects import here
 from zeph_tui.errors import UserError
 from zeph_tui.project.attachments import Prompt, read_attachments
 
@@ -17,7 +18,9 @@ def chat(start, server, home):
     chat = Recorder(start("claude-opus-5", system="Be brief.", choice="low"))
 
     async def talk():
-        await ask(chat.session, Prompt("See @a.png @a.txt", read_attachments("@a.png @a.txt")))
+        await ask(
+            chat.session, Prompt("See @a.png @a.txt", read_attachments("@a.png @a.txt", here()))
+        )
         await ask(chat.session, "Code?")
         server.will(text="```py\nx = 1", stop="length")
         await again(chat, "/retry high")

@@ -14,6 +14,8 @@ from zeph_tui.config import Settings, load_settings, providers_from
 from zeph_tui.config.themes import theme_names
 from zeph_tui.config.values import LEVEL_WORDS
 from zeph_tui.errors import UserError
+from zeph_tui.project.project import Project
+from zeph_tui.project.root import working_folder
 from zeph_tui.project.templates import template_files
 from zeph_tui.tools.groups import GROUPS
 
@@ -33,7 +35,7 @@ def _offers(settings: Settings) -> dict[str, list[str]]:
         "model": [model for host in HOSTS for model in current_models(host)],
         "preset": settings.presets,
         "theme": theme_names(),
-        "template": template_files(settings),
+        "template": template_files(settings, Project(working_folder())),
         "tools": [*GROUPS, *settings.mcp],
         "allow": [*GROUPS, *settings.mcp],
         "reasoning_effort": LEVEL_WORDS,

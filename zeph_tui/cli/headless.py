@@ -20,6 +20,7 @@ from zeph_tui.event_loop import run_loop
 from zeph_tui.messages import Json
 from zeph_tui.project.instructions import AGENTS_MD, AgentsMd
 from zeph_tui.project.templates import Template
+from zeph_tui.runtime.startup import shell_project
 from zeph_tui.selection.launch import Sourced
 from zeph_tui.tools.mcp.resources import with_resources
 
@@ -41,7 +42,12 @@ def run_headless(session: Session, arguments: Arguments, template: Template | No
     schema = _schema_in(arguments.schema) if arguments.schema else None
     session.schema = schema.json if schema else None
     given = prompt_for_script(
-        arguments.prompt, arguments.files, template, arguments.encoding, session.toolbox.servers
+        shell_project(session.launch),
+        arguments.prompt,
+        arguments.files,
+        template,
+        arguments.encoding,
+        session.toolbox.servers,
     )
     warnings = [*given.notices, *_prepare(session)]
     for warning in warnings:

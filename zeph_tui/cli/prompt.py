@@ -8,6 +8,7 @@ from zeph_tui.errors import UserError
 from zeph_tui.messages import PLAIN_TEXT, Attachment
 from zeph_tui.project.attachments import Attached, Prompt, attach
 from zeph_tui.project.mentions import find
+from zeph_tui.project.project import Project
 from zeph_tui.project.reading import attachment_of, decoded, type_of
 from zeph_tui.project.templates import Template
 from zeph_tui.tools.mcp.resources import Mention, take_mentions
@@ -21,6 +22,7 @@ class ScriptPrompt(NamedTuple):
 
 
 def prompt_for_script(
+    project: Project,
     words: str,
     files: Sequence[str],
     template: Template | None,
@@ -30,25 +32,27 @@ def prompt_for_script(
     """With -p, piped text is a part of the prompt. It is data, so an @ in it names no file."""
     piped, media, notices = _piped(encoding)
     text = "\n\n".join(part for part in (words, piped) if part.strip())
-    named = _as_mentioned(files)
+    named = _as_mentioned(files, project)
     if template:
-        text, named = template.filled(text), [*template.mentions(words), *named]
+        text, named = template.filled(text), [*template.mentions(words, project), *named]
         notices += template.warnings
     if not (text or named):
         raise UserError('-p needs a prompt: give one, as in -p "why?", or pipe it in.')
     words, resources = take_mentions(words, servers)
-    attached = attach(words, named=named, ready=media, encoding=encoding)
+    attached = attach(words, project, named=named, ready=media, encoding=encoding)
     # No provider takes a message with no text, and `-f PATH` alone is `@PATH` alone.
     text = text or " ".join(f"@{name}" for name in named)
     return ScriptPrompt(Prompt(text, attached.files), notices + attached.notices, resources)
 
 
-def files_for_app(files: Sequence[str], encoding: str | None) -> Attached:
+def files_for_app(project: Project, files: Sequence[str], encoding: str | None) -> Attached:
     """Read -f and what is piped in, for the first prompt, and give the app the keyboard."""
     piped, ready, notices = _piped(encoding)
     if piped.strip():
         ready = (Attachment("piped input", PLAIN_TEXT, piped.encode(errors="replace")),)
-    attached = attach("", named=_as_mentioned(files), ready=ready, encoding=encoding)
+    attached = attach(
+        "", project, named=_as_mentioned(files, project), ready=ready, encoding=encoding
+    )
     if is_piped():
         take_keys_from_terminal()
     return Attached(attached.files, notices + attached.notices)
@@ -63,7 +67,7 @@ def _piped(encoding: str | None) -> tuple[str, tuple[Attachment, ...], tuple[str
     return text.rstrip("\n"), (), notices
 
 
-def _as_mentioned(files: Sequence[str]) -> list[str]:
+def _as_mentioned(files: Sequence[str], project: Project) -> list[str]:
     if "" in files:
         raise UserError("-f needs the name of a file, a folder or a pattern.")
-    return [name if find(name) else name.removeprefix("@") for name in files]
+    return [name if find(name, project) else name.removeprefix("@") for name in files]

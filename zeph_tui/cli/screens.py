@@ -11,6 +11,7 @@ from zeph_tui.errors import UserError
 from zeph_tui.event_loop import run_loop
 from zeph_tui.project.attachments import Attached
 from zeph_tui.runtime import Runtime
+from zeph_tui.runtime.startup import shell_project
 from zeph_tui.selection.launch import Launch
 from zeph_tui.text import counted, one_line
 
@@ -21,7 +22,9 @@ def run_chat(runtime: Runtime, prompt: str, files: Sequence[str] = ()) -> int:
     if sys.stdin and sys.stdout.isatty() and (files or not sys.stdin.isatty()):
         from zeph_tui.cli.prompt import files_for_app
 
-        attached = files_for_app(files, runtime.launch.flags.encoding)
+        attached = files_for_app(
+            shell_project(runtime.launch), files, runtime.launch.flags.encoding
+        )
     _need_terminal("The app needs a terminal. In a pipe or a script, use -p.")
     theme, theme_warning = find_theme(session.launch.theme.value)
     warnings = [*session.launch.opening.warnings, *filter(None, [theme_warning]), *attached.notices]

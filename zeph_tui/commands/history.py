@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import count
-from pathlib import Path
 
 from zeph_tui.chat import Session
 from zeph_tui.commands.frontend import Frontend
@@ -32,7 +31,7 @@ def export(frontend: Frontend, argument: str) -> None:
     if not session.turns:
         raise UserError("This chat has no prompt yet, so there is nothing to export.")
     form = word.lower().replace("markdown", "md")
-    path = Path() if form in FORMATS else path_of(word)
+    path = session.project.folder if form in FORMATS else path_of(word, session.project)
     if form not in FORMATS:
         form = "json" if path.suffix.lower() == ".json" else "md"
     if os.path.isdir(path):  # noqa: PTH112
@@ -51,7 +50,7 @@ def export(frontend: Frontend, argument: str) -> None:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise UserError(f"Cannot write {path}: {cause}. Give another path.") from None
-    frontend.show_notice(f"Exported to {path.absolute()}")
+    frontend.show_notice(f"Exported to {path}")
 
 
 def _formats(_: Session) -> Iterator[Suggestion]:

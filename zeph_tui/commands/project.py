@@ -76,8 +76,14 @@ def _numbers(session: Session) -> Iterator[Suggestion]:
 def _paths(session: Session, typed: str) -> list[str]:
     """The files and lines that were asked about come first."""
     attached = [file.name for turn in session.turns[::-1] for file in turn.attachments]
-    asked = [name for name in attached[:MOST_SHOWN] if find(without_lines(name)[0])]
-    return list(dict.fromkeys([*(n for n in asked if typed in n), *going_on_from(typed)]))
+    asked = [
+        name
+        for name in attached[:MOST_SHOWN]
+        if find(without_lines(name, session.project)[0], session.project)
+    ]
+    return list(
+        dict.fromkeys([*(n for n in asked if typed in n), *going_on_from(typed, session.project)])
+    )
 
 
 def paste(frontend: Frontend, _: str) -> None:

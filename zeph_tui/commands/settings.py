@@ -27,7 +27,8 @@ def set_system(frontend: Frontend, text: str) -> None:
         session.own_system = None
     elif word:
         session.own_system = Sourced(
-            "" if word == "off" else system_text(frontend.unfold(text).strip()), CHAT
+            "" if word == "off" else system_text(frontend.unfold(text).strip(), session.project),
+            CHAT,
         )
     prompt, source = session.system
     shown = redacted(prompt, *session.providers.secrets)

@@ -14,7 +14,7 @@ from zeph_tui.project.templates import TemplateFile, template_files
 
 def template_commands(session: Session) -> Iterator[Command]:
     """They are listed afresh each time, so a file that was just saved is there."""
-    for name, file in template_files(session.launch.settings).items():
+    for name, file in template_files(session.launch.settings, session.project).items():
         yield Command(
             name,
             file.summary(session.launch.settings),

@@ -1,17 +1,17 @@
 """The access policy: whether a path may be read or written without asking."""
 
 # Path raises for a folder that may not be entered, and os.path does not.
-# ruff: noqa: PTH110, PTH111
+# ruff: noqa: PTH110, PTH111, PTH113
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.project.files import is_ignored
-from zeph_tui.project.secrets import is_secret
+from zeph_tui.project.files import Entry, Reason, is_ignored, walk
+from zeph_tui.project.secrets import is_secret, is_secret_name, secret_places
 
 
 class Objection(NamedTuple):
@@ -62,7 +62,7 @@ class Access:
             return SECRET
         if not self.contains(real(path)):
             return OUTSIDE
-        return IGNORED if is_ignored(path) else None
+        return IGNORED if is_ignored(path, self.root) else None
 
     def objection_to_writing(self, path: Path) -> Objection | None:
         target = real(path)
@@ -85,6 +85,41 @@ class Access:
             top = target.relative_to(self.home).parts[0]
             return not (top.startswith(".") or top == "Library")
         return True
+
+    def walk(self, folder: Path, enters: Callable[[str], bool] | None = None) -> Iterator[Entry]:
+        """Yield the files below a folder by name, and what is skipped. No file is opened.
+
+        Whether the folder itself may be read is for the caller to ask: an ignored or outside one
+        gives its files, but for the secrets. A skipped folder is one entry. Those for whose name
+        `enters` is false are left out.
+        """
+        top = real(folder)
+        is_all_secret, is_inside = self.is_secret(folder), self.contains(top)
+        # To ask `objection_to_reading` of each entry would take many times as long.
+        ours = filter(self.is_secret, (*self.config_files, *map(Path, _KERNEL_FOLDERS)))
+        places = {*secret_places(), *(str(path).lower() for path in ours)}
+        in_home = f"{self.home}/"
+
+        def withheld(entry: os.DirEntry[str]) -> Reason | None:
+            path, is_folder = entry.path, entry.is_dir(follow_symlinks=False)
+            is_a_place = is_all_secret or path.lower() in places
+            if is_a_place or is_secret_name(entry.name, is_folder=is_folder):
+                return "secret"
+            if is_inside and path == in_home + entry.name and not self.contains(Path(path)):
+                return "outside the project"
+            return self._reason_to_skip_link(Path(path), top) if entry.is_symlink() else None
+
+        return walk(top, self.root, withheld, enters)
+
+    def _reason_to_skip_link(self, link: Path, walked: Path) -> Reason | None:
+        """A clone can hold a link to anything. In an outside folder, one must stay in it."""
+        if self.is_secret(link):
+            return "secret"
+        target = real(link)
+        stays = target.is_relative_to(walked) and not self.contains(walked)
+        if not (os.path.isfile(link) and (stays or self.contains(target))):
+            return "a link"
+        return "ignored by git" if is_ignored(link, self.root) else None
 
     @cached_property
     def own_program(self) -> tuple[Path, ...]:

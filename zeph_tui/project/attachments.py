@@ -9,11 +9,10 @@ from typing import NamedTuple, Self
 
 from zeph_tui.errors import did_you_mean
 from zeph_tui.messages import Attachment
-from zeph_tui.project.files import walk
 from zeph_tui.project.groups import read_group, start_of
 from zeph_tui.project.mentions import find, is_pattern, mentions_in, path_of, without_lines
+from zeph_tui.project.project import Project
 from zeph_tui.project.reading import PLURALS, Attached, AttachmentError, read_named
-from zeph_tui.project.root import project_root
 from zeph_tui.selection.selection import Selection
 from zeph_tui.text import counted, size_in_words
 
@@ -41,12 +40,15 @@ class Prompt(_Parts):
         return super().__new__(cls, text, attachments)
 
 
-def read_attachments(typed: str, earlier: Prompt | None = None) -> tuple[Attachment, ...]:
-    return attach(typed, earlier).files
+def read_attachments(
+    typed: str, project: Project, earlier: Prompt | None = None
+) -> tuple[Attachment, ...]:
+    return attach(typed, project, earlier).files
 
 
 def attach(
     typed: str,
+    project: Project,
     earlier: Prompt | None = None,
     *,
     named: Iterable[str] = (),
@@ -59,23 +61,24 @@ def attach(
     """
     old = earlier.attachments if earlier else ()
     old_names = {file.name for file in old}
-    before = {n: _files_of(n, old) for n in mentions_in(earlier.text, old_names)} if earlier else {}
+    old_mentions = mentions_in(earlier.text, project, old_names) if earlier else ()
+    before = {name: _files_of(name, old, project) for name in old_mentions}
     files: dict[str, Attachment] = {}
     notices: list[str] = []
     skipped = 0
-    for name in dict.fromkeys([*mentions_in(typed, old_names), *named]):
+    for name in dict.fromkeys([*mentions_in(typed, project, old_names), *named]):
         # What was mere text, such as a pasted log, stays text. A file that is gone is kept.
-        if name in before and not (before[name] and _can_be_read_again(name)):
+        if name in before and not (before[name] and _can_be_read_again(name, project)):
             read = Attached(before[name])
         else:
-            read = _read(name, encoding)
+            read = _read(name, project, encoding)
         files |= {file.name: file for file in read.files}
         notices += read.notices
         skipped += read.skipped
-        _hold_to_limit(list(files.values()))
+        hold_to_limit(list(files.values()))
     mentioned = {file.name for found in before.values() for file in found} | files.keys()
     everything = [*files.values(), *(file for file in old if file.name not in mentioned), *ready]
-    _hold_to_limit(everything)
+    hold_to_limit(everything)
     return Attached(tuple(everything), tuple(notices), skipped)
 
 
@@ -88,59 +91,60 @@ def check_taken(files: Iterable[Attachment], selection: Selection) -> None:
             )
 
 
-def is_group(name: str) -> bool:
-    name = without_lines(name)[0]
-    return is_pattern(name) or os.path.isdir(find(name) or "")  # noqa: PTH112
+def is_group(name: str, project: Project) -> bool:
+    name = without_lines(name, project)[0]
+    return is_pattern(name, project) or os.path.isdir(find(name, project) or "")  # noqa: PTH112
 
 
-def _read(name: str, encoding: str | None) -> Attached:
-    file, lines = without_lines(name)
-    if is_group(name):
+def _read(name: str, project: Project, encoding: str | None) -> Attached:
+    file, lines = without_lines(name, project)
+    if is_group(name, project):
         if lines:
             raise AttachmentError(f"{name} cannot be attached: only one file has a range of lines.")
-        return read_group(name, encoding)
+        return read_group(name, project, encoding)
     try:
-        return read_named(find(file) or path_of(file), file, lines, encoding)
+        return read_named(find(file, project) or path_of(file, project), file, lines, encoding)
     except AttachmentError:
         raise
     except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
         raise AttachmentError(
-            f"{name} cannot be attached: {getattr(error, 'strerror', error)}.{_advice(file)} "
+            f"{name} cannot be attached: {cause}.{_advice(file, project)} "
             "To send the name as text, put it in backticks."
         ) from None
 
 
-def _advice(name: str) -> str:
-    if find(name):
+def _advice(name: str, project: Project) -> str:
+    if find(name, project):
         return ""
-    if (file := re.split("[:：#]", name)[0]) != name and find(file):
+    if (file := re.split("[:：#]", name)[0]) != name and find(file, project):
         return f" A range of lines is written {file}:10-30."
     try:
-        neighbours = os.listdir(path_of(name).parent)[:2000]  # noqa: PTH208
+        neighbours = os.listdir(path_of(name, project).parent)[:2000]  # noqa: PTH208
     except (OSError, ValueError):
         neighbours = []
     last = Path(name).name
-    entries = islice(walk(project_root()), _MOST_TO_SUGGEST_FROM)
+    entries = islice(project.access.walk(project.root), _MOST_TO_SUGGEST_FROM)
     namesakes = (e.name for e in entries if not e.skipped and f"/{e.name}".endswith(f"/{last}"))
     if namesake := next(namesakes, None):
         return f" Did you mean {namesake}?"
     return did_you_mean(last, neighbours)
 
 
-def _files_of(name: str, files: Sequence[Attachment]) -> tuple[Attachment, ...]:
+def _files_of(name: str, files: Sequence[Attachment], project: Project) -> tuple[Attachment, ...]:
     """Return the files that a mention brought when it was sent."""
     own = tuple(file for file in files if file.name == name)
-    if own or not (is_group(name) or name.endswith("/")):
+    if own or not (is_group(name, project) or name.endswith("/")):
         return own
-    start = start_of(name).removeprefix("./")
-    return tuple(f for f in files if f.name.startswith(start) and (start or find(f.name)))
+    start = start_of(name, project).removeprefix("./")
+    return tuple(f for f in files if f.name.startswith(start) and (start or find(f.name, project)))
 
 
-def _can_be_read_again(name: str) -> bool:
-    return is_group(name) or find(without_lines(name)[0]) is not None
+def _can_be_read_again(name: str, project: Project) -> bool:
+    return is_group(name, project) or find(without_lines(name, project)[0], project) is not None
 
 
-def _hold_to_limit(files: Sequence[Attachment]) -> None:
+def hold_to_limit(files: Sequence[Attachment]) -> None:
     if (total := sum(len(file.data) for file in files)) > MOST_IN_ONE_PROMPT:
         names = ", ".join(file.name for file in files)
         raise AttachmentError(

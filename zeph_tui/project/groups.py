@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from zeph_tui.messages import PLAIN_TEXT, Attachment
-from zeph_tui.project.files import HEAD_BYTES, Entry, is_binary, walk
+from zeph_tui.project.access import Access
+from zeph_tui.project.files import HEAD_BYTES, Entry, is_binary
 from zeph_tui.project.ignoring import path_regex
 from zeph_tui.project.mentions import find, is_pattern
+from zeph_tui.project.project import Project
 from zeph_tui.project.reading import LIMITS, Attached, AttachmentError, read_named, type_of
 from zeph_tui.text import one_line, size_in_words
 
@@ -20,28 +22,29 @@ _MOST_WILDCARDS = 8  # Matching takes time by the power of their number.
 _PRIVATE_KEY = rb"\s*-----BEGIN [A-Z ]*PRIVATE KEY"
 
 
-def start_of(name: str) -> str:
+def start_of(name: str, project: Project) -> str:
     """Return what the names of all a folder's or a pattern's files begin with."""
-    if not is_pattern(name):
+    if not is_pattern(name, project):
         return name.rstrip("/") + "/"
     start = ""
     for part in name.split("/")[:-1]:
-        if is_pattern(start + part):
+        if is_pattern(start + part, project):
             break
         start += f"{part}/"
     return start
 
 
-def read_group(name: str, encoding: str | None = None) -> Attached:
-    start = start_of(name)
-    folder, pattern = find(start or "."), name[len(start) :]
+def read_group(name: str, project: Project, encoding: str | None = None) -> Attached:
+    start = start_of(name, project)
+    folder, pattern = find(start or ".", project), name[len(start) :]
     if folder is None:
         raise AttachmentError(f"{name} matches no file: there is no folder {start}.")
     files: list[Attachment] = []
     notices: list[str] = []
     skipped: dict[str, list[str]] = defaultdict(list)
     total = 0
-    for entry in _matching(folder, pattern, name) if pattern.strip("/") else walk(folder):
+    access, is_whole = project.access, not pattern.strip("/")
+    for entry in access.walk(folder) if is_whole else _matching(access, folder, pattern, name):
         shown = start.removeprefix("./") + entry.name
         read = entry.skipped or _text_file(folder / entry.name, shown, encoding)
         if isinstance(read, str):
@@ -57,7 +60,7 @@ def read_group(name: str, encoding: str | None = None) -> Attached:
             )
     account = "; ".join(f"{_some(names)} ({reason})" for reason, names in skipped.items())
     if not files:
-        cause = "matches no file" if is_pattern(name) else "is a folder with no file"
+        cause = "matches no file" if is_pattern(name, project) else "is a folder with no file"
         rest = f" Skipped: {account}. A file that you name is not skipped." if account else ""
         raise AttachmentError(f"{name} {cause} to attach.{rest}")
     if account:
@@ -65,7 +68,7 @@ def read_group(name: str, encoding: str | None = None) -> Attached:
     return Attached(tuple(files), tuple(notices), sum(map(len, skipped.values())))
 
 
-def _matching(folder: Path, pattern: str, name: str) -> Iterator[Entry]:
+def _matching(access: Access, folder: Path, pattern: str, name: str) -> Iterator[Entry]:
     if len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS:
         raise AttachmentError(f"{name} has more than {_MOST_WILDCARDS} wildcards. Use fewer.")
     braces = re.fullmatch(r"(.*)\{([^{}]*,[^{}]*)\}(.*)", pattern)
@@ -73,7 +76,8 @@ def _matching(folder: Path, pattern: str, name: str) -> Iterator[Entry]:
     regexes = [regex for form in forms if (regex := path_regex(form))]
     is_deep = "**" in pattern or pattern.endswith("/")
     depth = max(form.count("/") for form in forms)
-    for count, entry in enumerate(walk(folder, lambda below: is_deep or below.count("/") <= depth)):
+    entries = access.walk(folder, lambda below: is_deep or below.count("/") <= depth)
+    for count, entry in enumerate(entries):
         if count > _MOST_TO_SEARCH:
             raise AttachmentError(
                 f"{name} would search over {_MOST_TO_SEARCH:,} files. Begin it with a folder."

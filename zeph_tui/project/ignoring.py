@@ -59,10 +59,12 @@ class IgnoreRules(NamedTuple):
         return IgnoreRules((IgnoreFile(Path(file), folder), *self.files))
 
     def ignore(self, folder: str, name: str) -> bool:
+        if name.lower() in (".git", ".git/"):  # No rule brings it back, not even `!*/`.
+            return True
         for file in self.files:
             if (verdict := file.verdict(folder + name, name)) is not None:
                 return verdict
-        return name in (".git", ".git/")
+        return False
 
 
 def path_regex(pattern: str) -> re.Pattern[str] | None:

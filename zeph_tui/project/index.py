@@ -7,12 +7,10 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from itertools import accumulate, islice
-from pathlib import Path
 
 from zeph_tui.patterns import compiled_late
-from zeph_tui.project.files import walk
 from zeph_tui.project.mentions import LONGEST_PATH, as_mention, find
-from zeph_tui.project.root import project_root, working_folder
+from zeph_tui.project.project import Project
 from zeph_tui.text import printable
 from zeph_tui.threads import in_background
 
@@ -98,7 +96,8 @@ class Listing:
 class FileIndex:
     """The project's files. They are listed in a thread, and a search never waits for that."""
 
-    def __init__(self) -> None:
+    def __init__(self, project: Project) -> None:
+        self.project = project
         self._listing: Listing | None = None
         self._work: Future[None] | None = None
         self._stale_at = 0.0
@@ -111,25 +110,28 @@ class FileIndex:
 
     def _list(self) -> None:
         began = time.monotonic()
-        self._listing = Listing(_names(project_root(), working_folder()))
+        self._listing = Listing(_names(self.project))
         ended = time.monotonic()
         self._stale_at = ended + max(_FRESH_SECONDS, 20 * (ended - began))
 
     def search(self, typed: str) -> list[str]:
         """Return names for a partial mention: those that go on from it, then looser matches."""
         typed = typed.removeprefix('"').replace("\\ ", " ")
-        names = going_on_from(typed)
+        names = going_on_from(typed, self.project)
         is_browsing = typed[-1:] in ("", "/") or typed.startswith(("/", "~", "../"))
         if self._listing and not (is_browsing and names) and _is_a_name(typed):
             names += self._listing.search(typed.removeprefix("./"))
         return list(dict.fromkeys(names))[:MOST_SHOWN]
 
 
-def _names(root: Path, here: Path) -> Iterator[str]:
-    """Yield the files and their folders, as they are named from the current folder."""
-    inside = "".join(f"{part}/" for part in here.relative_to(root).parts)
+def _names(project: Project) -> Iterator[str]:
+    """Yield the files and their folders, as they are named from the project's folder."""
+    root, access = project.root, project.access
+    if not access.contains(root):
+        return
+    inside = "".join(f"{part}/" for part in project.folder.relative_to(root).parts)
     up, seen = "../" * inside.count("/"), {"", inside}
-    for name, skipped in islice(walk(root), _MOST_FILES):
+    for name, skipped in islice(access.walk(root), _MOST_FILES):
         while not skipped and _can_be_typed(name) and name not in seen:
             yield name[len(inside) :] if name.startswith(inside) else up + name
             if name.endswith("/"):
@@ -137,12 +139,14 @@ def _names(root: Path, here: Path) -> Iterator[str]:
             name = name[: name.rfind("/", 0, -1) + 1]
 
 
-def going_on_from(typed: str) -> list[str]:
+def going_on_from(typed: str, project: Project) -> list[str]:
     """Look in the folder itself, which also has what is new, ignored or outside the project."""
     folder, slash, start = typed.rpartition("/")
     names, start = [], start.lower()
+    if (path := find(folder + slash or ".", project)) is None:
+        return []
     try:
-        with os.scandir(find(folder + slash or ".") or folder) as found:
+        with os.scandir(path) as found:
             for entry in islice(found, _MOST_IN_A_FOLDER):
                 is_hidden = entry.name.startswith(".") and not start
                 if entry.name.lower().startswith(start) and not is_hidden:

@@ -8,8 +8,8 @@ from zeph_tui.config.files import recall_json, remember_json
 from zeph_tui.config.folders import data_folder
 from zeph_tui.decoding import as_text, read_file
 from zeph_tui.errors import UserError
-from zeph_tui.project.files import is_own_file
 from zeph_tui.project.mentions import find, path_of, unquoted
+from zeph_tui.project.project import Project
 from zeph_tui.project.reading import LIMITS
 from zeph_tui.project.root import project_root, working_folder
 from zeph_tui.text import encodable
@@ -18,15 +18,15 @@ AGENTS_MD = "AGENTS.md"
 _LARGEST = 300_000
 
 
-def system_text(given: str) -> str:
+def system_text(given: str, project: Project) -> str:
     """Return the text of the file if `given` is `@FILE` and no more, or else `given` itself."""
     word = given.strip()
     if not word.startswith("@"):
         return given
     name = unquoted(word[1:])
-    if name == word[1:] and len(name.split()) != 1 and not find(name):
+    if name == word[1:] and len(name.split()) != 1 and not find(name, project):
         return given
-    raw = read_file(find(name) or path_of(name), LIMITS["text"], "Shorten it.")
+    raw = read_file(find(name, project) or path_of(name, project), LIMITS["text"], "Shorten it.")
     if not (text := as_text(raw, name).strip()):
         raise UserError(f"{name} is empty, so it makes no system prompt.")
     return text
@@ -62,7 +62,7 @@ class AgentsMd(NamedTuple):
         """Return the text to add to the system prompt."""
         parts = []
         for file in self.files:
-            if not is_own_file(file, self.root):
+            if Project(self.root).access.objection_to_reading(file):
                 raise UserError(
                     f"{file} links to a secret file or out of the project, so it is not read."
                 )

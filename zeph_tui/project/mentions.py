@@ -1,21 +1,19 @@
 """Finding the files, lines, folders and patterns that a prompt names with @."""
 
 # Path raises for a folder that may not be entered, and os.path does not.
-# ruff: noqa: PTH111, PTH112
+# ruff: noqa: PTH111, PTH112, PTH118
 
 import os
 import re
 import shlex
 import unicodedata
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from zeph_tui.patterns import compiled_late
-from zeph_tui.project.root import project_root
+from zeph_tui.project.project import Project
 
 LONGEST_PATH = 1000
 _MOST_WORDS = 12
@@ -68,8 +66,8 @@ class Lines(NamedTuple):
         return f"{self.first}" if self.first == last else f"{self.first}-{last}"
 
 
-def path_of(name: str) -> Path:
-    return Path(_expanded(name))
+def path_of(name: str, project: Project) -> Path:
+    return project.folder / _expanded(name)
 
 
 def _expanded(name: str) -> str:
@@ -79,8 +77,8 @@ def _expanded(name: str) -> str:
         return name
 
 
-def find(name: str) -> Path | None:
-    """Return what a name refers to, from the current folder or else from the project's root."""
+def find(name: str, project: Project) -> Path | None:
+    """Return what a name refers to, from the project's folder or else from its root."""
     path = _expanded(name)
     spellings = [path]
     if "\\" in path or not path.isascii():
@@ -90,15 +88,10 @@ def find(name: str) -> Path | None:
         spellings.append(unquote(path))
     if " AM" in path or " PM" in path:  # macOS puts a narrow space there in a screenshot's name.
         spellings.append(re.sub(r" (?=[AP]M\b)", "\u202f", path))
+    places = [os.path.join(project.folder, each) for each in spellings]
     if not path.startswith(("/", "./", "../")):
-        with suppress(OSError):
-            spellings.append(f"{_root_around(os.getcwd())}/{path}")  # noqa: PTH109
-    return next((Path(each) for each in spellings if name and os.path.lexists(each)), None)
-
-
-@lru_cache(maxsize=1)  # One text can ask thousands of times.
-def _root_around(folder: str) -> Path:
-    return project_root(Path(folder))
+        places.append(os.path.join(project.root, path))
+    return next((Path(each) for each in places if name and os.path.lexists(each)), None)
 
 
 def unquoted(name: str) -> str:
@@ -108,151 +101,161 @@ def unquoted(name: str) -> str:
     return _ESCAPED.sub(r"\1", name)
 
 
-def without_lines(name: str) -> tuple[str, Lines | None]:
+def without_lines(name: str, project: Project) -> tuple[str, Lines | None]:
     """Split `a.py:10-30` or `a.py#L10-L30`, unless a file has that very name."""
     match = _WITH_LINES.fullmatch(name)
-    if not match or find(name):
+    if not match or find(name, project):
         return name, None
     file, first, dash, last = match.groups()
     return file, Lines(int(first), int(last) if last else None if dash else int(first))
 
 
-def is_pattern(name: str) -> bool:
-    return bool(re.search(r"[*?]|\[[^\[]+\]|\{[^{,]*,[^{]*\}", name)) and not find(name)
+def is_pattern(name: str, project: Project) -> bool:
+    has_wildcard = re.search(r"[*?]|\[[^\[]+\]|\{[^{,]*,[^{]*\}", name)
+    return bool(has_wildcard) and not find(name, project)
 
 
-def mentions_in(text: str, attached: Collection[str] = ()) -> Iterator[str]:
+def mentions_in(text: str, project: Project, attached: Collection[str] = ()) -> Iterator[str]:
     """Yield each name that is a file, or is plainly meant as one. `@alice` is not."""
-    if "@" not in text and "＠" not in text:
-        return
-    text, position = _CODE.sub(lambda code: code["mention"] or "\n", text), 0
-    while match := _MENTION.search(text, position):
-        position, name = match.end(), None
-        if match["quoted"]:
-            name = _quoted_name(match, attached)
-        elif len(word := match["bare"]) < LONGEST_PATH:
-            name = _bare_name(match, attached) or _name_across_comma(match, attached)
-            # Another may follow within the word, as in `@a.py|@b.py`.
-            *own, rest = word.split("@", (name or "").count("@") + 1)
-            if len(own) > (name or "").count("@"):
-                position -= len(rest) + 1
-        if name:
-            yield _tidy(name)
+    return _Parser(project, attached).names_in(text)
 
 
-def _quoted_name(match: re.Match[str], attached: Collection[str]) -> str | None:
-    quoted = match["quoted"]
-    name = _from_url(_QUOTED_QUOTE.sub("'", quoted[1:-1])) + (match["rest"] or "")
-    is_meant = quoted[0] not in "'‘" or _is_there(name, attached) or _looks_like_path(name)
-    return name if is_meant else None
+class _Parser:
+    """Where a name ends depends on which files there are."""
 
+    def __init__(self, project: Project, attached: Collection[str]) -> None:
+        self._project = project
+        self._attached = attached
 
-def _bare_name(match: re.Match[str], attached: Collection[str]) -> str | None:
-    text, word = match.string, match["bare"]
-    if (opener := text[match.start() - 1 : match.start()]) in ("*", "_", "~"):
-        word = word.rstrip(_PUNCTUATION).rstrip(opener)  # Markdown's emphasis.
-    plain = _from_url(_ESCAPED.sub(r"\1", word))
-    for name in (word, plain):
-        if _is_there(name, attached) and not _is_decorator(name, match):
-            return _with_spaces(plain, match) or name if _is_folder(name) else name
-    pattern = plain.rstrip(".,;:!?)'")
-    if _is_meant_as_pattern(pattern):
-        start = re.split(r"[*?\[{]", pattern)[0]
-        if not os.path.isfile(path_of(start)):  # noqa: PTH113
-            return pattern if "*" in pattern or "/" in start or "." not in start else None
-    for form in dict.fromkeys((plain, plain.lstrip(_OPENERS))):
-        if found := _with_spaces(form, match) or _longest_start(form, attached):
-            return None if _is_decorator(found, match) else found
-    short = _without_punctuation(plain)
-    return short if _looks_like_path(short) else None
+    def names_in(self, text: str) -> Iterator[str]:
+        if "@" not in text and "＠" not in text:
+            return
+        text, position = _CODE.sub(lambda code: code["mention"] or "\n", text), 0
+        while match := _MENTION.search(text, position):
+            position, name = match.end(), None
+            if match["quoted"]:
+                name = self._quoted_name(match)
+            elif len(word := match["bare"]) < LONGEST_PATH:
+                name = self._bare_name(match) or self._name_across_comma(match)
+                # Another may follow within the word, as in `@a.py|@b.py`.
+                *own, rest = word.split("@", (name or "").count("@") + 1)
+                if len(own) > (name or "").count("@"):
+                    position -= len(rest) + 1
+            if name:
+                yield self._tidy(name)
 
+    def _quoted_name(self, match: re.Match[str]) -> str | None:
+        quoted = match["quoted"]
+        name = _from_url(_QUOTED_QUOTE.sub("'", quoted[1:-1])) + (match["rest"] or "")
+        is_meant = quoted[0] not in "'‘" or self._is_there(name) or self._looks_like_path(name)
+        return name if is_meant else None
 
-def _name_across_comma(match: re.Match[str], attached: Collection[str]) -> str | None:
-    """`@a,@b` is two mentions, unless only the whole of it names a file."""
-    whole = _WHOLE_WORD.match(match.string, match.start(), match.start() + LONGEST_PATH)
-    if not (whole and match.string.startswith((",@", ";@"), match.end())):
+    def _bare_name(self, match: re.Match[str]) -> str | None:
+        text, word = match.string, match["bare"]
+        if (opener := text[match.start() - 1 : match.start()]) in ("*", "_", "~"):
+            word = word.rstrip(_PUNCTUATION).rstrip(opener)  # Markdown's emphasis.
+        plain = _from_url(_ESCAPED.sub(r"\1", word))
+        for name in (word, plain):
+            if self._is_there(name) and not _is_decorator(name, match):
+                return self._with_spaces(plain, match) or name if self._is_folder(name) else name
+        pattern = plain.rstrip(".,;:!?)'")
+        if self._is_meant_as_pattern(pattern):
+            start = re.split(r"[*?\[{]", pattern)[0]
+            if not os.path.isfile(path_of(start, self._project)):  # noqa: PTH113
+                return pattern if "*" in pattern or "/" in start or "." not in start else None
+        for form in dict.fromkeys((plain, plain.lstrip(_OPENERS))):
+            if found := self._with_spaces(form, match) or self._longest_start(form):
+                return None if _is_decorator(found, match) else found
+        short = _without_punctuation(plain)
+        return short if self._looks_like_path(short) else None
+
+    def _name_across_comma(self, match: re.Match[str]) -> str | None:
+        """`@a,@b` is two mentions, unless only the whole of it names a file."""
+        whole = _WHOLE_WORD.match(match.string, match.start(), match.start() + LONGEST_PATH)
+        if not (whole and match.string.startswith((",@", ";@"), match.end())):
+            return None
+        name = self._bare_name(whole)
+        return name if name and self._is_there(name) else None
+
+    def _is_meant_as_pattern(self, word: str) -> bool:
+        is_something_else = "://" in word or _CALL.match(word) or "](" in word
+        return (
+            bool(re.search(r"[./]", word))
+            and not is_something_else
+            and is_pattern(word, self._project)
+        )
+
+    def _longest_start(self, word: str) -> str | None:
+        """Find a name that something is attached to, as in `a.py's`, `a.py::test` or `(a.py),`."""
+        ends = [found.start() for found in _NAME_END.finditer(word)][:_MOST_NAME_ENDS]
+        for end in reversed([*ends, len(word)]):
+            name, rest = word[:end], word[end:]
+            is_ended = not any(letter.isalnum() for letter in rest.removesuffix("'s"))
+            if self._is_there(name) and (is_ended or not self._is_folder(name)):
+                is_range = (
+                    _SECOND_RANGE if without_lines(name, self._project)[1] else _WRONG_RANGE
+                ).match(rest)
+                return _without_punctuation(word) if is_range else name
         return None
-    name = _bare_name(whole, attached)
-    return name if name and _is_there(name, attached) else None
+
+    def _with_spaces(self, word: str, match: re.Match[str]) -> str | None:
+        """Find a name with spaces that was not quoted."""
+        end = match.end()
+        for _ in range(_MOST_WORDS):
+            if not (following := _WORD.match(match.string, end, end + LONGEST_PATH)):
+                break
+            word, end = word + following[0], following.end()
+            short = _without_punctuation(word.rstrip(_PUNCTUATION + '"”*_'))
+            for name in dict.fromkeys((word, word.rstrip(".,;:!?"), short)):
+                if not name[-1:].isspace() and self._exists(name):
+                    return name
+            folder, _, last = short.rpartition("/")
+            if "/" in following[0] and self._is_folder(folder) and last:
+                return short  # A pattern in that folder, or a name that is not there.
+        return None
+
+    def _is_there(self, name: str) -> bool:
+        return self._exists(name) or (bool(name.strip(".~")) and self._tidy(name) in self._attached)
+
+    def _exists(self, name: str) -> bool:
+        return bool(name.strip(".~") and find(without_lines(name, self._project)[0], self._project))
+
+    def _is_folder(self, name: str) -> bool:
+        return os.path.isdir(find(name, self._project) or "")
+
+    def _tidy(self, name: str) -> str:
+        file, lines = without_lines(name, self._project)
+        return f"{file}:{lines}" if lines else file
+
+    def _looks_like_path(self, name: str) -> bool:
+        import mimetypes
+
+        name = without_lines(name, self._project)[0]
+        if _CALL.match(name):
+            return False
+        if re.match(r"(?:\.{0,2}|~|\$\{?[A-Z_]+\}?)/|\.\\|[A-Za-z]:[/\\]", name):
+            return True
+        if "/" in name and find(name.partition("/")[0], self._project):
+            return True
+        # `a.py-based` may mean a.py, but `a.py.bak` does not. So neither is guessed at.
+        if (start := re.match(r"[\w/]*\.\w+(?=[.-])", name)) and find(start[0], self._project):
+            return True
+        ending = Path(name).suffix.lower()
+        has_one_short_ending = bool(re.fullmatch(r"[^.]+\.[A-Za-z]\w{0,3}", name))
+        return has_one_short_ending or ending[1:] in _ENDINGS or ending in mimetypes.types_map
 
 
 def _without_punctuation(word: str) -> str:
     return word.rstrip(_PUNCTUATION).removesuffix("'s").removesuffix("’s")
 
 
-def _is_meant_as_pattern(word: str) -> bool:
-    is_something_else = "://" in word or _CALL.match(word) or "](" in word
-    return bool(re.search(r"[./]", word)) and not is_something_else and is_pattern(word)
-
-
-def _longest_start(word: str, attached: Collection[str]) -> str | None:
-    """Find a name that something is attached to, as in `a.py's`, `a.py::test` or `(a.py),`."""
-    ends = [found.start() for found in _NAME_END.finditer(word)][:_MOST_NAME_ENDS]
-    for end in reversed([*ends, len(word)]):
-        name, rest = word[:end], word[end:]
-        is_ended = not any(letter.isalnum() for letter in rest.removesuffix("'s"))
-        if _is_there(name, attached) and (is_ended or not _is_folder(name)):
-            is_range = (_SECOND_RANGE if without_lines(name)[1] else _WRONG_RANGE).match(rest)
-            return _without_punctuation(word) if is_range else name
-    return None
-
-
-def _with_spaces(word: str, match: re.Match[str]) -> str | None:
-    """Find a name with spaces that was not quoted."""
-    end = match.end()
-    for _ in range(_MOST_WORDS):
-        if not (following := _WORD.match(match.string, end, end + LONGEST_PATH)):
-            break
-        word, end = word + following[0], following.end()
-        short = _without_punctuation(word.rstrip(_PUNCTUATION + '"”*_'))
-        for name in dict.fromkeys((word, word.rstrip(".,;:!?"), short)):
-            if not name[-1:].isspace() and _is_there(name, ()):
-                return name
-        folder, _, last = short.rpartition("/")
-        if "/" in following[0] and _is_folder(folder) and last:
-            return short  # A pattern in that folder, or a name that is not there.
-    return None
-
-
-def _is_there(name: str, attached: Collection[str]) -> bool:
-    is_a_name = bool(name.strip(".~"))
-    return is_a_name and (_tidy(name) in attached or find(without_lines(name)[0]) is not None)
-
-
-def _is_folder(name: str) -> bool:
-    return os.path.isdir(find(name) or "")
-
-
 def _is_decorator(name: str, match: re.Match[str]) -> bool:
     return name.isidentifier() and bool(_DEFINITION.match(match.string, match.end()))
-
-
-def _tidy(name: str) -> str:
-    file, lines = without_lines(name)
-    return f"{file}:{lines}" if lines else file
 
 
 def _from_url(name: str) -> str:
     url = re.match(r"file://(?:localhost)?(?=/)", name)
     return unquote(name[url.end() :], errors="surrogateescape") if url else name
-
-
-def _looks_like_path(name: str) -> bool:
-    import mimetypes
-
-    name = without_lines(name)[0]
-    if _CALL.match(name):
-        return False
-    if re.match(r"(?:\.{0,2}|~|\$\{?[A-Z_]+\}?)/|\.\\|[A-Za-z]:[/\\]", name):
-        return True
-    if "/" in name and find(name.partition("/")[0]):
-        return True
-    # `a.py-based` may mean a.py, but `a.py.bak` does not. So neither is guessed at.
-    if (start := re.match(r"[\w/]*\.\w+(?=[.-])", name)) and find(start[0]):
-        return True
-    ending = Path(name).suffix.lower()
-    has_one_short_ending = bool(re.fullmatch(r"[^.]+\.[A-Za-z]\w{0,3}", name))
-    return has_one_short_ending or ending[1:] in _ENDINGS or ending in mimetypes.types_map
 
 
 def as_mention(name: str) -> str:
@@ -264,7 +267,7 @@ def as_mention(name: str) -> str:
     return f'@"{name}"'
 
 
-def dropped_paths(pasted: str) -> list[str]:
+def dropped_paths(pasted: str, project: Project) -> list[str]:
     """Return the paths in a paste that holds nothing else, as when files are dropped on it."""
     if len(pasted) > 20 * LONGEST_PATH or not re.match(r"""\s*['"]?(/|~/|file://)""", pasted):
         return []
@@ -274,6 +277,8 @@ def dropped_paths(pasted: str) -> list[str]:
         words = []
     for names in (pasted.strip().split("\n"), words):
         paths = [_from_url(name) for name in names]
-        if paths and all(p.startswith(("/", "~/")) and p.strip("/") and find(p) for p in paths):
+        if paths and all(
+            p.startswith(("/", "~/")) and p.strip("/") and find(p, project) for p in paths
+        ):
             return paths
     return []

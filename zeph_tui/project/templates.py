@@ -15,10 +15,9 @@ from zeph_tui.config.validation import keys_at
 from zeph_tui.decoding import as_text, read_file
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.project.attachments import AttachmentError, is_group
-from zeph_tui.project.files import is_ignored, is_own_file
 from zeph_tui.project.groups import start_of
 from zeph_tui.project.mentions import find, mentions_in, without_lines
-from zeph_tui.project.root import project_root
+from zeph_tui.project.project import Project
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.text import one_line
 
@@ -57,16 +56,19 @@ class Template(NamedTuple):
                 "masked. Set mask_secrets for that provider too."
             )
 
-    def mentions(self, typed: str) -> list[str]:
+    def mentions(self, typed: str, project: Project) -> list[str]:
         """Return the files that the template adds to those that the user typed."""
-        own = set(mentions_in(typed))
-        added = [name for name in mentions_in(self.filled(typed)) if name not in own]
-        for name in added:
-            path = find(start_of(name) or "." if is_group(name) else without_lines(name)[0])
-            if self.project and path and (is_ignored(path) or not is_own_file(path, self.project)):
+        own = set(mentions_in(typed, project))
+        added = [name for name in mentions_in(self.filled(typed), project) if name not in own]
+        for name in added if self.project else ():
+            file = without_lines(name, project)[0]
+            path = find(
+                start_of(name, project) or "." if is_group(name, project) else file, project
+            )
+            if path and (objection := project.access.objection_to_reading(path)):
                 raise AttachmentError(
-                    f"The project's template {self.name} names {name}, which is secret, ignored "
-                    "or outside the project. If you do mean to send it, mention it yourself."
+                    f"The project's template {self.name} names {name}, which is "
+                    f"{objection.reason}. If you do mean to send it, mention it yourself."
                 )
         return added
 
@@ -74,7 +76,7 @@ class Template(NamedTuple):
 class TemplateFile(NamedTuple):
     name: str
     path: Path
-    project: Path | None = None
+    project: Project | None = None  # None for the user's own.
 
     def summary(self, settings: Settings) -> str:
         """Name the model and effort that it chooses, and then the first line of its prompt."""
@@ -103,12 +105,16 @@ class TemplateFile(NamedTuple):
             raise UserError(f"{self.path} has no prompt. Write one, with {ARGUMENTS} for yours.")
         ignored = list(faults.items())[:_MOST_WARNINGS]
         warnings = tuple(f"{toml.where([key])} is ignored: {fault}" for key, fault in ignored)
-        return Template(self.name, body.strip(), preset, self.project, warnings)
+        root = self.project.root if self.project else None
+        return Template(self.name, body.strip(), preset, root, warnings)
 
     def _parts(self) -> tuple[str, str]:
         """Return the TOML, on the lines that it has in the file, and the prompt."""
-        if self.project and not is_own_file(self.path, self.project):
-            raise UserError(f"{self.path} links to a secret file or out of the project.")
+        if self.project and (objection := self.project.access.objection_to_reading(self.path)):
+            raise UserError(
+                f"{self.path} is not read: it, or what it links to, is {objection.reason}. "
+                "If it is your own template, move it to the prompts folder beside your config."
+            )
         text = as_text(read_file(self.path, _LARGEST, "Shorten it."), self.path)
         if re.match(r"---[ \t]*\n[\w-]+ *[:=]", text.lstrip()):
             raise UserError(f"{self.path} begins with ---. Write settings as TOML, between +++.")
@@ -124,19 +130,18 @@ def users_folder(settings: Settings) -> Path:
     return (settings.file or config_file()).parent / "prompts"
 
 
-def template_files(settings: Settings) -> dict[str, TemplateFile]:
+def template_files(settings: Settings, project: Project) -> dict[str, TemplateFile]:
     """List the templates by name, reading none. The user's own come before a project's."""
-    root = project_root()
     found: dict[str, TemplateFile] = {}
-    for folder, project in ((users_folder(settings), None), (root / PROJECT_FOLDER, root)):
+    for folder, owner in ((users_folder(settings), None), (project.root / PROJECT_FOLDER, project)):
         for path in _markdown_files(folder):
             name = re.sub(r"[^\w-]+", "-", path.stem).lower()
-            found.setdefault(name, TemplateFile(name, path, project))
+            found.setdefault(name, TemplateFile(name, path, owner))
     return found
 
 
-def load_template(name: str, settings: Settings) -> Template:
-    files = template_files(settings)
+def load_template(name: str, settings: Settings, project: Project) -> Template:
+    files = template_files(settings, project)
     if file := files.get(re.sub(r"[^\w-]+", "-", name.strip().lower().removesuffix(".md"))):
         return file.read(settings)
     raise UserError(f"{name[:40]!r} is not a template.{_advice(name, files, settings)}")

@@ -9,6 +9,7 @@ from zeph_tui.config.files import write_atomically
 from zeph_tui.decoding import as_text, encoding_of, read_file
 from zeph_tui.errors import UserError
 from zeph_tui.project.mentions import find, path_of, without_lines
+from zeph_tui.project.project import Project
 from zeph_tui.project.reading import LIMITS, split_at
 from zeph_tui.project.root import project_root, working_folder
 from zeph_tui.text import encodable, size_in_words
@@ -23,12 +24,12 @@ class FileChange(NamedTuple):
     @classmethod
     def planned(cls, name: str, text: str) -> Self:
         """The name is read as a mention is, so `a.py:10-30` replaces only those lines."""
-        name, lines = without_lines(name)
+        name, lines = without_lines(name, Project(working_folder()))
         if "\0" in name or name.endswith("/"):
             raise UserError(f"{name} is not the name of a file.")
         # A bare name may be new here and in use at the project's top. It then means the new one.
-        found = find(name) if lines or "/" in name else None
-        path = Path(os.path.realpath(found or path_of(name)))
+        found = find(name, Project(working_folder())) if lines or "/" in name else None
+        path = Path(os.path.realpath(found or path_of(name, Project(working_folder()))))
         old, text = _content(path, name), encodable(text).removesuffix("\n") + "\n"
         if lines:
             if old is None:
@@ -45,7 +46,7 @@ class FileChange(NamedTuple):
     def is_through_link(self) -> bool:
         """A clone can hold a link that leads out of it, where the name does not say so."""
         root = project_root()
-        looks_inside = Path(os.path.normpath(working_folder() / path_of(self.name)))
+        looks_inside = Path(os.path.normpath(path_of(self.name, Project(working_folder()))))
         return looks_inside.is_relative_to(root) and not self.path.is_relative_to(root)
 
     @property

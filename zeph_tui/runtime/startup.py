@@ -14,7 +14,8 @@ from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.config.values import read_choice
 from zeph_tui.errors import UserError
 from zeph_tui.project.instructions import system_text
-from zeph_tui.project.root import project_root
+from zeph_tui.project.project import Project
+from zeph_tui.project.root import project_root, working_folder
 from zeph_tui.project.templates import Template, load_template
 from zeph_tui.runtime.first_model import match_for_flag
 from zeph_tui.runtime.runtime import Runtime
@@ -48,7 +49,7 @@ def start(launch: Launch) -> Runtime:
     """Return the runtime, with its first chat open."""
     own_system = None
     if launch.flags.system:
-        system = system_text(launch.flags.system)
+        system = system_text(launch.flags.system, shell_project(launch))
         launch = replace(launch, flags=replace(launch.flags, system=system))
     if launch.flags.preset:
         name, preset = launch.preset(launch.flags.preset)
@@ -112,6 +113,11 @@ def start(launch: Launch) -> Runtime:
     return runtime
 
 
+def shell_project(launch: Launch) -> Project:
+    """Return where the names on a command line start, whichever chat it opens."""
+    return Project(working_folder(), config_files=filter(None, [launch.settings.file]))
+
+
 def _with_match(session: Session, opening: Opening, warnings: list[str]) -> Opening:
     """Take `-m haiku` for the newest Haiku. A server of the user's own gets the word itself."""
     selection = session.selection
@@ -132,7 +138,7 @@ def _template_of(launch: Launch, *, has_system: bool) -> Template | None:
     flags = launch.flags
     if flags.template is None:
         return None
-    template = load_template(flags.template, launch.settings)
+    template = load_template(flags.template, launch.settings, shell_project(launch))
     preset = template.preset
     if flags.model or flags.provider or flags.base_url:
         preset = replace(preset, provider="", model="" if flags.model else preset.model)

@@ -13,6 +13,7 @@ from zeph_tui.errors import UserError
 from zeph_tui.messages import Attachment
 from zeph_tui.project.templates import ARGUMENTS
 from zeph_tui.runtime import Runtime
+from zeph_tui.runtime.startup import shell_project
 from zeph_tui.text import printable
 from zeph_tui.translations import words_for
 from zeph_tui.ui.chat_view import ChatView
@@ -118,7 +119,8 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     def _send_first_prompt(self, view: ChatView, typed: str) -> None:
         try:
-            view.send(self._first_prompt, template=self.runtime.template)
+            project = shell_project(self.runtime.launch)
+            view.send(self._first_prompt, template=self.runtime.template, project=project)
         except UserError as error:
             view.composer.put(typed)
             view.show_error(str(error))

@@ -12,6 +12,7 @@ from zeph_tui.chat import events as heard
 from zeph_tui.config.themes import Theme
 from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.messages import Attachment
+from zeph_tui.project.project import Project
 from zeph_tui.project.templates import Template
 from zeph_tui.store.records import Mark
 from zeph_tui.text import counted
@@ -49,7 +50,8 @@ class ChatView(Backdrop):
         is_private = session.chat.is_private
         self.composer = Composer() if is_private else Composer(shared.prompts, shared.pastes)
         self.draft = Draft(self, self.composer, keymap)
-        self.suggestions = Suggestions(self, self.composer, Palette(self, keymap), shared.files)
+        files = shared.files_of(session.project)
+        self.suggestions = Suggestions(self, self.composer, Palette(self, keymap), files)
         self.shell = Shell(self, self.transcript, keymap, self.draft.release)
         self.instructions = Instructions(self)
         self.questions = Questions(self, session, keymap)
@@ -153,12 +155,20 @@ class ChatView(Backdrop):
     def offer(self, line: str) -> None:
         self.suggestions.offer(line)
 
-    def send(self, prompt: str, level: str = "", template: Template | None = None) -> None:
+    def send(
+        self,
+        prompt: str,
+        level: str = "",
+        template: Template | None = None,
+        project: Project | None = None,
+    ) -> None:
+        """Its mentions are read in the chat's project, unless another is given."""
         if self.shell.is_running:
             self.draft.hold(self.draft.as_typed(prompt, level, template))
             return
         self.instructions.before_sending()
-        self.draft.send(self.draft.make_message(prompt, level, template))
+        project = project or self.session.project
+        self.draft.send(self.draft.make_message(prompt, level, template, project))
 
     def run_shell(self, line: str) -> None:
         if self.shell.is_running:

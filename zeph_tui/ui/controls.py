@@ -34,7 +34,7 @@ class Controls:
         elif view.overlay:
             view.overlay.take_text(pasted_text(event))
         else:
-            self._composer.take_paste(pasted_text(event))
+            self._composer.take_paste(pasted_text(event), self._session.project)
 
     def _take_key(self, event: events.Key) -> bool:
         """Act on a key, or return False to leave it to the editor."""
@@ -117,11 +117,13 @@ class Controls:
             view.get_ready()
 
     def _answer_in_words(self) -> None:
-        typed = self._composer.text
-        answer = self._view.draft.make_message(typed, "").prompt if typed.strip() else Prompt("")
+        typed, draft, project = self._composer.text, self._view.draft, self._session.project
+        answer = (
+            draft.make_message(typed, "", None, project).prompt if typed.strip() else Prompt("")
+        )
         check_taken(answer.attachments, self._session.selection)
         self._composer.take()
-        self._view.draft.sent()
+        draft.sent()
         self._view.questions.clarify.answer(answer.text, answer.attachments)
 
     def new_line(self) -> None:

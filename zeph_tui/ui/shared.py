@@ -1,9 +1,12 @@
 """What the views of all chats have in common."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
+from weakref import WeakValueDictionary
 
 from zeph_tui.commands.frontend import OpenChats
 from zeph_tui.project.index import FileIndex
+from zeph_tui.project.project import Project
 from zeph_tui.ui.composer.earlier_prompts import PromptHistory
 from zeph_tui.ui.composer.pastes import Pastes
 from zeph_tui.ui.keys.keymap import Keymap
@@ -19,7 +22,11 @@ class Shared:
     window: Window
     themes: ThemeSwitch
     history: HistoryState
-    files: FileIndex = field(default_factory=FileIndex)
     # A private chat has its own of these two.
     prompts: PromptHistory = field(default_factory=PromptHistory)
     pastes: Pastes = field(default_factory=Pastes)
+    _indexes: WeakValueDictionary[Path, FileIndex] = field(default_factory=WeakValueDictionary)
+
+    def files_of(self, project: Project) -> FileIndex:
+        """Chats in one folder share an index, which goes with the last of them."""
+        return self._indexes.setdefault(project.folder, FileIndex(project))

@@ -9,7 +9,7 @@ from zeph_tui.config.folders import config_file, data_folder
 from zeph_tui.decoding import read_file
 from zeph_tui.errors import did_you_mean
 from zeph_tui.project.files import is_ignored
-from zeph_tui.project.root import working_folder
+from zeph_tui.project.root import project_root, working_folder
 from zeph_tui.project.secrets import is_secret
 from zeph_tui.tools.tool import Invocation, Permission, ToolError
 from zeph_tui.user import Approval
@@ -38,7 +38,7 @@ class Target(NamedTuple):
             return "outside the project"
         if is_secret(Path(self.given)) or is_secret(self.path) or is_our_own(self.path):
             return "a secret file"
-        return "ignored by git" if is_ignored(self.path) else None
+        return "ignored by git" if is_ignored(self.path, project_root()) else None
 
     def read(self) -> bytes:
         try:

@@ -13,7 +13,8 @@ from pydantic import Field
 
 from zeph_tui.decoding import as_text
 from zeph_tui.messages import PLAIN_TEXT, Attachment, media_type_of
-from zeph_tui.project.files import walk
+from zeph_tui.project.project import Project
+from zeph_tui.project.root import working_folder
 from zeph_tui.redacting import redacted
 from zeph_tui.text import counted, size_in_words
 from zeph_tui.tools.builtin import search_process
@@ -101,7 +102,7 @@ def _files_in(target: Target) -> tuple[list[str], list[str]]:
         raise target.missing()
     if not target.path.is_dir():
         return [target.name], []
-    hidden = own_folders()
+    hidden, walk = own_folders(), Project(working_folder()).access.walk
     prefix = _prefix_of(target)
     entries = list(islice(walk(target.path, lambda n: target.path / n not in hidden), MOST_WALKED))
     files = [prefix + entry.name for entry in entries if not entry.skipped]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from zeph_tui.messages import PLAIN_TEXT, Attachment
-from zeph_tui.project.attachments import Prompt, attach
+from zeph_tui.project.attachments import Prompt, hold_to_limit
 from zeph_tui.text import encodable
 from zeph_tui.tools.mcp.names import prefix_of
 from zeph_tui.tools.mcp.server import Server
@@ -56,7 +56,8 @@ async def with_resources(prompt: Prompt, mentions: Sequence[Mention], user: User
         connection = await mention.server.connection(user)
         text, media = await connection.resource(mention.uri, user)
         files += [Attachment(mention.name, PLAIN_TEXT, encodable(text).encode()), *media]
-    return Prompt(prompt.text, attach("", ready=files).files)  # It holds them to the limit.
+    hold_to_limit(files)
+    return Prompt(prompt.text, tuple(files))
 
 
 def _word_for(server: Server) -> str:

@@ -14,6 +14,7 @@ from zeph_tui.commands.lines import as_message, is_command_line, message_in
 from zeph_tui.errors import UserError
 from zeph_tui.messages import Attachment
 from zeph_tui.project.attachments import AttachmentError, Prompt, attach
+from zeph_tui.project.project import Project
 from zeph_tui.project.templates import Template
 from zeph_tui.reasoning.levels import AUTO, spoken
 from zeph_tui.text import one_line, printable
@@ -48,7 +49,9 @@ class Draft:
         self.ready: list[Attachment] = []  # For the next prompt, though no mention names them.
         self.held: list[str] = []  # Lines that were sent while a command ran, and wait for it.
 
-    def make_message(self, typed: str, level: str, template: Template | None = None) -> Queued:
+    def make_message(
+        self, typed: str, level: str, template: Template | None, project: Project
+    ) -> Queued:
         """Turn typed text into a message, with its pastes and its files. It may be refused."""
         old, pastes = self.editing, self._composer.pastes
         if fold := pastes.broken_in(typed):
@@ -58,8 +61,9 @@ class Draft:
             raise UserError("That paste holds only spaces, so there is nothing to send.")
         files, notices, _ = attach(
             take_mentions(typed, self._session.toolbox.servers)[0],
+            project,
             Prompt(old.prompt, old.attachments) if old else None,
-            named=template.mentions(typed) if template else (),
+            named=template.mentions(typed, project) if template else (),
             ready=self.ready,
             encoding=self._session.launch.flags.encoding,
         )

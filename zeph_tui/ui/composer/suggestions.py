@@ -94,7 +94,9 @@ class Suggestions:
         if self._composer.is_searching:
             return self.complete()
         if (typed := mention_at_cursor(self._composer)) is not None:
-            is_chosen = palette.moved or is_short_for(typed, palette.highlighted.label)
+            is_chosen = palette.moved or is_short_for(
+                typed, palette.highlighted.label, self._files.project
+            )
             return is_chosen and self.complete()
         if not palette.moved and REGISTRY.named_by(self._frontend.session, self._composer.text):
             return False

@@ -18,6 +18,7 @@ from zeph_tui.errors import UserError
 from zeph_tui.messages import Attachment, Usage
 from zeph_tui.project.attachments import AttachmentError, attach, is_group
 from zeph_tui.project.mentions import find, mentions_in, without_lines
+from zeph_tui.project.project import Project
 from zeph_tui.text import counted, encodable, one_line
 from zeph_tui.threads import in_background
 from zeph_tui.ui.composer.widget import Composer
@@ -53,7 +54,8 @@ class Summary:
     def show(self, ready: Sequence[Attachment]) -> None:
         """Name the files at once, which matters most when a mention was pasted. Figures follow."""
         self._text = self._text_sent()
-        names = filter(_exists, mentions_in(self._text))
+        project = self._session.project
+        names = (name for name in mentions_in(self._text, project) if _exists(name, project))
         before, self._ready, self._is_shown = self._measures, ready, True
         self._measures = {name: before.get(name) for name in names}
         if self._measures.keys() - before.keys():
@@ -81,9 +83,10 @@ class Summary:
 
     async def _measure(self) -> None:
         await asyncio.sleep(_PAUSE_SECONDS)
-        encoding = self._session.launch.flags.encoding
+        project, encoding = self._session.project, self._session.launch.flags.encoding
         for name in [name for name, measure in self._measures.items() if measure is None]:
-            measure = await asyncio.wrap_future(in_background(partial(_measured, name, encoding)))
+            work = in_background(partial(_measured, name, project, encoding))
+            measure = await asyncio.wrap_future(work)
             if name in self._measures:
                 self._measures[name] = measure
         self._draw()
@@ -119,16 +122,16 @@ class Summary:
         return [f"~{rounded(tokens)} tokens", *([dollars(usd, is_estimate=True)] if usd else [])]
 
 
-def _exists(name: str) -> bool:
+def _exists(name: str, project: Project) -> bool:
     """A name that is half typed is not worth a complaint."""
-    return is_group(name) or find(without_lines(name)[0]) is not None
+    return is_group(name, project) or find(without_lines(name, project)[0], project) is not None
 
 
-def _measured(name: str, encoding: str | None) -> _Measure:
+def _measured(name: str, project: Project, encoding: str | None) -> _Measure:
     try:
-        files, _, skipped = attach("", named=[name], encoding=encoding)
+        files, _, skipped = attach("", project, named=[name], encoding=encoding)
     except AttachmentError as error:
         return _Measure(name, fault=str(error))
     count = counted(len(files), "file") + (f", {skipped:,} skipped" if skipped else "")
-    label = f"{name} ({count})" if is_group(name) else name
+    label = f"{name} ({count})" if is_group(name, project) else name
     return _Measure(label, sum(map(file_estimate, files)))

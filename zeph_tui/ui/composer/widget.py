@@ -8,6 +8,7 @@ from textual.widgets import TextArea
 from textual.widgets.text_area import Location
 
 from zeph_tui.project.mentions import as_mention, dropped_paths
+from zeph_tui.project.project import Project
 from zeph_tui.text import printable
 from zeph_tui.ui.composer.earlier_prompts import PromptHistory
 from zeph_tui.ui.composer.pastes import Pastes
@@ -146,11 +147,11 @@ class Composer(TextArea):
             else:
                 self.type_text(event.character)
 
-    def take_paste(self, text: str) -> None:
+    def take_paste(self, text: str, project: Project) -> None:
         """Files that are dropped on a message become mentions. A command gets their paths."""
         row, column = self.cursor_location
         before = self.document[row][:column]
-        if self.text.startswith(("/", "!")) or not (paths := dropped_paths(text)):
+        if self.text.startswith(("/", "!")) or not (paths := dropped_paths(text, project)):
             self.type_text(self.pastes.folded(text))
             return
         mentions = " ".join(map(as_mention, paths)) + " "
