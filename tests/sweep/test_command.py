@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.chat import effort_in, texts_in
 from tests.support.server import Reply, failure
+from tests.support.terminal import Terminal
 from zeph_tui.cli import sweep as command
 from zeph_tui.config import load_settings
 from zeph_tui.sweep.running import AT_ONCE
@@ -208,6 +209,14 @@ def test_it_asks_first_and_offers_a_preset(run, model, server, monkeypatch):
     assert (body["model"], effort_in(body), body["instructions"]) == ("gpt-5.5", "medium", "Rhyme.")
     run(SWEEP, stdin=b"y\ny\n")
     assert list(load_settings().presets) == ["cases", "cases-2"]
+
+
+def test_a_y_typed_ahead_does_not_start_it(model, server, home):
+    with Terminal(*SWEEP.split(), cwd=home, typed_ahead="y\ny") as terminal:
+        terminal.wait_for(r"Start\? \[y/N\]")
+        terminal.type("\n")
+        terminal.wait_for("Nothing was sent")
+    assert not server.received
 
 
 def test_auto_learns_from_it_unless_nothing_is_saved(run, model, home):

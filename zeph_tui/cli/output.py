@@ -52,6 +52,20 @@ def notice(text: str) -> None:
         print(f"zeph-tui: {printable(text)}", file=sys.stderr)
 
 
+def drop_typed_ahead() -> None:
+    """Discard what waits on the terminal, so that only a line typed after a question answers it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        with suppress(termios.error, OSError):
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
 def write(text: str) -> None:
     """Write to stdout at once. A pipe gets the exact text; a terminal gets no escape codes."""
     try:

@@ -3,7 +3,7 @@
 import sys
 
 from zeph_tui.chat import Session
-from zeph_tui.cli.output import notice
+from zeph_tui.cli.output import drop_typed_ahead, notice
 from zeph_tui.embedded import NeedsDownload
 from zeph_tui.runtime.first_model import check_effort_flag, find_model, why_no_model
 from zeph_tui.text import printable, size_in_words
@@ -45,6 +45,7 @@ async def _download(need: NeedsDownload) -> None:
 def _agrees(need: NeedsDownload) -> bool:
     import signal
 
+    drop_typed_ahead()
     notice(f"{need.download.question} [y/N]")
     # asyncio's own handler would put Ctrl+C off until the line has been read.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)

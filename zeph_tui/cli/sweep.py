@@ -11,7 +11,7 @@ from pathlib import Path
 from zeph_tui.chat import Session
 from zeph_tui.chat.costs.pricing import dollars
 from zeph_tui.cli.arguments import Arguments
-from zeph_tui.cli.output import Exit, notice, write
+from zeph_tui.cli.output import Exit, drop_typed_ahead, notice, write
 from zeph_tui.cli.readiness import settle
 from zeph_tui.config.folders import config_file
 from zeph_tui.errors import UserError
@@ -147,6 +147,7 @@ def _can_ask() -> bool:
 
 
 def _agrees(question: str) -> bool:
+    drop_typed_ahead()
     print(printable(question), "[y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
