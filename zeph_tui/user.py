@@ -32,18 +32,30 @@ class Confirmation(Question[bool]):
 
     text: str
     enter_agrees: bool = False  # Only where a yes by accident does no harm.
+    is_costly: bool = False  # A yes spends money or changes a file: it is given as an approval is.
     unanswered = False
 
 
+class Decision(NamedTuple):
+    """The answer to an approval. It is true if the user agreed."""
+
+    verdict: Verdict
+    reason: str = ""  # The user's words, if they refused with any.
+
+    def __bool__(self) -> bool:
+        return self.verdict != "no"
+
+
 @dataclass(eq=False)
-class Approval(Question[Verdict]):
+class Approval(Question[Decision]):
     """Leave to run, write or fetch exactly what `detail` shows."""
 
     title: str
     detail: str
     syntax: str = ""  # A lexer's name, such as "diff" or "bash".
     always: str = ""  # What the verdict "always" would cover. Empty if it is not offered.
-    unanswered = "no"
+    in_turn: bool = True  # False if no model waits for the answer, to hear a reason.
+    unanswered = Decision("no")
 
 
 @frozen

@@ -60,9 +60,9 @@ def test_from_a_diff_to_a_fix_and_back_to_the_chat(project, configure, server, h
         assert all(part in failure for part in ("assert 0 == 4", "[exit status 1]", LEDGER))
 
         terminal.type(f"{recipe('Save the code')[0]}\r")
-        terminal.wait_for(r"(?s)Replace src/ledger.py\?.*-# Note 1.*n no")
+        terminal.wait_for(r"(?s)Replace src/ledger.py\?.*-# Note 1.*y or n, then Enter")
         assert (root / "src/ledger.py").read_text() == LEDGER
-        terminal.type("y")
+        terminal.type("y\r")
         terminal.wait_for("Wrote 2 lines")
         terminal.type(f"{run_tests}\r")
         terminal.wait_for("exit status 0")
@@ -70,8 +70,8 @@ def test_from_a_diff_to_a_fix_and_back_to_the_chat(project, configure, server, h
         sent("Name them better\r", "Like this.\n```\ndef total(x, y):\n    return x + y\n```")
         project({"src/ledger.py": f"{FIXED}# The end\n"})
         terminal.type(f"{recipe('Save the code')[1]}\r")
-        terminal.wait_for(r"(?s)Replace src/ledger.py:1-2\?.*n no")
-        terminal.type("y")
+        terminal.wait_for(r"(?s)Replace src/ledger.py:1-2\?.*y or n, then Enter")
+        terminal.type("y\r")
         terminal.wait_for("Wrote 2 lines to src/ledger.py:1-2")
         assert (root / "src/ledger.py").read_text().endswith("x + y\n# The end\n")
 

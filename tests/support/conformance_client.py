@@ -13,7 +13,7 @@ from tests.support.tools import call, results_of
 from zeph_tui.config import Settings
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.tools import ToolRegistry
-from zeph_tui.user import Answers, Approval, Clarification
+from zeph_tui.user import Answers, Approval, Clarification, Decision
 
 SCENARIO = os.environ["MCP_CONFORMANCE_SCENARIO"]
 CONTEXT = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
@@ -26,7 +26,7 @@ class Agreeable:
     async def ask(self, question):
         if isinstance(question, Clarification):
             return Answers(picks=question.questions[0].options[:1])
-        return "once" if isinstance(question, Approval) else True
+        return Decision("once") if isinstance(question, Approval) else True
 
 
 async def use(**entry):

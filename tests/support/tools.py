@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from zeph_tui.messages import ToolCall, ToolResult
+from zeph_tui.user import Approval, Decision
 
 MCP_SERVER = str(Path(__file__).with_name("mcp_server.py"))
 OLD_MCP_SERVER = str(Path(__file__).with_name("old_mcp_server.py"))
@@ -27,7 +28,9 @@ class Answerer:
         self.asked.append(question)
         answer = self.answers.pop(0) if self.answers else question.unanswered
         answer = answer(question) if callable(answer) else answer
-        return await answer if asyncio.isfuture(answer) else answer
+        answer = await answer if asyncio.isfuture(answer) else answer
+        is_a_verdict = isinstance(question, Approval) and isinstance(answer, str)
+        return Decision(answer) if is_a_verdict else answer
 
 
 def call(tool, /, **arguments):
@@ -72,6 +75,6 @@ def approval_of(user):
     return question and question.detail
 
 
-async def approve(user, *keys):
-    await user.sees("y once")
-    await user.press(*keys)
+async def approve(user, line):
+    await user.sees("or n, then Enter")
+    await user.enter(line)

@@ -62,12 +62,12 @@ async def test_answer_now_at_the_lowest_effort_leaves_the_reply_alone(launch, se
         assert user.session.busy and len(server.received) == 1
 
 
-async def test_one_key_mends_thinking_that_left_no_answer(launch, server):
+async def test_a_yes_mends_thinking_that_left_no_answer(launch, server):
     server.will(text="", stop="length")
     async with launch(choice="high") as user:
         await user.ask(PROMPT)
         assert "left no answer" in user.screen and "again at low?" in user.screen
-        await user.press("enter")
+        await user.enter("y")
         await user.sees("The answer.")
         assert effort_in(server.body) == "low" and "high" in user.status
 
@@ -181,7 +181,7 @@ async def test_the_app_asks_before_it_passes_a_limit(launch, configure, server):
         assert not server.received
         await user.press("ctrl+r")
         await user.sees("Send it anyway?")
-        await user.press("enter")
+        await user.enter("y")
         await user.sees("The answer.")
         await user.enter("/compare low high")
         await user.sees("This comparison would cost")
@@ -196,15 +196,15 @@ async def test_an_effort_picked_while_it_asks_is_the_one_sent(launch, configure,
         await user.enter(PROMPT)
         await user.sees("Send it anyway?")
         await user.enter("/effort low")
-        await user.press("enter")
+        await user.enter("y")
         await user.sees("tok/s")
         assert effort_in(server.body) == 2000
         await user.enter("/compare low high")
         await user.sees("Send it anyway?")
         await user.enter("/model gpt-5.5")
-        await user.press("enter")
+        await user.enter("y")
         await user.sees("would cost about $0.06")
-        await user.press("enter")
+        await user.enter("y")
         await user.sees("Esc leaves")
         assert [seen.body["model"] for seen in server.received[1:]] == ["gpt-5.5"] * 2
 
@@ -227,7 +227,7 @@ async def test_an_answer_that_makes_the_turn_dearer_is_asked_about_again(
     async with launch(HAIKU) as user:
         await user.enter("fix it")
         await user.sees("about $0.0050")
-        await user.press("enter")
+        await user.enter("y")
         await user.sees("Before it guesses")
         await user.enter("@big.txt ")
         await user.sees("about $0.055")

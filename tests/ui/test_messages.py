@@ -130,14 +130,14 @@ async def test_a_large_paste_is_one_line_and_is_sent_whole(launch, server, home)
     assert texts_in(server.body) == [paste.replace("\r", "") + "Why?"]
 
 
-async def test_an_overflow_is_one_key_from_a_summary_and_an_answer(launch, server):
+async def test_an_overflow_is_a_yes_from_a_summary_and_an_answer(launch, server):
     async with launch() as user:
         await user.ask("long " * 150)
         assert "% of 131k" in user.status
         server.window = 900
         await user.ask("next " * 10)
         assert "/compact it and send the prompt again?" in user.screen
-        await user.press("enter")
+        await user.enter("y")
         await user.until(lambda: len(user.session.turns) == 3 and not user.session.busy)
         assert "the model is sent this summary" in user.screen
     (sent,) = texts_in(server.body)

@@ -170,9 +170,9 @@ async def test_write_asks_only_before_it_replaces(launch, server, home):
         await user.press(*"/write 1 new/m", "tab")
         assert user.draft == "/write 1 new/my file"
         await user.press("enter")
-        await user.sees("n no")
+        await user.sees("y or n, then Enter")
         assert "+one" in user.screen
-        await user.press("n")
+        await user.enter("n")
         await user.sees("stays as it was")
     assert (home / "new/my file").read_text() == "\ttwo\n"
 
@@ -236,8 +236,8 @@ async def test_write_offers_the_lines_that_were_asked_about(launch, server, home
         await user.ask("Shorten @src/deep/er/ledger.py:2-999")
         await user.press(*"/write 1 ", "tab", "enter")
         await user.sees("Replace src/deep/er/ledger.py:2-999?")
-        await user.sees("n no")
-        await user.press("y")
+        await user.sees("y or n, then Enter")
+        await user.enter("y")
         await user.sees("Wrote 1 line")
     assert (home / "src/deep/er/ledger.py").read_text() == "cents = 100\ncents = 1\ncents = 100\n"
 

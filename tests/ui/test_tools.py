@@ -7,14 +7,12 @@ import pytest
 from tests.support.chat import ON_EACH_WIRE, effort_in
 from tests.support.rules import results_in, tools_in
 from tests.support.tools import approval_of, approve, is_running
-from zeph_tui.ui.panels import approval
 
 READ = ["read_file", "list_files", "search_files"]
 
 
 @pytest.fixture(autouse=True)
-def nothing_is_refused(server, monkeypatch):
-    monkeypatch.setattr(approval, "PAUSE_SECONDS", 0.01)
+def nothing_is_refused(server):
     yield
     assert not server.refusals
 
@@ -64,36 +62,11 @@ async def test_calls_stand_in_order_and_unfold(launch, server, home):
         assert "step 2" in user.screen and "\x1b" not in user.screen
 
 
-async def test_only_a_key_after_a_pause_approves(launch, server, home, monkeypatch):
-    monkeypatch.setattr(approval, "PAUSE_SECONDS", 600)
+async def test_an_approval_spells_out_what_would_steer_the_terminal(launch, server):
     server.will(text="", calls=[shell("touch ran #\x1b[2K\r\u202e")])
     async with launch(tools=["shell"]) as user:
         await user.enter("Go")
         await user.sees("touch ran #‹U+001B›[2K‹U+000D›‹U+202E›")
-        await user.press("enter", *"yay")
-        assert user.draft == "yay" and user.session.user.current
-        monkeypatch.setattr(approval, "PAUSE_SECONDS", 0.01)
-        await user.press("ctrl+u")
-        await user.sees("y once · a always · n no")
-        await user.press("enter", "y", "ctrl+u")  # Enter is typing, so the y after it is too.
-        assert user.session.user.current and not (home / "ran").exists()
-        await approve(user, "y")
-        await user.until(lambda: not user.session.busy)
-        assert statuses(user.session) == ["ok"] and (home / "ran").exists()
-
-
-async def test_a_second_y_does_not_approve_the_next_call(launch, server, home):
-    server.will(text="", calls=[shell("touch one"), shell("touch two"), shell("touch three")])
-    async with launch(tools=["shell"]) as user:
-        await user.enter("Go")
-        await approve(user, "y", "y", "ctrl+u")
-        await user.until(lambda: approval_of(user) == "touch two")
-        await approve(user, "n")
-        await user.until(lambda: approval_of(user) == "touch three")
-        await approve(user, "escape")
-        await user.sees("The answer.")
-        assert statuses(user.session) == ["ok", "denied", "denied"]
-        assert [(home / name).exists() for name in ("one", "two", "three")] == [True, False, False]
 
 
 async def test_always_covers_that_command_until_it_is_forgotten(launch, server):

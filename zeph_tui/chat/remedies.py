@@ -1,4 +1,4 @@
-"""What one key can do about a reply that ran out of room."""
+"""What a yes can do about a reply that ran out of room."""
 
 from collections.abc import Callable
 from dataclasses import replace

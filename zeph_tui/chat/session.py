@@ -44,6 +44,7 @@ class Session(ChatState):
         self.comparison: Comparison | None = None
         self._task: asyncio.Task[None] | None = None  # The running turn, or an offer after it.
         self._awaits_model = False
+        self._given_up: Turn | None = None
         self._when_last_ended: tuple[Turn, str] | None = None  # With the choice held then.
         self.listeners.append(self._note_end)
 
@@ -135,6 +136,10 @@ class Session(ChatState):
         if turn:
             end_turn(self, turn, why)
 
+    def move_on(self) -> None:
+        """The user has declined the running turn for another message, so its end holds no queue."""
+        self._given_up = self.running
+
     def need_idle(self) -> None:
         if self.busy:
             raise BusyError
@@ -224,10 +229,10 @@ class Session(ChatState):
         self._task = asyncio.create_task(self._offer(remedy)) if remedy else None
         # After a failure the queue waits, so that the failed prompt can be sent again first.
         awaits_user = turn.stop in ("error", "questions") or turn.overflowed or remedy
-        self._fall_idle(hold_queue=bool(awaits_user))
+        self._fall_idle(hold_queue=bool(awaits_user) and turn is not self._given_up)
 
     async def _offer(self, remedy: Remedy) -> None:
-        if not await self.user.ask(Confirmation(remedy.question, enter_agrees=True)):
+        if not await self.user.ask(Confirmation(remedy.question, is_costly=True)):
             return
         self._task = None
         try:

@@ -48,7 +48,7 @@ async def _save(frontend: Frontend, name: str, code: str) -> None:
     if change.old is not None or change.is_through_link:
         title = f"Write to {change.path}?" if change.is_through_link else f"Replace {name}?"
         diff = await asyncio.wrap_future(in_background(lambda: change.diff))
-        if await frontend.session.user.ask(Approval(title, diff, "diff")) == "no":
+        if not await frontend.session.user.ask(Approval(title, diff, "diff", in_turn=False)):
             frontend.show_notice(f"{name} stays as it was.")
             return
     change.apply()

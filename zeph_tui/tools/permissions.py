@@ -27,11 +27,13 @@ class Permissions:
         async with self._one_at_a_time:
             if (name, permission.scope) in self.always:
                 return
-            verdict = await user.ask(permission.approval)
+            verdict, reason = await user.ask(permission.approval)
             if verdict == "always":
                 self.always[name, permission.scope] = permission.approval.always
         if verdict != "no":
             return
+        if reason:
+            raise Denied(f"The user denied this call, and said: {reason}")
         if user.is_present:
             raise Denied("The user denied this call. Do not try another way to do the same.")
         remedy = f"--allow {name}" if permission.is_allowable else "No flag"

@@ -25,8 +25,8 @@ from zeph_tui.ui.indicators import Indicators
 from zeph_tui.ui.overlays.opener import Overlays
 from zeph_tui.ui.overlays.overlay import Overlay
 from zeph_tui.ui.panels.palette import Palette
-from zeph_tui.ui.panels.questions import Questions
 from zeph_tui.ui.preflight import Preflight
+from zeph_tui.ui.questions import Questions
 from zeph_tui.ui.shared import Shared
 from zeph_tui.ui.terminal.clipboard import copy_text, part_to_copy
 from zeph_tui.ui.terminal.screen import Backdrop
@@ -54,7 +54,7 @@ class ChatView(Backdrop):
         self.suggestions = Suggestions(self, self.composer, Palette(self, keymap), files)
         self.shell = Shell(self, self.transcript, keymap, self.draft.release)
         self.instructions = Instructions(self)
-        self.questions = Questions(self, session, keymap)
+        self.questions = Questions(self, session, self.composer, keymap)
         self.overlays = Overlays(
             self, self, keymap, shared.history, self.conversation, self.composer
         )

@@ -10,9 +10,11 @@ from zeph_tui.errors import UserError
 from zeph_tui.project.attachments import AttachmentError, Prompt, check_taken
 from zeph_tui.ui.chat_view import ChatView
 from zeph_tui.ui.composer.widget import pasted_text
+from zeph_tui.ui.questions import Reading
 from zeph_tui.ui.terminal.clipboard import copy_text
 
 _TWICE_SECONDS = 2.0
+_HINT_SECONDS = 4.0
 
 
 class Controls:
@@ -26,8 +28,7 @@ class Controls:
 
     async def take(self, event: events.Key | events.Paste) -> None:
         view = self._view
-        if view.overlay or isinstance(event, events.Paste):
-            view.questions.note_typing()
+        had_draft, was_covered = bool(self._composer.text), bool(view.overlay)
         if isinstance(event, events.Key):
             if not self._take_key(event):
                 await self._composer.take_key(event)
@@ -35,6 +36,7 @@ class Controls:
             view.overlay.take_text(pasted_text(event))
         else:
             self._composer.take_paste(pasted_text(event), self._session.project)
+        view.questions.note_key(event.time, had_draft=had_draft, was_covered=was_covered)
 
     def _take_key(self, event: events.Key) -> bool:
         """Act on a key, or return False to leave it to the editor."""
@@ -91,8 +93,16 @@ class Controls:
         view, composer = self._view, self._composer
         if self._suggestions.take_enter():
             return
-        if view.questions.confirm.take_line(composer.text):
-            composer.put("")
+        is_turn_at_stake = self._session.busy and view.questions.confirm.is_open
+        reading = view.questions.take_line()
+        if reading is Reading.TAKEN:
+            return
+        if reading is Reading.TOO_EARLY:
+            view.flash("Typed before the question: answer again", _HINT_SECONDS)
+        elif reading is Reading.MESSAGE:
+            self._send_line()
+            if is_turn_at_stake:
+                self._session.move_on()
         elif view.questions.clarify.is_for_a_server:  # A path or an @ in the answer is text.
             if composer.text.strip():
                 view.questions.clarify.answer(view.unfold(composer.text))
@@ -102,19 +112,23 @@ class Controls:
         ):
             self._answer_in_words()
         elif composer.text.strip():
-            view.transcript.follow()
-            line = composer.take()
-            self._suggestions.end_offer()
-            try:
-                if is_command_line(line):
-                    REGISTRY.submit(view, line)
-                else:
-                    view.send(message_in(line))
-            except AttachmentError:
-                composer.put(line)
-                raise
+            self._send_line()
         elif not self._session.can_send:
             view.get_ready()
+
+    def _send_line(self) -> None:
+        view, composer = self._view, self._composer
+        view.transcript.follow()
+        line = composer.take()
+        self._suggestions.end_offer()
+        try:
+            if is_command_line(line):
+                REGISTRY.submit(view, line)
+            else:
+                view.send(message_in(line))
+        except AttachmentError:
+            composer.put(line)
+            raise
 
     def _answer_in_words(self) -> None:
         typed, draft, project = self._composer.text, self._view.draft, self._session.project

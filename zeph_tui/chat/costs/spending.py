@@ -25,9 +25,7 @@ async def get_consent(concern: str, user: User, *, is_under_way: bool = False) -
     if not user.is_present:
         raise UserError(f"{concern} Lower the effort, or raise the limit in the config.")
     question, outcome = ("Go on", "Stopped") if is_under_way else ("Send it", "Not sent")
-    # In mid-turn the user may be typing the next message, and its Enter must not agree.
-    confirmation = Confirmation(f"{concern} {question} anyway?", enter_agrees=not is_under_way)
-    if not await user.ask(confirmation):
+    if not await user.ask(Confirmation(f"{concern} {question} anyway?", is_costly=True)):
         raise UserError(f"{outcome}. {concern}")
 
 

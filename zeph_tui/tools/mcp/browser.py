@@ -11,7 +11,7 @@ from zeph_tui.user import Approval, User
 async def offer_page(user: User, title: str, url: str) -> bool:
     """Return whether the user agreed."""
     is_a_page = url.lower().startswith(("http://", "https://"))
-    if not is_a_page or await user.ask(Approval(title, url)) == "no":
+    if not is_a_page or not await user.ask(Approval(title, url, in_turn=False)):
         return False
     # A process with no TERM: `webbrowser` would let a text browser or its noise take the screen.
     process = subprocess.Popen(  # noqa: ASYNC220

@@ -15,6 +15,7 @@ from zeph_tui.ui.composer.pastes import Pastes
 from zeph_tui.ui.keys.defaults import EDITING_KEYS
 from zeph_tui.ui.terminal.private import bound_action
 
+PLACEHOLDER = "Ask anything, or / for commands"
 # Once the user has moved one of these, the editor's own meaning for it must not come back.
 _OURS = {name for key in EDITING_KEYS for name in key.names.split()}
 _JOINED = ":#,?"  # These follow a file's name with no space.
@@ -22,7 +23,7 @@ _JOINED = ":#,?"  # These follow a file's name with no space.
 
 class Composer(TextArea):
     def __init__(self, prompts: PromptHistory | None = None, pastes: Pastes | None = None) -> None:
-        super().__init__(highlight_cursor_line=False, placeholder="Ask anything, or / for commands")
+        super().__init__(highlight_cursor_line=False, placeholder=PLACEHOLDER)
         self.cursor_blink = False
         self.prompts = prompts or PromptHistory()
         self.pastes = pastes or Pastes()

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from rich.segment import Segment, Segments
 from rich.style import Style
 from textual import events
-from textual.timer import Timer
 from textual.widget import Widget
 
 from zeph_tui.text import counted
@@ -14,10 +13,8 @@ from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.panels.question_panel import QuestionPanel
 from zeph_tui.ui.render.lines import Line, broken
 from zeph_tui.ui.render.styles import STYLES
-from zeph_tui.user import Approval, Verdict
+from zeph_tui.user import Approval, Decision
 
-PAUSE_SECONDS = 0.5
-_VERDICTS: dict[str, Verdict] = {"y": "once", "a": "always", "n": "no", "escape": "no"}
 _NOT_PLAIN = re.compile(r"([^\t\n -~])")
 _GOES_ON = "↩"
 _ROWS_AROUND = 8  # The border, the composer, the status bar and a little of the chat.
@@ -36,43 +33,40 @@ class ApprovalPanel(QuestionPanel[Approval]):
     """
 
     def __init__(
-        self, view: Widget, keymap: Keymap, reply: Callable[[Approval, Verdict], None]
+        self, view: Widget, keymap: Keymap, reply: Callable[[Approval, Decision], None]
     ) -> None:
         super().__init__(view, keymap, reply)
-        self.is_armed = False  # Whether a key can answer.
         self._approval = Approval("", "")
-        self._arming: Timer | None = None
         self._heading: list[Line] = []
         self._lines: list[Line] = []
+        self._always: list[Line] = []
+        self._legend: list[Line] = []
         self._width = self._top = self._rows = 0
+
+    @property
+    def placeholder(self) -> str:
+        words = "say why not" if self._approval.in_turn else "a message"
+        return f"Type {self._letters}, or {words}"
+
+    @property
+    def _letters(self) -> str:
+        return "y, a or n" if self._approval.always else "y or n"
 
     def open(self, question: Approval) -> None:
         self._approval, self._width, self._top = question, 0, 0
-        self._disarm()
         super().open(question)
+        send, stop = map(self.keymap.label, ("send", "stop"))
+        does = "stops" if question.in_turn else "declines"
+        self.set_hints(f"{self._letters}, then {send} · {stop} {does}")
         self._draw()
-        self.call_after_refresh(self._wait_for_a_pause)
-
-    def close(self) -> None:
-        self._disarm()
-        super().close()
 
     def take_key(self, event: events.Key, *, has_draft: bool) -> bool:
-        """Return whether the key was the panel's. Any other is typing, which puts answering off."""
+        """Take the keys that scroll, if there is more than fits."""
         steps = {"up": -1, "down": 1, "pageup": -self._rows, "pagedown": self._rows}
         if event.key in steps and len(self._lines) > self._rows:
             self._scroll(steps[event.key])
             return True
-        verdict = _VERDICTS.get(event.key)
-        if self.is_armed and verdict and (verdict != "always" or self._approval.always):
-            self.reply(verdict)
-            return True
-        self.note_typing()
         return False
-
-    def note_typing(self) -> None:
-        if self._arming:
-            self._wait_for_a_pause()
 
     def on_resize(self) -> None:
         if self.is_open:
@@ -86,22 +80,6 @@ class ApprovalPanel(QuestionPanel[Approval]):
         event.stop()
         self._scroll(-2)
 
-    def _disarm(self) -> None:
-        if self._arming:
-            self._arming.stop()
-        self.is_armed, self._arming = False, None
-        self.set_hints("Pause typing to answer")
-
-    def _wait_for_a_pause(self) -> None:
-        self._disarm()
-        if self.is_open:
-            self._arming = self.set_timer(PAUSE_SECONDS, self._arm)
-
-    def _arm(self) -> None:
-        self.is_armed = True
-        always = "a always · " if self._approval.always else ""
-        self.set_hints(f"y once · {always}n no")
-
     def _scroll(self, rows: int) -> None:
         self._top += rows
         self._draw()
@@ -110,10 +88,14 @@ class ApprovalPanel(QuestionPanel[Approval]):
         approval, screen = self._approval, self.app.size
         if (width := screen.width - 4) != self._width:
             self._width = width
-            self._heading = broken(_visible(approval.title, STYLES.strong), width, at_words=True)
+            self._heading = _wrapped(approval.title, STYLES.strong, width)
             self._lines = broken(list(_styled(approval)), width - 1, at_words=False)
-        room = min(screen.height - _ROWS_AROUND, _MOST_ROWS)
-        self._rows = max(room - len(self._heading), 1)
+            self._always = _wrapped(_always_of(approval), STYLES.accent, width)
+            self._legend = _wrapped(_legend_of(approval), STYLES.muted, width)
+        room = min(screen.height - _ROWS_AROUND, _MOST_ROWS) - len(self._heading)
+        footer = [*self._always, *self._legend]
+        footer = footer if len(footer) < room else self._always  # The border names the letters.
+        self._rows = max(room - len(footer), 1)
         self._top = max(min(self._top, len(self._lines) - self._rows), 0)
         segments: list[Segment] = []
         for line in self._heading:
@@ -121,6 +103,8 @@ class ApprovalPanel(QuestionPanel[Approval]):
         for line in self._lines[self._top : self._top + self._rows]:
             mark = Segment("" if line.joint else _GOES_ON, STYLES.muted)
             segments += [*line.segments, mark, Segment.line()]
+        for line in footer:
+            segments += [*line.segments, Segment.line()]
         self.update(Segments(segments))
         self.border_title = self._position()
 
@@ -128,6 +112,19 @@ class ApprovalPanel(QuestionPanel[Approval]):
         if (below := len(self._lines) - self._top - self._rows) > 0:
             return f"{counted(below, 'more line')} below: ↓ or PgDn"
         return f"{counted(self._top, 'line')} above: ↑ or PgUp" if self._top else None
+
+
+def _always_of(approval: Approval) -> str:
+    return f"a: always {approval.always}, in this chat" if approval.always else ""
+
+
+def _legend_of(approval: Approval) -> str:
+    words = "tell the model why" if approval.in_turn else "send them as a message"
+    return f"y: yes, once · n: no · other words: no, and {words}"
+
+
+def _wrapped(text: str, style: Style, width: int) -> list[Line]:
+    return broken(_visible(text, style), width, at_words=True) if text else []
 
 
 def _styled(approval: Approval) -> Iterator[Segment]:

@@ -9,25 +9,24 @@ from zeph_tui.user import Confirmation
 
 
 class Confirm(QuestionPanel[Confirmation]):
-    _seen: Confirmation | None = None
+    @property
+    def placeholder(self) -> str:
+        return "Type y or n, or a message"
 
     def open(self, question: Confirmation) -> None:
         super().open(question)
-        self._seen = None
-        self.refresh(layout=True)
         send, stop = map(self.keymap.label, ("send", "stop"))
         agrees = send if question.enter_agrees else f"y, then {send},"
         self.set_hints(f"{agrees} agrees · {stop} declines")
 
     def render(self) -> Text:
-        self._seen = self.question
         return Text(printable(self.question.text) if self.question else "", STYLES.text)
 
     def take_line(self, typed: str) -> bool:
-        """Take a line if it is an answer. A question that has yet to be drawn takes none."""
+        """Take a line if it answers a question that is not costly. One not yet drawn takes none."""
         question, word = self.question, typed.strip().lower()
-        if question is None or word not in ("", "y", "yes", "n", "no"):
+        if question is None or question.is_costly or word not in ("", "y", "yes", "n", "no"):
             return False
-        if question is self._seen and (word or question.enter_agrees):
+        if self.drawn_at is not None and (word or question.enter_agrees):
             self.reply(word not in ("n", "no"))
         return True
