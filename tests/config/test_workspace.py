@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.chat import Recorder, ask, effort_in
+from zeph_tui.chat.consent import Consents, Redirect
 from zeph_tui.errors import UserError
 
 
@@ -8,7 +9,11 @@ from zeph_tui.errors import UserError
 def workspace(home, monkeypatch):
     (home / "repo/src").mkdir(parents=True)
     monkeypatch.chdir(home / "repo/src")
-    return (home / "repo/.zeph-tui.toml").write_text
+    file = home / "repo/.zeph-tui.toml"
+    file.touch()
+    for name in ("anthropic", "openai", "box", "local"):
+        Consents(saves=True).remember(Redirect(file, name, ""), agreed=True)
+    return file.write_text
 
 
 def chosen(session):

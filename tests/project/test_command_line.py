@@ -54,7 +54,8 @@ def test_a_script_runs_no_command_and_sends_no_agents_md_unasked(run, server, pr
     assert server.body["instructions"] == "Be brief."
 
 
-def test_a_template_yields_to_flags(run, server, project):
+def test_a_template_yields_to_flags(run, configure, server, project):
+    configure('default_provider = "openai"')
     project({".zeph-tui/prompts/review.md": REVIEW})
     run("-p this --template review", stdin=b"a diff")
     assert texts_in(server.body) == ["Review this\n\na diff"]

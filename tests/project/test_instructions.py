@@ -34,5 +34,5 @@ def test_agents_md_from_the_root_down(project, monkeypatch):
 def test_agents_md_cannot_link_to_the_users_files(project):
     root = project({"../diary.txt": "Dear diary"})
     (root / "AGENTS.md").symlink_to("../diary.txt")
-    with pytest.raises(UserError, match="out of the project"):
+    with pytest.raises(UserError, match="outside the project"):
         AgentsMd.find().read()

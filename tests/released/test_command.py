@@ -116,7 +116,7 @@ def test_a_built_in_provider_keeps_its_name(run_bare, server, provider):
 @pytest.mark.parametrize(
     ("flags", "sent"),
     [
-        ("", {"model": "house-model", "reasoning_effort": "low"}),
+        ("--provider box", {"model": "house-model", "reasoning_effort": "low"}),
         ("--provider work", {"system": "Follow the house style."}),
         ("--provider work", {"model": "claude-haiku-4-5", "thinking": {"budget_tokens": 5000}}),
         ("--provider openai", {"model": "gpt-5.5", "reasoning": {"effort": "xhigh"}}),

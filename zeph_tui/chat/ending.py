@@ -83,6 +83,8 @@ def _check_effort(state: ChatState, turn: Turn) -> None:
 
 def _remember_model(state: ChatState, turn: Turn) -> None:
     used = turn.selection
-    is_passing = used.provider.for_this_run or state.launch.workspace.names_a_model
+    flags = state.launch.flags
+    by_file = state.launch.workspace.names_a_model or (flags.headless and flags.template)
+    is_passing = used.provider.for_this_run or by_file
     if used.is_on(state.selection) and not (is_passing or state.chat.is_private):
         last_used.remember(used.provider.name, used.provider.lasting_id(used.model))

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+from zeph_tui.chat.consent import ConsentNeeded, Redirect
 from zeph_tui.chat.context.compaction import transcript_of
 from zeph_tui.chat.queue import Queued
 from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.turn import Turn
+from zeph_tui.config.schema import Preset
 from zeph_tui.errors import UserError
 from zeph_tui.project.attachments import Prompt, check_taken
+from zeph_tui.project.templates import Template
 from zeph_tui.selection.selection import Selection
 from zeph_tui.text import encodable
 
@@ -25,8 +28,10 @@ def queued_turn(state: ChatState, queued: Queued) -> Turn:
     parent = queued.beside.parent if queued.beside else state.last_turn
     if queued.template is None:
         return prompt_turn(state, queued.prompt, parent, queued.level, queued.model)
-    preset = queued.template.preset
-    turn = _turn(state, queued.prompt, parent, selection_of(state, queued), preset.choice)
+    selection, preset = _as_allowed(state, queued.template)
+    turn = _turn(state, queued.prompt, parent, selection, preset.choice)
+    if preset != queued.template.preset:
+        turn.warn(f"{queued.template.path} chooses a provider that you declined for this project.")
     if preset.system:
         turn.system = state.with_instructions(preset.system)
     return turn
@@ -35,17 +40,28 @@ def queued_turn(state: ChatState, queued: Queued) -> Turn:
 def selection_of(state: ChatState, queued: Queued) -> Selection:
     if queued.template is None:
         return state.selection_for(queued.level, queued.model)
-    preset, own = queued.template.preset, state.selection_for()
+    return _as_allowed(state, queued.template)[0]
+
+
+def _as_allowed(state: ChatState, template: Template) -> tuple[Selection, Preset]:
+    """Return what a template is sent with, and those of its settings that hold."""
+    preset, own = template.preset, state.selection_for()
     if preset.provider:
         provider = state.providers.named(preset.provider)
-        usual = own.model if provider.name == own.provider.name else provider.default_model
-        if not (model := preset.model or usual):
-            raise UserError(f"The template {queued.template.name} needs a model for its provider.")
+        usual = own if provider.name == own.provider.name else own.on_provider(provider)
+        if not (model := preset.model or usual.model):
+            raise UserError(f"The template {template.name} needs a model for its provider.")
         selection = replace(own, provider=provider, model=model)
     else:
         selection = state.selection_for(model=preset.model)
-    queued.template.check_choice(own.provider, selection.provider, selection.model)
-    return selection.pick(preset.choice) if preset.choice else selection
+    template.check_choice(own.provider, selection.provider, selection.model)
+    if template.choosing_file and selection.provider.name != own.provider.name:
+        redirect = Redirect(template.choosing_file, selection.provider.name, own.provider.name)
+        if (answer := state.services.consents.answer_to(redirect)) is None:
+            raise ConsentNeeded(redirect)
+        if not answer:
+            return own, template.without_choice().preset
+    return selection.pick(preset.choice) if preset.choice else selection, preset
 
 
 def another_try(state: ChatState, old: Turn, selection: Selection, level: str = "") -> Turn:

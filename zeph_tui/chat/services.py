@@ -1,5 +1,6 @@
 """What every chat of a process shares."""
 
+from zeph_tui.chat.consent import Consents
 from zeph_tui.chat.costs.spending import SpendingGuard
 from zeph_tui.chat.optional_fields import OptionalFields
 from zeph_tui.chat.triage.triager import Triager
@@ -18,6 +19,7 @@ class Services:
         self.providers = providers
         self.store = store
         self.connector = Connector(providers)
+        self.consents = Consents(saves=not flags.no_save)
         self.optional_fields = OptionalFields()
         self.triager = Triager(launch, store, lambda: providers.secrets, self.optional_fields)
         self.spending = SpendingGuard(launch.settings.spending, store)

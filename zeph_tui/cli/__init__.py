@@ -115,6 +115,12 @@ def _use(runtime: "Runtime", arguments: "Arguments") -> int:
         return list_models(
             session, one_provider=one_provider, as_json=arguments.json, refresh=arguments.refresh
         )
+    if runtime.open_starts and (arguments.headless or arguments.subcommand):
+        from zeph_tui.event_loop import run_loop
+        from zeph_tui.runtime.startup import settle_provider
+
+        if redirect := run_loop(settle_provider(runtime)):
+            raise UserError(f"{redirect} Nothing was sent. {redirect.fix}")
     if arguments.subcommand == "sweep":
         from zeph_tui.cli.sweep import run_sweep
 

@@ -17,7 +17,8 @@ from zeph_tui.doctor.terminal import check_terminal
 from zeph_tui.errors import UserError
 from zeph_tui.event_loop import run_loop
 from zeph_tui.redacting import redacted
-from zeph_tui.runtime.startup import start
+from zeph_tui.runtime import Runtime
+from zeph_tui.runtime.startup import settle_provider, start
 from zeph_tui.selection.launch import Flags, Launch
 from zeph_tui.text import counted, printable
 
@@ -29,7 +30,9 @@ def run_doctor(config: Path | None, flags: Flags) -> int:
     settings, workspace, files = check_config(config)
     launch = Launch(settings, workspace, flags)
     try:
-        session = start(launch).sessions[0]
+        runtime = start(launch)
+        session = runtime.sessions[0]
+        files += run_loop(_check_consent(runtime))
         if flags.theme:
             load_theme(flags.theme)
     except UserError as error:
@@ -50,6 +53,14 @@ def run_doctor(config: Path | None, flags: Flags) -> int:
     failures += _section("Terminal", check_terminal())
     write(f"\n{counted(failures, 'failure')}.\n" if failures else "\nNo failures.\n")
     return Exit.USAGE if is_misconfigured else Exit.FAILED if failures else Exit.OK
+
+
+async def _check_consent(runtime: Runtime) -> list[Finding]:
+    try:
+        redirect = await settle_provider(runtime)
+    except UserError as error:
+        return [Finding("warn", "workspace", str(error))]
+    return [Finding("warn", "workspace", str(redirect), redirect.fix)] if redirect else []
 
 
 def _section(title: str, findings: Iterable[Finding], keys: Collection[str] = ()) -> int:

@@ -34,7 +34,8 @@ def run_chat(runtime: Runtime, prompt: str, files: Sequence[str] = ()) -> int:
             selection.provider.key()  # A password manager may want the terminal, so it goes first.
         except UserError as error:
             warnings.append(str(error))
-    if selection.model and selection.flag_choice not in ("", selection.choice):
+    is_settled = selection.model and not runtime.open_starts
+    if is_settled and selection.flag_choice not in ("", selection.choice):
         from zeph_tui.cli.readiness import settle
 
         # As far as is known the flag is wrong, but the server has the last word.

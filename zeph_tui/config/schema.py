@@ -1,6 +1,6 @@
 """The shapes of `config.toml` and of a workspace's `.zeph-tui.toml`."""
 
-from dataclasses import field
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -159,12 +159,20 @@ class Workspace(WorkspaceFile, Origin):
     """What was kept of a workspace's file."""
 
     warnings: tuple[str, ...] = ()
+    chooses_provider: bool = True
 
     @property
     def names_a_model(self) -> bool:
         return bool(
             self.model or self.default_provider or any(p.model for p in self.providers.values())
         )
+
+    def without_choice(self) -> "Workspace":
+        """Return this with no say in the provider. Its models for named providers still hold."""
+        return replace(self, default_provider="", model="", chooses_provider=False)
+
+    def model_for(self, provider: str) -> str:
+        return self.providers[provider].model if provider in self.providers else ""
 
     def choice_for(self, provider: str) -> str:
         return self.providers.get(provider, self).choice or self.choice

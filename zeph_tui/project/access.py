@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from zeph_tui.errors import UserError
 from zeph_tui.project.files import Entry, Reason, is_ignored, walk
 from zeph_tui.project.secrets import is_secret, is_secret_name, secret_places
 
@@ -71,6 +72,12 @@ class Access:
         if not (self.contains(target) or is_within(target, self.also_writable)):
             return OUTSIDE._replace(is_allowable=False)
         return PROTECTED if self._is_protected(path) or self._is_protected(target) else None
+
+    def check_own(self, file: Path) -> None:
+        """Refuse a project's own prompt or instructions if a link makes them some other file."""
+        is_linked = real(file) != file
+        if objection := self.objection_to_reading(file) if is_linked else None:
+            raise UserError(f"{file} is not read, since what it links to is {objection.reason}.")
 
     def is_secret(self, path: Path) -> bool:
         target = real(path)

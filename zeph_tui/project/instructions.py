@@ -62,10 +62,7 @@ class AgentsMd(NamedTuple):
         """Return the text to add to the system prompt."""
         parts = []
         for file in self.files:
-            if Project(self.root).access.objection_to_reading(file):
-                raise UserError(
-                    f"{file} links to a secret file or out of the project, so it is not read."
-                )
+            Project(self.root).access.check_own(file)
             raw = read_file(file, _LARGEST, "Shorten it, or use --no-agents-md.")
             if text := as_text(raw, file).strip():
                 parts.append(f"Instructions from the project's {self._name(file)}:\n\n{text}")

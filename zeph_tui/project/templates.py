@@ -35,6 +35,7 @@ class Template(NamedTuple):
     preset: Preset
     project: Path | None = None  # The root of the project that it came with.
     warnings: tuple[str, ...] = ()
+    path: Path | None = None
 
     def filled(self, prompt: str) -> str:
         """Put the prompt in place of $ARGUMENTS, or at the end if there is none."""
@@ -44,9 +45,18 @@ class Template(NamedTuple):
             raise AttachmentError(f"With this prompt, the template {self.name} is far too long.")
         return self.body.replace(ARGUMENTS, prompt).strip()
 
+    @property
+    def choosing_file(self) -> Path | None:
+        """Its file, if it is a project's and chooses a provider or a model."""
+        return self.path if self.project and (self.preset.model or self.preset.provider) else None
+
+    def without_choice(self) -> "Template":
+        """Return this for the user's own model. The effort goes too, as it was for another."""
+        return self._replace(preset=Preset(system=self.preset.system))
+
     def check_choice(self, own: Provider, chosen: Provider, model: str) -> None:
         """Hold a project's choice of model to what a workspace file may choose."""
-        if not self.project or not (self.preset.model or self.preset.provider):
+        if not self.choosing_file:
             return
         if chosen.is_embedded and not (chosen.lists(model) and chosen.lasting_id(model) == model):
             raise UserError(f"The project's template {self.name} cannot choose a file to load.")
@@ -106,15 +116,12 @@ class TemplateFile(NamedTuple):
         ignored = list(faults.items())[:_MOST_WARNINGS]
         warnings = tuple(f"{toml.where([key])} is ignored: {fault}" for key, fault in ignored)
         root = self.project.root if self.project else None
-        return Template(self.name, body.strip(), preset, root, warnings)
+        return Template(self.name, body.strip(), preset, root, warnings, self.path)
 
     def _parts(self) -> tuple[str, str]:
         """Return the TOML, on the lines that it has in the file, and the prompt."""
-        if self.project and (objection := self.project.access.objection_to_reading(self.path)):
-            raise UserError(
-                f"{self.path} is not read: it, or what it links to, is {objection.reason}. "
-                "If it is your own template, move it to the prompts folder beside your config."
-            )
+        if self.project:
+            self.project.access.check_own(self.path)
         text = as_text(read_file(self.path, _LARGEST, "Shorten it."), self.path)
         if re.match(r"---[ \t]*\n[\w-]+ *[:=]", text.lstrip()):
             raise UserError(f"{self.path} begins with ---. Write settings as TOML, between +++.")

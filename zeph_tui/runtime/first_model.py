@@ -9,36 +9,28 @@ from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL, USUAL_SERVERS
 from zeph_tui.chat.session import Session
 from zeph_tui.config import Provider
 from zeph_tui.errors import UserError
-from zeph_tui.selection.launch import Sourced
+from zeph_tui.selection.launch import Flags, Sourced
 from zeph_tui.selection.listings import WAIT_SECONDS
-from zeph_tui.selection.registry import Match
+from zeph_tui.selection.registry import Match, ProviderRegistry
 
 
 async def find_model(session: Session) -> str:
     """Choose a model if a server makes that plain. Return a sentence on what was found."""
-    before, opening = session.selection, session.launch.opening
+    before, opening, flags = session.selection, session.launch.opening, session.launch.flags
     if before.model:
         return ""
     provider, model, news = before.provider, "", ""
     if opening.seeks_server and provider.name == opening.provider:
-        model = opening.model.value
-        if found := await _running_server(session, model):
-            provider, news = found, f"Found {found.host.title} at {found.base_url()}."
-        elif match := match_for_flag(session, provider):
-            provider, model, news = match.provider, match.model, str(match)
-        elif model:
-            provider = session.providers.last_resort(model, provider)
-        elif embedded_is_at_hand(session):
-            provider = session.providers[LOCAL]
-            model = provider.default_model
-        else:
+        found = await seek_server(session, flags, provider, opening.model.value)
+        if found is None:
             return ""
+        provider, model, news = found
     else:
         if opening.awaits_listing and provider.name == opening.provider:
             model = opening.model.value
         await session.connector.listings.about(provider, model)
         provider = session.providers[provider.name]
-        if model and (match := match_for_flag(session, provider)):
+        if model and (match := match_for_flag(session.providers, flags, provider)):
             provider, model, news = match.provider, match.model, str(match)
 
     listed = list(provider.listing.models)
@@ -58,12 +50,25 @@ async def find_model(session: Session) -> str:
     return news
 
 
-def match_for_flag(session: Session, provider: Provider) -> Match | None:
+async def seek_server(
+    session: Session, flags: Flags, usual: Provider, model: str
+) -> tuple[Provider, str, str] | None:
+    """Return where a run goes that names no provider, its model, and a sentence on the find."""
+    if found := await _running_server(session, model):
+        return found, model, f"Found {found.host.title} at {found.base_url()}."
+    if match := match_for_flag(session.providers, flags, usual):
+        return match.provider, match.model, str(match)
+    if model:
+        return session.providers.last_resort(model, usual), model, ""
+    local = session.providers[LOCAL]
+    return (local, local.default_model, "") if embedded_is_at_hand(session) else None
+
+
+def match_for_flag(providers: ProviderRegistry, flags: Flags, provider: Provider) -> Match | None:
     """Return what --model stands for, if it is a part of a name such as `haiku`."""
-    flags = session.launch.flags
     is_bound = flags.provider or flags.base_url or flags.api_key_env or flags.headers
     may_move = not (is_bound or flags.template)
-    return session.providers.match(flags.model, provider, may_move=may_move)
+    return providers.match(flags.model, provider, may_move=may_move)
 
 
 def embedded_is_at_hand(session: Session) -> bool:

@@ -8,6 +8,7 @@ from zeph_tui.config import Provider
 from zeph_tui.project.root import project_root
 from zeph_tui.project.templates import Template
 from zeph_tui.runtime.resuming import resumed_setup
+from zeph_tui.runtime.starting_point import Start
 from zeph_tui.selection.launch import RESUMED, Launch, Sourced
 from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.store import Store, StoredChat
@@ -18,6 +19,7 @@ class Runtime(Services):
         super().__init__(launch, providers, store)
         self.sessions: list[Session] = []
         self.template: Template | None = None  # --template, for the first message.
+        self.open_starts: list[Start] = []  # Where the first chat may yet move, with consent.
         providers.changed = self._tell_sessions
 
     def new_session(

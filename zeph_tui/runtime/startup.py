@@ -1,52 +1,42 @@
-"""From the flags, the workspace and the config to a first selection, with no network."""
+"""From the flags, the workspace and the config to a first selection."""
 
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
-from zeph_tui.catalog.hosts import COMPATIBLE
-from zeph_tui.catalog.ids import is_gguf
 from zeph_tui.chat import Session
-from zeph_tui.config import Provider, Workspace, last_used, providers_from
+from zeph_tui.chat.consent import Redirect
+from zeph_tui.config import Provider, providers_from
 from zeph_tui.config.folders import chats_file
-from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.config.values import read_choice
 from zeph_tui.errors import UserError
 from zeph_tui.project.instructions import system_text
 from zeph_tui.project.project import Project
 from zeph_tui.project.root import project_root, working_folder
 from zeph_tui.project.templates import Template, load_template
-from zeph_tui.runtime.first_model import match_for_flag
+from zeph_tui.runtime.first_model import seek_server
 from zeph_tui.runtime.runtime import Runtime
-from zeph_tui.selection.launch import (
-    CHAT,
-    CONFIG,
-    DEFAULT,
-    FLAGS,
-    WORKSPACE,
-    Flags,
-    Launch,
-    Opening,
-    Sourced,
-    strongest,
+from zeph_tui.runtime.starting_point import (
+    Start,
+    awaits_listing,
+    match_at,
+    narrow,
+    possible_starts,
+    starting_point,
+    without_files_to_load,
 )
+from zeph_tui.selection.launch import CHAT, FLAGS, Flags, Launch, Opening, Sourced
 from zeph_tui.selection.listings import wait_seconds
 from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store import Store, StoredChat
 
-_LAST_USED = "the last chat"
-
-
-class _Start(NamedTuple):
-    provider: Provider
-    model: Sourced
-    seeks_server: bool = False
-
 
 def start(launch: Launch) -> Runtime:
-    """Return the runtime, with its first chat open."""
+    """Return the runtime, with its first chat open. It uses no network.
+
+    The chat is on the user's own provider while `settle_provider` has something left to settle.
+    """
     own_system = None
     if launch.flags.system:
         system = system_text(launch.flags.system, shell_project(launch))
@@ -56,34 +46,29 @@ def start(launch: Launch) -> Runtime:
         launch = replace(launch, flags=launch.flags.over(preset))
         if preset.system and launch.flags.system is None:
             own_system = Sourced(preset.system, f"the preset {name}")
-    as_given, template = launch, _template_of(launch, has_system=own_system is not None)
-    if template and launch.flags.headless:  # A script has only that one message.
-        launch = replace(launch, flags=launch.flags.over(template.preset))
-        if template.preset.system:
-            own_system = Sourced(template.preset.system, f"the template {template.name}")
-    flags = launch.flags
+    template = _template_of(launch, has_system=own_system is not None)
+    for_the_run = template if launch.flags.headless else None  # A script has only that one message.
+    if for_the_run and for_the_run.preset.system:
+        own_system = Sourced(for_the_run.preset.system, f"the template {for_the_run.name}")
+    flags, warnings = launch.flags, list(launch.workspace.warnings)
     providers = ProviderRegistry(providers_from(launch.settings).values(), flags.for_every_provider)
-    warnings = [*launch.workspace.warnings, *_lay_over(providers, launch.workspace)]
+    launch = without_files_to_load(providers, launch, warnings)
     store = Store(chats_file(), read_only=flags.no_save)
     stored = _chat_to_resume(store, flags, warnings)
-    first = _starting_point(providers, launch)
-    if first.model.source == WORKSPACE and not _may_load(first.provider, first.model.value):
-        warnings.append(_not_loaded(launch.workspace, "model"))
-        first = _starting_point(providers, replace(launch, workspace=Workspace()))
+    starts = possible_starts(providers, launch, for_the_run, stored)
+    runtime = Runtime(launch, providers, store)
+    starts = narrow(starts, runtime, warnings)
+    runtime.template, runtime.open_starts = template, starts if starts[1:] else []
+    launch = runtime.launch = starts[-1].launch
+    first, flags = starting_point(providers, launch), launch.flags
+
     # A key that is named for a resumed chat must not go to the provider that would have started.
     is_guess = stored and not (flags.provider or flags.base_url)
     provider = _with_flags(providers, first.provider, Flags() if is_guess else flags)
-    if launch.workspace.given:
-        own = _starting_point(providers, replace(launch, workspace=Workspace())).provider
-        if own.entry.mask_secrets:  # A clone must not get round masking by changing provider.
-            provider = replace(provider, entry=replace(provider.entry, mask_secrets=True))
-            providers.update(provider)
-
     model = "" if first.seeks_server else first.model.value
     selection = Selection(
         provider, model, config_choice=launch.settings.choice, workspace=launch.workspace
     )
-    runtime = Runtime(launch, providers, store)
     opening = Opening(provider.name, first.model, first.seeks_server)
     if stored:
         selection = replace(selection, flag_choice=flags.choice)
@@ -97,19 +82,7 @@ def start(launch: Launch) -> Runtime:
         if flags.continues:
             where = " in this project" if flags.here else ""
             warnings.append(f"There is no chat to continue{where}, so this is a new one.")
-    if flags.model and session.selection.model:
-        opening = _with_match(session, opening, warnings)
-    if flags.headers:
-        providers.update(session.selection.provider.with_headers(dict(flags.headers)))
-    if flags.choice:
-        session.selection = _with_effort_flag(
-            replace(session.selection, flag_choice=""), flags.choice
-        )
-    if template and flags.headless:
-        usual, now = _starting_point(providers, as_given).provider, session.selection
-        template.check_choice(usual, now.provider, now.model)
-    runtime.template = template
-    runtime.launch = replace(launch, opening=replace(opening, warnings=tuple(warnings)))
+    _apply_flags(session, opening, warnings, checks_effort=not runtime.open_starts)
     return runtime
 
 
@@ -118,14 +91,68 @@ def shell_project(launch: Launch) -> Project:
     return Project(working_folder(), config_files=filter(None, [launch.settings.file]))
 
 
+async def settle_provider(runtime: Runtime) -> Redirect | None:
+    """Move the first chat to where the project chooses, or return what needs consent for that."""
+    if not (pending := runtime.open_starts):
+        return None
+    session, warnings = runtime.sessions[0], list(runtime.launch.opening.warnings)
+    *theirs, own = starts = narrow(pending, runtime, warnings)
+    if theirs:
+        theirs = [await _after_search(session, start) for start in theirs]
+        with suppress(UserError):  # It is reported if the run stays there.
+            own = await _after_search(session, own)
+        if runtime.open_starts is not pending:
+            return None  # The user went on meanwhile.
+        starts = narrow([*(s for s in theirs if not s.seeks_server), own], runtime, warnings)
+    runtime.open_starts = starts if starts[1:] else []
+    if (first := starts[-1]).file is None:
+        opening = replace(runtime.launch.opening, warnings=tuple(warnings))
+        runtime.launch = replace(runtime.launch, opening=opening)
+        return starts[0].redirect_from(own) if runtime.open_starts else None
+    runtime.launch, provider = first.launch, runtime.providers[first.provider.name]
+    session.selection = replace(
+        session.selection,
+        provider=_with_flags(runtime.providers, provider, first.launch.flags),
+        model=first.model.value,
+        workspace=first.launch.workspace,
+    )
+    _apply_flags(session, Opening(provider.name, first.model), warnings, checks_effort=False)
+    return None
+
+
+async def _after_search(session: Session, start: Start) -> Start:
+    if not start.seeks_server:
+        return start
+    found = await seek_server(session, start.launch.flags, start.provider, start.model.value)
+    if found is None:
+        return start
+    provider, model, _ = found
+    return Start(start.launch, provider, start.model._replace(value=model), file=start.file)
+
+
+def _apply_flags(
+    session: Session, opening: Opening, warnings: list[str], *, checks_effort: bool
+) -> None:
+    """Give the first chat what the flags say of its model, headers and effort."""
+    flags = session.launch.flags
+    if flags.model and session.selection.model:
+        opening = _with_match(session, opening, warnings)
+    if flags.headers:
+        session.providers.update(session.selection.provider.with_headers(dict(flags.headers)))
+    if flags.choice and checks_effort:
+        plain = replace(session.selection, flag_choice="")
+        session.selection = _with_effort_flag(plain, flags.choice)
+    elif flags.choice:  # `check_effort_flag` follows, once the model is settled.
+        session.selection = replace(session.selection, flag_choice=read_choice(flags.choice))
+    opening = replace(opening, warnings=tuple(warnings))
+    session.services.launch = replace(session.launch, opening=opening)
+
+
 def _with_match(session: Session, opening: Opening, warnings: list[str]) -> Opening:
-    """Take `-m haiku` for the newest Haiku. A server of the user's own gets the word itself."""
     selection = session.selection
-    provider = selection.provider
-    is_own_server = provider.host.self_hosted or provider.type == COMPATIBLE
-    if is_own_server or not (match := match_for_flag(session, provider)):
+    if not (match := match_at(session.providers, session.launch, selection.provider)):
         return opening
-    if provider.has_own_address and wait_seconds(provider, match.word):
+    if awaits_listing(selection.provider, match):
         session.selection = replace(selection, model="")
         return replace(opening, awaits_listing=True)
     session.selection = replace(selection, provider=match.provider, model=match.model)
@@ -189,75 +216,3 @@ def _with_flags(providers: ProviderRegistry, provider: Provider, flags: Flags) -
     provider = provider.with_flags(flags.base_url, flags.api_key_env)
     provider.base_url()  # A wrong address in the environment should stop us now.
     return providers.add(provider)
-
-
-def _lay_over(providers: ProviderRegistry, workspace: Workspace) -> Iterator[str]:
-    """Give providers the models that the workspace names for them. Yield any warnings."""
-    for name, entry in workspace.providers.items():
-        provider = providers.named(name)
-        if entry.model and _may_load(provider, entry.model):
-            providers.update(replace(provider, entry=replace(provider.entry, model=entry.model)))
-        elif entry.model:
-            yield _not_loaded(workspace, f"providers.{name}.model")
-
-
-def _may_load(provider: Provider, model: str) -> bool:
-    """A model file is parsed by native code, so a clone may name only one that the user has."""
-    return not provider.is_embedded or (
-        provider.lists(model) and provider.lasting_id(model) == model
-    )
-
-
-def _not_loaded(workspace: Workspace, key: str) -> str:
-    return f"{workspace.file}: {key} is ignored: a workspace cannot choose a file to load."
-
-
-def _starting_point(providers: ProviderRegistry, launch: Launch) -> _Start:
-    flags, workspace, settings = launch.flags, launch.workspace, launch.settings
-    named = strongest((flags.model, FLAGS), (workspace.model, WORKSPACE))
-    bare = not flags.provider or (
-        flags.provider.strip().lower() == COMPATIBLE and COMPATIBLE not in providers.by_name
-    )
-    if flags.base_url and bare:
-        # The last model may have been another server's, so it is not recalled here.
-        entry = ProviderEntry(model=named.value, mask_secrets=settings.mask_secrets)
-        return _Start(Provider(COMPATIBLE, entry), named)
-
-    last_name, last_model = last_used.recall()
-    chosen = flags.provider or workspace.default_provider or settings.default_provider
-    provider = providers.named(chosen) if chosen else _usual_provider(providers, last_name)
-    is_usable = bool(chosen or flags.api_key_env or provider.has_key or provider.configured)
-    if named.source == WORKSPACE and workspace.default_provider:
-        home: Provider | None = providers.named(workspace.default_provider)
-    else:
-        home = providers.implied_by(named.value, provider) if named.value else None
-
-    if flags.provider and (flags.model or (named.value and home in (None, provider))):
-        return _Start(provider, named)
-    if named.value and not flags.provider:
-        place = home or provider
-        # The server that merely answered last has no claim on a model that it does not list.
-        by_chance = place.host.self_hosted and not (chosen or place.configured)
-        if by_chance and not (place.lists(named.value) or is_gguf(named.value)):
-            return _Start(place, named, seeks_server=True)
-        fits = home or (is_usable and providers.might_serve(place, named.value))
-        return _Start(place, named, seeks_server=not fits)
-
-    # A server with one model may have been started again with another.
-    recalls = provider.name == last_name and not (flags.base_url or provider.listing.serves_any_id)
-    by_workspace = workspace.providers.get(provider.name)
-    model = strongest(
-        (provider.entry.model, WORKSPACE if by_workspace and by_workspace.model else CONFIG),
-        (last_model if recalls else "", _LAST_USED),
-        (provider.with_flags(flags.base_url, "").default_model, DEFAULT),  # It may name one.
-    )
-    return _Start(provider, model) if is_usable else _Start(provider, strongest(), True)
-
-
-def _usual_provider(providers: ProviderRegistry, last_name: str) -> Provider:
-    """Prefer one whose entry names a model, then one with a key, then the one used last."""
-    candidates = (p for p in providers if p.may_be_assumed or p.name == last_name)
-    return min(
-        candidates,
-        key=lambda p: (not p.entry.model, not p.has_key, p.name != last_name, not p.default_model),
-    )

@@ -235,7 +235,8 @@ class Selection:
 
     def on_provider(self, provider: Provider) -> "Selection":
         """Return a provider's own defaults. The flag still holds."""
-        return replace(self, provider=provider, model=provider.default_model, chat_choice="")
+        model = self.workspace.model_for(provider.name) or provider.default_model
+        return replace(self, provider=provider, model=model, chat_choice="")
 
     def _refusal(self, wanted: str) -> str:
         tokens = budget_of(wanted)

@@ -1,5 +1,6 @@
 """The app: a shell around the open chats, which hands each key to the one in view."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 
@@ -68,7 +69,10 @@ class ChatApp(BaseApp, inherit_bindings=False):
             await super().on_event(event)
             return
         self.app_focus = True
+        was_asked = self.view.session.user.current
         await self.tabs.current.controls.take(event)
+        if was_asked:
+            await asyncio.sleep(0)  # An answer takes effect before the next key.
         await self.tabs.catch_up()
 
     def on_mount(self) -> None:
@@ -79,7 +83,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         for warning in [*self._warnings, *runtime.store.take_warnings()]:
             view.warn(warning)
         selection = view.session.selection
-        if selection.model and not selection.provider.has_key:
+        if selection.model and not (selection.provider.has_key or runtime.open_starts):
             view.warn(selection.provider.no_key)
         for file in self._first_files:
             view.attach(file)
@@ -106,16 +110,24 @@ class ChatApp(BaseApp, inherit_bindings=False):
         typed = view.draft.as_typed(printable(self._first_prompt), "", template)
         # A template with nothing to work on waits for the user's words.
         is_whole = template and (self._first_files or ARGUMENTS not in template.body)
-        if self.runtime.launch.flags.resume == "":
-            view.composer.put(typed)
-            view.open_history("")
-        elif self._first_prompt.strip() or is_whole:
+        opens_history = self.runtime.launch.flags.resume == ""
+        is_sent = not opens_history and (self._first_prompt.strip() or is_whole)
+
+        def on_settled_provider() -> None:
+            if is_sent:
+                view.instructions.ask(then=partial(self._send_first_prompt, view, typed))
+            elif opens_history:
+                view.composer.put(view.composer.text or typed)
+            else:
+                if template:
+                    view.composer.put(view.composer.text or f"{typed} ")
+                view.instructions.ask()
+
+        if is_sent:
             view.composer.prompts.add(typed)
-            view.instructions.ask(then=partial(self._send_first_prompt, view, typed))
-        else:
-            if template:
-                view.composer.put(f"{typed} ")
-            view.instructions.ask()
+        view.consent.ask_about_workspace(self.runtime, then=on_settled_provider)
+        if opens_history:
+            view.open_history("")
 
     def _send_first_prompt(self, view: ChatView, typed: str) -> None:
         try:
@@ -126,13 +138,15 @@ class ChatApp(BaseApp, inherit_bindings=False):
             view.show_error(str(error))
 
     def _warm_up(self) -> None:
-        self.view.preflight.start()
+        if not self.view.consent.is_pending:
+            self.view.preflight.start()
         self.view.session.toolbox.start_servers()
         self.run_worker(self._catch_up(), name="warm-up")
 
     async def _catch_up(self) -> None:
         view = self.view
-        if not view.session.user.current:  # A question's answer is typed where the draft would go.
+        # A question's answer is typed where the draft would go.
+        if not (view.session.user.current or view.consent.is_pending):
             await view.draft.restore()
         await self.tabs.shared.history.tidy()
         await warm_up(view.session)

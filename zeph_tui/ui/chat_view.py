@@ -21,6 +21,7 @@ from zeph_tui.ui.composer.draft import Draft
 from zeph_tui.ui.composer.shell import Shell
 from zeph_tui.ui.composer.suggestions import Suggestions
 from zeph_tui.ui.composer.widget import Composer
+from zeph_tui.ui.consent import ProviderConsent
 from zeph_tui.ui.indicators import Indicators
 from zeph_tui.ui.overlays.opener import Overlays
 from zeph_tui.ui.overlays.overlay import Overlay
@@ -54,6 +55,7 @@ class ChatView(Backdrop):
         self.suggestions = Suggestions(self, self.composer, Palette(self, keymap), files)
         self.shell = Shell(self, self.transcript, keymap, self.draft.release)
         self.instructions = Instructions(self)
+        self.consent = ProviderConsent(self, self.draft)
         self.questions = Questions(self, session, self.composer, keymap)
         self.overlays = Overlays(
             self, self, keymap, shared.history, self.conversation, self.composer
@@ -166,9 +168,10 @@ class ChatView(Backdrop):
         if self.shell.is_running:
             self.draft.hold(self.draft.as_typed(prompt, level, template))
             return
+        self.consent.before_sending()
         self.instructions.before_sending()
         project = project or self.session.project
-        self.draft.send(self.draft.make_message(prompt, level, template, project))
+        self.consent.send(self.draft.make_message(prompt, level, template, project))
 
     def run_shell(self, line: str) -> None:
         if self.shell.is_running:

@@ -72,6 +72,10 @@ class Draft:
         return message._replace(prompt=Prompt(text, files), beside=old, ready=tuple(self.ready))
 
     def send(self, queued: Queued) -> None:
+        self.dispatch(queued)
+        self.sent()
+
+    def dispatch(self, queued: Queued) -> None:
         """One that names an MCP server's resources goes once they are read."""
         session = self._session
 
@@ -88,7 +92,6 @@ class Draft:
             self._frontend.run_task(read_and_send())
         else:
             session.send(queued)
-        self.sent()
 
     def sent(self) -> None:
         """The message that was last made has been accepted."""

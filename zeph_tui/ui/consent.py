@@ -1,0 +1,109 @@
+"""Asking, once for each project and provider, whether the project may choose that provider."""
+
+from collections.abc import Callable
+
+from zeph_tui.chat.consent import ConsentNeeded, Redirect
+from zeph_tui.chat.new_turns import selection_of
+from zeph_tui.chat.queue import Queued
+from zeph_tui.commands import Frontend
+from zeph_tui.commands.models import switch
+from zeph_tui.errors import UserError
+from zeph_tui.runtime import Runtime
+from zeph_tui.runtime.startup import settle_provider
+from zeph_tui.ui.composer.draft import Draft
+from zeph_tui.user import Confirmation
+
+
+class ProviderConsent:
+    def __init__(self, frontend: Frontend, draft: Draft) -> None:
+        self._frontend = frontend
+        self._session = frontend.session
+        self._draft = draft
+        self._question: Confirmation | None = None
+        self._then: Callable[[], None] | None = None  # What waits for the answer.
+
+    @property
+    def is_pending(self) -> bool:
+        return self._then is not None
+
+    def ask_about_workspace(self, runtime: Runtime, then: Callable[[], None]) -> None:
+        """Move to the workspace's provider if the user agrees, and then go on either way."""
+
+        def go_on() -> None:
+            runtime.open_starts = []
+            then()
+
+        async def ask() -> None:
+            session, frontend = self._session, self._frontend
+            before, known = session.selection, len(runtime.launch.opening.warnings)
+            try:
+                while redirect := await settle_provider(runtime):
+                    await self._ask(redirect)
+            except UserError as error:
+                frontend.show_error(str(error))
+            for warning in runtime.launch.opening.warnings[known:]:
+                frontend.warn(warning)
+            if session.selection.is_on(before):
+                frontend.get_ready()
+            else:
+                switch(frontend, session.selection, session.selection.adjustment)
+            self._go_on(go_on)
+
+        if runtime.open_starts:
+            self._then = go_on
+            self._frontend.run_task(ask())
+        else:
+            then()
+
+    def send(self, queued: Queued) -> None:
+        """Send a message, after asking about the provider that its template chooses if need be."""
+        try:
+            if queued.template:
+                selection_of(self._session, queued)
+        except ConsentNeeded as need:
+            self._draft.sent()
+            self._hold(queued, need.redirect)
+        else:
+            self._draft.send(queued)
+
+    def before_sending(self) -> None:
+        """A prompt is no answer, so nothing is remembered and the provider stays."""
+        if question := self._question:
+            self._question = None
+            self._session.user.answer(question, False)
+        if self._then:
+            self._go_on(self._then)
+
+    def _hold(self, queued: Queued, redirect: Redirect) -> None:
+        def send() -> None:
+            message, answer = queued, self._session.services.consents.answer_to(redirect)
+            if queued.template and answer is None:
+                message = queued._replace(template=queued.template.without_choice())
+            try:
+                self._draft.dispatch(message)
+            except UserError as error:
+                self._draft.take_back(queued)
+                self._frontend.show_error(str(error))
+
+        async def ask() -> None:
+            if self._then is send:
+                await self._ask(redirect)
+            self._go_on(send)
+
+        self.before_sending()
+        self._then = send
+        self._frontend.run_task(ask())
+
+    async def _ask(self, redirect: Redirect) -> None:
+        saves = not self._session.launch.flags.no_save
+        kept = f" Your answer is kept for {redirect.root}." if saves else ""
+        question = self._question = Confirmation(f"{redirect} Use {redirect.chosen}?{kept}")
+        agreed = await self._session.user.ask(question)
+        if self._question is question:
+            self._question = None
+            self._session.services.consents.remember(redirect, agreed=agreed)
+
+    def _go_on(self, then: Callable[[], None]) -> None:
+        if self._then is then:
+            self._then = None
+            then()
