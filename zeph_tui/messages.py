@@ -4,6 +4,7 @@ import re
 from binascii import b2a_base64
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 from zeph_tui.frozen import frozen
@@ -75,11 +76,25 @@ class ToolCall(NamedTuple):
     arguments: str  # JSON, as the model wrote it. It may be cut or broken.
 
 
+class SeenFile(NamedTuple):
+    """A text file as the model knows it, so that a later change by someone else can be told."""
+
+    path: str
+    digest: str
+
+    @classmethod
+    def of(cls, path: PurePath, text: str) -> "SeenFile":
+        from hashlib import sha256
+
+        return cls(str(path), sha256(text.encode(errors="replace")).hexdigest()[:32])
+
+
 class ToolResult(NamedTuple):
     call_id: str
     text: str
     status: ToolStatus = "ok"
     media: tuple[Attachment, ...] = ()
+    seen: SeenFile | None = None  # It is not sent.
 
 
 Part = Text | Thinking | Attachment | ToolCall | ToolResult

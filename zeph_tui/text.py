@@ -1,10 +1,11 @@
 """Making outside text safe to show."""
 
 import re
+from collections.abc import Sequence
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
 # C0 and C1 controls but tab and newline, and the overrides that reorder text on screen.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def encodable(text: str) -> str:
@@ -14,7 +15,7 @@ def encodable(text: str) -> str:
 
 def printable(text: str) -> str:
     """Return text that cannot steer a terminal. It keeps no state, so chunks may split anywhere."""
-    return _CONTROLS.sub("", encodable(text).replace("\x1b", "␛"))
+    return CONTROLS.sub("", encodable(text).replace("\x1b", "␛"))
 
 
 def one_line(text: str, limit: int) -> str:
@@ -31,3 +32,9 @@ def size_in_words(size: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], most: int = 8) -> str:
+    """List the first few names, and count the rest."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(one_line(name, 200) for name in names[:most]) + more

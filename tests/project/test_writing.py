@@ -1,14 +1,19 @@
 import pytest
 
 from zeph_tui.errors import UserError
-from zeph_tui.project.writing import FileChange
+from zeph_tui.project.project import Project
+from zeph_tui.project.writing import planned_write
+
+
+def planned(name, code):
+    return planned_write(name, code, Project("."))[0]
 
 
 def test_a_replaced_file_keeps_its_mode_and_line_ends(project):
     root = project({"run.sh": "\ufeffone\r\ntwo\r\n"})
     (root / "run.sh").chmod(0o751)
     (root / "link").symlink_to("run.sh")
-    change = FileChange.planned("link", "one\n2")
+    change = planned("link", "one\n2")
     assert change.diff.endswith(" one\n-two\n+2")
     change.apply()
     assert (root / "run.sh").read_bytes() == "\ufeffone\r\n2\r\n".encode()
@@ -16,9 +21,9 @@ def test_a_replaced_file_keeps_its_mode_and_line_ends(project):
 
 
 def test_only_what_the_diff_showed_is_replaced(project):
-    change = FileChange.planned("new/a.py", "mine")
+    change = planned("new/a.py", "mine")
     root = project({"new/a.py": "theirs"})
-    with pytest.raises(UserError, match="changed meanwhile"):
+    with pytest.raises(UserError, match="changed while"):
         change.apply()
     assert (root / "new/a.py").read_text() == "theirs"
 
@@ -26,8 +31,8 @@ def test_only_what_the_diff_showed_is_replaced(project):
 @pytest.mark.parametrize("name", ["src", "gone/", "src/a.py/b", "a\0b", "n" * 300])
 def test_a_name_that_cannot_be_written(project, name):
     project({"src/a.py": ""})
-    with pytest.raises(UserError, match=r"folder|name of a file|Cannot write"):
-        FileChange.planned(name, "x").apply()
+    with pytest.raises(UserError, match=r"folder|name of a file|Cannot read"):
+        planned(name, "x").apply()
 
 
 @pytest.mark.parametrize(
@@ -37,7 +42,7 @@ def test_a_name_that_cannot_be_written(project, name):
 def test_only_the_named_lines_are_replaced(project, monkeypatch, lines, result):
     root = project({"src/a.py": "1\r\n2\r\n3\r\n4"})
     monkeypatch.chdir("src")
-    FileChange.planned(f"src/a.py{lines}", "new").apply()
+    planned(f"src/a.py{lines}", "new").apply()
     assert (root / "src/a.py").read_bytes().decode().split("\r\n") == [*result.split(), ""]
     assert [path.name for path in (root / "src").iterdir()] == ["a.py"]
 
@@ -46,4 +51,4 @@ def test_only_the_named_lines_are_replaced(project, monkeypatch, lines, result):
 def test_lines_that_are_not_there(project, name, words):
     project({"a.py": "1\n2\n"})
     with pytest.raises(UserError, match=words):
-        FileChange.planned(name, "x")
+        planned(name, "x")

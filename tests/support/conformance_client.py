@@ -9,7 +9,7 @@ import os
 import sys
 import tempfile
 
-from tests.support.tools import call, results_of
+from tests.support.tools import call, opened, results_of, toolbox_of
 from zeph_tui.config import Settings
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.tools import ToolRegistry
@@ -32,10 +32,10 @@ class Agreeable:
 async def use(**entry):
     """Sign in as `/mcp login` does, and call every tool. Return why that failed, if it did."""
     registry = ToolRegistry(Settings(mcp={"it": McpEntry(**entry)}), tools=["mcp"])
-    server, toolbox = registry.servers["it"], registry.toolbox()
+    server, toolbox = registry.servers["it"], toolbox_of(registry)
     try:
         server.start(Agreeable())
-        specs = (await toolbox.open("turn")).specs
+        specs = (await opened(toolbox, "turn")).specs
         calls = [call(s.name, **dict.fromkeys(s.parameters.get("required", ()), 2)) for s in specs]
         results = await results_of(toolbox, calls, Agreeable())
         return server.failure or next((r.text for r in results if r.status != "ok"), None)

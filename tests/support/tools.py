@@ -7,7 +7,9 @@ import sys
 from itertools import count
 from pathlib import Path
 
+from zeph_tui.config import load_settings
 from zeph_tui.messages import ToolCall, ToolResult
+from zeph_tui.project.project import Project
 from zeph_tui.user import Approval, Decision
 
 MCP_SERVER = str(Path(__file__).with_name("mcp_server.py"))
@@ -37,9 +39,22 @@ def call(tool, /, **arguments):
     return ToolCall(f"call_{next(_ids)}", tool, json.dumps(arguments))
 
 
+def toolbox_of(registry):
+    """A new chat's, in the current folder."""
+    chat = f"chat{next(_ids)}"
+    project = Project(Path.cwd(), sandbox=load_settings().sandbox, chat=chat)
+    toolbox = registry.toolbox(project, chat)
+    toolbox.project = project
+    return toolbox
+
+
+async def opened(toolbox, turn="turn", **more):
+    return await toolbox.open(turn, lambda path: None, **more)
+
+
 async def results_of(toolbox, calls, user=None, turn="turn", reports=None):
     reports = [] if reports is None else reports
-    tools = await toolbox.open(turn, read_only=False)
+    tools = await opened(toolbox, turn)
     await tools.run(calls, user or Answerer(is_present=False), reports.append)
     return [report for report in reports if isinstance(report, ToolResult)]
 

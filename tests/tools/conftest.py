@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.tools import toolbox_of
 from zeph_tui.config import load_settings
 from zeph_tui.tools import ToolRegistry
 
@@ -20,11 +21,12 @@ def project(home, monkeypatch):
 async def registry_with(project, home):
     registries = []
 
-    def make(tools, allow=None, servers=None, secrets=()):
+    def make(tools, allow=None, servers=None, secrets=(), mode=""):
         file = home / "mcp.json"
         file.write_text(json.dumps({"mcpServers": servers or {}}))
         registry = ToolRegistry(
             load_settings(),
+            mode=mode,
             tools=None if tools is None else [tools],
             allow=None if allow is None else [allow],
             mcp_config=file,
@@ -40,4 +42,4 @@ async def registry_with(project, home):
 
 @pytest.fixture
 def box(registry_with):
-    return lambda *words, **more: registry_with(*words, **more).toolbox()
+    return lambda *words, **more: toolbox_of(registry_with(*words, **more))

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.tools import Answerer, call, result_of
-from zeph_tui.errors import UserError
 
 
 def edit(old, new, path="a.txt"):
@@ -88,28 +87,3 @@ async def test_a_failed_edit_tells_nothing_of_a_file_outside(box):
     toolbox = box("edit", "edit")
     for guess in ("project", "password"):
         assert (await result_of(toolbox, edit(guess, "x", "../outside.txt"))).status == "denied"
-
-
-async def test_undo_takes_back_one_turn_at_a_time(box, file, project):
-    toolbox = box("edit", "edit")
-    await result_of(toolbox, edit("one", "1"), turn="first")
-    for change in (edit("two", "2"), edit("three", "3"), write("b", "x/y/b"), write("c", "x/c")):
-        await result_of(toolbox, change, turn="second")
-    assert len(toolbox.edits.undo().restored) == 3
-    assert file.read_text() == "1\ntwo\nthree\n"
-    assert not (project / "x").exists()
-    toolbox.edits.undo()
-    assert file.read_text() == "one\ntwo\nthree\n"
-    with pytest.raises(UserError, match="nothing to undo"):
-        toolbox.edits.undo()
-
-
-async def test_undo_never_loses_what_the_user_wrote(box, file, project):
-    toolbox = box("edit", "edit")
-    await result_of(toolbox, write("model's", "b.txt"))
-    await result_of(toolbox, edit("one", "1"))
-    file.write_text("mine\ntwo\n")
-    await result_of(toolbox, edit("two", "2"))
-    (project / "b.txt").write_text("mine too")
-    assert toolbox.edits.undo() == ([file], {project / "b.txt": "it has changed since"})
-    assert (file.read_text(), (project / "b.txt").read_text()) == ("mine\ntwo\n", "mine too")

@@ -14,7 +14,9 @@ from tests.support.tools import (
     call,
     is_running,
     old_server,
+    opened,
     result_of,
+    toolbox_of,
     until,
 )
 from zeph_tui.tools import Progress
@@ -42,8 +44,8 @@ def new(request, url, box):
     return box("new", "new", servers={"new": stdio if request.param == "stdio" else {"url": url}})
 
 
-def opened(toolbox):
-    return toolbox.open("turn", read_only=False)
+def started(toolbox):
+    return opened(toolbox, "turn", read_only=False)
 
 
 def pid_of(one_server):
@@ -94,13 +96,13 @@ async def test_the_older_era_with_its_quirks(old, quirk, monkeypatch, capfd):
 async def test_stderr_goes_to_a_log_without_escapes_or_secrets(old, monkeypatch):
     monkeypatch.setenv("MY_TOKEN", "ghp_0123456789abcdefghij")
     toolbox = old(env={"TOKEN": "${MY_TOKEN}"})
-    await opened(toolbox)
+    await started(toolbox)
     assert re.fullmatch(r"␛\[2Jold \d+ starts with \[redacted\]", toolbox.servers[0].log.lines[0])
 
 
 async def test_a_server_inherits_no_key(old, monkeypatch):
     monkeypatch.setenv("TOKEN", "a provider's")
-    await opened(toolbox := old())
+    await started(toolbox := old())
     assert toolbox.servers[0].log.lines[0].endswith("starts with None")
 
 
@@ -118,7 +120,7 @@ async def test_tools_of_the_same_name_reach_their_own_servers(box):
     names = ("mail", "chat", "7 seas", "read")
     servers = {name: old_server(env={"NAME": name, "MORE_TOOLS": more}) for name in names}
     toolbox = box("mcp", "mcp", servers=servers)
-    declared = [spec.name for spec in (await opened(toolbox)).specs]
+    declared = [spec.name for spec in (await started(toolbox)).specs]
     assert all(re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name) for name in declared)
     asked = [name for name in declared if re.search("list_messages|a_b|xxx", name)]
     answers = {(await result_of(toolbox, call(name))).text for name in asked}
@@ -164,14 +166,14 @@ async def test_a_flood_is_cut(old):
 
 async def test_a_crash_is_an_error_and_the_next_call_starts_the_server_again(old):
     toolbox = old()
-    before = (await opened(toolbox)).specs
+    before = (await started(toolbox)).specs
     result = await result_of(toolbox, call("old__crash"))
     assert result.status == "error"
     assert "out of cheese" in result.text
     assert toolbox.servers[0].state == "failed"
-    assert json.dumps((await opened(toolbox)).specs) == json.dumps(before)
+    assert json.dumps((await started(toolbox)).specs) == json.dumps(before)
     assert (await result_of(toolbox, call("old__pid"))).status == "ok"
-    assert json.dumps((await opened(toolbox)).specs) == json.dumps(before)
+    assert json.dumps((await started(toolbox)).specs) == json.dumps(before)
 
 
 async def test_words_written_after_stdout_closes_explain_the_crash(old):
@@ -207,10 +209,10 @@ async def test_a_server_that_will_not_start_costs_one_notice(box, nowhere, url, 
     toolbox = box("mcp", "mcp", servers={"bad": entry, "old": old_server()})
     toolbox.start_servers()
     await toolbox.servers[0].settled()
-    (notice,) = (await opened(toolbox)).notices
+    (notice,) = (await started(toolbox)).notices
     assert notice.startswith("The MCP server bad ")
     assert cause in notice
-    assert not (await opened(toolbox)).notices
+    assert not (await started(toolbox)).notices
     assert (await result_of(toolbox, call("old__pid"))).status == "ok"
 
 
@@ -218,7 +220,7 @@ async def test_one_silent_server_of_three_holds_no_turn_up(registry_with, monkey
     monkeypatch.setattr(server, "STRAGGLER_SECONDS", 0.5)
     silent = old_server("silent", start_seconds=3_600)
     registry = registry_with("mcp", servers={"a": old_server(), "b": silent, "c": old_server()})
-    tools = await opened(registry.toolbox())
+    tools = await started(toolbox_of(registry))
     assert any("b has not answered yet" in notice for notice in tools.notices)
     assert registry.servers["b"].state == "starting"
     await until(lambda: registry.servers["b"].log.lines)
@@ -229,21 +231,21 @@ async def test_one_silent_server_of_three_holds_no_turn_up(registry_with, monkey
 async def test_a_late_start_in_the_next_run_declares_the_same_tools(box, home, monkeypatch):
     gate = home / "gate"
     servers = {"a": old_server(env={"GATE": str(gate)}), "b": old_server()}
-    before = json.dumps((await opened(box("mcp", "mcp", servers=servers))).specs)
+    before = json.dumps((await started(box("mcp", "mcp", servers=servers))).specs)
     gate.touch()
     monkeypatch.setattr(server, "STRAGGLER_SECONDS", 0)
     toolbox = box("mcp", "mcp", servers=servers)
-    tools = await opened(toolbox)
+    tools = await started(toolbox)
     assert toolbox.servers[0].state == "starting"
     assert (json.dumps(tools.specs), tools.notices) == (before, [])
     gate.unlink()
     assert (await result_of(toolbox, call("a__pid"))).status == "ok"
-    assert json.dumps((await opened(toolbox)).specs) == before
+    assert json.dumps((await started(toolbox)).specs) == before
 
 
 async def test_closing_leaves_no_child(registry_with):
     registry = registry_with("mcp", servers={"old": old_server("lingers")})
-    await opened(registry.toolbox())
+    await started(toolbox_of(registry))
     assert is_running(pid := pid_of(registry.servers["old"]))
     await registry.aclose()
     assert not is_running(pid)

@@ -6,7 +6,16 @@ import sys
 
 import pytest
 
-from tests.support.tools import Answerer, call, is_running, result_of, results_of, until
+from tests.support.tools import (
+    Answerer,
+    call,
+    is_running,
+    opened,
+    result_of,
+    results_of,
+    toolbox_of,
+    until,
+)
 from zeph_tui.errors import UserError
 from zeph_tui.messages import ToolCall
 from zeph_tui.tools import Progress, summary_of
@@ -20,13 +29,13 @@ def shell(command):
 
 
 async def names_of(toolbox, read_only=False):
-    return [spec.name for spec in (await toolbox.open("turn", read_only=read_only)).specs]
+    return [spec.name for spec in (await opened(toolbox, "turn", read_only=read_only)).specs]
 
 
 async def test_nothing_is_on_until_it_is_named(box, write_config):
     assert not box(None).is_on
     write_config('tools = ["Shell", "search"]\n')
-    tools = await box(None).open("turn", read_only=False)
+    tools = await opened(box(None), "turn", read_only=False)
     assert ([spec.name for spec in tools.specs], tools.web_search) == (["run_shell"], True)
     assert await names_of(box(" web, edit,")) == ["write_file", "edit_file", "fetch_url"]
     assert not box("none").is_on
@@ -57,7 +66,8 @@ def test_with_no_tools_on_nothing_heavy_is_imported(write_config):
     write_config('[mcp.git]\ncommand = "mcp-server-git"\n')
     program = (
         "import sys; from zeph_tui import config, tools\n"
-        "tools.ToolRegistry(config.load_settings()).toolbox().start_servers()\n"
+        "from zeph_tui.project.project import Project\n"
+        "tools.ToolRegistry(config.load_settings()).toolbox(Project('.'), '').start_servers()\n"
         "print(sorted({'mcp', 'pydantic', 'jsonschema', 'httpx2', 'anyio'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
@@ -93,11 +103,11 @@ async def test_a_read_sees_the_edits_before_it_and_none_after(box):
 
 async def test_always_covers_that_exact_command_in_that_chat(registry_with):
     registry = registry_with("shell")
-    toolbox, user = registry.toolbox(), Answerer("always")
+    toolbox, user = toolbox_of(registry), Answerer("always")
     calls = [shell("echo a"), shell("echo a"), shell("echo a; echo b")]
     assert [r.status for r in await results_of(toolbox, calls, user)] == ["ok", "ok", "denied"]
     assert [question.detail for question in user.asked] == ["echo a", "echo a; echo b"]
-    assert (await result_of(registry.toolbox(), calls[0], user)).status == "denied"
+    assert (await result_of(toolbox_of(registry), calls[0], user)).status == "denied"
 
 
 async def test_one_always_settles_the_calls_that_wait_beside_it(box):

@@ -14,7 +14,7 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.messages import ToolResult
 from zeph_tui.providers.events import CONTEXT_FULL
 from zeph_tui.text import counted, one_line
-from zeph_tui.tools import Progress, ToolSet
+from zeph_tui.tools import News, Notice, PartialOutput, Progress, ToolSet
 
 _SAVE_SECONDS = 0.4
 _CUT = "Not run: the reply was cut at the output limit, inside this call. Make it shorter."
@@ -32,6 +32,7 @@ async def run_turn(state: ChatState, turn: Turn) -> None:
         if turn.kind == "summary":
             await _summarize(state, turn)
         else:
+            await _put_files_back(state, turn)
             await _take_steps(state, turn, await open_tools(state, turn))
         turn.end("end")
     except Exception as error:  # Even a bug of ours ends only this turn.
@@ -41,8 +42,15 @@ async def run_turn(state: ChatState, turn: Turn) -> None:
         end_turn(state, turn)
 
 
+async def _put_files_back(state: ChatState, turn: Turn) -> None:
+    """Another try starts from the files as they were, since the model forgets the last one."""
+    if turn.replaces and state.project.has_checkpoints:
+        for outcome in await state.project.checkpoints.put_back(turn.replaces):
+            turn.warn(" ".join([f"Before this try: {outcome.summary}", *outcome.kept]))
+
+
 async def _take_steps(state: ChatState, turn: Turn, tools: ToolSet | None) -> None:
-    most = state.launch.flags.max_steps
+    most = state.launch.max_steps(state.toolbox.mode)
     while True:
         conversation = conversation_for(state, turn, tools)
         step = turn.begin_step()
@@ -63,11 +71,16 @@ async def _take_steps(state: ChatState, turn: Turn, tools: ToolSet | None) -> No
 
 
 async def _run_calls(state: ChatState, turn: Turn, step: Step, tools: ToolSet) -> None:
-    def report(news: ToolResult | Progress) -> None:
-        if isinstance(news, ToolResult):
-            step.take_result(news)
-        elif not turn.ended:
-            step.progress[news.call_id] = news.text
+    def report(news: News) -> None:
+        match news:
+            case ToolResult():
+                step.take_result(news)
+            case Progress(call_id, text) if not turn.ended:
+                step.progress[call_id] = text
+            case PartialOutput(call_id, read):
+                step.outputs[call_id] = read
+            case Notice(text):
+                turn.warn(text)
         state.publish(TurnProgressed(turn))
 
     if step.stop == "length":

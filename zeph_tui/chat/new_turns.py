@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from zeph_tui.chat.consent import ConsentNeeded, Redirect
 from zeph_tui.chat.context.compaction import transcript_of
+from zeph_tui.chat.context.notes import with_notes
 from zeph_tui.chat.queue import Queued
 from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.turn import Turn
@@ -90,9 +91,8 @@ def _turn(
 ) -> Turn:
     check_taken(prompt.attachments, selection)
     state.read_instructions_again()
-    turn = Turn(
-        encodable(prompt.text), selection, level, state.whole_system, parent, prompt.attachments
-    )
+    files = with_notes(prompt.attachments, parent, state.toolbox.mode, state.project)
+    turn = Turn(encodable(prompt.text), selection, level, state.whole_system, parent, files)
     if not selection.is_on(state.selection):
         turn.is_on_other_model = True
         turn.warn(selection.adjustment)

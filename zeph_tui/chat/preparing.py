@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from zeph_tui.chat.context.messages import unseen_files
+from zeph_tui.chat.context.notes import last_seen
 from zeph_tui.chat.costs.spending import get_consent
 from zeph_tui.chat.events import TurnProgressed
 from zeph_tui.chat.question_queue import QuestionQueue
@@ -61,8 +63,11 @@ async def open_tools(state: ChatState, turn: Turn) -> ToolSet | None:
         if toolbox.has_functions:
             turn.warn(f"{selection.title} cannot call tools, so none are offered to it.")
         return toolbox.search_alone(turn.id)
+    project = state.project
+    undone = project.checkpoints.undone_turns() if turn.parent and project.has_checkpoints else []
+    seen = partial(last_seen, turn, project, undone)
     with _doing(state, turn, "Starting the tools"):
-        tools = await toolbox.open(turn.id, read_only=turn.comparison is not None)
+        tools = await toolbox.open(turn.id, seen, read_only=turn.comparison is not None)
     for notice in tools.notices:
         turn.warn(notice)
     return tools
@@ -150,7 +155,7 @@ async def _ask_questions(state: ChatState, turn: Turn) -> bool:
         answers = await state.user.ask(Clarification(turn.triage.questions, turn.triage.note))
     if answers is None:
         return False
-    turn.attachments = answers.attachments
+    turn.attachments += answers.attachments
     state.triager.take_answers(turn, answers, learns=not state.chat.is_private)
     await state.commit(turn)
     return True

@@ -15,6 +15,7 @@ from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.request import RequestInputs
 from zeph_tui.selection.selection import Selection
 from zeph_tui.tools import ToolSet
+from zeph_tui.tools.groups import GROUPS
 
 
 class Conversation(NamedTuple):
@@ -72,7 +73,7 @@ def wire_for(state: ChatState, turn: Turn, selection: Selection) -> Sender:
     earlier = turn.ancestors()
     is_quoted = turn.asides or any(other.kind == "summary" for other in [*earlier, turn])
     quoted = [with_files(other, None) for other in earlier] if is_quoted else []
-    return Masked(wire, state.providers.secrets, quoted)
+    return Masked(wire, state.providers.secrets, quoted, editors=GROUPS["edit"].tools)
 
 
 def open_tag_of(selection: Selection) -> OpenTag:

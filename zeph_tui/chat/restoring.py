@@ -1,18 +1,22 @@
 """From a stored chat to a live one with its own model, effort and system prompt, and back."""
 
+import os
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from zeph_tui.catalog import HOSTS
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config import Provider, providers_from
 from zeph_tui.config.schema import ProviderEntry
+from zeph_tui.project.project import Project
+from zeph_tui.project.root import working_folder
 from zeph_tui.reasoning.levels import canonical
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store import Setup, Store, StoredChat
+from zeph_tui.store import ChatRecord, Setup, Store, StoredChat
 
 
 def setup_of(selection: Selection, system: str) -> Setup:
@@ -27,6 +31,28 @@ def setup_of(selection: Selection, system: str) -> Setup:
         type=provider.type if by_flag else "",
         base_url=_storable(provider) if by_flag else "",
         api_key_env=provider.entry.api_key_env if provider.key_by_flag else "",
+    )
+
+
+def own_folder(record: ChatRecord) -> Path | None:
+    """Return where a chat works, unless it has no project or that is gone."""
+    if not record.folder:
+        return None
+    root, here = Path(record.folder), working_folder()
+    if record.subfolder is not None:
+        here = root / record.subfolder
+    folders = (folder for folder in (here, root) if folder.is_relative_to(root))
+    return next(filter(os.path.isdir, folders), None)
+
+
+def project_of(record: ChatRecord, launch: Launch, *, is_private: bool) -> Project:
+    folder = own_folder(record)
+    return Project(
+        folder or working_folder(),
+        root=Path(record.folder) if folder and record.folder else None,
+        config_files=launch.config_files,
+        sandbox=launch.settings.sandbox,
+        chat=None if is_private else record.id,
     )
 
 

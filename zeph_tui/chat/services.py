@@ -25,6 +25,7 @@ class Services:
         self.spending = SpendingGuard(launch.settings.spending, store)
         self.tools = ToolRegistry(
             launch.settings,
+            mode=flags.mode,
             tools=flags.tools,
             allow=flags.allow,
             mcp_config=flags.mcp_config,

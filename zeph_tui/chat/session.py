@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
+from typing import TYPE_CHECKING
 
 from zeph_tui.chat.comparison import Comparison, Lane
 from zeph_tui.chat.ending import end_turn
@@ -32,6 +33,9 @@ from zeph_tui.project.attachments import Prompt, check_taken
 from zeph_tui.selection.launch import Sourced
 from zeph_tui.selection.selection import Selection
 from zeph_tui.user import Confirmation
+
+if TYPE_CHECKING:
+    from zeph_tui.project.checkpoints.checkpoints import Outcome
 
 
 class Session(ChatState):
@@ -111,6 +115,15 @@ class Session(ChatState):
         self.need_idle()
         self._cancel_task()
         self.comparison = Comparison(self, lanes, over=self._fall_idle)
+
+    def undo(self) -> Awaitable["Outcome"]:
+        """Take back the last turn's changes to files. The next prompt tells the model."""
+        self.need_idle()
+        return self.project.checkpoints.undo(self.last_turn.id if self.last_turn else "")
+
+    def redo(self) -> Awaitable["Outcome"]:
+        self.need_idle()
+        return self.project.checkpoints.redo(self.last_turn.id if self.last_turn else "")
 
     def show_branch(self, turn: Turn) -> None:
         self.need_idle()

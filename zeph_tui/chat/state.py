@@ -4,24 +4,26 @@ import asyncio
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 from zeph_tui.chat.events import Listener, ProviderChanged, QuestionsChanged, SessionEvent
 from zeph_tui.chat.question_queue import QuestionQueue
-from zeph_tui.chat.restoring import setup_of
+from zeph_tui.chat.restoring import own_folder, project_of, setup_of
 from zeph_tui.chat.services import Services
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config import Provider
+from zeph_tui.config.tools import CHAT
 from zeph_tui.errors import UserError
 from zeph_tui.messages import Json
 from zeph_tui.project.instructions import AgentsMd
-from zeph_tui.project.project import Project
 from zeph_tui.project.root import working_folder
 from zeph_tui.providers.request import Request
 from zeph_tui.selection.launch import Launch, Sourced
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Mark
 from zeph_tui.text import encodable
+from zeph_tui.tools.modes import system_prompt
 from zeph_tui.translations import Words
 
 
@@ -41,8 +43,11 @@ class ChatState:
         self.own_system = system  # Set by the chat or a preset.
         self.instructions: Sourced | None = None  # The project's. They are not stored.
         self.schema: Json | None = None  # A JSON schema that answers must fit.
-        self.project = Project(working_folder())
-        self.toolbox = services.tools.toolbox()
+        self.agents_md = services.launch.flags.agents_md  # None leaves it to the mode.
+        self.project = project_of(chat.record, services.launch, is_private=chat.is_private)
+        self.toolbox = services.tools.toolbox(self.project, chat.record.id)
+        if not own_folder(chat.record):
+            self.toolbox.lost_folder = chat.record.folder
         self.user = QuestionQueue(lambda: self.publish(QuestionsChanged()))
         self.listeners: list[Listener] = []
         self.last_request: Request | None = None
@@ -78,14 +83,30 @@ class ChatState:
         return self.with_instructions(self.system.value)
 
     def read_instructions_again(self) -> None:
-        """The file may have been edited since the last prompt."""
-        if self.instructions:
-            found = AgentsMd.find()
-            self.instructions = found and Sourced(found.read(), found.names)
+        """The file may have been made or edited since the last prompt."""
+        is_wanted = self.toolbox.mode != CHAT if self.agents_md is None else self.agents_md
+        found = AgentsMd.find(self.project) if is_wanted else None
+        self.instructions = found and Sourced(found.read(), found.names)
 
     def with_instructions(self, system: str) -> str:
-        parts = (system, self.instructions and self.instructions.value)
-        return encodable("\n\n".join(filter(None, parts)))
+        for_a_job = self.toolbox.mode != CHAT and self._prompt_for_a_job
+        parts = (for_a_job, system, self.instructions and self.instructions.value)
+        return encodable("\n\n".join(part for part in parts if part))
+
+    @cached_property
+    def _prompt_for_a_job(self) -> str:
+        return system_prompt(self.project)
+
+    @property
+    def whereabouts(self) -> str:
+        """A sentence if the chat does not work where the user has started the app."""
+        if lost := self.toolbox.lost_folder:
+            return (
+                f"This chat's project, {lost}, is gone, so it cannot read, edit or run anything. "
+                "To work here, start a new chat."
+            )
+        is_here = self.project.folder == working_folder()
+        return "" if is_here else f"This chat works in its own folder, {self.project.folder}."
 
     @property
     def can_send(self) -> bool:
@@ -120,6 +141,11 @@ class ChatState:
         if (asked := turn.parent) and asked.stop == "questions":
             asked.triage = replace(asked.triage, answers=(turn.prompt,), outcome="typed")
             self.save(asked)
+        if turn.parent is not self.last_turn and not turn.comparison:
+            earlier = set(turn.ancestors())
+            turn.replaces = tuple(old.id for old in self.turns if old not in earlier)
+        if self.toolbox.has_functions:  # An imported chat has no project until it needs one.
+            self.chat.settle_in(self.project)
         self.chat.add(turn, self.providers.secrets)
         self.save(turn)
         return turn
@@ -132,7 +158,10 @@ class ChatState:
 
     def save(self, turn: Turn | None = None) -> Future[bool] | None:
         """Start saving the chat's settings and its branch in view, and a turn if one is given."""
-        self.chat.set_up(setup_of(self.selection, encodable(self.system.value)))
+        setup, toolbox = setup_of(self.selection, encodable(self.system.value)), self.toolbox
+        is_usual = toolbox.switches == self.services.tools.usual_switches
+        tools = None if is_usual else tuple(toolbox.switches.words)
+        self.chat.set_up(replace(setup, mode=toolbox.mode, tools=tools))
         if self.turns or self.selection.chat_choice:
             return self.chat.save(self.providers.secrets, turn)
         return None

@@ -1,6 +1,7 @@
 """One request of a turn, and its reply as it grows."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -60,7 +61,8 @@ class Step:
     items: list[Passage | ToolCall] = field(default_factory=list)  # In the order written.
     revision: int = 0  # Goes up when the items are rewritten, not added to.
     results: dict[str, ToolResult] = field(default_factory=dict)  # By the call's id.
-    progress: dict[str, str] = field(default_factory=dict)  # Of calls that have leave to run.
+    progress: dict[str, str] = field(default_factory=dict)  # Of calls that may have had effect.
+    outputs: dict[str, Callable[[], str]] = field(default_factory=dict)  # Of those, so far.
     sources: list[Source] = field(default_factory=list)
     signed: SignedReply | None = None
     stop: StopReason | None = None
@@ -193,6 +195,7 @@ class Step:
         """A call has one result: the first."""
         self.results.setdefault(result.call_id, result._replace(text=encodable(result.text)))
         self.progress.pop(result.call_id, None)
+        self.outputs.pop(result.call_id, None)
 
     def close_calls(self, status: ToolStatus, text: str) -> None:
         for call in self.open_calls:
@@ -201,6 +204,8 @@ class Step:
     def interrupt_calls(self) -> None:
         for call in self.open_calls:
             text = _INTERRUPTED if call.id in self.progress else _NOT_BEGUN
+            if call.id in self.outputs and (output := self.outputs[call.id]().rstrip()):
+                text = f"{output}\n[{text}]"
             self.take_result(ToolResult(call.id, text, "interrupted"))
 
     def _append(self, kind: type[Text] | type[Thinking], piece: str) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from zeph_tui.chat.costs.pricing import Total
 from zeph_tui.chat.turn import Turn
+from zeph_tui.project.project import Project
 from zeph_tui.store import ChatRecord, Setup, Store, StoredChat
 from zeph_tui.store.records import new_id, stamp, title_from
 from zeph_tui.store.redaction import without_keys
@@ -22,14 +23,13 @@ class Chat:
         store: Store | None,
         *,
         headless: bool,
-        folder: str | None = None,
         stored: StoredChat | None = None,
     ) -> None:
         """With no store, the chat is private."""
         self._store = store
         self._stored_turns = stored.turns if stored else []
         self._writer: ChatWriter | None = None
-        new = ChatRecord(id=new_id(), created=stamp(), updated=stamp(), folder=folder)
+        new = ChatRecord(id=new_id(), created=stamp(), updated=stamp())
         self.record = replace(stored.record if stored else new, headless=headless)
         self.is_saved = stored is not None
         self.path: list[Turn] = []  # The branch in view.
@@ -80,6 +80,12 @@ class Chat:
         record = self.record = replace(self.record, title=title_from(without_keys(title, keys)))
         if self._store:
             self._store.write(lambda database: rename(database, record.id, record.title))
+
+    def settle_in(self, project: Project) -> None:
+        """Make a project the chat's own, unless it has one."""
+        if not self.record.folder:
+            subfolder = str(project.folder.relative_to(project.root))
+            self.record = replace(self.record, folder=str(project.root), subfolder=subfolder)
 
     def set_up(self, setup: Setup) -> None:
         self.record = replace(self.record, setup=setup)

@@ -40,6 +40,7 @@ class Turn:
     kind: Kind = "prompt"
     is_on_other_model: bool = False  # Asked for this message alone, too.
     may_ask: bool = False  # Clarifying questions may come first.
+    replaces: tuple[str, ...] = ()  # The turns that were in view where this one now is.
     id: str = field(default_factory=new_id)
     created: str = field(default_factory=stamp)
     triage: Trajectory = UNSCORED

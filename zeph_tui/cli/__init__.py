@@ -89,6 +89,11 @@ def _run(arguments: "Arguments") -> int:
 
         folder = str(project_root()) if flags.here else None
         return run_history(arguments.operand or "", as_json=arguments.json, folder=folder)
+    if arguments.subcommand in ("diff", "undo", "redo"):
+        from zeph_tui.cli.changes import run_on_changes
+
+        launch = Launch(settings, flags=flags)
+        return run_on_changes(arguments.subcommand, arguments.operand or "", launch)
     if arguments.subcommand == "stats":
         from zeph_tui.cli.stats import run_stats
 

@@ -10,11 +10,13 @@ from typing import NamedTuple, TypeVar
 from zeph_tui import __version__
 from zeph_tui.catalog import HOSTS
 from zeph_tui.catalog.hosts import COMPATIBLE
+from zeph_tui.checks import folded
 from zeph_tui.config import values
 from zeph_tui.config.gateway import read_header
+from zeph_tui.config.tools import MODES
 from zeph_tui.reasoning import ordered_efforts
 from zeph_tui.reasoning.levels import ADAPTIVE, OFF, TIERS, budget_choice, canonical
-from zeph_tui.selection.launch import MOST_STEPS
+from zeph_tui.selection.launch import MAX_CHAT_STEPS, MAX_JOB_STEPS
 
 T = TypeVar("T")
 
@@ -31,6 +33,7 @@ SHELLS = ("bash", "zsh", "fish")
 _FREE_TEXT = ("PROMPT", "TEXT")  # Operands of any number of words.
 _PLACE = ("provider", "model", "base_url", "api_key_env", "headers", "preset")
 _EFFORT = ("reasoning_effort", "thinking")
+_CHAT = ("resume",)
 _SWEEP = ("efforts", "repeat", "check", "yes")
 SUBCOMMANDS = {
     "models": Subcommand(
@@ -57,6 +60,9 @@ SUBCOMMANDS = {
         "FILE",
         (*_PLACE, *_SWEEP, "json", "system", "temperature", "max_tokens", "encoding", "no_save"),
     ),
+    "diff": Subcommand("[ID]", "print what a chat has changed in your files", "ID", refuses=_CHAT),
+    "undo": Subcommand("[ID]", "take back the last turn's changes", "ID", refuses=_CHAT),
+    "redo": Subcommand("[ID]", "bring back what undo took back", "ID", refuses=_CHAT),
     "export": Subcommand(
         "[ID] [--format md|json]", "print a chat", "ID", ("format",), refuses=("resume",)
     ),
@@ -70,7 +76,7 @@ SUBCOMMANDS = {
     "doctor": Subcommand(
         "",
         "check the config, the providers and the terminal",
-        uses=(*_PLACE, *_EFFORT, "theme", "tools", "allow", "mcp_config"),
+        uses=(*_PLACE, *_EFFORT, "theme", "mode", "tools", "allow", "mcp_config"),
     ),
     "completions": Subcommand("|".join(SHELLS), "print a shell's completion script", "SHELL"),
 }
@@ -177,7 +183,7 @@ def parse(argv: Sequence[str] | None) -> Arguments:
     arguments.unused = _unused(parser, arguments) if is_subcommand else []
     arguments.prompt = " ".join(words)
     arguments.choice = arguments.reasoning_effort or arguments.thinking or ""
-    for name in ("model", "base_url", "api_key_env"):
+    for name in ("model", "base_url", "api_key_env", "mode"):
         setattr(arguments, name, getattr(arguments, name) or "")
     if arguments.extract and (arguments.json or not arguments.headless):
         parser.error("--extract goes with -p, and not with --json")
@@ -294,19 +300,29 @@ def _every_option() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("tools").add_argument
     add(
+        "--mode",
+        type=folded,
+        choices=MODES,
+        help="agent edits and runs commands in a sandbox; plan only looks; chat is the default",
+    )
+    add(
         "--tools",
         action="append",
         metavar="LIST",
         help="what the model may call: read, edit, shell, web, search, mcp or a server's name",
     )
-    add("--allow", action="append", metavar="LIST", help="the tools that run without asking")
+    add(
+        "--allow",
+        action="append",
+        metavar="LIST",
+        help="tools that run without asking, or a pattern: 'run_shell(git commit *)'",
+    )
     add("--mcp-config", type=_path, metavar="FILE", help="a JSON file that lists mcpServers")
     add(
         "--max-steps",
         type=_checked(_count),
-        default=MOST_STEPS,
         metavar="N",
-        help=f"the most requests in one turn; {MOST_STEPS} by default",
+        help=f"the most requests in a turn: {MAX_CHAT_STEPS}, or {MAX_JOB_STEPS} in a job",
     )
 
     add = parser.add_argument_group("project").add_argument
@@ -329,7 +345,7 @@ def _every_option() -> argparse.ArgumentParser:
     add(
         "--agents-md",
         action=argparse.BooleanOptionalAction,
-        help="add AGENTS.md to the system prompt; by default the app asks, and -p leaves it out",
+        help="send AGENTS.md; by default a job does, the app asks, and -p leaves it out",
     )
 
     add = parser.add_argument_group("triage").add_argument

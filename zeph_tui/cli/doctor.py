@@ -13,6 +13,7 @@ from zeph_tui.config.themes import find_theme, load_theme
 from zeph_tui.doctor.files import check_catalog, check_config, check_folders
 from zeph_tui.doctor.finding import Finding
 from zeph_tui.doctor.providers import check_providers
+from zeph_tui.doctor.sandbox import check_sandbox
 from zeph_tui.doctor.terminal import check_terminal
 from zeph_tui.errors import UserError
 from zeph_tui.event_loop import run_loop
@@ -50,6 +51,7 @@ def run_doctor(config: Path | None, flags: Flags) -> int:
         from zeph_tui.doctor.mcp import check_mcp
 
         failures += _section("MCP servers", run_loop(check_mcp(tools)))
+    failures += _section("Commands", [check_sandbox(session.project)])
     failures += _section("Terminal", check_terminal())
     write(f"\n{counted(failures, 'failure')}.\n" if failures else "\nNo failures.\n")
     return Exit.USAGE if is_misconfigured else Exit.FAILED if failures else Exit.OK

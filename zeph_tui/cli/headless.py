@@ -15,14 +15,15 @@ from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.printer import Printer
 from zeph_tui.cli.prompt import ScriptPrompt, prompt_for_script
 from zeph_tui.cli.readiness import settle
+from zeph_tui.config.tools import AGENT, CHAT
 from zeph_tui.errors import ProviderError
 from zeph_tui.event_loop import run_loop
 from zeph_tui.messages import Json
-from zeph_tui.project.instructions import AGENTS_MD, AgentsMd
+from zeph_tui.project.instructions import AGENTS_MD
 from zeph_tui.project.templates import Template
 from zeph_tui.runtime.startup import shell_project
-from zeph_tui.selection.launch import Sourced
 from zeph_tui.tools.mcp.resources import with_resources
+from zeph_tui.tools.modes import not_a_project
 
 if TYPE_CHECKING:
     from zeph_tui.tools.schema import AnswerSchema
@@ -72,7 +73,8 @@ def run_headless(session: Session, arguments: Arguments, template: Template | No
     elif wanted.text is not None:
         write(f"{wanted.text}\n")
     printer.end_line()
-    for message in filter(None, [*turn.warnings, turn.problem, wanted.complaint]):
+    unsaid = (warning for warning in turn.warnings if warning not in printer.warned)
+    for message in filter(None, [*unsaid, turn.problem, wanted.complaint]):
         notice(message)
     return Exit.FAILED if wanted.fault else status
 
@@ -86,11 +88,13 @@ def _schema_in(file: Path) -> "AnswerSchema":
 def _prepare(session: Session) -> list[str]:
     """Give the chat its instructions, and return what the user should hear before it goes on."""
     warnings = [*session.launch.opening.warnings, *session.store.take_warnings()]
-    if session.launch.flags.agents_md:
-        if found := AgentsMd.find():
-            session.instructions = Sourced(found.read(), found.names)
-        else:
-            warnings.append(f"This project has no {AGENTS_MD}.")
+    session.read_instructions_again()
+    if session.agents_md and not session.instructions:
+        warnings.append(f"This project has no {AGENTS_MD}.")
+    if session.whereabouts and (session.toolbox.mode != CHAT or session.toolbox.switches.groups):
+        warnings.append(session.whereabouts)
+    if session.toolbox.mode == AGENT and not session.project.access.is_ordinary:
+        warnings.append(not_a_project(session.project))
     if session.last_turn and session.last_turn.left_out:
         warnings.append("The last prompt of this chat failed, so it is left out of the history.")
     return warnings

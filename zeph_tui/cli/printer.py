@@ -27,6 +27,7 @@ class Printer:
         self._reported: set[str] = set()  # The calls of this step.
         self._last_text = ""
         self._retry = self._revision = 0
+        self.warned: set[str] = set()
         self.failure: OutputError | None = None
 
     def __call__(self, event: SessionEvent) -> None:
@@ -54,8 +55,18 @@ class Printer:
             self._step, self._written, self._reported = step, {}, set()
         if self._streams:
             self._write_text(turn, step)
+        if step.progress or step.results:  # What concerns a call is heard before it has effect.
+            self._warn(turn)
         if step.results:
             self._report_calls(step)
+
+    def _warn(self, turn: Turn) -> None:
+        for warning in turn.warnings:
+            if warning not in self.warned:
+                self.warned.add(warning)
+                if sys.stderr.isatty():
+                    self.end_line()
+                notice(warning)
 
     def _write_text(self, turn: Turn, step: Step) -> None:
         if step.revision != self._revision and self._written:

@@ -1,6 +1,7 @@
 """Slash commands. Each is declared once; the palette, the keys and /help read the registry."""
 
 from zeph_tui.commands import (
+    changes,
     chats,
     costs,
     effort,
@@ -25,6 +26,7 @@ _MODULES = (
     messages,
     project,
     tools,
+    changes,
     mcp,
     costs,
     chats,

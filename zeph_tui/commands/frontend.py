@@ -1,7 +1,7 @@
 """What a command may ask of the interface."""
 
-from collections.abc import Awaitable, Iterable
-from typing import Protocol
+from collections.abc import Awaitable, Iterable, Sequence
+from typing import TYPE_CHECKING, Protocol
 
 from zeph_tui.chat import Session, Turn
 from zeph_tui.config.themes import Theme
@@ -9,6 +9,9 @@ from zeph_tui.messages import Attachment
 from zeph_tui.project.templates import Template
 from zeph_tui.store import StoredChat
 from zeph_tui.store.records import Mark
+
+if TYPE_CHECKING:
+    from zeph_tui.project.checkpoints.patches import Patch
 
 
 class OpenChats(Protocol):
@@ -41,6 +44,8 @@ class Frontend(Protocol):
 
     def show_table(self, title: str, rows: Iterable[tuple[str, str, str]]) -> None:
         """Show names, each with a value and a note, as plain text."""
+
+    def show_diff(self, patches: Sequence["Patch"]) -> None: ...
 
     def flash(self, hint: str, seconds: float) -> None:
         """Show a few words in the status bar for a moment."""

@@ -12,7 +12,7 @@ from zeph_tui.errors import UserError
 
 
 def set_theme(frontend: Frontend, name: str) -> None:
-    from zeph_tui.config.writing import save_theme
+    from zeph_tui.config.writing import save_setting
 
     if not name:
         frontend.offer("/theme ")
@@ -28,7 +28,7 @@ def set_theme(frontend: Frontend, name: str) -> None:
         launch, settings=settings, flags=replace(launch.flags, theme="")
     )
     try:
-        save_theme(file, theme.name)
+        save_setting(file, "theme", theme.name)
     except UserError as error:
         raise UserError(f"The theme is {theme.name} until you quit. {error}") from None
     frontend.show_notice(f"The theme is now {theme.name}, and is saved in {file}.")

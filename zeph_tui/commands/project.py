@@ -3,15 +3,15 @@
 import asyncio
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from zeph_tui.chat import Session, Turn
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.errors import UserError
 from zeph_tui.project.index import MOST_SHOWN, going_on_from
-from zeph_tui.project.instructions import AGENTS_MD, AgentsMd
+from zeph_tui.project.instructions import AGENTS_MD, AgentsMd, remember_consent
 from zeph_tui.project.mentions import find, unquoted, without_lines
-from zeph_tui.selection.launch import Sourced
 from zeph_tui.text import counted, one_line
 from zeph_tui.threads import in_background
 from zeph_tui.user import Approval
@@ -39,19 +39,18 @@ def write(frontend: Frontend, argument: str) -> None:
 
 
 async def _save(frontend: Frontend, name: str, code: str) -> None:
-    from zeph_tui.project.writing import FileChange
+    from zeph_tui.project.writing import planned_write
 
-    change = FileChange.planned(name, code)
-    if change.changes_nothing:
+    plan = partial(planned_write, name, code, frontend.session.project)
+    edit, question = await asyncio.wrap_future(in_background(plan))
+    if edit.after == edit.before:
         frontend.show_notice(f"{name} holds that code already.")
         return
-    if change.old is not None or change.is_through_link:
-        title = f"Write to {change.path}?" if change.is_through_link else f"Replace {name}?"
-        diff = await asyncio.wrap_future(in_background(lambda: change.diff))
-        if not await frontend.session.user.ask(Approval(title, diff, "diff", in_turn=False)):
-            frontend.show_notice(f"{name} stays as it was.")
-            return
-    change.apply()
+    approval = Approval(question, edit.diff, "diff", in_turn=False)
+    if question and not await frontend.session.user.ask(approval):
+        frontend.show_notice(f"{name} stays as it was.")
+        return
+    edit.apply()
     lines = counted(code.count("\n") + 1, "line")
     frontend.show_notice(f"Wrote {lines} to {name}.")
 
@@ -99,12 +98,15 @@ def set_agents_md(frontend: Frontend, argument: str) -> None:
     session, word = frontend.session, argument.strip().lower()
     if word not in ("", "on", "off"):
         raise UserError("/agents-md takes on or off.")
-    if (found := AgentsMd.find()) is None:
+    if (found := AgentsMd.find(session.project)) is None:
         raise UserError(f"This project has no {AGENTS_MD}.")
     if word:
-        session.instructions = Sourced(found.read(), found.names) if word == "on" else None
+        if word == "on":
+            found.read()  # A broken file is refused before anything changes.
+        session.agents_md = word == "on"
         if not session.launch.flags.no_save:
-            found.remember(agreed=word == "on")
+            remember_consent(session.project, agreed=word == "on")
+    session.read_instructions_again()
     if session.instructions:
         frontend.show_notice(f"{found.names} goes with each prompt. /agents-md off ends that.")
     else:

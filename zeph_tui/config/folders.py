@@ -20,6 +20,10 @@ def chats_file() -> Path:
     return data_folder() / "chats.db"
 
 
+def checkpoints_folder() -> Path:
+    return data_folder() / "checkpoints"
+
+
 def cache_folder() -> Path:
     return _xdg("XDG_CACHE_HOME") or user_cache_path(APP, appauthor=False)
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from zeph_tui.catalog import HOSTS, ModelEntry
 from zeph_tui.checks import Check, Count, Dollars, Schema, one_of
 from zeph_tui.config import gateway, values
-from zeph_tui.config.tools import McpEntry, Words
+from zeph_tui.config.tools import CHAT, MODES, McpEntry, SandboxEntry, Words
 from zeph_tui.config.validation import Names
 from zeph_tui.frozen import frozen_keywords
 
@@ -119,6 +119,9 @@ class ConfigFile(Effort):
     language: str = ""
     notify: Annotated[str, one_of(("bell", "desktop", "off"))] = "bell"
     catalog_url: Annotated[str, Check(values.read_url)] = CATALOG_URL
+    mode: Annotated[str, one_of(MODES)] = CHAT
+    max_steps: Count | None = None
+    sandbox: SandboxEntry = field(default_factory=SandboxEntry)
     tools: Words = ()
     allow: Words = ()
     tool_timeout_seconds: Count = 120

@@ -1,6 +1,9 @@
-"""The config's `tools`, `allow` and `[mcp.NAME]`."""
+"""The config's `mode`, `tools`, `allow`, `[sandbox]` and `[mcp.NAME]`."""
 
+import os
+import re
 from dataclasses import field
+from pathlib import Path
 from typing import Annotated
 
 from zeph_tui.checks import Check, Count, Schema
@@ -9,13 +12,17 @@ from zeph_tui.config.gateway import read_headers
 from zeph_tui.errors import UserError
 from zeph_tui.frozen import frozen_keywords
 
+MODES = CHAT, PLAN, AGENT = "chat", "plan", "agent"
+# A comma within a pattern's brackets, or within the quotes there, belongs to the pattern.
+_WORD = r"""(?:[^,(]|\((?:'[^']*'|"[^"]*"|[^)])*+\)?)+"""
+
 
 def read_words(value: object) -> tuple[str, ...]:
     """Read a list of words, or words with commas between them."""
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
         raise UserError('write a list of words, such as ["read", "edit"].')
-    words = (word.strip() for item in items for word in item.split(","))
+    words = (word.strip() for item in items for word in re.findall(_WORD, item))
     return tuple(dict.fromkeys(filter(None, words)))
 
 
@@ -34,7 +41,27 @@ def _url(value: object) -> str:
     return value.strip() if isinstance(value, str) and "${" in value else values.read_url(value)
 
 
+def _folders(value: object) -> tuple[Path, ...]:
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise UserError('write a list of folders in quotes, such as ["~/.cache/uv"].')
+    paths = tuple(Path(os.path.expanduser(item.strip())) for item in value)  # noqa: PTH111
+    for path in paths:
+        if not path.is_absolute() or "\0" in str(path) or path == Path(path.anchor):
+            raise UserError(
+                f"{str(path)[:60]!r} is not a folder's whole path. Begin it with / or ~/."
+            )
+    return paths
+
+
 Words = Annotated[tuple[str, ...], Check(read_words)]
+
+
+@frozen_keywords
+class SandboxEntry(Schema):
+    """`[sandbox]`"""
+
+    writable: Annotated[tuple[Path, ...], Check(_folders)] = ()
+    network: bool = False
 
 
 @frozen_keywords

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -55,13 +55,21 @@ def save_key(file: Path, provider: str, key: str) -> Settings:
     return _save_entry(_sound_config(file), ("providers", provider), {"api_key": key}, {})
 
 
-def save_theme(file: Path, name: str) -> None:
+def save_setting(file: Path, key: str, value: object) -> Settings:
+    """Set one of the keys at the top of the config."""
     import tomlkit
 
     before = _sound_config(file)
     document = tomlkit.parse(before.text)
-    document[spelling_in(document, "theme")] = name
-    _write(before, tomlkit.dumps(document), before.spelled_as(ConfigFile).data | {"theme": name})
+    document[spelling_in(document, key)] = value
+    return _write(
+        before, tomlkit.dumps(document), before.spelled_as(ConfigFile).data | {key: value}
+    )
+
+
+def save_allowed(file: Path, rules: Iterable[str]) -> Settings:
+    allowed = settings_in(_sound_config(file)).allow
+    return save_setting(file, "allow", list(dict.fromkeys([*allowed, *rules])))
 
 
 def _save_entry(

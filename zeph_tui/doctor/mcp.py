@@ -11,7 +11,7 @@ _LOG_LINES = 5
 
 async def check_mcp(registry: ToolRegistry) -> list[Finding]:
     servers = registry.servers.values()
-    are_on = registry.toolbox().servers
+    are_on = [registry.servers[name] for name in registry.switches.servers]
     try:
         for server in servers:
             server.start()

@@ -3,10 +3,11 @@
 # Path raises for a folder that may not be entered, and os.path does not.
 # ruff: noqa: PTH110, PTH111, PTH113
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,8 @@ _PROTECTED_NAMES = """
 """
 PROTECTED_NAMES = frozenset(_PROTECTED_NAMES.split())
 _KERNEL_FOLDERS = ("/proc", "/dev")  # They show each process's variables and open files.
+_SYSTEM_FOLDERS = ("/usr", "/lib", "/opt/homebrew", "/nix/store")
+_LIBRARY_FOLDER = r"/(site-packages|node_modules|lib/python[0-9.]+|\.cargo/registry|pkg/mod)/"
 _GIT_SECONDS = 5
 
 
@@ -157,20 +160,24 @@ class Access:
             known = self._git_paths[repository] = version, self._ask_git(repository)
         return known[1]
 
-    def _ask_git(self, repository: Path) -> tuple[Path, ...]:
-        """These two commands only read the config. They run nothing that it names."""
+    def git(self, folder: Path, *arguments: str, **variables: str) -> str:
+        """Return what git prints, or "" if it fails. It runs unconfined."""
         import subprocess
 
-        def ask(*arguments: str) -> str:
-            if not (git := self.program("git")):
-                return ""
-            try:
-                command = [git, "-C", str(repository), *arguments]
-                done = subprocess.run(command, capture_output=True, timeout=_GIT_SECONDS, input=b"")
-            except (OSError, subprocess.TimeoutExpired):
-                return ""
-            return os.fsdecode(done.stdout) if done.returncode == 0 else ""
+        if not (git := self.program("git")):
+            return ""
+        command, environment = [git, "-C", str(folder), *arguments], os.environ | variables
+        try:
+            done = subprocess.run(
+                command, env=environment, input=b"", capture_output=True, timeout=_GIT_SECONDS
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return ""
+        return os.fsdecode(done.stdout) if done.returncode == 0 else ""
 
+    def _ask_git(self, repository: Path) -> tuple[Path, ...]:
+        """These two commands only read the config. They run nothing that it names."""
+        ask = partial(self.git, repository)
         names = ask("rev-parse", "--git-path", "hooks", "--git-common-dir").splitlines()
         hooks = [*(repository / names[0]).glob("*")] if names else []
         origins = ask("config", "--list", "--show-origin", "--name-only", "-z").split("\0")[::2]
@@ -199,6 +206,11 @@ def real(path: Path) -> Path:
 
 def is_within(path: Path, places: Iterable[Path]) -> bool:
     return any(map(path.is_relative_to, places))
+
+
+def is_installed_software(target: Path) -> bool:
+    is_the_systems = is_within(target, map(Path, _SYSTEM_FOLDERS))
+    return is_the_systems or bool(re.search(_LIBRARY_FOLDER, f"{target}/"))
 
 
 def is_bare_repository(names: Iterable[str]) -> bool:

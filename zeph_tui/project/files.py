@@ -4,6 +4,7 @@
 # ruff: noqa: PTH110, PTH112, PTH118
 
 import os
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,6 +20,12 @@ Reason = Literal["ignored by git", "secret", "outside the project", "a link", "u
 class Entry(NamedTuple):
     name: str  # From the folder that is walked, with forward slashes. A folder's ends in one.
     skipped: Reason | None = None
+
+
+def is_settled(status: os.stat_result) -> bool:
+    """Tell whether a later change is sure to show in the times, which tick coarsely."""
+    has_fractions = status.st_ctime_ns % 10**9 != 0
+    return time.time() - status.st_ctime > (0.05 if has_fractions else 2.5)
 
 
 def is_binary(head: bytes) -> bool:

@@ -11,7 +11,6 @@ from zeph_tui.errors import UserError
 from zeph_tui.project.mentions import find, path_of, unquoted
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import LIMITS
-from zeph_tui.project.root import project_root, working_folder
 from zeph_tui.text import encodable
 
 AGENTS_MD = "AGENTS.md"
@@ -35,41 +34,42 @@ def system_text(given: str, project: Project) -> str:
 class AgentsMd(NamedTuple):
     """What a project tells models: its root's AGENTS.md, and those down to the current folder."""
 
-    root: Path
+    project: Project
     files: tuple[Path, ...]
 
     @classmethod
-    def find(cls) -> "AgentsMd | None":
-        root, here = project_root(), working_folder()
+    def find(cls, project: Project) -> "AgentsMd | None":
+        root, here = project.root, project.folder
         folders = [each for each in (*reversed(here.parents), here) if each.is_relative_to(root)]
         files = tuple(filter(os.path.isfile, (folder / AGENTS_MD for folder in folders)))
-        return cls(root, files) if files else None
+        return cls(project, files) if files else None
 
     @property
     def names(self) -> str:
         return ", ".join(map(self._name, self.files))
 
-    @property
-    def consent(self) -> bool | None:
-        """Whether the user has agreed to send them. None if that was never asked."""
-        answer = recall_json(_answers_file()).get(str(self.root))
-        return answer if isinstance(answer, bool) else None
-
-    def remember(self, *, agreed: bool) -> None:
-        remember_json(_answers_file(), recall_json(_answers_file()) | {str(self.root): agreed})
-
     def read(self) -> str:
         """Return the text to add to the system prompt."""
         parts = []
         for file in self.files:
-            Project(self.root).access.check_own(file)
+            self.project.access.check_own(file)
             raw = read_file(file, _LARGEST, "Shorten it, or use --no-agents-md.")
             if text := as_text(raw, file).strip():
                 parts.append(f"Instructions from the project's {self._name(file)}:\n\n{text}")
         return "\n\n".join(parts)
 
     def _name(self, file: Path) -> str:
-        return encodable(file.relative_to(self.root).as_posix())
+        return encodable(file.relative_to(self.project.root).as_posix())
+
+
+def consent_in(project: Project) -> bool | None:
+    """Tell whether the user has agreed to send its instructions. None if that was never asked."""
+    answer = recall_json(_answers_file()).get(str(project.root))
+    return answer if isinstance(answer, bool) else None
+
+
+def remember_consent(project: Project, *, agreed: bool) -> None:
+    remember_json(_answers_file(), recall_json(_answers_file()) | {str(project.root): agreed})
 
 
 def _answers_file() -> Path:

@@ -1,14 +1,54 @@
 """The folder that one chat works in, and all that governs what is done there."""
 
+import os
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from zeph_tui.config.folders import checkpoints_folder
+from zeph_tui.config.tools import SandboxEntry
 from zeph_tui.project.access import Access, real
 from zeph_tui.project.root import project_root
 
+if TYPE_CHECKING:
+    from zeph_tui.project.checkpoints.checkpoints import Checkpoints
+    from zeph_tui.project.sandbox.sandbox import Sandbox
+
 
 class Project:
-    def __init__(self, folder: Path, *, config_files: Iterable[Path] = ()) -> None:
+    """The sandbox and the checkpoints load when they are first used."""
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        root: Path | None = None,
+        config_files: Iterable[Path] = (),
+        sandbox: SandboxEntry | None = None,
+        chat: str | None = None,
+    ) -> None:
+        """Without a saved `chat`, the checkpoints last only as long as the process."""
         self.folder = real(folder)  # Relative paths start here, and so do commands.
-        self.root = project_root(self.folder)
-        self.access = Access(self.root, config_files=config_files)
+        self.root = real(root) if root else project_root(self.folder)
+        self.sandbox_entry = sandbox = sandbox or SandboxEntry()
+        self.access = Access(self.root, config_files=config_files, writable=sandbox.writable)
+        self._chat = chat
+
+    @cached_property
+    def sandbox(self) -> "Sandbox":
+        from zeph_tui.project.sandbox.sandbox import Sandbox
+
+        return Sandbox(self.folder, self.access, network=self.sandbox_entry.network)
+
+    @cached_property
+    def checkpoints(self) -> "Checkpoints":
+        from zeph_tui.project.checkpoints.checkpoints import Checkpoints
+
+        return Checkpoints(self.access, self._chat or "", is_private=not self._chat)
+
+    @property
+    def has_checkpoints(self) -> bool:
+        """Tell without loading them, where no chat has ever changed a file."""
+        is_possible = "checkpoints" in vars(self) or os.path.lexists(checkpoints_folder())
+        return is_possible and self.checkpoints.exist

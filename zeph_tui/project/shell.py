@@ -1,18 +1,22 @@
-"""Running a shell command: watched as it goes, held to limits, and leaving nothing behind."""
+"""The command runner. A command is watched, held to limits, and leaves nothing behind."""
 
 import asyncio
 import codecs
 import os
 import shutil
 import signal
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE, STDOUT
-from typing import Literal
+from typing import Literal, NamedTuple
+
+import psutil
 
 from zeph_tui.errors import UserError
 from zeph_tui.patterns import compiled_late
+from zeph_tui.project import processes
 from zeph_tui.text import counted, printable, size_in_words
 
 Ending = Literal["exited", "stopped", "timed out", "flooded"]
@@ -22,15 +26,27 @@ FLOOD_BYTES = 10_000_000
 KEPT_CHARACTERS = 100_000
 _GRACE_SECONDS = 0.5
 
-# A watcher in the command's process group waits on a pipe from us, and kills the group when that
+# A watcher in the command's process group waits on a pipe from us, and ends everything when that
 # closes. So the command ends with us even after a `kill -9`.
 _WRAPPER = """
+last_seen=$1 python=$2 killer=$3; shift 3
 exec 3<&0 </dev/null
-( (trap '' TERM; read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & )
-exec "$0" -c "$1" 3<&-
+( (
+    trap '' TERM; read _ <&3; kill -s TERM 0; true >"$last_seen"
+    [ -z "$killer" ] || "$python" -P "$killer"; kill -s KILL 0
+) >/dev/null 2>&1 & )
+exec "$@" 3<&-
 """
 _NO_TERMINAL = {"TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat", "PYTHONUNBUFFERED": "1"}
 _ESCAPES = compiled_late(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\)|[()][0-~])")
+
+
+class Launcher(NamedTuple):
+    """A program that runs the shell inside a sandbox."""
+
+    arguments: Sequence[str] = ()
+    descriptors: Sequence[int] = ()  # Open files that its arguments name.
+    ends_children: bool = False  # Whether every process in it ends when it does.
 
 
 class ShellCommand:
@@ -79,9 +95,14 @@ class ShellCommand:
         *,
         shell: str | None = None,
         environment: Mapping[str, str] | None = None,
+        launcher: Launcher | None = None,
+        last_seen: Path | None = None,
         on_output: Callable[[], object] | None = None,
     ) -> None:
-        """Run it to its end, with no input and no terminal. A cancel kills it and its children."""
+        """Run it to its end, with no input and no terminal. A cancel kills all that it started.
+
+        If the app is killed meanwhile, the file `last_seen` is touched as the command ends.
+        """
 
         def receive(text: str, size: int) -> None:
             self._keep(text, size)
@@ -89,15 +110,21 @@ class ShellCommand:
                 on_output()
 
         loop, pipes = asyncio.get_running_loop(), _Pipes(receive, lambda: self._end("exited"))
+        launcher, mark = launcher or Launcher(), os.urandom(8).hex()
+        killer = "" if launcher.ends_children else processes.__file__
+        older = psutil.pids() if killer else ()
+        variables = os.environ if environment is None else environment
         try:
             process, _ = await loop.subprocess_exec(
                 lambda: pipes,
-                *("/bin/sh", "-c", _WRAPPER, shell or shutil.which("bash") or "sh", self.line),
+                *("/bin/sh", "-c", _WRAPPER, "sh", last_seen or os.devnull, sys.executable, killer),
+                *(*launcher.arguments, shell or shutil.which("bash") or "sh", "-c", self.line),
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=STDOUT,
                 cwd=folder,
-                env={**(os.environ if environment is None else environment), **_NO_TERMINAL},
+                env={**variables, **_NO_TERMINAL, processes.MARK: mark},
+                pass_fds=launcher.descriptors,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
@@ -112,7 +139,7 @@ class ShellCommand:
             timer.cancel()
             if self.ending == "exited" and (code := process.get_returncode()) is not None:
                 self.status = code if code >= 0 else 128 - code
-            await _end_group(process, pipes)
+            await _end_all(process, pipes, mark if killer else None, older)
 
     def _end(self, ending: Ending) -> None:
         self.ending = self.ending or ending
@@ -149,12 +176,29 @@ class _Pipes(asyncio.SubprocessProtocol):
         self._on_exit()
 
 
-async def _end_group(process: asyncio.SubprocessTransport, pipes: _Pipes) -> None:
+async def _end_all(
+    process: asyncio.SubprocessTransport, pipes: _Pipes, mark: str | None, older: Sequence[int]
+) -> None:
     """Give the command and its children a moment to tidy up, and then none."""
+    leader, strays = process.get_pid(), set()
+
+    def signal_group(number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, number)
+
     try:
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.get_pid(), number)
+        if mark:
+            strays = processes.started_by(leader, mark, older)
+            processes.send(signal.SIGTERM, strays)
+        else:
+            signal_group(signal.SIGTERM)
+        await asyncio.wait((pipes.exited, pipes.drained), timeout=_GRACE_SECONDS)
+    finally:  # With no await before it, a second cancel cannot spare any of them.
+        signal_group(signal.SIGKILL)
+        if mark:
+            processes.send(signal.SIGKILL, strays)
+            processes.kill_all(leader, mark, older)
+        try:
             await asyncio.wait((pipes.exited, pipes.drained), timeout=_GRACE_SECONDS)
-    finally:
-        process.close()
+        finally:
+            process.close()

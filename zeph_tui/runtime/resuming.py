@@ -1,12 +1,16 @@
-"""What a stored chat gets back: its provider, model, effort and system prompt."""
+"""What a stored chat gets back: its provider, model, effort, system prompt, mode and tools."""
 
 from dataclasses import replace
 
+from zeph_tui.chat import Session
 from zeph_tui.chat.restoring import provider_of, with_own_effort
 from zeph_tui.chat.services import Services
+from zeph_tui.config.tools import MODES
 from zeph_tui.selection.launch import RESUMED, Flags, Sourced
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store import Setup
+from zeph_tui.tools.groups import GROUPS
+from zeph_tui.tools.words import switches_of
 
 
 def resumed_setup(
@@ -24,6 +28,16 @@ def resumed_setup(
     if not (flags_choose and (flags.system is not None or system)):
         system = None if setup.system == launch.system.value else Sourced(setup.system, RESUMED)
     return with_own_effort(selection, setup), system, warning
+
+
+def resume_tools(session: Session, setup: Setup, *, flags_choose: bool) -> None:
+    flags, toolbox = session.launch.flags if flags_choose else Flags(), session.toolbox
+    if not flags.mode and setup.mode in MODES:
+        toolbox.mode = setup.mode
+    if flags.tools is None and setup.tools is not None:
+        servers = toolbox.all_servers
+        still_there = [word for word in setup.tools if word in GROUPS or word in servers]
+        toolbox.switches = switches_of("this chat", still_there, servers)
 
 
 def _placed(

@@ -5,9 +5,8 @@ from zeph_tui.chat.restoring import chat_from
 from zeph_tui.chat.services import Services
 from zeph_tui.chat.tree import Chat
 from zeph_tui.config import Provider
-from zeph_tui.project.root import project_root
 from zeph_tui.project.templates import Template
-from zeph_tui.runtime.resuming import resumed_setup
+from zeph_tui.runtime.resuming import resume_tools, resumed_setup
 from zeph_tui.runtime.starting_point import Start
 from zeph_tui.selection.launch import RESUMED, Launch, Sourced
 from zeph_tui.selection.registry import ProviderRegistry
@@ -29,10 +28,11 @@ class Runtime(Services):
         chat = Chat(
             None if private or self.store.read_only else self.store,
             headless=self.launch.flags.headless,
-            folder=str(project_root()),
         )
         inherited = None if system and system.source == RESUMED else system
-        return self._opened(Session(self, chat, selection, inherited))
+        session = Session(self, chat, selection, inherited)
+        chat.settle_in(session.project)
+        return self._opened(session)
 
     def resume(
         self,
@@ -51,7 +51,10 @@ class Runtime(Services):
         )
         store = None if self.store.read_only else self.store
         chat = chat_from(stored, store, self.providers, headless=self.launch.flags.headless)
-        return self._opened(Session(self, chat, selection, system)), warning
+        session = Session(self, chat, selection, system)
+        if not self.launch.flags.headless:  # A script has only what its own flags give.
+            resume_tools(session, stored.record.setup, flags_choose=flags_choose)
+        return self._opened(session), warning
 
     def close_session(self, session: Session) -> None:
         """End any reply in a chat, keeping what has arrived, and let go of the chat."""

@@ -88,7 +88,7 @@ def start(launch: Launch) -> Runtime:
 
 def shell_project(launch: Launch) -> Project:
     """Return where the names on a command line start, whichever chat it opens."""
-    return Project(working_folder(), config_files=filter(None, [launch.settings.file]))
+    return Project(working_folder(), config_files=launch.config_files)
 
 
 async def settle_provider(runtime: Runtime) -> Redirect | None:

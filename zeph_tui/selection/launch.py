@@ -5,7 +5,7 @@ from dataclasses import field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.config import Settings, Workspace
+from zeph_tui.config import Settings, Workspace, tools
 from zeph_tui.config.schema import Preset
 from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.frozen import frozen
@@ -17,7 +17,7 @@ WORKSPACE = "the workspace"
 CONFIG = "the config"
 DEFAULT = "the default"
 
-MOST_STEPS = 25
+MAX_CHAT_STEPS, MAX_JOB_STEPS = 25, 500
 
 
 class Sourced(NamedTuple):
@@ -54,7 +54,8 @@ class Flags:
     tools: Sequence[str] | None = None
     allow: Sequence[str] | None = None
     mcp_config: Path | None = None
-    max_steps: int = MOST_STEPS
+    max_steps: int | None = None
+    mode: str = ""
     agents_md: bool | None = None
     template: str | None = None
     encoding: str | None = None  # Of the files and piped text that are not Unicode.
@@ -103,6 +104,14 @@ class Launch:
     @property
     def theme(self) -> Sourced:
         return strongest((self.flags.theme, FLAGS), (self.settings.theme, CONFIG))
+
+    @property
+    def config_files(self) -> list[Path]:
+        return [file for file in (self.settings.file, self.flags.mcp_config) if file]
+
+    def max_steps(self, mode: str) -> int:
+        usual = MAX_CHAT_STEPS if mode == tools.CHAT else MAX_JOB_STEPS
+        return self.flags.max_steps or self.settings.max_steps or usual
 
     def triage(self, key: str) -> tuple[float, str]:
         """Return a triage setting and its source."""

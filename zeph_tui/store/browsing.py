@@ -151,12 +151,12 @@ def set_deleted(database: "Connection", chat: str, *, deleted: bool) -> None:
     )
 
 
-def purge(database: "Connection", chats: Collection[str] = ()) -> None:
-    """Remove for good these deleted chats, and any that were deleted long ago."""
-    long_ago = stamp(datetime.now(UTC) - _UNDO_AT_MOST)
-    gone = database.execute("DELETE FROM chats WHERE deleted < ?", [long_ago]).rowcount
-    for chat in chats:
-        gone += database.execute("DELETE FROM chats WHERE id = ? AND deleted > ''", [chat]).rowcount
+def purge(database: "Connection", chats: Collection[str] = ()) -> list[str]:
+    """Remove for good these deleted chats, and any that were deleted long ago. Return their ids."""
+    doomed = "deleted < ? OR (deleted > '' AND id IN (SELECT value FROM json_each(?)))"
+    values = [stamp(datetime.now(UTC) - _UNDO_AT_MOST), json.dumps(list(chats))]
+    gone = [id for (id,) in database.execute(f"SELECT id FROM chats WHERE {doomed}", values)]
+    database.execute(f"DELETE FROM chats WHERE {doomed}", values)
     if gone:
         database.execute(
             "DELETE FROM files WHERE sha256 NOT IN"
@@ -166,6 +166,7 @@ def purge(database: "Connection", chats: Collection[str] = ()) -> None:
         if database.execute("SELECT count(*) FROM turns").fetchone()[0] < _FEW_TURNS:
             for table in ("turn_words", "title_words"):
                 database.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+    return gone
 
 
 def is_untidy(database: "Connection") -> bool:
@@ -178,8 +179,7 @@ def is_untidy(database: "Connection") -> bool:
 
 
 def tidy(database: "Connection") -> None:
-    """Purge old deletions, and index the replies that a crash cut short before they ended."""
-    purge(database)
+    """Index the replies that a crash cut short before they ended."""
     unfinished = "SELECT n FROM turns WHERE stop IS NULL ORDER BY n DESC LIMIT 50"
     for (number,) in database.execute(unfinished).fetchall():
         index_unfinished(database, number, turn_by_number(database, number))

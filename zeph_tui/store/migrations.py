@@ -222,4 +222,10 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX examples_by_chat ON examples (chat)",
     ),
+    (
+        # `tools` has commas between its words. A chat that chose none has the config's.
+        "ALTER TABLE chats ADD mode TEXT",
+        "ALTER TABLE chats ADD tools TEXT",
+        "ALTER TABLE chats ADD subfolder TEXT",
+    ),
 )

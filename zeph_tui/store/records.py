@@ -194,6 +194,8 @@ class Setup:
     choice: str = ""  # Picked in the chat, or by the flag.
     in_force: str = ""  # What that, or an inherited choice, came to.
     system: str = ""
+    mode: str | None = None
+    tools: tuple[str, ...] | None = None  # None if they are the config's.
     # Given by flags, so that the config cannot supply them again.
     type: str = ""
     base_url: str = ""
@@ -210,6 +212,7 @@ class ChatRecord:
     head: str | None = None  # The last turn of the branch in view.
     setup: Setup = field(default_factory=Setup)
     folder: str | None = None  # The project's root, when the chat was first saved.
+    subfolder: str | None = None  # Where in it the chat began.
 
 
 class StoredChat(NamedTuple):

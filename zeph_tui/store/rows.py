@@ -8,6 +8,7 @@ from zeph_tui.messages import (
     Attachment,
     Json,
     ReplyPart,
+    SeenFile,
     SignedReply,
     Source,
     Text,
@@ -45,6 +46,7 @@ def new_chat_row(chat: ChatRecord) -> Row:
         "created": chat.created,
         "headless": chat.headless,
         "folder": chat.folder,
+        "subfolder": chat.subfolder,
     }
 
 
@@ -57,6 +59,8 @@ def chat_row(chat: ChatRecord) -> Row:
         "choice": setup.choice,
         "in_force": setup.in_force,
         "system": setup.system,
+        "mode": setup.mode,
+        "tools": None if setup.tools is None else ",".join(setup.tools),
         "type": setup.type,
         "base_url": setup.base_url,
         "api_key_env": setup.api_key_env,
@@ -72,7 +76,10 @@ def chat_from(row: Row) -> ChatRecord:
         headless=bool(row["headless"]),
         head=row["head"],
         folder=row["folder"],
+        subfolder=row["subfolder"],
         setup=Setup(
+            mode=row["mode"],
+            tools=None if row["tools"] is None else tuple(filter(None, row["tools"].split(","))),
             provider=row["provider"],
             model=row["model"],
             choice=row["choice"],
@@ -280,7 +287,9 @@ def _result_json(result: ToolResult, keep_file: Callable[[bytes], str]) -> Json:
         {"name": file.name, "media_type": file.media_type, "sha256": keep_file(file.data)}
         for file in result.media
     ]
-    return {"call_id": result.call_id, "text": result.text, "status": result.status, "media": media}
+    fields = {"call_id": result.call_id, "text": result.text, "status": result.status}
+    seen = result.seen and {"path": result.seen.path, "digest": result.seen.digest}
+    return fields | {"media": media} | ({"seen": seen} if seen else {})
 
 
 def _result_from(result: Json, files: Mapping[str, bytes]) -> ToolResult:
@@ -290,7 +299,9 @@ def _result_from(result: Json, files: Mapping[str, bytes]) -> ToolResult:
         if (digest := text_at(file, "sha256")) in files
     )
     status = cast(ToolStatus, text_at(result, "status"))
-    return ToolResult(text_at(result, "call_id"), text_at(result, "text"), status, media)
+    file = result.get("seen")
+    seen = SeenFile(text_at(file, "path"), text_at(file, "digest")) if file else None
+    return ToolResult(text_at(result, "call_id"), text_at(result, "text"), status, media, seen)
 
 
 def _signed_from(signed: object) -> SignedReply | None:

@@ -84,7 +84,7 @@ def save_chat_row(database: "Connection", chat: StoredChat, keys: Collection[str
     if record.title and not title:
         rename(database, record.id, record.title)
     if record.folder and not folder:
-        _update(database, "chats", number, {"folder": record.folder})
+        _update(database, "chats", number, {"folder": record.folder, "subfolder": record.subfolder})
     return number
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.costs.receipt import receipt_of
+from zeph_tui.config.tools import CHAT
 from zeph_tui.runtime import Runtime
 from zeph_tui.store.redaction import without_keys
 from zeph_tui.sweep.cases import Case
@@ -102,7 +103,7 @@ class Sweep:
     def _new_chat(self) -> Session:
         first = self._first
         session = self._runtime.new_session(first.selection, first.own_system, private=True)
-        session.toolbox.switches = Switches()
+        session.toolbox.mode, session.toolbox.switches = CHAT, Switches()
         return session
 
     def _reply_of(self, turn: Turn) -> Reply:

@@ -7,9 +7,11 @@ from pathlib import Path
 from zeph_tui.catalog import HOSTS
 from zeph_tui.config import Settings
 from zeph_tui.config.tools import read_words
+from zeph_tui.project.project import Project
 from zeph_tui.tools.mcp.config_file import read_mcp_config
 from zeph_tui.tools.mcp.server import Server
-from zeph_tui.tools.toolbox import Supplies, Toolbox
+from zeph_tui.tools.tool import ToolConfig
+from zeph_tui.tools.toolbox import Toolbox
 from zeph_tui.tools.words import allowed_by, switches_of
 
 
@@ -20,6 +22,7 @@ class ToolRegistry:
         self,
         settings: Settings,
         *,
+        mode: str = "",
         tools: Sequence[str] | None = None,
         allow: Sequence[str] | None = None,
         mcp_config: Path | None = None,
@@ -36,14 +39,18 @@ class ToolRegistry:
                 return f"{settings.file}: {key}", value
             return f"--{key}", read_words(list(flag))
 
-        self._switches = switches_of(*given("tools", tools, settings.tools), self.servers)
+        self.mode = mode or settings.mode
+        self.switches = switches_of(*given("tools", tools, settings.tools), self.servers)
+        self.usual_switches = None if tools else self.switches  # The config's.
         self._allowed = allowed_by(*given("allow", allow, settings.allow), self.servers)
         key_variables = {name for host in HOSTS.values() for name in host.api_key_envs}
         key_variables |= {entry.api_key_env for entry in settings.providers.values()}
-        self._supplies = Supplies(self.servers, secrets, key_variables, seconds)
+        self._config = ToolConfig(secrets, key_variables, seconds)
 
-    def toolbox(self) -> Toolbox:
-        return Toolbox(self._supplies, self._switches, self._allowed)
+    def toolbox(self, project: Project, chat: str) -> Toolbox:
+        toolbox = Toolbox(project, self._config, self.servers, self._allowed, salt=chat)
+        toolbox.mode, toolbox.switches = self.mode, self.switches
+        return toolbox
 
     async def aclose(self) -> None:
         await asyncio.gather(*(server.stop() for server in self.servers.values()))

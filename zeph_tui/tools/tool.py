@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zeph_tui.errors import UserError
-from zeph_tui.messages import Attachment, Json, ToolSpec
+from zeph_tui.messages import Attachment, Json, SeenFile, ToolSpec
+from zeph_tui.project.project import Project
+from zeph_tui.tools.masking import Masker
 from zeph_tui.user import Approval, User
 
 MOST_CHARACTERS = 50_000  # Of one result. Each tool says how to get the rest.
@@ -18,43 +20,47 @@ class ToolError(UserError):
     """The call failed. The text tells the model why, and what to do instead."""
 
 
+class Denied(Exception):
+    """The call did not run. The text is for the model."""
+
+
 class Output(NamedTuple):
     text: str
     media: tuple[Attachment, ...] = ()
+    seen: SeenFile | None = None
 
 
 class Permission(NamedTuple):
-    """What a call needs leave for."""
+    """A permission request for one tool call."""
 
     approval: Approval
-    scope: str | None = None  # "Always" covers this command, host or file. None: the whole tool.
-    is_allowable: bool = True  # Whether `--allow` covers it.
+    scope: str | None = None  # "Always" covers the calls with the same. None is the whole tool.
+    is_allowable: bool = True  # Whether to allow the tool or its group is enough.
+    subject: str = ""  # The command or the host, for a pattern to match.
 
 
-class Change(NamedTuple):
-    """What an edit did to a file."""
+class ToolConfig(NamedTuple):
+    """What the tools of all chats share."""
 
-    path: Path
-    before: bytes | None  # None if there was no file.
-    after: bytes
-    new_folders: tuple[Path, ...] = ()  # Innermost first.
-
-
-class Environment(NamedTuple):
-    """What every call of a turn shares."""
-
-    root: Path  # The project's folder.
     secrets: Callable[[], Collection[str]]
     key_variables: Collection[str]
     timeout_seconds: float
-    record: Callable[[Change], None]
 
 
 class Invocation(NamedTuple):
-    environment: Environment
+    """What a tool is handed for one call."""
+
+    project: Project
+    config: ToolConfig
+    masker: Masker
+    turn: str
     user: User
-    require: Callable[[Permission], Awaitable[None]]  # It raises if leave is not given.
-    show_progress: Callable[[str], None]
+    mode: Callable[[], str]  # A change of mode holds from the next call.
+    last_seen: Callable[[Path], SeenFile | None]
+    require: Callable[[Permission], Awaitable[None]]  # It raises Denied.
+    warn: Callable[[str], None]  # The user hears each text once in a chat.
+    show_progress: Callable[[str], None]  # From the first line on, the call may have had effect.
+    if_interrupted: Callable[[Callable[[], str]], None]  # Says how to get the output so far.
 
 
 class Tool(NamedTuple):

@@ -1,50 +1,67 @@
-"""One chat's tools: what is on, what was approved for good, and what can be undone."""
+"""One chat's tools: its mode, what is on, and what was approved for good."""
 
 import asyncio
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from importlib import import_module
-from typing import NamedTuple
+from pathlib import Path
 
-from zeph_tui.project.root import project_root
+from zeph_tui.config.tools import CHAT
+from zeph_tui.messages import SeenFile
+from zeph_tui.project.project import Project
 from zeph_tui.threads import in_background
 from zeph_tui.tools.groups import GROUP_OF, WEB_SEARCH
+from zeph_tui.tools.masking import Masker
 from zeph_tui.tools.mcp.server import Server, wait_for
+from zeph_tui.tools.modes import GROUPS_OF_A_JOB
+from zeph_tui.tools.patterns import Pattern
 from zeph_tui.tools.permissions import Permissions
-from zeph_tui.tools.tool import Environment, Tool
-from zeph_tui.tools.toolset import ToolSet
-from zeph_tui.tools.undo import UndoLog
+from zeph_tui.tools.tool import Tool, ToolConfig
+from zeph_tui.tools.toolset import ToolContext, ToolSet
 from zeph_tui.tools.words import Switches, switches_of
 
 _CHANGING = {"edit", "shell"}
 
 
-class Supplies(NamedTuple):
-    """What all chats share."""
-
-    servers: Mapping[str, Server]
-    secrets: Callable[[], Collection[str]]
-    key_variables: Collection[str]
-    timeout_seconds: float
-
-
 class Toolbox:
-    def __init__(self, supplies: Supplies, switches: Switches, allowed: Collection[str]) -> None:
-        self.switches = switches
+    def __init__(
+        self,
+        project: Project,
+        config: ToolConfig,
+        servers: Mapping[str, Server],
+        allowed: Collection[str | Pattern],
+        salt: str,
+    ) -> None:
+        self.mode = CHAT
+        self.switches = Switches()  # What was named, beside the mode's own groups.
+        self.lost_folder: str | None = None  # The chat's own project, if that is gone.
         self.permissions = Permissions(allowed)
-        self.edits = UndoLog()
-        self.all_servers = supplies.servers
-        self._supplies = supplies
+        self.all_servers = servers
+        self.warned: set[str] = set()
+        masker = Masker(salt, config.secrets)
+        self._context = ToolContext(
+            project, config, masker, self.permissions, lambda: self.mode, self.warned
+        )
         self._noticed: set[str] = set()
 
     @property
+    def groups(self) -> frozenset[str]:
+        """Those that are on."""
+        groups = self.switches.groups | (frozenset() if self.mode == CHAT else GROUPS_OF_A_JOB)
+        return groups - GROUPS_OF_A_JOB if self.lost_folder else groups
+
+    @property
+    def words(self) -> list[str]:
+        return self.switches._replace(groups=self.groups).words
+
+    @property
     def is_on(self) -> bool:
-        return any(self.switches)
+        return bool(self.groups or self.switches.servers)
 
     @property
     def has_functions(self) -> bool:
         """Whether any tool is on that the model itself must call. Search is the provider's."""
-        return bool(self.switches.servers or self.switches.groups - {WEB_SEARCH})
+        return bool(self.switches.servers or self.groups - {WEB_SEARCH})
 
     @property
     def servers(self) -> list[Server]:
@@ -62,9 +79,15 @@ class Toolbox:
             if server.state == "off":
                 server.start()
 
-    async def open(self, turn_id: str, *, read_only: bool = False) -> ToolSet:
+    async def open(
+        self,
+        turn_id: str,
+        last_seen: Callable[[Path], SeenFile | None],
+        *,
+        read_only: bool = False,
+    ) -> ToolSet:
         """Return a turn's tools. With `read_only`, only those that change nothing."""
-        groups = self.switches.groups
+        groups = self.groups
         # What a server says of its own tools is no proof that they change nothing.
         servers = [] if read_only else self.servers
         if servers:
@@ -82,23 +105,18 @@ class Toolbox:
         self._noticed = set(notices) if servers else self._noticed
         if read_only and (self.switches.servers or groups & _CHANGING):
             unseen.append("In a comparison, only the tools that change nothing are on.")
-        return self._tool_set(turn_id, tools, unseen)
+        self._context.masker.read_variables()
+        web_search = WEB_SEARCH in groups
+        return ToolSet(
+            tools, self._context, turn_id, last_seen, web_search=web_search, notices=unseen
+        )
 
     def search_alone(self, turn_id: str) -> ToolSet:
         """Return what is left for a model that cannot call tools."""
-        return self._tool_set(turn_id, [], [])
-
-    def _tool_set(self, turn_id: str, tools: list[Tool], notices: list[str]) -> ToolSet:
-        supplies = self._supplies
-        environment = Environment(
-            project_root(),
-            supplies.secrets,
-            supplies.key_variables,
-            supplies.timeout_seconds,
-            partial(self.edits.record, turn_id),
+        web_search = WEB_SEARCH in self.groups
+        return ToolSet(
+            [], self._context, turn_id, lambda _: None, web_search=web_search, notices=[]
         )
-        web_search = WEB_SEARCH in self.switches.groups
-        return ToolSet(tools, self.permissions, environment, web_search=web_search, notices=notices)
 
 
 async def _built_in() -> tuple[Tool, ...]:

@@ -3,20 +3,24 @@
 import asyncio
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from zeph_tui.errors import ProviderError, UserError, did_you_mean
-from zeph_tui.messages import Json, ToolCall, ToolResult, ToolStatus
-from zeph_tui.redacting import redacted
+from zeph_tui.messages import Attachment, Json, SeenFile, ToolCall, ToolResult, ToolStatus
+from zeph_tui.project.project import Project
 from zeph_tui.text import one_line, printable
-from zeph_tui.tools.permissions import Denied, Permissions
+from zeph_tui.tools.masking import Masker
+from zeph_tui.tools.permissions import Permissions
 from zeph_tui.tools.tool import (
-    Environment,
+    Denied,
     Invocation,
     Output,
     Permission,
     Tool,
+    ToolConfig,
     ToolError,
     shortened,
 )
@@ -32,7 +36,30 @@ class Progress(NamedTuple):
     text: str
 
 
-Report = Callable[[ToolResult | Progress], None]
+class PartialOutput(NamedTuple):
+    """How to get what a running call has put out, if it is interrupted."""
+
+    call_id: str
+    read: Callable[[], str]
+
+
+class Notice(NamedTuple):
+    text: str
+
+
+News = ToolResult | Progress | PartialOutput | Notice
+Report = Callable[[News], None]
+
+
+class ToolContext(NamedTuple):
+    """What every call of a chat is run with."""
+
+    project: Project
+    config: ToolConfig
+    masker: Masker
+    permissions: Permissions
+    mode: Callable[[], str]
+    warned: set[str]
 
 
 class ToolSet:
@@ -41,8 +68,9 @@ class ToolSet:
     def __init__(
         self,
         tools: Sequence[Tool],
-        permissions: Permissions,
-        environment: Environment,
+        context: ToolContext,
+        turn: str,
+        last_seen: Callable[[Path], SeenFile | None],
         *,
         web_search: bool,
         notices: Sequence[str],
@@ -51,8 +79,9 @@ class ToolSet:
         self.web_search = web_search
         self.notices = notices
         self._tools = {tool.spec.name: tool for tool in tools}
-        self._permissions = permissions
-        self._environment = environment
+        self._context = context
+        self._turn = turn
+        self._last_seen = last_seen
 
     async def run(self, calls: Sequence[ToolCall], user: User, report: Report) -> None:
         """Report one result for each call, as soon as it is there. Only cancellation is raised.
@@ -90,7 +119,8 @@ class ToolSet:
         except Exception as error:  # Without a result, no wire would take the chat again.
             output = Output(f"{call.name} failed: {type(error).__name__}: {error}")
         text = shortened(self._cleaned(output.text), "Ask for less at a time.")
-        return ToolResult(call.id, text or "(no output)", status, output.media)
+        media = tuple(map(self._cleaned_file, output.media))
+        return ToolResult(call.id, text or "(no output)", status, media, output.seen)
 
     async def _invoke(self, call: ToolCall, user: User, report: Report) -> Output:
         tool = self._tools.get(call.name)
@@ -100,18 +130,41 @@ class ToolSet:
                 f"{did_you_mean(call.name, self._tools)} Use only the tools that you were given."
             )
 
+        context = self._context
+
         async def require(permission: Permission) -> None:
-            await self._permissions.require(tool, permission, user)
+            await context.permissions.require(tool, permission, user)
             show_progress("")
 
-        def show_progress(text: str) -> None:
-            report(Progress(call.id, one_line(self._cleaned(text), 200)))
+        def warn(text: str) -> None:
+            if text not in context.warned:
+                context.warned.add(text)
+                report(Notice(text))
 
-        invocation = Invocation(self._environment, user, require, show_progress)
+        def show_progress(text: str) -> None:
+            report(Progress(call.id, text and one_line(self._cleaned(text), 200)))
+
+        invocation = Invocation(
+            context.project,
+            context.config,
+            context.masker,
+            self._turn,
+            user,
+            context.mode,
+            self._last_seen,
+            require,
+            warn,
+            show_progress,
+            lambda read: report(PartialOutput(call.id, read)),
+        )
         return await tool.run(_arguments_of(call), invocation)
 
     def _cleaned(self, text: str) -> str:
-        return str(redacted(printable(text), *self._environment.secrets()))
+        return self._context.masker.masked(printable(text))
+
+    def _cleaned_file(self, file: Attachment) -> Attachment:
+        is_text = file.kind == "text"
+        return replace(file, data=self._cleaned(file.text).encode()) if is_text else file
 
 
 def _arguments_of(call: ToolCall) -> Json:

@@ -8,6 +8,7 @@ from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.text import one_line
 from zeph_tui.tools.groups import EVERY_SERVER, GROUP_OF, GROUPS
 from zeph_tui.tools.mcp.names import prefix_of
+from zeph_tui.tools.patterns import Pattern
 
 NONE = "none"
 
@@ -40,14 +41,23 @@ def switches_of(place: str, words: Iterable[str], servers: Collection[str]) -> S
     return Switches(frozenset(groups), frozenset(chosen))
 
 
-def allowed_by(place: str, words: Iterable[str], servers: Collection[str]) -> frozenset[str]:
+def allowed_by(
+    place: str, words: Iterable[str], servers: Collection[str]
+) -> frozenset[str | Pattern]:
     known = [*GROUPS, EVERY_SERVER, *servers, *GROUP_OF]
     prefixes = tuple(map(prefix_of, servers))
-    allowed = frozenset(_spelled(word, servers) for word in words) - {NONE}
-    for word in sorted(allowed):
-        if word not in known and not word.startswith(prefixes):
+    allowed: set[str | Pattern] = set()
+    for word in (_spelled(word, servers) for word in words):
+        if word in known or word.startswith(prefixes):
+            allowed.add(word)
+        elif "(" in word:
+            try:
+                allowed.add(Pattern.parse(word))
+            except UserError as error:
+                raise UserError(f"{place}: {error}") from None
+        elif word != NONE:
             raise _unknown(place, word, "a group, a server or a tool", known)
-    return allowed
+    return frozenset(allowed)
 
 
 def _spelled(word: str, servers: Collection[str]) -> str:

@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Iterable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.worker import Worker
 
 from zeph_tui.chat import Session, Turn
 from zeph_tui.chat import events as heard
+from zeph_tui.commands.tools import check_mode
 from zeph_tui.config.themes import Theme
 from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.messages import Attachment
@@ -37,6 +39,9 @@ from zeph_tui.ui.transcript.frames import keep_drawing
 from zeph_tui.ui.transcript.help import help_entries, welcome_entries
 from zeph_tui.ui.transcript.widget import Transcript
 from zeph_tui.ui.warm_up import warm_up_history
+
+if TYPE_CHECKING:
+    from zeph_tui.project.checkpoints.patches import Patch
 
 
 class ChatView(Backdrop):
@@ -80,6 +85,7 @@ class ChatView(Backdrop):
         self.composer.focus()
         self.update_status()
         warm_up_history(self.session, self)
+        self.call_after_refresh(check_mode, self)
 
     def on_text_area_changed(self) -> None:
         self.suggestions.update(is_covered=bool(self.overlay))
@@ -117,6 +123,11 @@ class ChatView(Backdrop):
 
     def show_table(self, title: str, rows: Iterable[tuple[str, str, str]]) -> None:
         self.transcript.add_from_top(entries.table_entry(title, rows))
+
+    def show_diff(self, patches: Sequence["Patch"]) -> None:
+        from zeph_tui.ui.transcript.diff import diff_entry
+
+        self.transcript.add_from_top(diff_entry(patches))
 
     def show_help(self) -> None:
         self.transcript.add_from_top(*help_entries(self.keymap))
@@ -233,7 +244,7 @@ class ChatView(Backdrop):
             self.show_notice("This chat is private: nothing more of it is saved.")
         self.conversation.catch_up()
         self.draft.recall_prompts(chat.path)
-        for warning in warnings:
+        for warning in filter(None, [*warnings, self.session.whereabouts]):
             self.warn(warning)
 
     def _hear(self, event: heard.SessionEvent) -> None:

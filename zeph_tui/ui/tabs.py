@@ -77,7 +77,9 @@ class Tabs:
             left.session.selection, left.session.own_system, private=private
         )
         session.toolbox.switches = left.session.toolbox.switches
-        session.instructions = left.session.instructions
+        session.toolbox.mode = left.session.toolbox.mode
+        if session.project.root == left.session.project.root:
+            session.agents_md = left.session.agents_md
         # Someone who asks for a second empty chat of the same kind wants both.
         is_other_kind = session.chat.is_private != left.session.chat.is_private
         self._add(session, replaces=left.is_untouched and is_other_kind)

@@ -14,7 +14,8 @@ from zeph_tui.chat.tree import Chat
 from zeph_tui.config import Provider, providers_from, values
 from zeph_tui.config.folders import chats_file, config_file
 from zeph_tui.config.schema import KEY_FIELDS
-from zeph_tui.config.writing import effort_changes, save_default
+from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN
+from zeph_tui.config.writing import effort_changes, save_default, save_setting
 from zeph_tui.embedded.download import Download, fetch
 from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.redacting import redacted
@@ -25,6 +26,7 @@ from zeph_tui.selection.listings import can_ask
 from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.store import Store
 from zeph_tui.text import one_line
+from zeph_tui.tools.modes import PURPOSES
 from zeph_tui.translations import description, label, offered
 from zeph_tui.wizard.access import ask_for_access
 from zeph_tui.wizard.asker import Asker, Back, Option
@@ -171,11 +173,13 @@ class Wizard:
     async def _test_and_save(self, asker: Asker) -> bool:
         test = Option("test", "Test it", "sends one short prompt")
         save = Option("save", "Save", str(self._file))
+        in_mode = [Option(mode, f"Save, in {mode} mode", PURPOSES[mode]) for mode in (PLAN, AGENT)]
         title, default = "Try it before saving?", test
         while not self._outcome:
-            if await asker.choose(title, [test, save], default=default.value) == save.value:
+            chosen = await asker.choose(title, [test, save, *in_mode], default=default.value)
+            if chosen != test.value:
                 try:
-                    self._outcome = self._save()
+                    self._outcome = self._save(chosen if chosen in MODES else "")
                 except UserError as error:
                     title, default = str(error), save
                 continue
@@ -208,7 +212,7 @@ class Wizard:
             raise ProviderError(turn.problem)
         return one_line(turn.text, 120) or turn.problem
 
-    def _save(self) -> str:
+    def _save(self, mode: str) -> str:
         provider, selection = self._provider, self._session.selection
         name = provider.name
         changes: dict[str, object] = {}
@@ -224,11 +228,13 @@ class Wizard:
             changes["models"] = {selection.model: {"same_as": behind}}
         changes["model"] = provider.lasting_id(selection.model)
         save_default(self._file, name, {**changes, **effort_changes(selection.choice)})
+        if mode:
+            save_setting(self._file, "mode", mode)
         said = (
             f"Saved {selection.model} on {name}, effort: {selection.effort_label}, to {self._file}."
         )
         missing = "" if provider.has_key else f" Set {provider.key_source} first."
-        tools = "There, /tools lets the model read your project, edit it and run commands."
+        tools = "In a project, /plan lets the model look around, and /agent lets it do a job."
         return f"{said}\nRun zeph-tui to chat.{missing}\n{tools}"
 
     def _new_session(self) -> Session:
@@ -236,7 +242,9 @@ class Wizard:
         providers = ProviderRegistry([replace(self._provider, for_this_run=True)])
         selection = Selection(providers[self._provider.name], "")
         store = Store(chats_file(), read_only=True)
-        without_tools = replace(self._launch, flags=replace(self._launch.flags, tools=()))
+        without_tools = replace(
+            self._launch, flags=replace(self._launch.flags, mode=CHAT, tools=())
+        )
         return Runtime(without_tools, providers, store).new_session(selection)
 
 

@@ -31,8 +31,19 @@ class Sender(Protocol):
 class Masked:
     """It changes only text, so every thinking control passes through untouched."""
 
-    def __init__(self, wire: Sender, keys: Collection[str], unsent: Iterable[str] = ()) -> None:
-        """`unsent` is text that has left the history, whose secrets a summary may repeat."""
+    def __init__(
+        self,
+        wire: Sender,
+        keys: Collection[str],
+        unsent: Iterable[str] = (),
+        *,
+        editors: Collection[str] = (),
+    ) -> None:
+        """`unsent` is text that has left the history, whose secrets a summary may repeat.
+
+        Only the calls of `editors` get secrets back. Another tool could send them somewhere.
+        """
+        self._editors = editors
         self._wire = wire
         self._keys = [key for key in keys if len(key) >= SHORTEST_SECRET]
         self._keys += [text[start:end] for text in unsent for start, end in shaped_secrets(text)]
@@ -47,7 +58,12 @@ class Masked:
         # password such as "postgres" is also a word, so it is sought only in restored replies.
         in_replies = KnownSecrets(found)
         in_prompts = KnownSecrets({s for s in found if len(s) >= _DISTINCTIVE or not s.isalpha()})
-        taken = {word for text in texts if "[" in text for word in _PLACEHOLDER.findall(text)}
+        # One that the model has put in a call, and a result has echoed, still means its secret.
+        others = (
+            call for m in inputs.messages for call in m.calls if call.name not in self._editors
+        )
+        in_use = {word for call in others for word in _PLACEHOLDER.findall(call.arguments)}
+        taken = {w for text in texts if "[" in text for w in _PLACEHOLDER.findall(text)} - in_use
         free = (name for n in count(1) if (name := f"[SECRET_{n}]") not in taken)
         # Numbered in order of appearance, so that a longer chat starts with the same bytes.
         placeholders: dict[str, str] = {}
@@ -91,7 +107,7 @@ class Masked:
                     elif isinstance(event, Stop | WasAnswer | ToolCall):
                         for rest in held_back():
                             yield rest
-                    if isinstance(event, ToolCall):
+                    if isinstance(event, ToolCall) and event.name in self._editors:
                         restored = _in_strings(event.arguments, restorers[Text].restored)
                         event = event._replace(arguments=restored)
                     yield event

@@ -22,14 +22,23 @@ _ASSIGNED = (
     rf"""(?i:{_NAME}(?:_key)?)["']?(?:: ?\w{{1,12}}(?= ?=))?"""
     r"[ \t]{0,40}(?::=|=>|[:=])[ \t]{0,40}+"
 )
-# In each, the one group is the secret.
+# In each, the one group is the secret. The second form of a key was pasted without its last line.
+_PRIVATE_KEY = (
+    rf"(-----BEGIN{_PEM}(?:(?:[^-]|-(?!----)){{1,16000}}+-----END{_PEM}"
+    r"|(?:\s+[A-Za-z0-9+/=]{16,})+))"
+)
+_TOKEN = rf"(?:(?<![\w-])|(?<=\\[nt])|(?<=[a-z]_))({'|'.join(_PREFIXED)})"
+_UNMISTAKABLE = (
+    compiled_late(_PRIVATE_KEY, re.ASCII),
+    compiled_late(_TOKEN, re.ASCII),
+    # A password in an address, but not a plain word or a template's field.
+    compiled_late(r"://[^\s/:@]{0,100}:(?![${%<[]|[a-z]{1,12}@)([^\s/]{6,200})@", re.ASCII),
+)
 _SHAPES = tuple(
     compiled_late(pattern, re.ASCII)
     for pattern in (
-        # The second form is a key that was pasted without its last line.
-        rf"(-----BEGIN{_PEM}(?:(?:[^-]|-(?!----)){{1,16000}}+-----END{_PEM}"
-        r"|(?:\s+[A-Za-z0-9+/=]{16,})+))",
-        rf"(?:(?<![\w-])|(?<=\\[nt])|(?<=[a-z]_))({'|'.join(_PREFIXED)})",
+        _PRIVATE_KEY,
+        _TOKEN,
         r"://[^\s/:@]{0,100}:([^\s/]{3,200})@",
         r"(?i:\bbearer|\bauthorization: basic) (?=[^\s]{0,200}[0-9=])([\w.~+/=-]{16,})",
         # A value with a digit in it, so that `token = read_token()` is left alone.
@@ -43,5 +52,12 @@ _SHAPES = tuple(
 def secrets_in(text: str) -> Iterator[tuple[int, int]]:
     """Yield where each secret starts and ends."""
     for shape in _SHAPES:
+        for match in shape.finditer(text):
+            yield match.span(1)
+
+
+def unmistakable_secrets_in(text: str) -> Iterator[tuple[int, int]]:
+    """Yield only those that no ordinary code or prose is taken for."""
+    for shape in _UNMISTAKABLE:
         for match in shape.finditer(text):
             yield match.span(1)

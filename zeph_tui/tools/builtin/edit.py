@@ -1,138 +1,143 @@
-"""The `edit` group. A file keeps its encoding, its line ends and its permissions."""
+"""The `edit` group. An edit changes only what it names, and is recorded before it is made."""
 
 import asyncio
-import os
-import re
 from collections.abc import Callable
-from difflib import unified_diff
-from itertools import takewhile
 
 from pydantic import Field
 
-from zeph_tui.decoding import as_text, encoding_of
-from zeph_tui.errors import UserError
+from zeph_tui.config.tools import AGENT, PLAN
+from zeph_tui.messages import SeenFile
+from zeph_tui.project.access import SECRET, Objection
+from zeph_tui.project.checkpoints.recorder import NotCovered
+from zeph_tui.project.editing import Edit, TextFile, content_of, plain_ends, titled_diff
 from zeph_tui.text import encodable
 from zeph_tui.tools.builtin.arguments import Arguments, tool
-from zeph_tui.tools.builtin.paths import Target, is_our_own
-from zeph_tui.tools.tool import Change, Invocation, Output, Permission, ToolError
-from zeph_tui.tools.undo import overwrite
+from zeph_tui.tools.builtin.paths import Target
+from zeph_tui.tools.tool import Denied, Invocation, Output, Permission, ToolError
 from zeph_tui.user import Approval
 
 
-class Write(Arguments):
+class WriteArguments(Arguments):
     path: str = Field(description="The file, relative to the current folder")
     content: str = Field(description="All that the file is to hold")
 
 
-class Edit(Arguments):
+class EditArguments(Arguments):
     path: str = Field(description="The file, relative to the current folder")
     old: str = Field(min_length=1, description="Text that stands exactly once in the file")
     new: str = Field(description="The text to put in its place")
 
 
-async def write_file(arguments: Write, invocation: Invocation) -> Output:
-    def rewrite(text: str) -> str:
-        return _with_line_ends_of(text, arguments.content)
-
-    target = Target.of(arguments.path, invocation.environment.root)
+async def write_file(arguments: WriteArguments, invocation: Invocation) -> Output:
+    target = Target.of(arguments.path, invocation.project)
     if arguments.path.endswith("/"):
         raise ToolError(f"{arguments.path} names a folder. Give a file's name.")
-    return await _change(target, rewrite, invocation, may_create=True)
+    asked = titled_diff("", arguments.content, target.name)
+    return await _change(target, lambda _: arguments.content, asked, invocation, is_whole=True)
 
 
-async def edit_file(arguments: Edit, invocation: Invocation) -> Output:
-    def rewrite(text: str) -> str:
-        # The model read the file with plain newlines, whatever it has.
-        lines = map(re.escape, arguments.old.replace("\r\n", "\n").split("\n"))
-        pattern = re.compile(r"(?:\r\n|\r|\n)".join(lines))
-        if not (match := pattern.search(text)):
+async def edit_file(arguments: EditArguments, invocation: Invocation) -> Output:
+    def rewrite(shown: str) -> str:
+        old = invocation.masker.shown(plain_ends(arguments.old))
+        if (start := shown.find(old)) < 0:
             raise ToolError("`old` is not in the file. Read it again, and copy the text exactly.")
-        start, end = match.span()
-        if pattern.search(text, start + 1 + text.startswith("\r\n", start)):
+        if shown.find(old, start + 1) >= 0:
             raise ToolError("`old` is in the file more than once. Add the lines around it.")
-        return text[:start] + _with_line_ends_of(text, arguments.new) + text[end:]
+        return shown[:start] + plain_ends(arguments.new) + shown[start + len(old) :]
 
-    target = Target.of(arguments.path, invocation.environment.root)
-    return await _change(target, rewrite, invocation, may_create=False)
-
-
-def _with_line_ends_of(model: str, text: str) -> str:
-    if model.count("\r\n") * 2 > model.count("\n"):
-        return text.replace("\r\n", "\n").replace("\n", "\r\n")
-    return text
+    target = Target.of(arguments.path, invocation.project)
+    asked = titled_diff(f"{arguments.old}\n", f"{arguments.new}\n", target.name)
+    return await _change(target, rewrite, asked, invocation, is_whole=False)
 
 
 async def _change(
-    target: Target, rewrite: Callable[[str], str], invocation: Invocation, *, may_create: bool
+    target: Target,
+    rewrite: Callable[[str], str],
+    asked: str,
+    invocation: Invocation,
+    *,
+    is_whole: bool,
 ) -> Output:
+    """`rewrite` works on the text as the model is shown it. `asked` is a diff of the call alone."""
+    if invocation.mode() == PLAN:
+        raise Denied(
+            "Not changed: this is plan mode. Describe the change, and the user can switch to "
+            "agent mode."
+        )
+    access = invocation.project.access
+    objection = access.objection_to_writing(target.named)
+    # Why an edit fails tells what a file holds, so such a file is not opened before the answer.
+    is_closed = objection is not None and (objection == SECRET or not access.contains(target.path))
+    if is_closed:
+        verb = "Write all of" if is_whole else "Change"
+        await invocation.require(_permission(f"{verb} {target.name}?", asked, target, objection))
+    last_seen = invocation.last_seen(target.path)
+    edit, seen = await asyncio.to_thread(_plan, target, rewrite, invocation, last_seen, is_whole)
+    title = f"{'Create' if edit.before is None else 'Change'} {target.name}?"
+    is_granted = invocation.mode() == AGENT and not objection and access.is_ordinary
+    if not (is_closed or is_granted):
+        await invocation.require(_permission(title, edit.diff, target, objection))
+    invocation.show_progress("")
     try:
-        change, diff = await asyncio.to_thread(_plan, target, rewrite, may_create)
-    except (UserError, OSError):
-        if _objection_to(target):  # Why an edit fails tells what a file holds.
-            approval = Approval("Read this file, to edit it?", str(target.path))
-            await invocation.require(Permission(approval, str(target.path), is_allowable=False))
-        raise
-    await invocation.require(_permission(target, change, diff))
-    # With no await from here on, a cancel cannot fall between the write and its record.
-    invocation.environment.record(_apply(target, change))
-    return Output(f"{'Created' if change.before is None else 'Changed'} {target.name}.")
+        await invocation.project.checkpoints.edit(
+            invocation.turn, edit.path, edit.after, edit.apply
+        )
+    except NotCovered as cause:
+        invocation.warn(f"Edits cannot be taken back, since checkpoints fail: {cause}.")
+        if is_granted:
+            always = "use this tool in the project, with no checkpoint"
+            approval = Approval(f"{title} It cannot be taken back.", edit.diff, "diff", always)
+            await invocation.require(Permission(approval, "no checkpoint"))
+        edit.apply()
+    return Output(f"{'Created' if edit.before is None else 'Changed'} {target.name}.", seen=seen)
 
 
-def _plan(target: Target, rewrite: Callable[[str], str], may_create: bool) -> tuple[Change, str]:
-    before = None if may_create and not target.path.exists() else target.read()
-    if before is not None and not os.access(target.path, os.W_OK):
-        raise ToolError(f"{target.name} is read-only.")
-    raw = before or b""
-    as_text(raw, target.name)  # It refuses what is not text.
-    encoding = encoding_of(raw)
-    old = raw.decode(encoding)
-    new = encodable(rewrite(old))
-    if before is not None and new == old:
+def _plan(
+    target: Target,
+    rewrite: Callable[[str], str],
+    invocation: Invocation,
+    last_seen: SeenFile | None,
+    is_whole: bool,
+) -> tuple[Edit, SeenFile | None]:
+    """Also return what the model will then know the file to hold, if it knows all of that."""
+    before = content_of(target.path, target.name) if is_whole else target.read()
+    seen = None
+
+    def change(file: TextFile) -> TextFile:
+        nonlocal seen
+        is_stale = before is not None and last_seen not in (
+            None,
+            SeenFile.of(target.path, file.plain),
+        )
+        if is_stale and is_whole:
+            raise ToolError(
+                f"Not written: {target.name} has changed since you last saw it. Read it again."
+            )
+        shown, restore = invocation.masker.restorer(file.plain, target.name)
+        changed = file.changed(shown, encodable(rewrite(shown)), restore)
+        seen = None if is_stale else SeenFile.of(target.path, changed.plain)
+        return changed
+
+    edit = Edit.planned(target.name, target.path, before, change)
+    if edit.after == before:
         raise ToolError(f"{target.name} already holds that, so nothing was changed.")
-    return Change(target.path, before, new.encode(encoding)), _diff(old, new, target.name)
+    return edit, seen
 
 
-def _diff(old: str, new: str, name: str) -> str:
-    if "\r\n" in old:  # Or every line would show a control character.
-        old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
-    before, after = (re.findall(r".*\n|.+", text) for text in (old, new))
-    lines = unified_diff(before, after, name, name)
-    ended = (line if line[-1] == "\n" else f"{line}\n\\ No newline at the end\n" for line in lines)
-    return "".join(ended).removesuffix("\n")
-
-
-def _permission(target: Target, change: Change, diff: str) -> Permission:
-    title = f"{'Create' if change.before is None else 'Change'} {target.name}?"
-    if objection := _objection_to(target):
-        approval = Approval(f"{title} {objection}", diff, "diff", f"change {target.name}")
-        return Permission(approval, str(target.path), is_allowable=False)
-    return Permission(Approval(title, diff, "diff", "use this tool in the project"))
-
-
-def _objection_to(target: Target) -> str | None:
-    if not target.is_inside:
-        return "It is outside the project."
-    if ".git" in map(str.lower, target.path.parts) or is_our_own(target.path):
-        return "It can make programs run."
-    return None
-
-
-def _apply(target: Target, change: Change) -> Change:
-    path = change.path
-    now = target.read() if os.path.lexists(path) else None
-    if now != change.before or path.resolve() != path:
-        raise ToolError(f"{target.name} changed while the edit waited. Read it again.")
-    if change.before is not None:
-        overwrite(path, change.after)
-        return change
-    new_folders = tuple(takewhile(lambda folder: not folder.exists(), path.parents))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("xb") as stream:
-        stream.write(change.after)
-    return change._replace(new_folders=new_folders)
+def _permission(title: str, diff: str, target: Target, objection: Objection | None) -> Permission:
+    if objection is None:
+        return Permission(Approval(title, diff, "diff", "use this tool in the project"))
+    always = "" if objection == SECRET else f"change {target.name}"
+    approval = Approval(f"{title} It is {objection.reason}.", diff, "diff", always)
+    return Permission(approval, str(target.path), is_allowable=False)
 
 
 TOOLS = (
-    tool(Write, write_file, "Create a text file, or replace all of one.", changes_nothing=False),
-    tool(Edit, edit_file, "Replace one piece of text in a file.", changes_nothing=False),
+    tool(
+        WriteArguments,
+        write_file,
+        "Create a text file, or replace all of one.",
+        changes_nothing=False,
+    ),
+    tool(EditArguments, edit_file, "Replace one piece of text in a file.", changes_nothing=False),
 )

@@ -12,14 +12,13 @@ from subprocess import DEVNULL, PIPE
 from pydantic import Field
 
 from zeph_tui.decoding import as_text
-from zeph_tui.messages import PLAIN_TEXT, Attachment, media_type_of
+from zeph_tui.messages import PLAIN_TEXT, Attachment, SeenFile, media_type_of
+from zeph_tui.project.editing import MAX_FILE_BYTES
 from zeph_tui.project.project import Project
-from zeph_tui.project.root import working_folder
-from zeph_tui.redacting import redacted
 from zeph_tui.text import counted, size_in_words
 from zeph_tui.tools.builtin import search_process
 from zeph_tui.tools.builtin.arguments import Arguments, tool
-from zeph_tui.tools.builtin.paths import LARGEST_FILE, Target, own_folders, require_reading
+from zeph_tui.tools.builtin.paths import Target, require_reading
 from zeph_tui.tools.tool import LARGEST_MEDIA, MOST_LINES, ROOM, Invocation, Output, ToolError
 
 MOST_LISTED = 500
@@ -45,7 +44,7 @@ class Search(Arguments):
 
 
 async def read_file(arguments: Read, invocation: Invocation) -> Output:
-    target = Target.of(arguments.path, invocation.environment.root)
+    target = Target.of(arguments.path, invocation.project)
     await require_reading(target, invocation)
     raw = await asyncio.to_thread(target.read)
     if (kind := media_type_of(raw)) != PLAIN_TEXT:
@@ -53,11 +52,13 @@ async def read_file(arguments: Read, invocation: Invocation) -> Output:
         if len(raw) > LARGEST_MEDIA:
             raise ToolError(f"{about} is over the limit of {size_in_words(LARGEST_MEDIA)}.")
         return Output(about, (Attachment(target.name, kind, raw),))
-    # Keys are blanked before the text is cut, or half of one could get through.
-    text = redacted(as_text(raw, target.name), *invocation.environment.secrets())
+    text = as_text(raw, target.name)
+    seen = SeenFile.of(target.path, text)
     if not text:
-        return Output("(empty file)")
-    return Output(_page(text, arguments.start_line or 1, arguments.end_line or None))
+        return Output("(empty file)", seen=seen)
+    # Secrets are masked before the text is cut, or half of one could get through.
+    shown = await asyncio.to_thread(invocation.masker.shown, text)
+    return Output(_page(shown, arguments.start_line or 1, arguments.end_line or None), seen=seen)
 
 
 def _page(text: str, first: int, last: int | None) -> str:
@@ -79,9 +80,9 @@ def _page(text: str, first: int, last: int | None) -> str:
 
 
 async def list_files(arguments: List, invocation: Invocation) -> Output:
-    target = Target.of(arguments.path or ".", invocation.environment.root)
+    target = Target.of(arguments.path or ".", invocation.project)
     await require_reading(target, invocation, "List")
-    files, note = await asyncio.to_thread(_files_in, target)
+    files, note = await asyncio.to_thread(_files_in, target, invocation.project)
     if len(files) <= MOST_LISTED:
         return Output("\n".join([*files, *note]) or "(no files)")
     start = len(_prefix_of(target))
@@ -96,15 +97,14 @@ def _prefix_of(folder: Target) -> str:
     return "" if folder.name == "." else folder.name.rstrip("/") + "/"
 
 
-def _files_in(target: Target) -> tuple[list[str], list[str]]:
+def _files_in(target: Target, project: Project) -> tuple[list[str], list[str]]:
     """Return the files that may be read unasked below a path, and a note if there are more."""
     if not target.path.exists():
         raise target.missing()
     if not target.path.is_dir():
         return [target.name], []
-    hidden, walk = own_folders(), Project(working_folder()).access.walk
     prefix = _prefix_of(target)
-    entries = list(islice(walk(target.path, lambda n: target.path / n not in hidden), MOST_WALKED))
+    entries = list(islice(project.access.walk(target.path), MOST_WALKED))
     files = [prefix + entry.name for entry in entries if not entry.skipped]
     if len(entries) < MOST_WALKED:
         return files, []
@@ -118,13 +118,12 @@ async def search_files(arguments: Search, invocation: Invocation) -> Output:
         raise ToolError(
             f"The pattern is not a regular expression: {error}. Escape ( [ * and the like with \\."
         ) from None
-    target = Target.of(arguments.path or ".", invocation.environment.root)
+    target = Target.of(arguments.path or ".", invocation.project)
     await require_reading(target, invocation, "Search")
-    files, note = await asyncio.to_thread(_files_in, target)
-    found = await _matches(arguments.pattern, files)
-    keys = invocation.environment.secrets()
+    files, note = await asyncio.to_thread(_files_in, target, invocation.project)
+    found = await _matches(arguments.pattern, files, invocation.project.folder)
     lines = [
-        f"{name}:{number}: {redacted(line, *keys)[:_LONGEST_MATCH]}"
+        f"{name}:{number}: {invocation.masker.shown(line)[:_LONGEST_MATCH]}"
         for name, number, line in found[:MOST_MATCHES]
     ]
     if len(found) > MOST_MATCHES:
@@ -132,12 +131,17 @@ async def search_files(arguments: Search, invocation: Invocation) -> Output:
     return Output("\n".join([*(lines or ["No matches."]), *note]))
 
 
-async def _matches(pattern: str, files: list[str]) -> list[tuple[str, int, str]]:
-    order = {"pattern": pattern, "files": files, "largest": LARGEST_FILE, "most": MOST_MATCHES + 1}
+async def _matches(pattern: str, files: list[str], folder: Path) -> list[tuple[str, int, str]]:
+    order = {
+        "pattern": pattern,
+        "files": files,
+        "largest": MAX_FILE_BYTES,
+        "most": MOST_MATCHES + 1,
+    }
     order["seconds"] = int(SEARCH_SECONDS) + 5
     script = Path(search_process.__file__)
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-I", "-S", script, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
+        sys.executable, "-I", "-S", script, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, cwd=folder
     )
     try:
         async with asyncio.timeout(SEARCH_SECONDS):

@@ -13,7 +13,6 @@ from zeph_tui import __version__
 from zeph_tui.messages import PLAIN_TEXT, Attachment, media_type_of
 from zeph_tui.providers.network import proxy_for
 from zeph_tui.providers.transport.http import client_for
-from zeph_tui.redacting import redacted
 from zeph_tui.text import one_line, size_in_words
 from zeph_tui.tools.builtin.addresses import is_private
 from zeph_tui.tools.builtin.arguments import Arguments, tool
@@ -35,7 +34,7 @@ async def fetch_url(arguments: Fetch, invocation: Invocation) -> Output:
     # A fragment never reaches the server, so it can name a part of a long page.
     start = int(part[1]) if (part := re.fullmatch(r"from=(\d{1,9})", url.fragment)) else 0
     approved: set[tuple[bytes, bool]] = set()
-    seconds = invocation.environment.timeout_seconds
+    seconds = invocation.config.timeout_seconds
     for _ in range(_MOST_REDIRECTS):
         addresses = await _admit(url, invocation, approved)
         try:
@@ -52,7 +51,7 @@ async def fetch_url(arguments: Fetch, invocation: Invocation) -> Output:
         if response.is_success and kind != PLAIN_TEXT:
             return Output(f"{url} ({kind})", (Attachment(str(url), kind, body),))
         text = await asyncio.to_thread(_text_of, body, response, url)
-        text = redacted(text, *invocation.environment.secrets())
+        text = invocation.masker.masked(text)
         if not response.is_success:
             raise ToolError(f"{url} gave status {response.status_code}. {one_line(text, 500)}")
         return Output(_part_of(text, start, url))
@@ -104,7 +103,9 @@ def _permission(url: httpx2.URL, private: bool, *, is_redirect: bool) -> Permiss
     verb = "Follow a redirect to" if is_redirect else "Fetch from"
     title = f"{verb} {place}, a private address?" if private else f"{verb} {place}?"
     approval = Approval(title, str(url), always=f"fetch from {place}")
-    return Permission(approval, f"private {place}" if private else place, not private)
+    if private:
+        return Permission(approval, f"private {place}", is_allowable=False)
+    return Permission(approval, place, subject=place)
 
 
 @asynccontextmanager

@@ -33,7 +33,9 @@ async def elicit(server: str, request: types.ElicitRequestParams, user: User) ->
         agrees = await offer_page(user, f"{asks} Open this page?", request.url)
         return types.ElicitResult(action="accept" if agrees else "decline")
     fields = request.requested_schema.get("properties") or {}
-    if not await user.ask(Confirmation(f"{asks} {'Answer it?' if fields else 'Agree?'}")):
+    if not await user.ask(
+        Confirmation(f"{asks} {'Answer it?' if fields else 'Agree?'}", is_costly=not fields)
+    ):
         return types.ElicitResult(action="decline")
     required = request.requested_schema.get("required") or ()
     content = {}

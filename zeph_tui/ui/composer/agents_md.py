@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from zeph_tui.commands import Frontend
 from zeph_tui.commands.project import set_agents_md
+from zeph_tui.config.tools import CHAT
 from zeph_tui.errors import UserError
 from zeph_tui.project.attachments import AttachmentError
-from zeph_tui.project.instructions import AgentsMd
-from zeph_tui.selection.launch import Sourced
+from zeph_tui.project.instructions import AgentsMd, consent_in
 from zeph_tui.user import Confirmation
 
 
@@ -20,17 +20,19 @@ class Instructions:
 
     def load(self) -> None:
         """Give a chat that has just opened what the flag or an earlier answer allows."""
-        flag, found = self._session.launch.flags.agents_md, AgentsMd.find()
-        if found and (found.consent if flag is None else flag):
-            try:
-                self._session.instructions = Sourced(found.read(), found.names)
-            except UserError as error:
-                self._frontend.warn(str(error))
+        session = self._session
+        if session.agents_md is None:
+            session.agents_md = consent_in(session.project)
+        try:
+            session.read_instructions_again()
+        except UserError as error:
+            self._frontend.warn(str(error))
 
     def ask(self, then: Callable[[], None] | None = None) -> None:
         """Put the question if it is still open. `then` sends a prompt that waits for the answer."""
-        found = AgentsMd.find() if self._session.launch.flags.agents_md is None else None
-        if found and found.consent is None:
+        session = self._session
+        is_open = session.agents_md is None and session.toolbox.mode == CHAT
+        if is_open and (found := AgentsMd.find(session.project)):
             self._then = then
             self._frontend.run_task(self._ask(found))
         elif then:
@@ -50,7 +52,7 @@ class Instructions:
         waiting = " Your prompt goes once you answer." if self._then else ""
         question = self._question = Confirmation(
             f"This project has instructions for models in {found.names}. Send them with each "
-            f"prompt? Your answer is kept for {found.root}.{waiting}"
+            f"prompt? Your answer is kept for {found.project.root}.{waiting}"
         )
         agreed = await self._session.user.ask(question)
         if self._question:

@@ -104,6 +104,7 @@ class Shell:
         drawing = asyncio.create_task(keep_drawing(arrived, draw))
         try:
             await command.run(
+                self._frontend.session.project.folder,
                 shell=os.environ.get("SHELL"),
                 environment={**os.environ, "COLUMNS": str(self._columns)},
                 on_output=arrived.set,

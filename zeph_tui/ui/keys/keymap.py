@@ -123,7 +123,7 @@ class Keymap:
     def __init__(self, settings: Settings | None = None) -> None:
         settings = settings or Settings()
         commands = {c.name: Key(c.name, c.key, c.help) for c in REGISTRY if c.runs_alone}
-        del commands["undo"]  # As an action, the name is the editor's. /undo must be typed.
+        del commands["undo"], commands["redo"]  # As actions, those names are the editor's.
         in_chat = [*CHAT_KEYS, *EDITING_KEYS, *commands.values()]
         self.chat = Scope(in_chat, needed=["send", "stop"], giving_way=LATER_IN_CHAT)
         self.messages = Scope(

@@ -1,8 +1,10 @@
 """What the history screen lists, and what it does to the store. No drawing."""
 
 import asyncio
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from zeph_tui.chat import Session
 from zeph_tui.errors import UserError
@@ -16,6 +18,9 @@ from zeph_tui.store.redaction import without_keys
 _PREVIEWED_TURNS = 6
 _MANY_TURNS, _REST_SECONDS = 30, 0.05
 _NEXT_SINCE = {None: "today", "today": "7d", "7d": "30d"}
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
 
 
 class HistoryState:
@@ -59,6 +64,7 @@ class HistoryState:
         if self._store.file.exists() and not (self._store.read_only or self._store.is_failing):
             with suppress(UserError):
                 if await asyncio.to_thread(self._store.ask, browsing.is_untidy):
+                    self._store.write(partial(_purge, chats=()))
                     self._store.write(browsing.tidy)
 
     def begin(self, typed: str) -> None:
@@ -159,4 +165,11 @@ class HistoryState:
         """The app is closing, so what was deleted can no longer be brought back."""
         self.let_go()
         if chats := [chat.id for chat in self._deleted]:
-            self._store.write(partial(browsing.purge, chats=chats))
+            self._store.write(partial(_purge, chats=chats))
+
+
+def _purge(database: "Connection", chats: Collection[str]) -> None:
+    if gone := browsing.purge(database, chats):
+        from zeph_tui.project.checkpoints.database import forget
+
+        forget(gone)

@@ -1,7 +1,6 @@
 """The question before a tool runs. It shows exactly what would be done."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from rich.segment import Segment, Segments
 from rich.style import Style
@@ -13,9 +12,9 @@ from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.panels.question_panel import QuestionPanel
 from zeph_tui.ui.render.lines import Line, broken
 from zeph_tui.ui.render.styles import STYLES
+from zeph_tui.ui.render.verbatim import detail_segments, spelled_out
 from zeph_tui.user import Approval, Decision
 
-_NOT_PLAIN = re.compile(r"([^\t\n -~])")
 _GOES_ON = "↩"
 _ROWS_AROUND = 8  # The border, the composer, the status bar and a little of the chat.
 _MOST_ROWS = 24
@@ -89,7 +88,11 @@ class ApprovalPanel(QuestionPanel[Approval]):
         if (width := screen.width - 4) != self._width:
             self._width = width
             self._heading = _wrapped(approval.title, STYLES.strong, width)
-            self._lines = broken(list(_styled(approval)), width - 1, at_words=False)
+            self._lines = broken(
+                detail_segments(approval.detail, is_diff=approval.syntax == "diff"),
+                width - 1,
+                at_words=False,
+            )
             self._always = _wrapped(_always_of(approval), STYLES.accent, width)
             self._legend = _wrapped(_legend_of(approval), STYLES.muted, width)
         room = min(screen.height - _ROWS_AROUND, _MOST_ROWS) - len(self._heading)
@@ -124,23 +127,4 @@ def _legend_of(approval: Approval) -> str:
 
 
 def _wrapped(text: str, style: Style, width: int) -> list[Line]:
-    return broken(_visible(text, style), width, at_words=True) if text else []
-
-
-def _styled(approval: Approval) -> Iterator[Segment]:
-    marks = {"+": STYLES.code("string"), "-": STYLES.error, "@": STYLES.muted}
-    for number, line in enumerate(approval.detail.split("\n")):
-        if number:
-            yield Segment("\n")
-        style = marks.get(line[:1], STYLES.text) if approval.syntax == "diff" else STYLES.text
-        yield from _visible(line, style)
-
-
-def _visible(text: str, style: Style) -> list[Segment]:
-    """Spell out each character that would steer the terminal, take no room or pass for a space."""
-    return [
-        Segment(piece, style)
-        if n % 2 == 0 or piece.isprintable()
-        else Segment(f"‹U+{ord(piece):04X}›", STYLES.warning)
-        for n, piece in enumerate(_NOT_PLAIN.split(text))
-    ]
+    return broken(spelled_out(text, style), width, at_words=True) if text else []

@@ -10,6 +10,7 @@ from textual.widget import Widget
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.context.window import NEARLY_FULL, fill_of
+from zeph_tui.config.tools import CHAT
 from zeph_tui.reasoning.levels import TIERS
 from zeph_tui.text import one_line
 from zeph_tui.ui.render.styles import STYLES
@@ -42,6 +43,7 @@ class StatusBar(Widget):
             session.chat.total,
             last and (last.ended, len(last.steps)),
             session.has_pending_change,
+            session.toolbox.mode,
         )
         if state != self._shown:
             self._facts = self._about_chat()
@@ -80,7 +82,8 @@ class StatusBar(Widget):
         if session.chat.is_private or session.store.is_failing:
             state = "status.private" if session.chat.is_private else "status.not_saved"
             facts.append(Text(session.words(state), STYLES.warning))
-        return facts
+        mode = session.toolbox.mode
+        return [*facts, Text(mode, STYLES.muted if mode == CHAT else STYLES.warning)]
 
     def _fitted(self, width: int) -> Text:
         """Details give way first, then plain facts, then the names. The effort is never cut."""

@@ -1,0 +1,241 @@
+"""One chat's checkpoints. All work on them is done in order, on one thread."""
+
+import asyncio
+import os
+import sqlite3
+import zlib
+from collections.abc import AsyncIterator, Callable, Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from threading import Event
+from typing import NamedTuple, TypeVar
+
+from zeph_tui.errors import UserError
+from zeph_tui.project.access import Access
+from zeph_tui.project.checkpoints.database import Database, file_for
+from zeph_tui.project.checkpoints.patches import Diff, diff_of
+from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered, Recorder
+from zeph_tui.project.checkpoints.restoring import restore
+from zeph_tui.project.checkpoints.versions import runs_of
+from zeph_tui.text import encodable, some_of
+
+T = TypeVar("T")
+
+_HEARTBEAT_SECONDS = 1
+
+
+class Watch(NamedTuple):
+    """What a command that is being recorded needs to know."""
+
+    coverage: Coverage
+    last_seen: Path | None
+
+
+class Outcome(NamedTuple):
+    """Of an undo or a redo."""
+
+    summary: str
+    kept: list[str]  # A sentence for each path that was left as it is.
+    caveats: list[str]
+
+
+class Checkpoints:
+    def __init__(self, access: Access, chat: str, *, is_private: bool) -> None:
+        self._access = access
+        self._chat = chat
+        self._file = None if is_private else file_for(access.root)
+        self._thread = ThreadPoolExecutor(1, "checkpoints")
+        self._commands = asyncio.Lock()  # A stopped command takes a moment to end.
+
+    @property
+    def exist(self) -> bool:
+        """Whether there can be any. A chat that only reads makes no file."""
+        return "_database" in vars(self) or bool(self._file and os.path.lexists(self._file))
+
+    async def edit(self, turn: str, path: Path, content: bytes, write: Callable[[], None]) -> None:
+        """Call `write`, which puts `content` at `path`. NotCovered means that it was not called."""
+        was_written = Event()
+
+        def write_once() -> None:
+            write()
+            was_written.set()
+
+        try:
+            await self._do(lambda: self._recorder.edit(turn, path, content, write_once))
+        except NotCovered:
+            if not was_written.is_set():
+                raise
+
+    @asynccontextmanager
+    async def watching(self, turn: str) -> AsyncIterator[Watch]:
+        """Record what changes meanwhile. It raises NotCovered if that could not be taken back."""
+        command, stop = os.urandom(8).hex(), Event()
+        async with self._commands:
+            try:
+                coverage = await self._do(lambda: self._recorder.begin_command(command, turn, stop))
+                last_seen = self._recorder.lock_file(command)
+                heartbeat = asyncio.create_task(_keep_touching(last_seen))
+                try:
+                    yield Watch(coverage, last_seen)
+                finally:
+                    heartbeat.cancel()
+            finally:
+                stop.set()
+                with suppress(NotCovered):  # The next use tries again, and reports it.
+                    await self._do(lambda: self._recorder.end_command(command))
+
+    def add_caveat(self, turn: str, text: str) -> None:
+        """Note that a turn may have done something that no checkpoint shows."""
+
+        def add() -> None:
+            with self._database.transaction():
+                self._database.add_caveat(self._database.turn(self._chat, turn), text)
+
+        self._submit(add)
+
+    async def undo(self, head: str) -> Outcome:
+        """Take back the last turn that changed a file. `head` is the chat's latest turn."""
+        return await self._when_idle(lambda: self._step(head, is_undo=True))
+
+    async def redo(self, head: str) -> Outcome:
+        return await self._when_idle(lambda: self._step(head, is_undo=False))
+
+    async def put_back(self, turns: Collection[str]) -> list[Outcome]:
+        """Take back those of these turns that are still in force, the latest first."""
+
+        def put_back() -> list[Outcome]:
+            self._settle()
+            numbers = (n for n, id in self._turns(is_undone=False) if id in turns)
+            return [self._move(n, is_undo=True)[0] for n in numbers if self._has_changes(n)]
+
+        return await self._when_idle(put_back) if self.exist else []
+
+    async def diff(self, *, last_turn_only: bool = False) -> Diff:
+        def diff() -> Diff:
+            self._recorder.recover()
+            database = self._database
+            turns = [n for n, _ in self._turns(is_undone=False) if self._has_changes(n)]
+            turns = turns[:1] if last_turn_only else turns[::-1]
+            changes = [change for turn in turns for change in database.changes(turn)]
+            return diff_of(runs_of(changes), database.content, self._access)
+
+        return await self._reported(diff) if self.exist else Diff([], [])
+
+    def news(self, parent: str) -> list[str]:
+        """Return what was undone or redone since a turn, as the model should hear of it."""
+        return self._texts("SELECT text FROM news WHERE chat = ? AND parent = ?", parent)
+
+    def undone_turns(self) -> list[str]:
+        return self._texts("SELECT id FROM turns WHERE chat = ? AND is_undone")
+
+    def _texts(self, statement: str, *values: str) -> list[str]:
+        def read() -> list[str]:
+            return [text for (text,) in self._database.execute(statement, [self._chat, *values])]
+
+        try:
+            return self._submit(read).result() if self.exist else []
+        except NotCovered:
+            return []
+
+    @cached_property
+    def _database(self) -> Database:
+        return Database(self._file)
+
+    @cached_property
+    def _recorder(self) -> Recorder:
+        return Recorder(self._database, self._access, self._chat)
+
+    def _submit(self, work: Callable[[], T]) -> Future[T]:
+        def attempt() -> T:
+            try:
+                return work()
+            except (sqlite3.Error, zlib.error, OSError) as error:
+                cause = getattr(error, "strerror", None) or error
+                raise NotCovered(f"{self._file or 'their file'} cannot be used: {cause}") from None
+
+        return self._thread.submit(attempt)
+
+    async def _do(self, work: Callable[[], T]) -> T:
+        """Work that has been asked for is done even after a cancel."""
+        future = asyncio.wrap_future(self._submit(work))
+        future.add_done_callback(asyncio.Future.exception)  # Nobody may be left to read it.
+        return await asyncio.shield(future)
+
+    async def _reported(self, work: Callable[[], T]) -> T:
+        try:
+            return await self._do(work)
+        except NotCovered as error:
+            raise UserError(f"The checkpoints cannot be read: {error}.") from None
+
+    async def _when_idle(self, work: Callable[[], T]) -> T:
+        async with self._commands:
+            return await self._reported(work)
+
+    def _settle(self) -> None:
+        if self._recorder.is_running():
+            raise UserError("This chat is running a command in another window. Stop that first.")
+        self._recorder.recover()
+
+    def _turns(self, *, is_undone: bool) -> list[tuple[int, str]]:
+        """The one that was last done, undone or redone comes first."""
+        return self._database.execute(
+            "SELECT n, id FROM turns WHERE chat = ? AND is_undone = ? ORDER BY position DESC",
+            [self._chat, is_undone],
+        ).fetchall()
+
+    def _has_changes(self, turn: int) -> bool:
+        return bool(runs_of(self._database.changes(turn)))
+
+    def _step(self, head: str, *, is_undo: bool) -> Outcome:
+        caveats: list[str] = []
+        if self.exist:
+            self._settle()
+        for turn, _ in self._turns(is_undone=not is_undo) if self.exist else ():
+            found = self._database.execute("SELECT text FROM caveats WHERE turn = ?", [turn])
+            caveats += [text for (text,) in found if is_undo and text not in caveats]
+            if self._has_changes(turn):
+                outcome, news = self._move(turn, is_undo=is_undo)
+                if news:
+                    row = self._chat, head, encodable(news)
+                    self._database.execute("INSERT INTO news VALUES (?, ?, ?)", row)
+                return outcome._replace(caveats=caveats)
+        if is_undo:
+            nothing = (
+                "There is nothing to undo: no change of this chat's is left in its checkpoints."
+            )
+            raise UserError(" ".join([nothing, *caveats]))
+        raise UserError("There is nothing to redo: no turn of this chat has been undone.")
+
+    def _move(self, turn: int, *, is_undo: bool) -> tuple[Outcome, str]:
+        """Return the outcome, and a sentence for the model."""
+        database = self._database
+        changes = database.changes(turn)
+        if is_undo:
+            changes = [change.reversed for change in reversed(changes)]
+        with database.transaction():
+            restored = restore(self._access.root, runs_of(changes), database.content)
+            self._recorder.note_own(restored.changes)
+            if not restored.has_failed:  # Otherwise the same command tries the rest again.
+                database.execute(
+                    "UPDATE turns SET is_undone = ?,"
+                    " position = (SELECT max(position) + 1 FROM turns) WHERE n = ?",
+                    [is_undo, turn],
+                )
+        files = [c.name for c in restored.changes if c.before.digest or c.after.digest]
+        names = files or [change.label for change in restored.changes]
+        kept = [f"{name} is left as it is: {reason}." for name, reason in restored.kept.items()]
+        verb = "Undid" if is_undo else "Redid"
+        if not names:
+            return Outcome("No file was changed.", kept, []), ""
+        news = f"I {verb.lower()} your changes to {some_of(names, 50)}."
+        return Outcome(f"{verb} the changes to {some_of(names)}.", kept, []), news
+
+
+async def _keep_touching(file: Path | None) -> None:
+    """After a power cut, this is all that tells a command's changes from the user's later ones."""
+    while file:
+        await asyncio.sleep(_HEARTBEAT_SECONDS)
+        with suppress(OSError):
+            os.utime(file)

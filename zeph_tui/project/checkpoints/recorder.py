@@ -1,0 +1,273 @@
+"""Recording what edits and commands change."""
+
+import fcntl
+import os
+import stat
+import time
+from collections.abc import Callable, Iterable
+from itertools import takewhile
+from pathlib import Path
+from threading import Event
+from typing import BinaryIO, NamedTuple
+
+from zeph_tui.errors import UserError
+from zeph_tui.project.access import Access, is_within
+from zeph_tui.project.checkpoints import scanning, versions
+from zeph_tui.project.checkpoints.database import MAX_STORE_BYTES, Database, Files
+from zeph_tui.project.checkpoints.scanning import REPOSITORIES, Scan, Scanner
+from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
+from zeph_tui.project.files import is_settled
+from zeph_tui.project.secrets import is_secret_name
+from zeph_tui.text import size_in_words, some_of
+
+MAX_PROJECT_BYTES = 1_000_000_000
+_MAX_LARGE_FILES = 100
+_NEW_FILE, _NEW_FOLDER = stat.S_IFREG | 0o644, stat.S_IFDIR | 0o755
+_CLOCK_SLACK = 20_000_000  # In nanoseconds. A file's time may lag the clock by a tick.
+
+
+class NotCovered(UserError):
+    """A change made now could not be taken back. The text says why."""
+
+
+class Coverage(NamedTuple):
+    """What a command's checkpoint leaves out."""
+
+    irreplaceable: list[Path]  # Very large files and folders. The sandbox keeps them read-only.
+    generated: list[str]  # Folders that a build or a package manager can fill again.
+
+
+class _Command(NamedTuple):
+    id: str
+    turn: int
+    began: int
+    last_seen: int | None  # Set if its app has died.
+
+
+class Recorder:
+    """A command's changes are what differs between a scan before it and a scan after it."""
+
+    def __init__(self, database: Database, access: Access, chat: str) -> None:
+        self._database = database
+        self._access = access
+        self._chat = chat
+        self._scanner = Scanner(access)
+        self._locks: dict[str, BinaryIO | None] = {}  # Of the commands that we are running.
+
+    def lock_file(self, command: str) -> Path | None:
+        """The app locks it while a command runs. Its time is when that was last seen running."""
+        file = self._database.file
+        return file and file.with_name(f"{command}.running")
+
+    def begin_command(self, command: str, turn_id: str, stop: Event) -> Coverage:
+        database = self._database
+        if not self._access.is_ordinary:
+            raise NotCovered(f"{self._access.root} is not a project's folder")
+        self.recover()
+        with database.transaction():
+            scan = self._scanner.scan(database.files)
+            coverage = self._coverage_of(scan)
+            self._absorb(scan, stop)
+            turn = database.turn(self._chat, turn_id)
+            if folders := sorted(f"{n}/" for n in scan.closed if Path(n).name not in REPOSITORIES):
+                database.add_caveat(
+                    turn, f"Checkpoints do not cover what is in {some_of(folders)}."
+                )
+            self._locks[command] = None
+            if file := self.lock_file(command):
+                self._locks[command] = lock = file.open("wb")
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            row = command, turn, time.time_ns()
+            database.execute("INSERT INTO commands VALUES (?, ?, ?)", row)
+        return coverage
+
+    def end_command(self, command: str) -> None:
+        """If this fails, the command is left for `recover`."""
+        if command not in self._locks:
+            return
+        database, lock = self._database, self._locks[command]
+        try:
+            if lock:
+                os.utime(lock.fileno())
+            if turn := database.value("SELECT turn FROM commands WHERE id = ?", command):
+                with database.transaction():
+                    self._absorb(self._scanner.scan(database.files))
+                    database.execute("DELETE FROM commands WHERE id = ?", [command])
+                database.trim(turn)
+            if lock:
+                Path(lock.name).unlink(missing_ok=True)
+        finally:
+            del self._locks[command]
+            if lock:
+                lock.close()
+
+    def recover(self) -> None:
+        """Record what the commands of an app that was killed had done."""
+        if any(command.last_seen is not None for command in self._commands()):
+            with self._database.transaction():
+                self._absorb(self._scanner.scan(self._database.files))
+
+    def is_running(self) -> bool:
+        """Tell whether this chat has a command under way, in any window."""
+        turns = "SELECT n FROM turns WHERE chat = ?"
+        own = {turn for (turn,) in self._database.execute(turns, [self._chat])}
+        return any(c.turn in own and c.last_seen is None for c in self._commands())
+
+    def edit(self, turn_id: str, path: Path, content: bytes, write: Callable[[], None]) -> None:
+        """Record an edit and then make it, so that no kill can leave one unrecorded."""
+        database, root = self._database, self._access.root
+        self.recover()
+
+        def name_of(each: Path) -> str:
+            return str(each.relative_to(root) if each.is_relative_to(root) else each)
+
+        before, old = versions.read(path)
+        after = Version.of(before.mode or _NEW_FILE, content)
+        new_folders = takewhile(lambda folder: not os.path.lexists(folder), path.parents)
+        changes = [Change(name_of(f), ABSENT, Version(_NEW_FOLDER)) for f in new_folders]
+        changes.append(Change(name_of(path), before, after))
+        with database.transaction():
+            if old is not None:
+                database.keep(before, old)
+            database.keep(after, content)
+            turn = database.turn(self._chat, turn_id)
+            last = database.value("SELECT max(n) FROM changes")
+            database.add_changes(turn, changes)
+        with database.transaction():
+            database.execute("DELETE FROM changes WHERE turn = ? AND n > ?", [turn, last])
+            try:
+                write()
+            except UserError as error:
+                failure: UserError | None = error
+            else:  # Only the disk knows the permissions that new files really got.
+                failure = None
+                modes = ((root / change.name).lstat().st_mode for change in changes)
+                changes = [
+                    change._replace(after=change.after._replace(mode=mode))
+                    for change, mode in zip(changes, modes, strict=True)
+                ]
+                database.add_changes(turn, changes)
+                self.note_own(changes)
+        if failure:
+            raise failure
+        if database.size > MAX_STORE_BYTES:
+            database.trim(turn)
+
+    def note_own(self, changes: Iterable[Change]) -> None:
+        """Keep our own writes from being counted to another chat's running command."""
+        if self._database.value("SELECT 1 FROM commands"):
+            inside = [change for change in changes if not Path(change.name).is_absolute()]
+            self._database.update_files(
+                {c.name: (0, c.after) for c in inside if c.after != ABSENT},
+                [c.name for c in inside if c.after == ABSENT],
+            )
+
+    def _coverage_of(self, scan: Scan) -> Coverage:
+        sizes = {name: s.st_size for name, s in scan.entries.items() if stat.S_ISREG(s.st_mode)}
+        large = [name for name, size in sizes.items() if size > versions.MAX_FILE_BYTES]
+        total = sum(sizes.values()) - sum(sizes[name] for name in large)
+        if not scan.is_whole or total > MAX_PROJECT_BYTES or len(large) > _MAX_LARGE_FILES:
+            raise NotCovered(
+                f"the project is over the limit of {scanning.MAX_FILES:,} files and "
+                f"{size_in_words(MAX_PROJECT_BYTES)}. Start in a smaller folder, or have git "
+                "ignore the large ones"
+            )
+        root, opened = self._access.root, self._access.also_writable
+        folders = sorted(name for name in scan.closed if Path(name).name not in REPOSITORIES)
+        generated = [name for name in folders if scanning.is_generated(root / name)]
+        paths = (root / name for name in (*large, *folders) if name not in generated)
+        irreplaceable = [path for path in paths if not is_within(path, opened)]
+        return Coverage(irreplaceable, [f"{name}/" for name in generated])
+
+    def _absorb(self, scan: Scan, stop: Event | None = None) -> None:
+        """Save what is new, and count it to each command that was running."""
+        database, known, room = self._database, self._database.files, MAX_PROJECT_BYTES
+        fresh: Files = {}
+        for name, status in scan.entries.items():
+            stamp = hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+            if name in known and known[name][0] == stamp and name not in scan.closed:
+                continue
+            if stop and stop.is_set():
+                raise NotCovered("the checkpoint was stopped")
+            stamp = stamp if is_settled(status) else 0
+            version = self._save(name, status, scan, has_room=status.st_size <= room)
+            room -= status.st_size if version.is_saved else 0
+            if known.get(name) != (stamp, version):
+                fresh[name] = stamp, version
+        gone = [name for name in known if name not in scan.entries]
+        if commands := self._commands():
+            now = {name: version for name, (_, version) in fresh.items()}
+            found = [
+                Change(name, known.get(name, (0, ABSENT))[1], version, by_command=True)
+                for name, version in (now | dict.fromkeys(gone, ABSENT)).items()
+            ]
+            changes = [change for change in found if change.before != change.after]
+            for command in commands:
+                self._count_to(command, changes, scan)
+        database.update_files(fresh, gone)
+
+    def _save(self, name: str, status: os.stat_result, scan: Scan, *, has_room: bool) -> Version:
+        path = self._access.root / name
+        if name in scan.closed:  # Every `git status` touches a repository's folder.
+            sign = "" if path.name in REPOSITORIES else status.st_mtime_ns
+            return Version.unsaved(status.st_mode, sign)
+        if stat.S_ISDIR(status.st_mode):
+            return Version(status.st_mode)
+        if not has_room or self._is_secret(path, name):
+            return versions.unread(status)
+        version, content = versions.read(path)
+        if content is not None:
+            self._database.keep(version, content)
+        return version
+
+    def _is_secret(self, path: Path, name: str) -> bool:
+        *folders, last = name.split("/")
+        return (
+            is_secret_name(last, is_folder=False)
+            or any(is_secret_name(folder, is_folder=True) for folder in folders)
+            or path in self._access.config_files
+        )
+
+    def _count_to(self, command: _Command, changes: list[Change], scan: Scan) -> None:
+        database, own, unsure = self._database, list[Change](), []
+        displaced = {change.before.digest for change in changes}
+        for change in changes:
+            status = scan.entries.get(change.name)
+            is_old = status and status.st_ctime_ns < command.began - _clock_slack(status)
+            # A deletion has no time. It is counted, since to bring a file back loses nothing.
+            if status and command.last_seen is not None and status.st_ctime_ns >= command.last_seen:
+                unsure.append(change.label)
+            elif is_old and change.before == ABSENT and change.after.digest not in displaced:
+                # It was moved here from a folder that is not covered, so it is the only copy.
+                own.append(change._replace(after=Version.unsaved(change.after.mode)))
+            else:
+                own.append(change)
+        database.add_changes(command.turn, own)
+        if unsure:
+            text = f"Changed after the app was killed, and so not counted: {some_of(unsure)}."
+            database.add_caveat(command.turn, text)
+        if command.last_seen is not None:
+            database.execute("DELETE FROM commands WHERE id = ?", [command.id])
+            if file := self.lock_file(command.id):
+                file.unlink(missing_ok=True)
+
+    def _commands(self) -> list[_Command]:
+        rows = self._database.execute("SELECT id, turn, began FROM commands").fetchall()
+        return [_Command(id, turn, began, self._last_seen(id)) for id, turn, began in rows]
+
+    def _last_seen(self, command: str) -> int | None:
+        """Return None while the command's app is alive."""
+        if command in self._locks:
+            return None
+        try:
+            with (self.lock_file(command) or Path()).open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                return os.fstat(lock.fileno()).st_mtime_ns
+        except BlockingIOError:
+            return None
+        except OSError:
+            return 0
+
+
+def _clock_slack(status: os.stat_result) -> int:
+    return _CLOCK_SLACK if status.st_ctime_ns % 10**9 else 2 * 10**9

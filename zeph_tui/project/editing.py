@@ -1,0 +1,153 @@
+"""Changing a text file so that only what was named changes."""
+
+import codecs
+import difflib
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from zeph_tui.decoding import as_text, encoding_of, read_file
+from zeph_tui.errors import UserError
+from zeph_tui.project.access import real
+from zeph_tui.project.saving import save
+from zeph_tui.text import encodable
+
+MAX_FILE_BYTES = 20_000_000
+
+_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_CODECS = {  # The longer marks come first, since they begin as the shorter ones do.
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+class TextFile(NamedTuple):
+    """A file's text exactly as it is saved, and what it takes to save other text alike."""
+
+    mark: bytes
+    codec: str
+    text: str
+
+    @classmethod
+    def of(cls, raw: bytes, name: str) -> Self:
+        as_text(raw, name)  # It refuses what is not text.
+        mark = next(filter(raw.startswith, _CODECS), b"")
+        codec = _CODECS.get(mark) or encoding_of(raw)
+        return cls(mark, codec, raw[len(mark) :].decode(codec))
+
+    @property
+    def plain(self) -> str:
+        return plain_ends(self.text)
+
+    def changed(self, seen: str, wanted: str, restore: Callable[[str], str] = str) -> Self:
+        """Make the change from `seen` to `wanted`, where `seen` shows this text line for line.
+
+        A line that is the same in both keeps its bytes. `restore` is applied to the others.
+        """
+        own, old, new = _lines(self.text), _lines(seen), _lines(wanted)
+        if not any(end for _, end in own):
+            return self._replace(text=encodable(restore(wanted)))
+        ends = [end for _, end in own if end]
+        pieces = []
+        for is_same, old_range, new_range in _blocks(old, new):
+            for offset, place in enumerate(new_range):
+                line, end = new[place]
+                near = max(min(old_range.start + offset, old_range.stop - 1), 0)
+                line = own[near][0] if is_same else encodable(restore(line))
+                pieces.append(line + (end and ends[min(near, len(ends) - 1)]))
+        return self._replace(text="".join(pieces))
+
+    def encoded(self) -> bytes:
+        return self.mark + self.text.encode(self.codec)
+
+
+class Edit(NamedTuple):
+    """A change that has been worked out, and may wait for the user before it is made."""
+
+    name: str
+    path: Path  # With every link resolved.
+    before: bytes | None  # None if there is no such file yet.
+    after: bytes
+    diff: str
+
+    @classmethod
+    def planned(
+        cls, name: str, path: Path, before: bytes | None, change: Callable[[TextFile], TextFile]
+    ) -> Self:
+        if before is not None and not os.access(path, os.W_OK):
+            raise UserError(f"{name} is read-only.")
+        old = TextFile.of(before or b"", name)
+        new = change(old)
+        return cls(name, path, before, new.encoded(), titled_diff(old.plain, new.plain, name))
+
+    def apply(self) -> None:
+        try:
+            if content_of(self.path, self.name) != self.before or real(self.path) != self.path:
+                raise UserError(
+                    f"{self.name} changed while the edit waited, so it was not written."
+                )
+            save(self.path, self.after)
+        except OSError as error:
+            raise UserError(f"Cannot write {self.name}: {error.strerror}.") from None
+
+
+def content_of(path: Path, name: str) -> bytes | None:
+    """Return an ordinary file's bytes, or None if nothing is there."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise UserError(f"Cannot read {name}: {error.strerror}.") from None
+    if stat.S_ISDIR(mode):
+        raise UserError(f"{name} is a folder.")
+    if not stat.S_ISREG(mode):  # A pipe or a device may never end.
+        raise UserError(f"{name} is not an ordinary file.")
+    return read_file(path, MAX_FILE_BYTES, "Use a command on a file of that size.")
+
+
+def plain_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unified_diff(old: str, new: str) -> str:
+    """Return the hunks, without the two lines that name the file."""
+    before, after = (re.findall(r".*\n|.+", text) for text in (old, new))
+    lines = list(difflib.unified_diff(before, after))[2:]
+    unended = "\n\\ No newline at end of file\n"
+    return "".join(line if line[-1] == "\n" else line + unended for line in lines)
+
+
+def titled_diff(old: str, new: str, name: str) -> str:
+    return f"--- {name}\n+++ {name}\n{unified_diff(old, new)}".removesuffix("\n")
+
+
+def _lines(text: str) -> list[tuple[str, str]]:
+    """Split a text into lines, each apart from its end."""
+    return [pair for pair in _LINE.findall(text) if any(pair)]
+
+
+def _blocks(
+    old: list[tuple[str, str]], new: list[tuple[str, str]]
+) -> Iterator[tuple[bool, range, range]]:
+    """Yield the runs of lines that are the same or differ. Most edits touch one small place."""
+    before, after = [line for line, _ in old], [line for line, _ in new]
+    start = _shared_start(before, after)
+    tail = _shared_start(before[start:][::-1], after[start:][::-1])
+    old_end, new_end = len(before) - tail, len(after) - tail
+    yield True, range(start), range(start)
+    matcher = difflib.SequenceMatcher(None, before[start:old_end], after[start:new_end])
+    for kind, a, b, c, d in matcher.get_opcodes():
+        yield kind == "equal", range(start + a, start + b), range(start + c, start + d)
+    yield True, range(old_end, len(before)), range(new_end, len(after))
+
+
+def _shared_start(first: list[str], second: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, first, second)))

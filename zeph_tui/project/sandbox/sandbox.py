@@ -1,0 +1,196 @@
+"""One chat's sandbox: whether it works here, and running a command in it."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import weakref
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+from zeph_tui.errors import UserError
+from zeph_tui.project.access import Access, is_within, real
+from zeph_tui.project.sandbox import bubblewrap, seatbelt
+from zeph_tui.project.sandbox.blocks import explanation
+from zeph_tui.project.sandbox.rules import Rules, Scratch, outermost
+from zeph_tui.project.sandbox.survey import Findings, Survey
+from zeph_tui.project.secrets import is_secret_variable
+from zeph_tui.project.shell import ShellCommand
+from zeph_tui.providers.filters.secret_shapes import unmistakable_secrets_in
+from zeph_tui.text import one_line
+
+SET_ASIDE = ".blocked"
+
+_BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
+_TRIAL_SECONDS = 10
+# As a comment, it leaves the programs that read such a file working.
+_BLANK = "# The sandbox hides this file, since it may hold secrets.\n"
+# The caches that do not follow XDG_CACHE_HOME, or that people often move.
+_CACHES = "UV_CACHE_DIR PIP_CACHE_DIR npm_config_cache YARN_CACHE_FOLDER GOCACHE CCACHE_DIR"
+_NO_GIT_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+class Sandbox:
+    def __init__(self, folder: Path, access: Access, *, network: bool) -> None:
+        self._folder = folder
+        self._access = access
+        self._network = network
+        self._survey = Survey(access)
+        self._program = ""  # Known once it has been seen to work.
+        self._index: tuple[object, dict[Path, Path]] = None, {}
+
+    def problem(self) -> str:
+        """Try it. Return why it does not work, with the fix, or "" if it does."""
+        if self._program:
+            return ""
+        if self._access.is_secret(self._folder):
+            return f"{self._folder} holds secrets, so the sandbox hides it. Work in a project."
+        if not (program := self._access.program(_BACKEND.PROGRAM)):
+            return f"{_BACKEND.PROGRAM} is not installed. {_BACKEND.IF_MISSING}"
+        try:
+            with _BACKEND.launcher(program, Rules(Path("/"), self._scratch)) as launcher:
+                trial = subprocess.run(
+                    [*launcher.arguments, "/bin/sh", "-c", ":"],
+                    pass_fds=launcher.descriptors,
+                    input=b"",
+                    capture_output=True,
+                    timeout=_TRIAL_SECONDS,
+                )
+        except (OSError, UserError, subprocess.TimeoutExpired) as error:
+            return f"{_BACKEND.PROGRAM} cannot be started: {one_line(str(error), 200)}."
+        if trial.returncode:
+            said = one_line(trial.stderr.decode(errors="replace"), 200).rstrip(".")
+            return f"{_BACKEND.PROGRAM} fails here ({said}). {_BACKEND.if_broken()}"
+        self._program = program
+        return ""
+
+    async def run(
+        self,
+        command: ShellCommand,
+        environment: Mapping[str, str],
+        *,
+        is_project_writable: bool,
+        read_only: Collection[Path] = (),
+        last_seen: Path | None = None,
+        on_output: Callable[[], object] | None = None,
+    ) -> list[str]:
+        """Run a command, once `problem` has found none. Return notes on what was blocked."""
+        is_project_writable &= self._access.is_ordinary
+        before, rules = await asyncio.to_thread(self._rules, is_project_writable, read_only)
+        try:
+            with _BACKEND.launcher(self._program, rules) as launcher:
+                await command.run(
+                    self._folder,
+                    environment=_confined(environment, _BACKEND.temporary_folder(rules)),
+                    launcher=launcher,
+                    last_seen=last_seen,
+                    on_output=on_output,
+                )
+        finally:
+            notes = await asyncio.to_thread(self._set_aside, before) if rules.writable else []
+        blocked = explanation(command, rules, is_project_writable=is_project_writable)
+        return [*notes, blocked] if blocked else notes
+
+    @cached_property
+    def _scratch(self) -> Scratch:
+        scratch = Scratch(real(Path(tempfile.mkdtemp(prefix="zeph-tui-"))))
+        weakref.finalize(self, shutil.rmtree, scratch.folder, ignore_errors=True)
+        scratch.temporary.mkdir()
+        scratch.empty_folder.mkdir()
+        scratch.blank_file.write_text(_BLANK)
+        return scratch
+
+    def _rules(self, is_writable: bool, read_only: Collection[Path]) -> tuple[Findings, Rules]:
+        access, findings = self._access, self._survey.take()
+        hidden = outermost(map(Path, findings.hidden))
+        places = [access.root, *filter(Path.exists, access.also_writable)] if is_writable else []
+        writable = outermost(place for place in places if not is_within(place, hidden))
+        if is_within(self._scratch.folder, writable):
+            hidden = outermost([*hidden, self._scratch.folder])
+        protected = [*map(Path, findings.obeyed), *read_only]
+        programs = [sys.prefix, sys.base_prefix, *filter(os.path.isabs, os.get_exec_path())]
+        needed = [access.root, access.home, *access.git_paths(access.root), *map(Path, programs)]
+        return findings, Rules(
+            self._folder,
+            self._scratch,
+            writable,
+            outermost(
+                path
+                for path in protected
+                if is_within(path, writable) and path.exists() and not is_within(path, hidden)
+            ),
+            hidden,
+            needed,
+            self._index_without(hidden),
+            self._network,
+        )
+
+    def _index_without(self, hidden: list[Path]) -> dict[Path, Path]:
+        """Show git an index that takes hidden files as unchanged, or its diff would quote them."""
+        root, git = self._access.root, self._access.git
+        names = [str(path.relative_to(root)) for path in hidden if root in path.parents]
+        if not (names and (root / ".git").exists()):
+            return {}
+        index = root / ".git/index"
+        if (root / ".git").is_file():
+            index = real(root / git(root, "rev-parse", "--git-path", "index").rstrip("\n"))
+        if not index.is_file():
+            return {}
+        if (version := (names, index.stat().st_ctime_ns)) != self._index[0]:
+            # A git folder of our own, so that no filter or hook of the project's is run.
+            own = self._scratch.folder / "git"
+            for name in ("objects", "refs"):
+                (own / name).mkdir(parents=True, exist_ok=True)
+            (own / "HEAD").write_text("ref: refs/heads/main\n")
+            shutil.copy2(index, own / "index")
+            start = ("--literal-pathspecs", f"--git-dir={own}", "--work-tree=.")
+            tracked = git(root, *start, "ls-files", "-z", "--", *names, **_NO_GIT_CONFIG)
+            if files := tracked.split("\0")[:-1]:
+                update = ("update-index", "--assume-unchanged", "--", *files)
+                git(root, *start, *update, **_NO_GIT_CONFIG)
+            self._index = version, {index: own / "index"} if files else {}
+        return self._index[1]
+
+    def _set_aside(self, before: Findings) -> list[str]:
+        """Rename the protected files that a command made. No mount can cover a missing path."""
+        now = self._survey.take().protected
+        made = [Path(path) for path in now if before.protected.get(path) != now[path]]
+        for path in (Path(name) for name, existed in before.obeyed.items() if not existed):
+            if os.path.lexists(path):  # A new link above it may lead out of the project.
+                made.append(next(filter(Path.is_symlink, reversed(path.parents)), path))
+        notes = []
+        for path in outermost(made):
+            names = (Path(f"{path}{SET_ASIDE}{n if n > 1 else ''}") for n in count(1))
+            _rename(path, new := next(name for name in names if not os.path.lexists(name)))
+            notes.append(
+                f"[Sandbox: {os.path.relpath(path, self._folder)} could make programs run outside "
+                f"the sandbox, so it was renamed {new.name}. To make it, use write_file or an "
+                "unconfined command, which ask the user.]"
+            )
+        return notes
+
+
+def _rename(path: Path, new: Path) -> None:
+    """The command may have made the folder read-only."""
+    mode = path.parent.stat().st_mode
+    path.parent.chmod(mode | 0o700)
+    path.rename(new)
+    path.parent.chmod(mode)
+
+
+def _confined(environment: Mapping[str, str], temporary: Path) -> dict[str, str]:
+    cache = temporary / ".cache"
+    kept = {
+        name: value
+        for name, value in environment.items()
+        if not (is_secret_variable(name) or any(unmistakable_secrets_in(value)))
+        # These come as a set, whose keys have just been left out.
+        and not name.startswith(("GIT_CONFIG_COUNT", "GIT_CONFIG_VALUE_"))
+    }
+    private = {"TMPDIR": temporary, "TMP": temporary, "TEMP": temporary, "XDG_CACHE_HOME": cache}
+    private |= {name: cache / name.lower() for name in _CACHES.split()}
+    return kept | {name: str(path) for name, path in private.items()} | {"GIT_OPTIONAL_LOCKS": "0"}

@@ -1,0 +1,105 @@
+"""The access policy as lists of paths, which is how a sandbox takes it."""
+
+# Strings and os.path, since this runs before and after every command.
+# ruff: noqa: PTH110, PTH112, PTH119
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from zeph_tui.errors import UserError
+from zeph_tui.project.access import PROTECTED_NAMES, Access, is_bare_repository
+from zeph_tui.project.files import is_settled
+from zeph_tui.project.secrets import is_secret_name, secret_places
+
+MAX_FOLDERS = 100_000
+_MAX_NEIGHBOURS = 200
+# Other people's code, whose certificates and test keys are nobody's secret.
+_LIBRARIES = frozenset(("node_modules", "site-packages", "dist-packages", "__pycache__"))
+
+
+class Findings(NamedTuple):
+    hidden: set[str]  # Real paths that exist.
+    protected: dict[str, str]  # Those with a protected name, each with its real path.
+    obeyed: dict[str, bool]  # Real paths that those lead to, and whether each exists.
+
+
+class _Folder(NamedTuple):
+    folders: list[str]
+    secrets: list[str]
+    protected: list[str]
+
+
+class Survey:
+    """It remembers each folder, and lists it again only when its entries have changed."""
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._known: dict[str, tuple[tuple[int, int], _Folder]] = {}
+
+    def take(self) -> Findings:
+        access, root = self._access, str(self._access.root)
+        secrets = [*secret_places().values(), *map(str, access.config_files)]
+        hidden = set(filter(os.path.exists, secrets))
+        protected: list[str] = []
+        found = [secret for folder in self._neighbours() for secret in folder.secrets]
+        waiting = [root] if access.is_ordinary else []
+        for _ in range(MAX_FOLDERS):
+            if not waiting:
+                break
+            if (path := waiting.pop()) not in hidden:
+                folder = self._listing(path)
+                waiting += folder.folders
+                found += folder.secrets
+                protected += folder.protected
+        else:
+            raise UserError(f"{root} has over {MAX_FOLDERS:,} folders to check for secret files")
+        hidden.update(filter(os.path.exists, map(os.path.realpath, found)))
+        named = {path: os.path.realpath(path) for path in protected}
+        obeyed = [*named.values(), *map(str, (access.home, *access.own_program))]
+        for git in (path for path in named if os.path.basename(path) == ".git"):
+            obeyed += map(str, access.git_paths(Path(git).parent))
+        inside = (path for path in obeyed if path.startswith(f"{root}/"))
+        return Findings(hidden, named, {path: os.path.exists(path) for path in inside})
+
+    def _neighbours(self) -> Iterator[_Folder]:
+        """The whole disk cannot be searched, so look where secret files most often lie."""
+        access = self._access
+        places = {access.home, access.home / ".config", access.root.parent, *access.also_writable}
+        for place in map(str, places):
+            if os.access(place, os.R_OK):
+                yield (folder := self._listing(place))
+                readable = (path for path in folder.folders if os.access(path, os.R_OK))
+                yield from map(self._listing, islice(readable, _MAX_NEIGHBOURS))
+
+    def _listing(self, path: str) -> _Folder:
+        try:
+            status = os.lstat(path)
+            version = status.st_ino, status.st_ctime_ns
+            if (known := self._known.get(path)) and known[0] == version:
+                return known[1]
+            is_lasting, folder = is_settled(status), _list(path)
+        except OSError:
+            return _Folder([], [path], [])  # A command could open it, and it may hold anything.
+        if is_lasting:
+            self._known[path] = version, folder
+        return folder
+
+
+def _list(path: str) -> _Folder:
+    folder = _Folder([], [], [])
+    with os.scandir(path) as found:
+        entries = {entry.name: entry for entry in found}
+    for name, entry in entries.items():
+        is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+        is_secret = is_secret_name(name, is_folder=is_folder)
+        is_protected = name.lower() in PROTECTED_NAMES
+        if is_secret:
+            folder.secrets.append(entry.path)
+        if is_protected or (name in ("HEAD", "config") and is_bare_repository(entries)):
+            folder.protected.append(entry.path)
+        is_passed_over = is_secret or name == ".git" or name in _LIBRARIES
+        if is_folder and not (is_passed_over or entry.is_symlink()):
+            folder.folders.append(entry.path)
+    return folder

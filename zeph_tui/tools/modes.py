@@ -1,0 +1,41 @@
+"""What each mode lets a model do, in words for the user and for the model."""
+
+from pathlib import Path
+
+from zeph_tui.config.tools import AGENT, CHAT, PLAN
+from zeph_tui.project.project import Project
+
+GROUPS_OF_A_JOB = frozenset(("read", "edit", "shell"))
+PURPOSES = {
+    CHAT: "Talk, with only the tools that you switch on",
+    PLAN: "The model reads and runs commands, and changes nothing",
+    AGENT: "The model edits and runs commands in a sandbox, without asking",
+}
+# The system prompt is the same in both modes, so that a switch keeps the prompt cache.
+NOTES = {
+    PLAN: "Plan mode is on. Look around, change nothing, and answer with a plan.",
+    AGENT: "Agent mode is on. You may change the project now.",
+}
+
+
+def system_prompt(project: Project) -> str:
+    import platform
+
+    text = Path(__file__).with_name("system_prompt.txt").read_text("utf-8").strip()
+    return text.format(
+        folder=project.folder,
+        root=project.root,
+        system=f"{platform.system()} on {platform.machine()}",
+        network="The network is open." if project.sandbox_entry.network else "It has no network.",
+    )
+
+
+def no_sandbox(problem: str) -> str:
+    return f"There is no sandbox, so each command needs your permission. {problem}"
+
+
+def not_a_project(project: Project) -> str:
+    return (
+        f"{project.root} is not a project, so edits need your permission and the sandbox keeps it "
+        "read-only. Start in a project's folder."
+    )
