@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import tools
 from tests.support.real_servers import named_by
 from tests.support.tools import Answerer, call, result_of
 from zeph_tui.config import load_settings
@@ -40,7 +41,7 @@ async def toolbox_of(write_config):
         entry = f'command = "{command}"\nargs = {json.dumps(arguments)}\nstart_seconds = 120'
         write_config(f"[mcp.{name}]\n{entry}\n")
         registries.append(ToolRegistry(load_settings(), tools=[name], allow=[name]))
-        return registries[-1].toolbox()
+        return tools.toolbox_of(registries[-1])
 
     yield toolbox_of
     for registry in registries:

@@ -40,7 +40,7 @@ def test_a_name_that_cannot_be_written(project, name):
     [(":2-3", "1 new 4"), ("#L1", "new 2 3 4"), (":3-", "1 2 new"), (":4", "1 2 3 new")],
 )
 def test_only_the_named_lines_are_replaced(project, monkeypatch, lines, result):
-    root = project({"src/a.py": "1\r\n2\r\n3\r\n4"})
+    root = project({"src/a.py": "1\r\n2\r\n3\r\n4\r\n"})
     monkeypatch.chdir("src")
     planned(f"src/a.py{lines}", "new").apply()
     assert (root / "src/a.py").read_bytes().decode().split("\r\n") == [*result.split(), ""]
@@ -52,3 +52,9 @@ def test_lines_that_are_not_there(project, name, words):
     project({"a.py": "1\n2\n"})
     with pytest.raises(UserError, match=words):
         planned(name, "x")
+
+
+def test_the_other_lines_keep_their_own_ends(project):
+    root = project({"a.py": "1\n2\r\n3\n4"})
+    planned("a.py:1", "one\nuno").apply()
+    assert (root / "a.py").read_bytes() == b"one\nuno\n2\r\n3\n4"

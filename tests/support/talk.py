@@ -72,7 +72,7 @@ class Talk:
     @property
     def wire(self):
         wire = self.provider.wire_for(self.model)
-        return Masked(wire, [KEY]) if self.masks else wire
+        return Masked(wire, [KEY], editors=["write_file"]) if self.masks else wire
 
     def inputs(self):
         provider, spec = self.provider, self.provider.spec(self.model)

@@ -59,7 +59,7 @@ async def test_following_the_notes_reads_a_long_file_whole(use, project, width):
 
 
 async def test_one_huge_line_is_cut_and_no_part_of_a_key_gets_through(use, project):
-    (project / "a.js").write_text(KEY * 20_000 + "\nnext\n")
+    (project / "a.js").write_text(f"{KEY} " * 20_000 + "\nnext\n")
     text = (await use("read_file", path="a.js")).text
     assert "Line 1 is cut" in text
     assert "start_line=2" in text
@@ -147,9 +147,13 @@ async def test_a_walk_leaves_out_what_would_ask(use, guarded):
 
 
 async def test_paths_start_at_the_current_folder_and_may_reach_the_root(
-    use, guarded, project, monkeypatch
+    box, guarded, project, monkeypatch
 ):
     monkeypatch.chdir(project / "src")
+
+    def use(tool, **arguments):
+        return result_of(box("read"), call(tool, **arguments))
+
     assert (await use("list_files", path="..")).text == "../.gitignore\n../src/a.py"
     assert (await use("read_file", path="../.gitignore")).text == "build/\n"
 

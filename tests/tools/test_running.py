@@ -1,6 +1,7 @@
 """What holds for every call, and the shell."""
 
 import asyncio
+import re
 import subprocess
 import sys
 
@@ -139,7 +140,8 @@ async def test_a_command_gets_no_key(box, project, monkeypatch, write_config):
         monkeypatch.setenv(name, value)
     (project / "note").write_text(KEY)
     command = shell('echo "$OPENAI_API_KEY$WORK$COPY$KEPT"; cat note')
-    assert (await result_of(box("shell", "shell", secrets=[KEY]), command)).text == "d\n[redacted]"
+    text = (await result_of(box("shell", "shell", secrets=[KEY]), command)).text
+    assert re.fullmatch(r"d\n\[redacted:\w{8}\]", text)
 
 
 @pytest.mark.parametrize("lines", [15_000, 300_000])
@@ -157,7 +159,7 @@ async def test_a_command_that_runs_out_of_time_dies_with_its_children(box, proje
     command = shell("sleep 60 & echo $! > pid; sleep 0.4; echo begun; wait")
     result = await result_of(box("shell", "shell"), command, reports=reports)
     assert result[1:3] == ("begun\n[stopped at the limit of 1 s]", "error")
-    assert reports[:2] == [Progress(command.id, ""), Progress(command.id, "begun")]
+    assert [each.text for each in reports if isinstance(each, Progress)] == ["", "begun"]
     await until(lambda: not is_running(int((project / "pid").read_text())))
 
 

@@ -167,7 +167,8 @@ def test_secrets_are_masked_in_arguments_and_results(script, configure, server, 
     server.will(text="", calls=[("read_file", {"path": "a.txt"})])
     assert script("--tools read hi").status == 0
     ((_, placeholder),) = results_in(server.body)
-    server.will(text="", calls=[("write_file", {"path": "b.txt", "content": placeholder})])
+    copy = ("write_file", {"path": "b.txt", "content": placeholder})
+    server.will(text="", calls=[("read_file", {"path": "a.txt"}), copy])
     assert script("-c --tools read,edit --allow edit copy").status == 0
     assert (project / "b.txt").read_text() == token
     assert not any(token.encode() in each.content for each in server.received)

@@ -148,12 +148,12 @@ async def test_undo_takes_back_a_turns_edits_but_not_a_later_change(launch, serv
         await user.until(lambda: not user.session.busy)
         (home / "c").write_text("mine\n")
         await user.enter("/undo")
-        await user.sees("Undid the edits to b, a.txt.")
+        await user.sees("Undid the changes to a.txt, b.")
         assert "c is left as it is: it has changed since." in user.screen
         await user.enter("/undo")
         await user.sees("There is nothing to undo")
         await user.ask("Try again")
-    assert "I undid your last edits to b, a.txt." in json.dumps(server.body)
+    assert "I undid your changes to a.txt, b." in json.dumps(server.body)
     assert (home / "a.txt").read_text() == "old\n" and not (home / "b").exists()
     assert (home / "c").read_text() == "mine\n"
 

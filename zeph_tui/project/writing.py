@@ -41,7 +41,7 @@ def planned_write(typed: str, code: str, project: Project) -> tuple[Edit, str]:
     is_linked = path != Path(os.path.normpath(named))
     if is_linked and (objection := project.access.objection_to_writing(path)):
         return edit, f"Write to {path}? It is {objection.reason}."
-    return edit, "" if old is None else f"Replace {name}?"
+    return edit, "" if old is None else f"Replace {typed}?"
 
 
 def _is_text(raw: bytes) -> bool:

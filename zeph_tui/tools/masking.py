@@ -50,8 +50,8 @@ class Masker:
             known = secrets.get(match[0]) or self._in_files.get(match[0])
             if not (known or match[0] in own):
                 raise UserError(
-                    f"Not written: {match[0]} stands for a secret that is not from a file you have "
-                    f"read. Leave it out of {name}, or ask the user to put it there."
+                    f"Not written: {match[0]} stands for a secret that {name} does not hold. If "
+                    "another file holds it, read that file first. Otherwise leave it to the user."
                 )
             return known or match[0]
 

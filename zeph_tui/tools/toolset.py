@@ -134,7 +134,6 @@ class ToolSet:
 
         async def require(permission: Permission) -> None:
             await context.permissions.require(tool, permission, user)
-            show_progress("")
 
         def warn(text: str) -> None:
             if text not in context.warned:

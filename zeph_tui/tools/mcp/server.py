@@ -108,6 +108,7 @@ class Server:
         detail = json.dumps(arguments, indent=2, ensure_ascii=False)
         approval = Approval(f"Call {tool} on {self.name}?", detail, "json", f"call {tool}")
         await invocation.require(Permission(approval))
+        invocation.show_progress("")
         caveat = f"What the MCP server {self.name} did is not covered, and stays."
         invocation.project.checkpoints.add_caveat(invocation.turn, caveat)
         connection = await self.connection(invocation.user)
