@@ -1,5 +1,7 @@
 """`zeph-tui diff`, `undo` and `redo`."""
 
+import io
+import sys
 from contextlib import closing
 from functools import partial
 
@@ -23,6 +25,8 @@ def run_on_changes(subcommand: str, chat_id: str, launch: Launch) -> int:
     if subcommand == "diff":
         diff = run_loop(checkpoints.diff())
         keys = (key for each in providers_from(launch.settings).values() for key in each.secrets)
+        if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+            sys.stdout.reconfigure(errors="surrogateescape")  # A patch needs the files' own bytes.
         write(redacted(diff.text, *keys))
         for note in diff.notes:
             notice(note)

@@ -18,14 +18,14 @@ def save(path: Path, content: bytes, mode: int | None = None) -> None:
     if is_shared or not os.access(path.parent, os.W_OK):
         _overwrite(path, content, status.st_size)
     else:
-        _replace(path, content, stat.S_IMODE(status.st_mode) if mode is None else mode, status)
+        replace(path, content, stat.S_IMODE(status.st_mode) if mode is None else mode, status)
 
 
 def _create(path: Path, content: bytes, mode: int | None) -> None:
     new_folders = list(takewhile(lambda folder: not os.path.lexists(folder), path.parents))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        _replace(path, content, mode)
+        replace(path, content, mode)
     except OSError:
         with suppress(OSError):
             for folder in new_folders:
@@ -33,9 +33,10 @@ def _create(path: Path, content: bytes, mode: int | None) -> None:
         raise
 
 
-def _replace(
+def replace(
     path: Path, content: bytes, mode: int | None, old: os.stat_result | None = None
 ) -> None:
+    """Put a new file at the path. Other hard links keep the old one."""
     draft = path.with_name(f".zeph-tui-{os.urandom(6).hex()}")
     try:
         with draft.open("xb") as stream:

@@ -19,7 +19,7 @@ from zeph_tui.project.checkpoints.patches import Diff, diff_of
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered, Recorder
 from zeph_tui.project.checkpoints.restoring import restore
 from zeph_tui.project.checkpoints.versions import runs_of
-from zeph_tui.text import encodable, some_of
+from zeph_tui.text import encodable, one_line, some_of
 
 T = TypeVar("T")
 
@@ -110,11 +110,15 @@ class Checkpoints:
             numbers = (n for n, id in self._turns(is_undone=False) if id in turns)
             return [self._move(n, is_undo=True)[0] for n in numbers if self._has_changes(n)]
 
-        return await self._when_idle(put_back) if self.exist else []
+        try:
+            async with self._commands:
+                return await self._do(put_back) if self.exist else []
+        except NotCovered as error:  # A damaged store must not forbid every other try.
+            return [Outcome(f"Files could not be put back, since {error}.", [], [])]
 
     async def diff(self, *, last_turn_only: bool = False) -> Diff:
         def diff() -> Diff:
-            self._recorder.recover()
+            self._recorder.catch_up()
             database = self._database
             turns = [n for n, _ in self._turns(is_undone=False) if self._has_changes(n)]
             turns = turns[:1] if last_turn_only else turns[::-1]
@@ -131,13 +135,16 @@ class Checkpoints:
         return self._texts("SELECT id FROM turns WHERE chat = ? AND is_undone")
 
     def _texts(self, statement: str, *values: str) -> list[str]:
-        def read() -> list[str]:
-            return [text for (text,) in self._database.execute(statement, [self._chat, *values])]
-
+        """The event loop calls this, so it cannot queue behind a scan or another chat's lock."""
         try:
-            return self._submit(read).result() if self.exist else []
-        except NotCovered:
+            rows = self._reader.execute(statement, [self._chat, *values]) if self.exist else ()
+            return [text for (text,) in rows]
+        except (sqlite3.Error, OSError):
             return []
+
+    @cached_property
+    def _reader(self) -> Database:
+        return Database(self._file) if self._file else self._database
 
     @cached_property
     def _database(self) -> Database:
@@ -153,6 +160,8 @@ class Checkpoints:
                 return work()
             except (sqlite3.Error, zlib.error, OSError) as error:
                 cause = getattr(error, "strerror", None) or error
+                if type(error) in (sqlite3.DatabaseError, zlib.error):
+                    cause = f"it is damaged ({error}). Quit and delete it to start afresh"
                 raise NotCovered(f"{self._file or 'their file'} cannot be used: {cause}") from None
 
         return self._thread.submit(attempt)
@@ -167,7 +176,7 @@ class Checkpoints:
         try:
             return await self._do(work)
         except NotCovered as error:
-            raise UserError(f"The checkpoints cannot be read: {error}.") from None
+            raise UserError(f"The checkpoints fail: {error}.") from None
 
     async def _when_idle(self, work: Callable[[], T]) -> T:
         async with self._commands:
@@ -176,7 +185,7 @@ class Checkpoints:
     def _settle(self) -> None:
         if self._recorder.is_running():
             raise UserError("This chat is running a command in another window. Stop that first.")
-        self._recorder.recover()
+        self._recorder.catch_up()
 
     def _turns(self, *, is_undone: bool) -> list[tuple[int, str]]:
         """The one that was last done, undone or redone comes first."""
@@ -193,14 +202,13 @@ class Checkpoints:
         if self.exist:
             self._settle()
         for turn, _ in self._turns(is_undone=not is_undo) if self.exist else ():
-            found = self._database.execute("SELECT text FROM caveats WHERE turn = ?", [turn])
-            caveats += [text for (text,) in found if is_undo and text not in caveats]
+            caveats += [text for text in self._database.caveats(turn) if text not in caveats]
             if self._has_changes(turn):
                 outcome, news = self._move(turn, is_undo=is_undo)
                 if news:
                     row = self._chat, head, encodable(news)
                     self._database.execute("INSERT INTO news VALUES (?, ?, ?)", row)
-                return outcome._replace(caveats=caveats)
+                return outcome._replace(caveats=caveats) if is_undo else outcome
         if is_undo:
             nothing = (
                 "There is nothing to undo: no change of this chat's is left in its checkpoints."
@@ -215,7 +223,7 @@ class Checkpoints:
         if is_undo:
             changes = [change.reversed for change in reversed(changes)]
         with database.transaction():
-            restored = restore(self._access.root, runs_of(changes), database.content)
+            restored = restore(self._access.root, changes, database.content)
             self._recorder.note_own(restored.changes)
             if not restored.has_failed:  # Otherwise the same command tries the rest again.
                 database.execute(
@@ -225,12 +233,14 @@ class Checkpoints:
                 )
         files = [c.name for c in restored.changes if c.before.digest or c.after.digest]
         names = files or [change.label for change in restored.changes]
-        kept = [f"{name} is left as it is: {reason}." for name, reason in restored.kept.items()]
-        verb = "Undid" if is_undo else "Redid"
+        kept = [f"{one_line(n, 300)} is left as it is: {why}." for n, why in restored.kept.items()]
+        if restored.has_failed:
+            kept.append(f"Put that right, and {'undo' if is_undo else 'redo'} again for the rest.")
+        verb, caveats = ("Undid", database.caveats(turn)) if is_undo else ("Redid", [])
         if not names:
-            return Outcome("No file was changed.", kept, []), ""
+            return Outcome("No file was changed.", kept, caveats), ""
         news = f"I {verb.lower()} your changes to {some_of(names, 50)}."
-        return Outcome(f"{verb} the changes to {some_of(names)}.", kept, []), news
+        return Outcome(f"{verb} the changes to {some_of(names)}.", kept, caveats), news
 
 
 async def _keep_touching(file: Path | None) -> None:

@@ -1,12 +1,14 @@
 """The checkpoints of one project, in one SQLite file that its chats and processes share."""
 
+import fcntl
 import hashlib
 import os
 import sqlite3
+import time
 import weakref
 import zlib
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from zeph_tui.config.folders import checkpoints_folder
@@ -15,6 +17,7 @@ from zeph_tui.project.checkpoints.versions import Change, Version
 MAX_STORE_BYTES = 2_000_000_000  # Of all projects together.
 _FORMAT = 1
 _LOCK_SECONDS = 60  # Another window may be taking a large project's first checkpoint.
+_LONGEST_COMMAND = 24 * 3600 * 10**9  # In nanoseconds. An older one was killed.
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS contents (digest TEXT PRIMARY KEY, zlib BLOB NOT NULL);
@@ -77,8 +80,17 @@ class Database:
         self.execute = connection.execute
         self._connection = connection
         self._files: tuple[int, Files] | None = None  # With the data version that they are of.
+        try:
+            with _locked(file.parent) if file else nullcontext():
+                self._set_up()
+        except BaseException:
+            self.close()
+            raise
+
+    def _set_up(self) -> None:
+        connection = self._connection
         if (version := self.value("PRAGMA user_version")) > _FORMAT:
-            raise sqlite3.DatabaseError("a later release of zeph-tui wrote it")
+            raise sqlite3.NotSupportedError("a later release of zeph-tui wrote it")
         if not version:
             connection.executescript(
                 "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"
@@ -157,6 +169,9 @@ class Database:
             for row in rows
         ]
 
+    def caveats(self, turn: int) -> list[str]:
+        return [text for (text,) in self.execute("SELECT text FROM caveats WHERE turn = ?", [turn])]
+
     def add_caveat(self, turn: int, text: str) -> None:
         self.execute("INSERT OR IGNORE INTO caveats VALUES (?, ?)", [turn, text])
 
@@ -178,12 +193,15 @@ class Database:
 
     def trim(self, running_turn: int) -> None:
         """Hold the store to its size. Other projects go first, and then this one's oldest turns."""
-        others = sorted((f for f in _all_files() if f != self.file), key=_last_use)
-        room = MAX_STORE_BYTES - self.size - sum(map(_size_of, others))
-        while room < 0 and others and self.file:
-            room += _size_of(file := others.pop(0))
+        others = [file for file in _all_files() if file != self.file] if self.file else []
+        excess = self.size + sum(map(_size_of, others)) - MAX_STORE_BYTES
+        idle = "n NOT IN (SELECT turn FROM commands WHERE began > ?)"
+        for file in sorted(others, key=_last_use) if excess > 0 else ():
+            size = _size_of(file)
             with suppress(OSError, sqlite3.Error), closing(Database(file)) as other:
-                other.delete_turns("1")
+                other.delete_turns(idle, time.time_ns() - _LONGEST_COMMAND)
+            if (excess := excess - size + _size_of(file)) <= 0:
+                break
         earlier = "SELECT min(n) FROM turns WHERE n < ? AND n NOT IN (SELECT turn FROM commands)"
         while self.size > MAX_STORE_BYTES and (oldest := self.value(earlier, running_turn)):
             self.delete_turns("n = ?", oldest)
@@ -202,8 +220,27 @@ def _all_files() -> list[Path]:
 
 
 def _size_of(file: Path) -> int:
-    return file.stat().st_size
+    return sum(status.st_size for status in _statuses(file))
 
 
 def _last_use(file: Path) -> float:
-    return max(each.stat().st_mtime for each in file.parent.glob(f"{file.name}*"))
+    return max((status.st_mtime for status in _statuses(file)), default=0)
+
+
+def _statuses(file: Path) -> Iterator[os.stat_result]:
+    """Of a database and its log, which comes and goes."""
+    for each in (file, Path(f"{file}-wal")):
+        with suppress(OSError):
+            yield each.stat()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """SQLite does not wait its turn to switch a new file to WAL."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network disks cannot lock a folder.
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)

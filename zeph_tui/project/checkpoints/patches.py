@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from zeph_tui.project.access import Access
+from zeph_tui.project.checkpoints.scanning import lineage_of
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
 from zeph_tui.project.editing import unified_diff
 from zeph_tui.project.files import is_ignored
@@ -18,7 +19,7 @@ _MAX_SHOWN_BYTES = 5_000_000
 class Patch(NamedTuple):
     name: str
     header: str
-    hunks: str
+    hunks: str  # Bytes that are not UTF-8 are lone surrogates.
 
     @property
     def counts(self) -> tuple[int, int]:
@@ -44,21 +45,32 @@ def diff_of(
     runs: dict[str, list[Change]], content: Callable[[Version], bytes], access: Access
 ) -> Diff:
     patches, unshown = list[Patch](), dict[str, list[str]]()
+    parents = {above for name in runs for above in lineage_of(name)[:-1]}
     for name, changes in sorted(runs.items()):
         for change in changes:
-            path = access.root / name
-            if not (change.before.is_saved and change.after.is_saved):
+            path, sides = access.root / name, (change.before, change.after)
+            if not change.is_saved:
                 unshown.setdefault("no copy is kept", []).append(change.label)
             elif not (change.before.digest or change.after.digest):
-                continue  # A diff has no words for a folder.
-            elif not change.after.is_link and access.is_secret(path):
+                if name not in parents or ABSENT not in sides:
+                    unshown.setdefault("a folder", []).append(change.label)
+            elif any(stat.S_ISREG(side.mode) for side in sides) and access.is_secret(path):
                 unshown.setdefault("secret", []).append(name)
             elif change.by_command and is_ignored(path, access.root):
                 unshown.setdefault("ignored by git", []).append(name)
+            elif not all(_is_text(content(side)) for side in sides):
+                unshown.setdefault("binary or very long", []).append(name)
+            elif len({(side.digest, _git_mode(side)) for side in sides}) == 1:
+                unshown.setdefault("only its permissions", []).append(name)
             else:
                 patches += _patches(change, content)
     notes = [f"Also changed, and not shown ({why}): {some_of(n)}." for why, n in unshown.items()]
     return Diff(patches, notes)
+
+
+def _is_text(content: bytes) -> bool:
+    """`git apply` refuses a whole diff in which one file is only said to differ."""
+    return b"\0" not in content and len(content) <= _MAX_SHOWN_BYTES
 
 
 def _patches(change: Change, content: Callable[[Version], bytes]) -> Iterator[Patch]:
@@ -75,14 +87,12 @@ def _patch(name: str, old: Version, new: Version, content: Callable[[Version], b
         first, header = os.devnull, f"{header}new file mode {_git_mode(new)}\n"
     elif new == ABSENT:
         second, header = os.devnull, f"{header}deleted file mode {_git_mode(old)}\n"
-    elif old.mode != new.mode:
+    elif _git_mode(old) != _git_mode(new):
         header += f"old mode {_git_mode(old)}\nnew mode {_git_mode(new)}\n"
     sides = content(old), content(new)
     if sides[0] == sides[1]:
         return Patch(name, header, "")
-    if any(b"\0" in side or len(side) > _MAX_SHOWN_BYTES for side in sides):
-        return Patch(name, header, f"Binary files {first} and {second} differ\n")
-    hunks = unified_diff(*(side.decode(errors="replace") for side in sides))
+    hunks = unified_diff(*(side.decode(errors="surrogateescape") for side in sides))
     tab = "\t" if " " in name else ""  # It tells `patch` where the name ends.
     return Patch(name, f"{header}--- {first}{tab}\n+++ {second}{tab}\n", hunks)
 

@@ -4,7 +4,7 @@ import fcntl
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from itertools import takewhile
 from pathlib import Path
 from threading import Event
@@ -13,17 +13,19 @@ from typing import BinaryIO, NamedTuple
 from zeph_tui.errors import UserError
 from zeph_tui.project.access import Access, is_within
 from zeph_tui.project.checkpoints import scanning, versions
-from zeph_tui.project.checkpoints.database import MAX_STORE_BYTES, Database, Files
+from zeph_tui.project.checkpoints.database import Database, Files
 from zeph_tui.project.checkpoints.scanning import REPOSITORIES, Scan, Scanner
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
 from zeph_tui.project.files import is_settled
-from zeph_tui.project.secrets import is_secret_name
+from zeph_tui.project.secrets import is_secret_name, secret_places
 from zeph_tui.text import size_in_words, some_of
 
 MAX_PROJECT_BYTES = 1_000_000_000
 _MAX_LARGE_FILES = 100
 _NEW_FILE, _NEW_FOLDER = stat.S_IFREG | 0o644, stat.S_IFDIR | 0o755
 _CLOCK_SLACK = 20_000_000  # In nanoseconds. A file's time may lag the clock by a tick.
+_OVERLAP = "Another chat ran a command at the same time. What either changed counts for both."
+_OVERFLOW = "The project grew too large to list, so some new files may stay."
 
 
 class NotCovered(UserError):
@@ -63,7 +65,7 @@ class Recorder:
         database = self._database
         if not self._access.is_ordinary:
             raise NotCovered(f"{self._access.root} is not a project's folder")
-        self.recover()
+        self.catch_up()
         with database.transaction():
             scan = self._scanner.scan(database.files)
             coverage = self._coverage_of(scan)
@@ -82,28 +84,28 @@ class Recorder:
         return coverage
 
     def end_command(self, command: str) -> None:
-        """If this fails, the command is left for `recover`."""
+        """If this fails, the command is left for `catch_up`."""
         if command not in self._locks:
             return
         database, lock = self._database, self._locks[command]
         try:
             if lock:
-                os.utime(lock.fileno())
+                os.utime(lock.fileno(), ns=(time.time_ns(),) * 2)
             if turn := database.value("SELECT turn FROM commands WHERE id = ?", command):
                 with database.transaction():
                     self._absorb(self._scanner.scan(database.files))
                     database.execute("DELETE FROM commands WHERE id = ?", [command])
-                database.trim(turn)
             if lock:
                 Path(lock.name).unlink(missing_ok=True)
+            database.trim(turn)
         finally:
             del self._locks[command]
             if lock:
                 lock.close()
 
-    def recover(self) -> None:
-        """Record what the commands of an app that was killed had done."""
-        if any(command.last_seen is not None for command in self._commands()):
+    def catch_up(self) -> None:
+        """Record what commands have done so far: another chat's, or those of a killed app."""
+        if self._commands():
             with self._database.transaction():
                 self._absorb(self._scanner.scan(self._database.files))
 
@@ -116,7 +118,7 @@ class Recorder:
     def edit(self, turn_id: str, path: Path, content: bytes, write: Callable[[], None]) -> None:
         """Record an edit and then make it, so that no kill can leave one unrecorded."""
         database, root = self._database, self._access.root
-        self.recover()
+        self.catch_up()
 
         def name_of(each: Path) -> str:
             return str(each.relative_to(root) if each.is_relative_to(root) else each)
@@ -150,8 +152,7 @@ class Recorder:
                 self.note_own(changes)
         if failure:
             raise failure
-        if database.size > MAX_STORE_BYTES:
-            database.trim(turn)
+        database.trim(turn)
 
     def note_own(self, changes: Iterable[Change]) -> None:
         """Keep our own writes from being counted to another chat's running command."""
@@ -183,14 +184,16 @@ class Recorder:
         """Save what is new, and count it to each command that was running."""
         database, known, room = self._database, self._database.files, MAX_PROJECT_BYTES
         fresh: Files = {}
+        secrets = {*secret_places(), *(str(file).lower() for file in self._access.config_files)}
         for name, status in scan.entries.items():
             stamp = hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
             if name in known and known[name][0] == stamp and name not in scan.closed:
                 continue
             if stop and stop.is_set():
                 raise NotCovered("the checkpoint was stopped")
-            stamp = stamp if is_settled(status) else 0
-            version = self._save(name, status, scan, has_room=status.st_size <= room)
+            has_room = status.st_size <= room
+            stamp = stamp if has_room and is_settled(status) else 0  # 0: look at it again.
+            version = self._save(name, status, scan, secrets, has_room=has_room)
             room -= status.st_size if version.is_saved else 0
             if known.get(name) != (stamp, version):
                 fresh[name] = stamp, version
@@ -204,41 +207,43 @@ class Recorder:
             changes = [change for change in found if change.before != change.after]
             for command in commands:
                 self._count_to(command, changes, scan)
+                if changes and sum(each.last_seen is None for each in commands) > 1:
+                    database.add_caveat(command.turn, _OVERLAP)
+                if not scan.is_whole:
+                    database.add_caveat(command.turn, _OVERFLOW)
         database.update_files(fresh, gone)
 
-    def _save(self, name: str, status: os.stat_result, scan: Scan, *, has_room: bool) -> Version:
+    def _save(
+        self,
+        name: str,
+        status: os.stat_result,
+        scan: Scan,
+        secrets: Container[str],
+        *,
+        has_room: bool,
+    ) -> Version:
         path = self._access.root / name
         if name in scan.closed:  # Every `git status` touches a repository's folder.
             sign = "" if path.name in REPOSITORIES else status.st_mtime_ns
             return Version.unsaved(status.st_mode, sign)
         if stat.S_ISDIR(status.st_mode):
             return Version(status.st_mode)
-        if not has_room or self._is_secret(path, name):
+        if not has_room or _has_secret_name(name) or str(path).lower() in secrets:
             return versions.unread(status)
         version, content = versions.read(path)
         if content is not None:
             self._database.keep(version, content)
         return version
 
-    def _is_secret(self, path: Path, name: str) -> bool:
-        *folders, last = name.split("/")
-        return (
-            is_secret_name(last, is_folder=False)
-            or any(is_secret_name(folder, is_folder=True) for folder in folders)
-            or path in self._access.config_files
-        )
-
     def _count_to(self, command: _Command, changes: list[Change], scan: Scan) -> None:
         database, own, unsure = self._database, list[Change](), []
         displaced = {change.before.digest for change in changes}
         for change in changes:
             status = scan.entries.get(change.name)
-            is_old = status and status.st_ctime_ns < command.began - _clock_slack(status)
             # A deletion has no time. It is counted, since to bring a file back loses nothing.
             if status and command.last_seen is not None and status.st_ctime_ns >= command.last_seen:
                 unsure.append(change.label)
-            elif is_old and change.before == ABSENT and change.after.digest not in displaced:
-                # It was moved here from a folder that is not covered, so it is the only copy.
+            elif status and _is_only_copy(change, status, command.began, displaced):
                 own.append(change._replace(after=Version.unsaved(change.after.mode)))
             else:
                 own.append(change)
@@ -267,6 +272,22 @@ class Recorder:
             return None
         except OSError:
             return 0
+
+
+def _has_secret_name(name: str) -> bool:
+    *folders, last = name.split("/")
+    is_in_secret = any(is_secret_name(folder, is_folder=True) for folder in folders)
+    return is_in_secret or is_secret_name(last, is_folder=False)
+
+
+def _is_only_copy(change: Change, status: os.stat_result, began: int, displaced: set[str]) -> bool:
+    """Tell whether a file was moved here from a place that an undo cannot put it back in."""
+    if change.after.is_folder or not change.after.is_saved:
+        return False
+    if versions.unread(status).digest in displaced:  # A secret, under a new name.
+        return True
+    is_old = status.st_ctime_ns < began - _clock_slack(status)
+    return is_old and change.before == ABSENT and change.after.digest not in displaced
 
 
 def _clock_slack(status: os.stat_result) -> int:

@@ -3,19 +3,22 @@
 import os
 import shutil
 import stat
+from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from zeph_tui.project.access import real
 from zeph_tui.project.checkpoints import versions
-from zeph_tui.project.checkpoints.scanning import CACHES
-from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
-from zeph_tui.project.saving import save
+from zeph_tui.project.checkpoints.scanning import CACHES, lineage_of
+from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version, runs_of
+from zeph_tui.project.saving import replace, save
 
 _CHANGED = "it has changed since"
 _PARTLY = "someone else changed it in between, so it stops at their version"
 _NO_COPY = "checkpoints keep no copy of it"
+_NOT_EMPTY = "it holds other files"
 
 
 class Restored(NamedTuple):
@@ -24,32 +27,45 @@ class Restored(NamedTuple):
     has_failed: bool  # Whether another try may get further.
 
 
-def restore(
-    root: Path, runs: dict[str, list[Change]], content: Callable[[Version], bytes]
-) -> Restored:
+class _InTheWay(Exception):
+    """Someone else's work prevents a change, so another try would end the same."""
+
+
+def restore(root: Path, changes: list[Change], content: Callable[[Version], bytes]) -> Restored:
     """Make each path's changes in turn, where it is as the change expects. It can be repeated."""
-    plan, kept = _plan(root, runs)
-    failed: dict[str, str] = {}
+    plan, kept = _plan(root, runs_of(changes))
+    to_part = _links_to_part(root, plan, {change.name for change in changes if change.by_command})
+    left: dict[Change, str] = {}
+    has_failed = False
 
     def attempt(step: Callable[[Path, Change], None], changes: list[Change]) -> None:
-        for change in (change for change in changes if change.label not in failed):
+        nonlocal has_failed
+        for change in (change for change in changes if change not in left):
             path = root / change.name
             try:
                 if real(path.parent) != path.parent:
-                    kept[change.label] = "a folder above it is now a link"
-                else:
-                    step(path, change)
+                    raise _InTheWay("a folder above it is now a link")
+                step(path, change)
+            except _InTheWay as reason:
+                left[change] = str(reason)
+            except (NotADirectoryError, FileExistsError):
+                left[change] = "a file is in its way"
             except OSError as error:
-                failed[change.label] = error.strerror or str(error)
+                left[change], has_failed = error.strerror or str(error), True
 
-    attempt(_open_folder, plan)
-    attempt(_remove, plan[::-1])
-    attempt(lambda path, change: _create(path, change, content), plan)
-    attempt(_set_permissions, plan[::-1])
-    left = {label for label, reason in kept.items() if reason != _PARTLY} | failed.keys()
-    return Restored(
-        [change for change in plan if change.label not in left], kept | failed, bool(failed)
-    )
+    old = [change for change in plan if change.before != ABSENT]
+    new = [change for change in plan if change.after != ABSENT]
+    attempt(_open_folder, old)
+    attempt(_remove, old[::-1])
+    attempt(lambda path, change: _create(path, change, content, change.name in to_part), new)
+    attempt(_set_permissions, new[::-1])
+    kept |= {change.label: reason for change, reason in left.items()}
+    # What is named inside a folder says well enough why that is still there.
+    around = {f"{above}/" for label in kept for above in lineage_of(label.rstrip("/"))[:-1]}
+    for change, reason in left.items():
+        if reason == _NOT_EMPTY and change.after == ABSENT and change.label in around:
+            del kept[change.label]
+    return Restored([change for change in plan if change not in left], kept, has_failed)
 
 
 def _plan(root: Path, runs: dict[str, list[Change]]) -> tuple[list[Change], dict[str, str]]:
@@ -57,13 +73,14 @@ def _plan(root: Path, runs: dict[str, list[Change]]) -> tuple[list[Change], dict
     for name, changes in sorted(runs.items()):
         now = target = _version_at(root / name)
         for change in changes:
-            if change.after.is_saved and change.before.is_saved and target == change.before:
+            is_half_done = target == ABSENT and _needs_removal(change)  # By an earlier try.
+            if change.is_saved and (target == change.before or is_half_done):
                 target = change.after
         last = changes[-1]
         if target != now:
             plan.append(Change(name, now, target))
         if target != last.after:
-            is_saved = all(change.before.is_saved and change.after.is_saved for change in changes)
+            is_saved = all(change.is_saved for change in changes)
             kept[last.label] = _NO_COPY if not is_saved else _CHANGED if target == now else _PARTLY
     return plan, kept
 
@@ -76,35 +93,59 @@ def _version_at(path: Path) -> Version:
         return Version.unsaved(0)
 
 
+def _links_to_part(root: Path, plan: list[Change], by_command: set[str]) -> set[str]:
+    """A command may have made a hard link, and to write into that would change another file."""
+    alike = defaultdict[tuple[int, int, int, Version], list[str]](list)
+    for change in plan:
+        if change.name in by_command and stat.S_ISREG(change.before.mode):
+            with suppress(OSError):
+                now = (root / change.name).lstat()
+                alike[now.st_nlink, now.st_dev, now.st_ino, change.after].append(change.name)
+    return {name for (links, *_), names in alike.items() if len(names) < links for name in names}
+
+
+def _needs_removal(change: Change) -> bool:
+    is_same_kind = stat.S_IFMT(change.before.mode) == stat.S_IFMT(change.after.mode)
+    return change.before.is_link or not is_same_kind
+
+
 def _open_folder(path: Path, change: Change) -> None:
     if change.before.is_folder and change.before.mode & stat.S_IRWXU != stat.S_IRWXU:
         path.chmod(stat.S_IMODE(change.before.mode) | stat.S_IRWXU)
 
 
 def _remove(path: Path, change: Change) -> None:
-    before, after = change.before, change.after
-    is_same_kind = stat.S_IFMT(before.mode) == stat.S_IFMT(after.mode)
-    if before == ABSENT or (is_same_kind and not before.is_link):
+    if not _needs_removal(change):
         return
-    if not before.is_folder:
+    if not change.before.is_folder:
         path.unlink()
     elif CACHES.issuperset(os.listdir(path)):  # noqa: PTH208
         shutil.rmtree(path)
-    elif after != ABSENT:  # Otherwise it stays, for the sake of what someone else has put in it.
-        path.rmdir()
+    else:
+        _chmod(path, change.before)
+        raise _InTheWay(_NOT_EMPTY)
 
 
-def _create(path: Path, change: Change, content: Callable[[Version], bytes]) -> None:
-    after = change.after
+def _create(
+    path: Path, change: Change, content: Callable[[Version], bytes], must_part: bool
+) -> None:
+    after, permissions = change.after, stat.S_IMODE(change.after.mode)
     if after.is_folder:
-        path.mkdir(parents=True, exist_ok=True)
+        path.mkdir(permissions | stat.S_IRWXU, parents=True, exist_ok=True)
     elif after.is_link:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.symlink_to(os.fsdecode(content(after)))
-    elif after != ABSENT and (after.digest != change.before.digest or change.before.is_link):
-        save(path, content(after), stat.S_IMODE(after.mode))
+    elif must_part:
+        replace(path, content(after), permissions)
+    elif after.digest != change.before.digest or change.before.is_link:
+        save(path, content(after), permissions)
 
 
 def _set_permissions(path: Path, change: Change) -> None:
-    if change.after != ABSENT and not change.after.is_link:
-        path.chmod(stat.S_IMODE(change.after.mode))
+    if not change.after.is_link:
+        _chmod(path, change.after)
+
+
+def _chmod(path: Path, version: Version) -> None:
+    if path.lstat().st_mode != version.mode:  # Only its owner may, even to change nothing.
+        path.chmod(stat.S_IMODE(version.mode))

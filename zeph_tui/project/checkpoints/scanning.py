@@ -6,8 +6,9 @@ import os
 import re
 import stat
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ class Scanner:
         ours, waiting = secret_places(), [""]
         while waiting and len(entries) <= MAX_FILES:
             folder = waiting.pop()
-            lineage = list(_lineage(folder))
+            lineage = lineage_of(folder)
             if not closed.isdisjoint(lineage):
                 continue
             if (found := self._listing(folder)) is None:
@@ -73,7 +74,7 @@ class Scanner:
                     break
         is_whole = len(entries) <= MAX_FILES
         for name in [name for name in known if name not in entries]:
-            if not (is_whole and closed.isdisjoint(_lineage(name))):
+            if not (is_whole and closed.isdisjoint(lineage_of(name))):
                 self._add(name, entries)
         return Scan(entries, closed & entries.keys(), is_whole)
 
@@ -118,10 +119,6 @@ def is_generated(folder: Path) -> bool:
     return bool(re.fullmatch(_GENERATED, folder.name)) or any(map(os.path.lexists, marks))
 
 
-def _lineage(name: str) -> Iterator[str]:
-    """Yield `a`, `a/b` and `a/b/c` for the last of these."""
-    end = 0
-    while (end := name.find("/", end + 1)) > 0:
-        yield name[:end]
-    if name:
-        yield name
+def lineage_of(name: str) -> list[str]:
+    """Return `a`, `a/b` and `a/b/c` for the last of these."""
+    return list(accumulate(name.split("/"), "{}/{}".format)) if name else []

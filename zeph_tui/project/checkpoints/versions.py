@@ -50,6 +50,10 @@ class Change(NamedTuple):
         return self._replace(before=self.after, after=self.before)
 
     @property
+    def is_saved(self) -> bool:
+        return self.before.is_saved and self.after.is_saved
+
+    @property
     def label(self) -> str:
         return f"{self.name}/" if self.before.is_folder or self.after.is_folder else self.name
 

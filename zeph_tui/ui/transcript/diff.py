@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.style import Style
 from rich.text import Text
 
-from zeph_tui.text import counted, one_line
+from zeph_tui.text import counted, encodable, one_line
 from zeph_tui.ui.render.lines import Block, Line, broken, wrapped
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.render.verbatim import detail_segments
@@ -25,7 +25,7 @@ def diff_entry(patches: Sequence["Patch"]) -> Fixed:
     for patch in patches:
         name = one_line(patch.name, 300) + (f" ({patch.remark})" if patch.remark else "")
         blocks += [GAP, _heading(name, STYLES.heading, *patch.counts)]
-        lines = patch.hunks.replace("\r\n", "\n").split("\n")[:-1]
+        lines = encodable(patch.hunks).replace("\r\n", "\n").split("\n")[:-1]
         parts = (lines[n : n + _LINES_A_BLOCK] for n in range(0, len(lines), _LINES_A_BLOCK))
         blocks += [Block(partial(_draw, part)) for part in parts]
     return Fixed(blocks)
