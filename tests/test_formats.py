@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -9,9 +10,12 @@ from pathlib import Path
 import pytest
 
 from tests.support.chat import effort_in, texts_in
+from tests.support.checkpoints import sh
 from zeph_tui.config import load_settings, providers_from
 from zeph_tui.config.folders import chats_file
-from zeph_tui.store import Store, browsing, drafts, examples
+from zeph_tui.messages import SeenFile
+from zeph_tui.project.checkpoints.database import file_for
+from zeph_tui.store import Store, browsing, drafts, examples, loading
 from zeph_tui.ui.keys.keymap import Keymap
 
 FIRST = Path(__file__).parent / "fixtures/format-1"
@@ -113,3 +117,38 @@ def test_what_auto_has_learned(run):
     with closing(Store(chats_file())) as store:
         (row,) = store.ask(examples.load)
     assert (row.source, row.gain, row.excerpt) == ("file", 1, prompt)
+
+
+def test_the_mode_the_tools_the_subfolder_and_what_was_seen(run):
+    chats_file().parent.mkdir(parents=True)
+    shutil.copyfile(FIRST.with_name("format-6") / "chats.db", chats_file())
+    with closing(Store(chats_file())) as store:
+        chat = store.ask(partial(loading.latest, with_headless=True))
+    record = chat.record
+    assert (record.folder, record.subfolder) == ("/tmp/engine", "src")
+    assert (record.setup.mode, record.setup.tools) == ("agent", ("read", "edit", "shell"))
+    assert [len(turn.steps) for turn in chat.turns] == [2, 2, 2]
+    seen = SeenFile.of(Path("/tmp/engine/src/a.py"), "two\n")
+    assert [result.seen for result in chat.turns[0].steps[0].results][-1] == seen
+    assert len(run("export --format json").json["turns"]) == 3
+
+
+def test_the_first_checkpoints_are_shown_undone_and_redone(run, server, home, monkeypatch):
+    """They are those of format 6's chat: an edit, a command, and an edit that was undone."""
+    root = home / "engine"
+    file_for(root).parent.mkdir(parents=True)
+    shutil.copyfile(FIRST.with_name("checkpoints-1") / "checkpoints.db", file_for(root))
+    shutil.copyfile(FIRST.with_name("format-6") / "chats.db", chats_file())
+    with closing(sqlite3.connect(chats_file())) as database, database:
+        database.execute("UPDATE chats SET folder = ?", [str(root)])
+    sh("umask 022; mkdir -p engine/{.git,src/new}; cd engine/src; echo two > a.py; chmod +x a.py")
+    sh("ln -s a.py engine/src/link")
+    monkeypatch.chdir(root / "src")
+    assert "-one\n+two\n" in run("diff").out
+    assert (run("redo").status, sh("cat later.txt")) == (0, b"three\n")
+    assert run("undo").status == 0
+    undone = run("undo")
+    assert undone.status == 0 and "outside the sandbox" in undone.out
+    assert (run("undo").status, sh("ls -F; cat *")) == (0, b"a.py\nold.bin\none\n\0\xff")
+    assert run("-p More -c").status == 0
+    assert json.dumps(server.body).count("I undid your changes to src/later.txt.") == 2
