@@ -11,6 +11,7 @@ from zeph_tui.store import Store
 from zeph_tui.store.saving import save_chat
 from zeph_tui.text import counted
 
+from .checkpoints import checkpoints
 from .headless import headless
 from .history import made_up
 from .picker import picker
@@ -184,6 +185,7 @@ ROWS = {
         servers,
         picker,
         project,
+        checkpoints,
         soak,
     )
 }
