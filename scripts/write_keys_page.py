@@ -20,7 +20,7 @@ Give an action new keys in the config. They replace all of its old ones.
 
 ```toml
 [keys]
-model = "alt+m"                 # any command that needs no argument, but /undo
+model = "alt+m"                 # any command that needs no argument, but /undo and /redo
 stats = ["f10", "alt+s"]
 send = "ctrl+x"                 # any name in the tables above
 new-line = "enter"

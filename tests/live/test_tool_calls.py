@@ -1,10 +1,12 @@
 """A real model calls a real tool, through llama.cpp and through Ollama."""
 
 import json
+import shutil
 
 import pytest
 
 from tests.support.real_servers import llama_server, ollama, run
+from tests.support.terminal import Terminal
 
 ARGUMENTS = ("-p", "Read the file notes.txt.", "--tools", "read", "--max-steps", "2")
 
@@ -70,6 +72,51 @@ def test_on_llama_cpp(gguf, home):
     (home / "tools.jinja").write_text(JINJA)
     with llama_server(gguf, home, "--jinja", "--chat-template-file", home / "tools.jinja") as url:
         check(*run(*ARGUMENTS, "--base-url", url))
+
+
+def shell_example(name):
+    call = json.dumps({"name": "run_shell", "arguments": {"command": f"touch {name}"}})
+    return (
+        f"<|im_start|>user\nRun touch {name}.<|im_end|>\n"
+        f"<|im_start|>assistant\n<tool_call>\n{call}\n</tool_call><|im_end|>\n"
+        "<|im_start|>user\n<tool_response>\n(no output)\n</tool_response><|im_end|>\n"
+        "<|im_start|>assistant\nDone.<|im_end|>\n"
+    )
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+def test_a_job_runs_a_command_in_the_sandbox_and_is_undone(gguf, home):
+    examples = "".join(map(shell_example, ("todo.txt", "plan.txt", "list.txt", "note.txt")))
+    # So small a model cannot follow the examples past a system prompt.
+    is_ours = "(message.content or '').startswith('You are working')"
+    template = (
+        JINJA.replace(EXAMPLES, examples)
+        .replace("'Read'", "'You are working'")
+        .replace("in messages %}", f"in messages if not {is_ours} %}}")
+    )
+    (home / "tools.jinja").write_text(template)
+    project = home / "project"
+    project.mkdir()
+    with (
+        llama_server(gguf, home, "--jinja", "--chat-template-file", home / "tools.jinja") as url,
+        Terminal(
+            "--mode",
+            "agent",
+            "--base-url",
+            url,
+            "--temperature",
+            "0",
+            "Run touch made.txt.",
+            cwd=project,
+        ) as app,
+    ):
+        app.wait_for("first word")
+        app.wait_until_gone("Esc stop")
+        assert "run_shell touch made.txt" in app.text, app.text
+        assert (project / "made.txt").exists()
+        app.type("/undo\r")
+        app.wait_for("Undid the changes to made.txt")
+        assert "sandbox" not in app.text and list(project.iterdir()) == []
 
 
 def test_on_ollama(gguf, home):

@@ -11,7 +11,7 @@ async def test_one_key_steps_through_the_modes(launch, server):
     async with launch() as user:
         assert "chat, plan, or agent" in user.screen and "· chat" in user.status
         for mode in ("plan", "agent", "chat"):
-            await user.press("alt+m")
+            await user.press("alt+a")
             assert f"· {mode}" in user.status
         await user.enter("/mode agnet")
         await user.sees("Did you mean agent?")

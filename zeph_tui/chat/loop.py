@@ -46,7 +46,9 @@ async def _put_files_back(state: ChatState, turn: Turn) -> None:
     """Another try starts from the files as they were, since the model forgets the last one."""
     if turn.replaces and state.project.has_checkpoints:
         for outcome in await state.project.checkpoints.put_back(turn.replaces):
-            turn.warn(" ".join([f"Before this try: {outcome.summary}", *outcome.kept]))
+            turn.warn(
+                " ".join([f"Before this try: {outcome.summary}", *outcome.kept, *outcome.caveats])
+            )
 
 
 async def _take_steps(state: ChatState, turn: Turn, tools: ToolSet | None) -> None:

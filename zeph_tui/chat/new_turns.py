@@ -91,7 +91,9 @@ def _turn(
 ) -> Turn:
     check_taken(prompt.attachments, selection)
     state.read_instructions_again()
-    files = with_notes(prompt.attachments, parent, state.toolbox.mode, state.project)
+    files = with_notes(
+        prompt.attachments, parent, state.last_turn, state.toolbox.mode, state.project
+    )
     turn = Turn(encodable(prompt.text), selection, level, state.whole_system, parent, files)
     if not selection.is_on(state.selection):
         turn.is_on_other_model = True

@@ -155,7 +155,7 @@ COMMANDS = (
         "Switch to chat, plan or agent mode; with no name, to the next",
         set_mode,
         "[NAME]",
-        key="alt+m f10",
+        key="alt+a",
         complete=lambda _: [Suggestion(mode, mode, about) for mode, about in PURPOSES.items()],
     ),
     *map(_mode_command, (PLAN, AGENT)),

@@ -94,7 +94,7 @@ class Toolbox:
             self.start_servers()
         tools = [
             tool
-            for tool in (await _built_in() if groups - {WEB_SEARCH} else ())
+            for tool in (await built_in_tools() if groups - {WEB_SEARCH} else ())
             if GROUP_OF[tool.spec.name] in groups and (tool.changes_nothing or not read_only)
         ]
         await wait_for(servers)
@@ -119,7 +119,7 @@ class Toolbox:
         )
 
 
-async def _built_in() -> tuple[Tool, ...]:
+async def built_in_tools() -> tuple[Tool, ...]:
     await asyncio.wrap_future(in_background(partial(import_module, "zeph_tui.tools.builtin")))
     from zeph_tui.tools.builtin import TOOLS
 

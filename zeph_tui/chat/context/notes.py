@@ -15,13 +15,20 @@ _MODE_NOTES = {f"/{mode}": mode for mode in NOTES}
 
 
 def with_notes(
-    files: tuple[Attachment, ...], parent: Turn | None, mode: str, project: Project
+    files: tuple[Attachment, ...],
+    parent: Turn | None,
+    head: Turn | None,
+    mode: str,
+    project: Project,
 ) -> tuple[Attachment, ...]:
-    """Add what the model has yet to hear: of a change of mode, and of files that went back."""
+    """Add what the model has yet to hear: of a change of mode, and of files that went back.
+
+    `head` is the last turn in view, which another try is about to replace.
+    """
     notes = {}
     if mode != CHAT and mode != _mode_last_told(parent):
         notes[f"/{mode}"] = NOTES[mode]
-    if parent and project.has_checkpoints and (news := _news(parent, project)):
+    if parent and project.has_checkpoints and (news := _news(parent, head, project)):
         notes[_UNDO_NOTE] = " ".join(news)
     own = (file for file in files if file.name not in (_UNDO_NOTE, *_MODE_NOTES))
     return (*own, *(Attachment(name, PLAIN_TEXT, text.encode()) for name, text in notes.items()))
@@ -61,9 +68,9 @@ def _mode_last_told(parent: Turn | None) -> str:
     return AGENT
 
 
-def _news(parent: Turn, project: Project) -> list[str]:
+def _news(parent: Turn, head: Turn | None, project: Project) -> list[str]:
     """A summary or a failed prompt has not passed on the news from before it."""
-    news: list[str] = []
+    news = project.checkpoints.news(head.id) if head and head is not parent else []
     for turn in _back_from(parent):
         news[:0] = project.checkpoints.news(turn.id)
         if turn.is_in_history:

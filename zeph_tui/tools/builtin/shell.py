@@ -97,6 +97,7 @@ async def _watch(
     stack: AsyncExitStack, command: ShellCommand, invocation: Invocation, is_confined: bool
 ) -> Watch:
     """Take the checkpoint. What it leaves out is said before the command runs."""
+    invocation.show_progress("saving a checkpoint")
     try:
         watch = await stack.enter_async_context(
             invocation.project.checkpoints.watching(invocation.turn)
