@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -146,7 +146,8 @@ class Access:
             (
                 path
                 for path in filter(None, found)
-                if not any(is_within(real(p), writable) for p in (Path(path), Path(path).parent))
+                # A link in the project can lead anywhere, so each step of the way counts.
+                if not any(is_within(real(p), writable) for p in (Path(path), *Path(path).parents))
             ),
             None,
         )
@@ -166,7 +167,8 @@ class Access:
 
         if not (git := self.program("git")):
             return ""
-        command, environment = [git, "-C", str(folder), *arguments], os.environ | variables
+        command = [git, "-C", str(folder), *arguments]
+        environment = without_loader_variables(os.environ) | variables
         try:
             done = subprocess.run(
                 command, env=environment, input=b"", capture_output=True, timeout=_GIT_SECONDS
@@ -205,7 +207,14 @@ def real(path: Path) -> Path:
 
 
 def is_within(path: Path, places: Iterable[Path]) -> bool:
-    return any(map(path.is_relative_to, places))
+    """The paths are absolute. Path.is_relative_to takes ten times as long."""
+    parts = path.parts
+    return any(parts[: len(place.parts)] == place.parts for place in places)
+
+
+def without_loader_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """These can make an unconfined program load a library that a command put in the project."""
+    return {k: v for k, v in environment.items() if not k.startswith(("LD_", "DYLD_"))}
 
 
 def is_installed_software(target: Path) -> bool:

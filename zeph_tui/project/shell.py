@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE, STDOUT
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import psutil
 
@@ -20,6 +20,7 @@ from zeph_tui.project import processes
 from zeph_tui.text import counted, printable, size_in_words
 
 Ending = Literal["exited", "stopped", "timed out", "flooded"]
+_T = TypeVar("_T")
 
 LONGEST_SECONDS = 600
 FLOOD_BYTES = 10_000_000
@@ -114,32 +115,34 @@ class ShellCommand:
         killer = "" if launcher.ends_children else processes.__file__
         older = psutil.pids() if killer else ()
         variables = os.environ if environment is None else environment
-        try:
-            process, _ = await loop.subprocess_exec(
-                lambda: pipes,
-                *("/bin/sh", "-c", _WRAPPER, "sh", last_seen or os.devnull, sys.executable, killer),
-                *(*launcher.arguments, shell or shutil.which("bash") or "sh", "-c", self.line),
-                stdin=PIPE,
-                stdout=PIPE,
-                stderr=STDOUT,
-                cwd=folder,
-                env={**variables, **_NO_TERMINAL, processes.MARK: mark},
-                pass_fds=launcher.descriptors,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            self.stop()
-            cause = getattr(error, "strerror", error)
-            raise UserError(f"The command cannot be started: {cause}.") from None
+        start = loop.subprocess_exec(
+            lambda: pipes,
+            *("/bin/sh", "-c", _WRAPPER, "sh", last_seen or os.devnull, sys.executable, killer),
+            *(*launcher.arguments, shell or shutil.which("bash") or "sh", "-c", self.line),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=STDOUT,
+            cwd=folder,
+            env={**variables, **_NO_TERMINAL, processes.MARK: mark},
+            pass_fds=launcher.descriptors,
+            start_new_session=True,
+        )
+        starting = loop.create_task(start)
         timer = loop.call_later(self._seconds, self._end, "timed out")
         try:
+            await uninterrupted(starting)  # asyncio leaks the pipes of a start that is cut short.
             await self._ended.wait()
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise UserError(f"The command cannot be started: {cause}.") from None
         finally:
             self.stop()
             timer.cancel()
-            if self.ending == "exited" and (code := process.get_returncode()) is not None:
-                self.status = code if code >= 0 else 128 - code
-            await _end_all(process, pipes, mark if killer else None, older)
+            if not (starting.cancelled() or starting.exception()):
+                process, _ = starting.result()
+                if self.ending == "exited" and (code := process.get_returncode()) is not None:
+                    self.status = code if code >= 0 else 128 - code
+                await _end_all(process, pipes, mark if killer else None, older)
 
     def _end(self, ending: Ending) -> None:
         self.ending = self.ending or ending
@@ -180,7 +183,7 @@ async def _end_all(
     process: asyncio.SubprocessTransport, pipes: _Pipes, mark: str | None, older: Sequence[int]
 ) -> None:
     """Give the command and its children a moment to tidy up, and then none."""
-    leader, strays = process.get_pid(), set()
+    leader, strays, ends = process.get_pid(), set(), (pipes.exited, pipes.drained)
 
     def signal_group(number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
@@ -192,13 +195,27 @@ async def _end_all(
             processes.send(signal.SIGTERM, strays)
         else:
             signal_group(signal.SIGTERM)
-        await asyncio.wait((pipes.exited, pipes.drained), timeout=_GRACE_SECONDS)
+        await asyncio.wait(ends, timeout=_GRACE_SECONDS)
     finally:  # With no await before it, a second cancel cannot spare any of them.
         signal_group(signal.SIGKILL)
         if mark:
             processes.send(signal.SIGKILL, strays)
             processes.kill_all(leader, mark, older)
         try:
-            await asyncio.wait((pipes.exited, pipes.drained), timeout=_GRACE_SECONDS)
+            if not all(end.done() for end in ends):
+                await uninterrupted(asyncio.create_task(asyncio.wait(ends, timeout=_GRACE_SECONDS)))
         finally:
             process.close()
+
+
+async def uninterrupted(work: asyncio.Future[_T]) -> _T:
+    """Wait for some brief work. A cancel takes effect once it is done."""
+    cancel = None
+    while not work.done():
+        try:
+            await asyncio.wait([work])
+        except asyncio.CancelledError as error:
+            cancel = error
+    if cancel:
+        raise cancel
+    return work.result()

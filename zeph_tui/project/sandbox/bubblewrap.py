@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zeph_tui.errors import UserError
+from zeph_tui.project.access import is_within
 from zeph_tui.project.sandbox.rules import Rules
 from zeph_tui.project.shell import Launcher
 
@@ -56,22 +57,28 @@ def _options(rules: Rules) -> Iterator[str | Path]:
     yield from ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent")
     if rules.network:
         yield "--share-net"
-    yield from ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+    yield from ("--ro-bind", "/", "/", "--dev", "/dev")
     yield from ("--bind", rules.scratch.temporary, _TMP)
-    in_tmp = {_TMP / p.relative_to(_TMP).parts[0] for p in rules.needed if _TMP in p.parents}
+    in_tmp = {_TMP / p.parts[2] for p in rules.needed if p != _TMP and is_within(p, [_TMP])}
     for path in sorted(in_tmp):
         yield from ("--ro-bind-try", path, path)
     if rules.folder == _TMP or rules.folder.is_relative_to("/dev"):
         yield from ("--ro-bind", rules.folder, rules.folder)
-    for path in (*rules.writable, *rules.pinned):
+    # A mount point cannot be renamed, even once it is covered. In sight, it would act as another
+    # disk, and a rename or a hard link into it would fail.
+    pinned = rules.pinned
+    for path in (*rules.writable, *pinned, *(rules.writable if pinned else ())):
         yield from ("--bind", path, path)
+    yield from ("--proc", "/proc")
+    if os.geteuid() == 0:  # Root needs no capability to change the kernel's settings.
+        yield from ("--ro-bind", "/proc/sys", "/proc/sys")
     for path in rules.read_only:
         yield from ("--ro-bind", path, path)
     for path, stand_in in rules.stand_ins.items():
         yield from ("--ro-bind", stand_in, path)
     in_sight = (*in_tmp, *rules.writable, rules.folder)
     for path in rules.hidden:
-        if not path.is_relative_to(_TMP) or any(map(path.is_relative_to, in_sight)):
+        if not is_within(path, [_TMP]) or is_within(path, in_sight):
             cover = rules.scratch.empty_folder if path.is_dir() else rules.scratch.blank_file
             yield from ("--ro-bind", cover, path)
     yield from ("--chdir", rules.folder)

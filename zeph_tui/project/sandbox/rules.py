@@ -1,8 +1,11 @@
 """What one confined command may do, in terms that both kinds of sandbox can carry out."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from zeph_tui.project.access import is_within
 
 
 class Scratch(NamedTuple):
@@ -38,13 +41,14 @@ class Rules(NamedTuple):
     @property
     def pinned(self) -> list[Path]:
         """Return the folders that must not be renamed, or a file could slip out of its rule."""
-        above = {folder for path in (*self.read_only, *self.hidden) for folder in path.parents}
+        inside = tuple(os.path.join(place, "") for place in self.writable)  # noqa: PTH118
+        guarded = (path for path in (*self.read_only, *self.hidden) if str(path).startswith(inside))
+        above = {folder for path in guarded for folder in path.parents}
         fixed = {*self.writable, *self.read_only}
         return sorted(
             folder
             for folder in above - fixed
-            if any(map(folder.is_relative_to, self.writable))
-            and not any(map(folder.is_relative_to, self.read_only))
+            if is_within(folder, self.writable) and not is_within(folder, self.read_only)
         )
 
 
@@ -52,6 +56,6 @@ def outermost(paths: Iterable[Path]) -> list[Path]:
     """Leave out each path that lies within another."""
     kept: list[Path] = []
     for path in sorted(set(paths)):
-        if not (kept and path.is_relative_to(kept[-1])):
+        if not (kept and is_within(path, kept[-1:])):
             kept.append(path)
     return kept

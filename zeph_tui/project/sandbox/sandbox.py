@@ -8,18 +8,19 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Callable, Collection, Mapping
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
 from zeph_tui.errors import UserError
-from zeph_tui.project.access import Access, is_within, real
+from zeph_tui.project.access import Access, is_within, real, without_loader_variables
 from zeph_tui.project.sandbox import bubblewrap, seatbelt
 from zeph_tui.project.sandbox.blocks import explanation
 from zeph_tui.project.sandbox.rules import Rules, Scratch, outermost
 from zeph_tui.project.sandbox.survey import Findings, Survey
 from zeph_tui.project.secrets import is_secret_variable
-from zeph_tui.project.shell import ShellCommand
+from zeph_tui.project.shell import ShellCommand, uninterrupted
 from zeph_tui.providers.filters.secret_shapes import unmistakable_secrets_in
 from zeph_tui.text import one_line
 
@@ -32,6 +33,7 @@ _BLANK = "# The sandbox hides this file, since it may hold secrets.\n"
 # The caches that do not follow XDG_CACHE_HOME, or that people often move.
 _CACHES = "UV_CACHE_DIR PIP_CACHE_DIR npm_config_cache YARN_CACHE_FOLDER GOCACHE CCACHE_DIR"
 _NO_GIT_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+_SHA256 = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
 
 
 class Sandbox:
@@ -41,7 +43,7 @@ class Sandbox:
         self._network = network
         self._survey = Survey(access)
         self._program = ""  # Known once it has been seen to work.
-        self._index: tuple[object, dict[Path, Path]] = None, {}
+        self._indexes: dict[Path, tuple[object, dict[Path, Path]]] = {}
 
     def problem(self) -> str:
         """Try it. Return why it does not work, with the fix, or "" if it does."""
@@ -56,6 +58,7 @@ class Sandbox:
                 trial = subprocess.run(
                     [*launcher.arguments, "/bin/sh", "-c", ":"],
                     pass_fds=launcher.descriptors,
+                    env=without_loader_variables(os.environ),
                     input=b"",
                     capture_output=True,
                     timeout=_TRIAL_SECONDS,
@@ -81,24 +84,31 @@ class Sandbox:
         """Run a command, once `problem` has found none. Return notes on what was blocked."""
         is_project_writable &= self._access.is_ordinary
         before, rules = await asyncio.to_thread(self._rules, is_project_writable, read_only)
+        inside = _confined(environment, _BACKEND.temporary_folder(rules))
+        outside = without_loader_variables(inside)
+        late = [f"{name}={value}" for name, value in inside.items() if name not in outside]
         try:
             with _BACKEND.launcher(self._program, rules) as launcher:
+                arguments = [*launcher.arguments, *(["/usr/bin/env", *late] if late else [])]
                 await command.run(
                     self._folder,
-                    environment=_confined(environment, _BACKEND.temporary_folder(rules)),
-                    launcher=launcher,
+                    environment=outside,
+                    launcher=launcher._replace(arguments=arguments),
                     last_seen=last_seen,
                     on_output=on_output,
                 )
         finally:
-            notes = await asyncio.to_thread(self._set_aside, before) if rules.writable else []
+            notes = []
+            if rules.writable:
+                loop = asyncio.get_running_loop()
+                notes = await uninterrupted(loop.run_in_executor(None, self._set_aside, before))
         blocked = explanation(command, rules, is_project_writable=is_project_writable)
         return [*notes, blocked] if blocked else notes
 
     @cached_property
     def _scratch(self) -> Scratch:
         scratch = Scratch(real(Path(tempfile.mkdtemp(prefix="zeph-tui-"))))
-        weakref.finalize(self, shutil.rmtree, scratch.folder, ignore_errors=True)
+        weakref.finalize(self, _remove, scratch.folder)
         scratch.temporary.mkdir()
         scratch.empty_folder.mkdir()
         scratch.blank_file.write_text(_BLANK)
@@ -113,7 +123,12 @@ class Sandbox:
             hidden = outermost([*hidden, self._scratch.folder])
         protected = [*map(Path, findings.obeyed), *read_only]
         programs = [sys.prefix, sys.base_prefix, *filter(os.path.isabs, os.get_exec_path())]
-        needed = [access.root, access.home, *access.git_paths(access.root), *map(Path, programs)]
+        needed = [access.root, access.home, *access.also_writable, *map(Path, programs)]
+        needed += access.git_paths(access.root)
+        stand_ins: dict[Path, Path] = {}
+        for path in map(Path, findings.protected):
+            if path.name == ".git":
+                stand_ins |= self._index_without(hidden, path.parent)
         return findings, Rules(
             self._folder,
             self._scratch,
@@ -125,39 +140,51 @@ class Sandbox:
             ),
             hidden,
             needed,
-            self._index_without(hidden),
+            stand_ins,
             self._network,
         )
 
-    def _index_without(self, hidden: list[Path]) -> dict[Path, Path]:
+    def _index_without(self, hidden: list[Path], repository: Path) -> dict[Path, Path]:
         """Show git an index that takes hidden files as unchanged, or its diff would quote them."""
-        root, git = self._access.root, self._access.git
-        names = [str(path.relative_to(root)) for path in hidden if root in path.parents]
-        if not (names and (root / ".git").exists()):
+        git, top = partial(self._access.git, repository), f"{repository}/"
+        names = [path.removeprefix(top) for path in map(str, hidden) if path.startswith(top)]
+        if not names:
             return {}
-        index = root / ".git/index"
-        if (root / ".git").is_file():
-            index = real(root / git(root, "rev-parse", "--git-path", "index").rstrip("\n"))
-        if not index.is_file():
+        index = repository / ".git/index"
+        if (repository / ".git").is_file():  # A worktree or a submodule.
+            with suppress(OSError):
+                link = os.fsdecode((repository / ".git").read_bytes()).removeprefix("gitdir: ")
+                index = repository / link.rstrip("\r\n") / "index"
+        if not os.path.isfile(index := real(index)) or is_within(index, hidden):  # noqa: PTH113
             return {}
-        if (version := (names, index.stat().st_ctime_ns)) != self._index[0]:
+        version, known = (names, index.stat().st_ctime_ns), self._indexes.get(index)
+        if known is None or known[0] != version:
             # A git folder of our own, so that no filter or hook of the project's is run.
-            own = self._scratch.folder / "git"
+            own = self._scratch.folder / "git" / index.parent.relative_to("/")
             for name in ("objects", "refs"):
                 (own / name).mkdir(parents=True, exist_ok=True)
             (own / "HEAD").write_text("ref: refs/heads/main\n")
-            shutil.copy2(index, own / "index")
+            is_sha256 = git("rev-parse", "--show-object-format") == "sha256\n"
+            (own / "config").write_text(_SHA256 if is_sha256 else "")
+            for file in (index, *index.parent.glob("sharedindex.*")):
+                shutil.copy2(file, own)
             start = ("--literal-pathspecs", f"--git-dir={own}", "--work-tree=.")
-            tracked = git(root, *start, "ls-files", "-z", "--", *names, **_NO_GIT_CONFIG)
+            tracked = git(*start, "ls-files", "-z", "--", *names, **_NO_GIT_CONFIG)
             if files := tracked.split("\0")[:-1]:
-                update = ("update-index", "--assume-unchanged", "--", *files)
-                git(root, *start, *update, **_NO_GIT_CONFIG)
-            self._index = version, {index: own / "index"} if files else {}
-        return self._index[1]
+                update = ("update-index", "--no-split-index", "--assume-unchanged", "--", *files)
+                git(*start, *update, **_NO_GIT_CONFIG)
+            known = self._indexes[index] = version, {index: own / index.name} if files else {}
+        return known[1]
 
     def _set_aside(self, before: Findings) -> list[str]:
         """Rename the protected files that a command made. No mount can cover a missing path."""
-        now = self._survey.take().protected
+        after, tried = self._survey.take(), set(before.closed)
+        while closed := after.closed - tried:  # The command may have left anything in these.
+            tried |= closed
+            for folder in closed:
+                _open_up(Path(folder))
+            after = self._survey.take()
+        now = after.protected
         made = [Path(path) for path in now if before.protected.get(path) != now[path]]
         for path in (Path(name) for name, existed in before.obeyed.items() if not existed):
             if os.path.lexists(path):  # A new link above it may lead out of the project.
@@ -180,6 +207,20 @@ def _rename(path: Path, new: Path) -> None:
     path.parent.chmod(mode | 0o700)
     path.rename(new)
     path.parent.chmod(mode)
+
+
+def _open_up(folder: Path) -> None:
+    with suppress(OSError):
+        if not folder.is_symlink():
+            folder.chmod(folder.stat().st_mode | 0o700)
+
+
+def _remove(top: Path) -> None:
+    """Programs such as Go leave read-only folders."""
+    for parent, folders, _ in os.walk(top):
+        for name in folders:
+            _open_up(Path(parent, name))
+    shutil.rmtree(top, ignore_errors=True)
 
 
 def _confined(environment: Mapping[str, str], temporary: Path) -> dict[str, str]:

@@ -24,9 +24,15 @@ _BASE = """\
   (sysctl-name-prefix "kern.os") (sysctl-name-prefix "kern.max") (sysctl-name "kern.argmax")
   (sysctl-name "kern.hostname") (sysctl-name "kern.version") (sysctl-name "kern.usrstack64")
   (sysctl-name "kern.secure_kernel") (sysctl-name "sysctl.proc_cputype")
-  (sysctl-name "vm.loadavg"))
-(allow ipc-posix-sem)
-(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+  (sysctl-name "vm.loadavg") (sysctl-name "kern.ngroups") (sysctl-name-prefix "kern.proc.pid.")
+  (sysctl-name-prefix "kern.proc.pgrp.") (sysctl-name-prefix "net.routetable."))
+(allow ipc-posix-sem ipc-posix-shm)
+(allow pseudo-tty)
+(allow file-write* file-ioctl (literal "/dev/ptmx")
+  (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo")
+  (global-name "com.apple.system.opendirectoryd.membership")
+  (global-name "com.apple.bsd.dirhelper"))
 """
 _NETWORK = """\
 (allow system-socket)
@@ -50,9 +56,10 @@ def temporary_folder(rules: Rules) -> Path:
 def launcher(program: str, rules: Rules) -> Iterator[Launcher]:
     """A later rule outranks an earlier one. Paths go as parameters, so none needs escaping."""
     profile, definitions = _BASE + (_NETWORK if rules.network else ""), list[str]()
+    writable = (*rules.writable, rules.scratch.temporary)
     for action, scope, paths in (
-        ("allow file-write*", "subpath", (*rules.writable, rules.scratch.temporary)),
-        ("deny file-write-unlink", "literal", (*rules.writable, *rules.pinned)),
+        ("allow file-write*", "subpath", writable),
+        ("deny file-write-unlink", "literal", (*writable, *rules.pinned)),
         ("deny file-write*", "subpath", rules.read_only),
         ("deny file-read-data file-write*", "subpath", rules.hidden),
     ):

@@ -23,12 +23,14 @@ class Findings(NamedTuple):
     hidden: set[str]  # Real paths that exist.
     protected: dict[str, str]  # Those with a protected name, each with its real path.
     obeyed: dict[str, bool]  # Real paths that those lead to, and whether each exists.
+    closed: set[str]  # Folders of the project that cannot be searched. They are hidden too.
 
 
 class _Folder(NamedTuple):
     folders: list[str]
     secrets: list[str]
     protected: list[str]
+    is_closed: bool = False
 
 
 class Survey:
@@ -41,8 +43,9 @@ class Survey:
     def take(self) -> Findings:
         access, root = self._access, str(self._access.root)
         secrets = [*secret_places().values(), *map(str, access.config_files)]
-        hidden = set(filter(os.path.exists, secrets))
+        hidden = {path for path in secrets if os.access(path, os.F_OK)}  # Most are missing.
         protected: list[str] = []
+        closed = set()
         found = [secret for folder in self._neighbours() for secret in folder.secrets]
         waiting = [root] if access.is_ordinary else []
         for _ in range(MAX_FOLDERS):
@@ -53,24 +56,30 @@ class Survey:
                 waiting += folder.folders
                 found += folder.secrets
                 protected += folder.protected
+                if folder.is_closed:
+                    closed.add(path)
         else:
             raise UserError(f"{root} has over {MAX_FOLDERS:,} folders to check for secret files")
         hidden.update(filter(os.path.exists, map(os.path.realpath, found)))
+        hidden.discard(os.devnull)  # People link their shell's history to it.
         named = {path: os.path.realpath(path) for path in protected}
         obeyed = [*named.values(), *map(str, (access.home, *access.own_program))]
         for git in (path for path in named if os.path.basename(path) == ".git"):
             obeyed += map(str, access.git_paths(Path(git).parent))
-        inside = (path for path in obeyed if path.startswith(f"{root}/"))
-        return Findings(hidden, named, {path: os.path.exists(path) for path in inside})
+        for place in access.also_writable:
+            obeyed += map(os.path.realpath, self._listing(str(place)).protected)
+        writable = tuple(f"{place}/" for place in (root, *access.also_writable))
+        inside = (path for path in obeyed if path.startswith(writable))
+        return Findings(hidden, named, {path: os.path.exists(path) for path in inside}, closed)
 
     def _neighbours(self) -> Iterator[_Folder]:
         """The whole disk cannot be searched, so look where secret files most often lie."""
         access = self._access
         places = {access.home, access.home / ".config", access.root.parent, *access.also_writable}
         for place in map(str, places):
-            if os.access(place, os.R_OK):
+            if _is_open(place):
                 yield (folder := self._listing(place))
-                readable = (path for path in folder.folders if os.access(path, os.R_OK))
+                readable = filter(_is_open, folder.folders)
                 yield from map(self._listing, islice(readable, _MAX_NEIGHBOURS))
 
     def _listing(self, path: str) -> _Folder:
@@ -81,13 +90,20 @@ class Survey:
                 return known[1]
             is_lasting, folder = is_settled(status), _list(path)
         except OSError:
-            return _Folder([], [path], [])  # A command could open it, and it may hold anything.
+            # A command could open it, and it may hold anything.
+            return _Folder([], [path], [], is_closed=True)
         if is_lasting:
             self._known[path] = version, folder
         return folder
 
 
+def _is_open(folder: str) -> bool:
+    return os.access(folder, os.R_OK | os.X_OK)
+
+
 def _list(path: str) -> _Folder:
+    if not _is_open(path):  # Its names alone are of no use: no mount could reach them.
+        raise PermissionError(path)
     folder = _Folder([], [], [])
     with os.scandir(path) as found:
         entries = {entry.name: entry for entry in found}
