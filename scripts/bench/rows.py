@@ -15,6 +15,7 @@ from .headless import headless
 from .history import made_up
 from .picker import picker
 from .project import project
+from .sandbox import sandbox
 from .server import SHAPES, order
 from .soak import soak
 from .terminal import APP, LETTERS, Terminal
@@ -182,6 +183,7 @@ ROWS = {
         headless,
         steps,
         servers,
+        sandbox,
         picker,
         project,
         soak,

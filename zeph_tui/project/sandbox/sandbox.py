@@ -9,7 +9,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import count
 from pathlib import Path
 
@@ -122,7 +122,8 @@ class Sandbox:
         if is_within(self._scratch.folder, writable):
             hidden = outermost([*hidden, self._scratch.folder])
         protected = [*map(Path, findings.obeyed), *read_only]
-        programs = [sys.prefix, sys.base_prefix, *filter(os.path.isabs, os.get_exec_path())]
+        folders = (sys.prefix, sys.base_prefix, *os.get_exec_path())
+        programs = [folder for folder in folders if folder.startswith("/tmp/")]
         needed = [access.root, access.home, *access.also_writable, *map(Path, programs)]
         needed += access.git_paths(access.root)
         stand_ins: dict[Path, Path] = {}
@@ -223,12 +224,17 @@ def _remove(top: Path) -> None:
     shutil.rmtree(top, ignore_errors=True)
 
 
+@lru_cache(maxsize=1024)
+def _holds_a_secret(name: str, value: str) -> bool:
+    return is_secret_variable(name) or any(unmistakable_secrets_in(value))
+
+
 def _confined(environment: Mapping[str, str], temporary: Path) -> dict[str, str]:
     cache = temporary / ".cache"
     kept = {
         name: value
         for name, value in environment.items()
-        if not (is_secret_variable(name) or any(unmistakable_secrets_in(value)))
+        if not _holds_a_secret(name, value)
         # These come as a set, whose keys have just been left out.
         and not name.startswith(("GIT_CONFIG_COUNT", "GIT_CONFIG_VALUE_"))
     }
