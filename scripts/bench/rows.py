@@ -16,6 +16,7 @@ from .headless import headless
 from .history import made_up
 from .picker import picker
 from .project import project
+from .sandbox import sandbox
 from .server import SHAPES, order
 from .soak import soak
 from .terminal import APP, LETTERS, Terminal
@@ -183,6 +184,7 @@ ROWS = {
         headless,
         steps,
         servers,
+        sandbox,
         picker,
         project,
         checkpoints,
