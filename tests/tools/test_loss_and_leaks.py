@@ -198,8 +198,8 @@ async def test_a_secret_is_put_back_only_where_it_came_from_a_file(box, project,
     assert (project / "moved.txt").read_text() == TOKEN
     for refused in (write(from_variable, "b.txt"), write("[redacted]")):
         assert (await result_of(toolbox, refused)).status == "error"
-    await result_of(toolbox, call("run_shell", command=f"printf '{from_file}' > sent"))
-    assert (project / "sent").read_text() == from_file
+    await result_of(toolbox, call("run_shell", command=f"printf '{from_file}' > a.txt"))
+    assert (project / "a.txt").read_text() == TOKEN
     assert "not in the file" in (await result_of(toolbox, edit(TOKEN[:8], "x"))).text
 
 
@@ -253,3 +253,55 @@ def test_tools_work_in_the_chats_own_project(script, run, server, project, home,
     server.will(calls=replace)
     assert "is gone" in run("-p -c go --mode agent").err
     assert other.read_text() == "B" and "write_file" not in json.dumps(server.body.get("tools"))
+
+
+async def test_no_part_of_a_private_key_gets_through(box, project):
+    put(project / "a.txt", PEM)
+    toolbox = box("read,shell", "shell")
+    commands = (call("run_shell", command=f"{end} -n 2 a.txt") for end in ("head", "tail"))
+    for each in (call("search_files", pattern="."), *commands):
+        text = (await result_of(toolbox, each)).text
+        assert "PRIVATE KEY" in text and "MIIE" not in text
+
+
+async def test_a_secret_files_secret_stays_in_it(box, project):
+    put(project / ".env", TOKEN)
+    toolbox = box("read,edit", "edit")
+    shown = (await result_of(toolbox, read(".env"), Answerer("once"))).text
+    assert (await result_of(toolbox, write(shown))).status == "error"
+
+
+async def test_a_wrong_guess_tells_nothing_of_an_ignored_file(box, project):
+    put(project / ".gitignore", "a.txt")
+    put(project / "a.txt", "right")
+    for guess in ("right", "wrong"):
+        assert (await result_of(box("edit"), edit(guess, "x"))).status == "denied"
+
+
+async def test_a_pattern_does_not_cover_a_command_that_names_a_secret(box, project):
+    put(project / ".env", "A=1")
+    toolbox = box("shell", "run_shell(cat *)")
+    for name, status in [("'.env'", "denied"), ("../outside.txt", "ok")]:
+        assert (await result_of(toolbox, call("run_shell", command=f"cat {name}"))).status == status
+
+
+@pytest.mark.parametrize(("folder", "path"), [("..", "me/bin/git"), (".config", "autostart/a")])
+async def test_no_folder_around_the_users_own_files_opens_them(
+    box, users_home, monkeypatch, folder, path
+):
+    monkeypatch.chdir(users_home / folder)
+    assert (await result_of(box(None, mode="agent"), write("x", path))).status == "denied"
+
+
+def test_a_glance_at_a_changed_file_does_not_count_as_reading_it(script, run, server, project):
+    file = put(project / "a.txt", "one\n")
+    reading, replace = (
+        ("read_file", {"path": "a.txt"}),
+        ("write_file", {"path": "a.txt", "content": "2"}),
+    )
+    script("--mode agent", reading)
+    file.write_text("one\nmine\n")
+    script("-c --mode agent", ("read_file", {"path": "a.txt", "end_line": 1}), replace)
+    server.will(text="", calls=[reading, replace])
+    script("-c --mode agent")
+    assert file.read_text() == "one\nmine\n"

@@ -60,7 +60,7 @@ async def test_rebound_keys_work_and_are_hinted(launch, configure, server):
 @pytest.mark.parametrize(
     ("lines", "said"),
     [
-        ('modle = "f5"', "keys.modle: no action has this name. Did you mean model?"),
+        ('modell = "f5"', "keys.modell: no action has this name. Did you mean model?"),
         ('model = "ctrl+pgeup"', "is not a key. Did you mean pageup?"),
         ('model = "hyperr+x"', "is not a key"),
         ('model = ""', "is not a key"),
@@ -101,7 +101,7 @@ def test_the_defaults_do_not_clash_and_need_no_extended_protocol():
         assert len(names) == len(set(names))
     firsts = [key.names.split()[0] for key in (*CHAT_KEYS, *EDITING_KEYS)] + commands
     assert not [name for name in firsts if "+enter" in name or "ctrl+shift" in name]
-    bindable = [c.name for c in REGISTRY if c.runs_alone and c.name != "undo"]
+    bindable = [c.name for c in REGISTRY if c.runs_alone and c.name not in ("undo", "redo")]
     assert len(Keymap().chat.keys) == len(CHAT_KEYS + EDITING_KEYS) + len(bindable)
 
 

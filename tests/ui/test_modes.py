@@ -9,7 +9,7 @@ from zeph_tui.config import load_settings
 
 async def test_one_key_steps_through_the_modes(launch, server):
     async with launch() as user:
-        assert "chat, plan, or agent" in user.screen and "· chat" in user.status
+        assert "chat, plan or agent" in user.screen and "· chat" in user.status
         for mode in ("plan", "agent", "chat"):
             await user.press("alt+a")
             assert f"· {mode}" in user.status

@@ -35,9 +35,11 @@ _PROTECTED_NAMES = """
     .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .ripgreprc
     .vscode .idea .zed .devcontainer .nvim.lua .nvimrc .exrc .lazy.lua .dir-locals.el
     .zeph-tui.toml .zeph-tui .mcp.json .agents .claude .codex .cursor .gemini .opencode
-    opencode.json agents.md claude.md
+    lefthook.yaml lefthook.toml lefthook-local.yml .lefthook .mise .envrc.local .aider.conf.yml
+    opencode.json opencode.jsonc agents.md agents.override.md claude.md claude.local.md gemini.md
 """
 PROTECTED_NAMES = frozenset(_PROTECTED_NAMES.split())
+_USERS_OWN = ".config .local .local/bin .local/share Library"
 _KERNEL_FOLDERS = ("/proc", "/dev")  # They show each process's variables and open files.
 _SYSTEM_FOLDERS = ("/usr", "/lib", "/opt/homebrew", "/nix/store")
 _LIBRARY_FOLDER = r"/(site-packages|node_modules|lib/python[0-9.]+|\.cargo/registry|pkg/mod)/"
@@ -58,8 +60,9 @@ class Access:
 
     @property
     def is_ordinary(self) -> bool:
-        """Whether the root is a project, and not the home folder or the top of the disk."""
-        return self.root not in (self.home, Path(self.root.anchor))
+        """Whether the root is a project, and not the user's or the system's own folder."""
+        own = (self.home / name for name in _USERS_OWN.split())
+        return self.root not in (self.home, *own, Path(self.root.anchor))
 
     def objection_to_reading(self, path: Path) -> Objection | None:
         if self.is_secret(path):
@@ -93,7 +96,7 @@ class Access:
             return False
         if self.home.is_relative_to(self.root) and self.home in target.parents:
             top = target.relative_to(self.home).parts[0]
-            return not (top.startswith(".") or top == "Library")
+            return self.root == self.home and not (top.startswith(".") or top == "Library")
         return True
 
     def walk(self, folder: Path, enters: Callable[[str], bool] | None = None) -> Iterator[Entry]:

@@ -1,6 +1,7 @@
 """Writing one of the user's files: all of it or none, and changing nothing else about it."""
 
 import os
+import shutil
 import stat
 from contextlib import suppress
 from itertools import takewhile
@@ -43,6 +44,9 @@ def replace(
             if old:
                 with suppress(OSError):  # We may not be in its group.
                     os.fchown(stream.fileno(), -1, old.st_gid)
+                with suppress(OSError):  # For its extended attributes.
+                    shutil.copystat(path, draft)
+                    os.utime(draft)
             if mode is not None:
                 os.fchmod(stream.fileno(), mode)
             stream.write(content)

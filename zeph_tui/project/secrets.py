@@ -16,9 +16,10 @@ _FILE_NAMES = """
     credentials.toml .credentials.json client_secret*.json service[-_]account*.json
     secrets.json secrets.toml secrets.yaml secrets.yml .secrets id_rsa* id_dsa* id_ecdsa*
     id_ed25519* *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.tfvars *.tfstate
-    *.tfstate.backup
+    *.tfvars.json .envrc.*
 """
 _FILE_NAME = compiled_late("|".join(translate(name) for name in _FILE_NAMES.split()))
+_BACKUP = compiled_late(r"(?:~|\.(?:bak|backup|old|orig|save|swp))$")
 _MEANT_TO_BE_SHARED = (".example", ".sample", ".template", ".dist", ".pub")
 _FOLDER_NAMES = frozenset((".ssh", ".gnupg", ".aws", ".kube", ".docker", ".azure", ".secrets"))
 
@@ -66,6 +67,7 @@ def is_secret_name(name: str, *, is_folder: bool) -> bool:
     name = name.lower()
     if is_folder:
         return name in _FOLDER_NAMES
+    name = _BACKUP.sub("", name)
     return bool(_FILE_NAME.match(name)) and not name.endswith(_MEANT_TO_BE_SHARED)
 
 

@@ -13,6 +13,7 @@ from zeph_tui.text import CONTROLS
 
 _PLACEHOLDER = re.compile(r"\[redacted:[0-9a-f]{8}\]")
 _KEY_MATERIAL = re.compile(r"(?<![\w+/=-])[A-Za-z0-9+/=]{16,}")
+_LINE_OF_A_KEY = re.compile(r"[A-Za-z0-9+/=]{48,}")
 _CONTROL_PICTURES = 0x2400
 
 
@@ -24,6 +25,7 @@ class Masker:
         self._keys = keys
         self._variables: set[str] = set()
         self._in_files: dict[str, str] = {}  # By placeholder. These may move to another file.
+        self._pictures: dict[str, str] = {}
 
     def read_variables(self) -> None:
         self._variables = {
@@ -35,13 +37,22 @@ class Masker:
     def masked(self, text: str) -> str:
         return self._masked(text, {})
 
-    def shown(self, text: str) -> str:
-        """Return a file's text for the model, line for line."""
-        return _with_pictures(self._masked(text, self._in_files), {})
+    def shown(self, text: str, *, is_secret_file: bool = False) -> str:
+        """Return a file's text for the model, line for line. A secret file's secrets stay in it."""
+        masked = self._masked(text, {} if is_secret_file else self._in_files)
+        return _with_pictures(masked, self._pictures)
+
+    def check_command(self, line: str) -> None:
+        """A command gets no secret back, so it would write the placeholder over it."""
+        for placeholder in self._in_files.keys() & _PLACEHOLDER.findall(line):
+            raise UserError(
+                f"Not run: {placeholder} stands for a secret, and a command cannot use it. To "
+                "change the file that holds it, use edit_file or write_file."
+            )
 
     def restorer(self, own: str, name: str) -> tuple[str, Callable[[str], str]]:
         """Return a file's text as shown, and what turns a line of the model's into one to save."""
-        pictures: dict[str, str] = {}
+        pictures = dict(self._pictures)
         secrets: dict[str, str] = {}
         shown = _with_pictures(self._masked(own, secrets), pictures)
         pictures = {picture: real for picture, real in pictures.items() if picture not in own}
@@ -85,6 +96,8 @@ class Masker:
         for value in values:
             if len(value) >= SHORTEST_SECRET and value in text:
                 yield from (match.span() for match in re.finditer(re.escape(value), text))
+        if "PRIVATE KEY-----" in text:  # `head` or `grep` may have shown only one end of it.
+            yield from (match.span() for match in _LINE_OF_A_KEY.finditer(text))
         for start, end in unmistakable_secrets_in(text):
             if text.startswith("-----BEGIN", start):
                 yield from (match.span() for match in _KEY_MATERIAL.finditer(text, start, end))

@@ -13,6 +13,7 @@ PURPOSES = {
 }
 # The system prompt is the same in both modes, so that a switch keeps the prompt cache.
 NOTES = {
+    CHAT: "Plan mode is off.",
     PLAN: "Plan mode is on. Look around, change nothing, and answer with a plan.",
     AGENT: "Agent mode is on. You may change the project now.",
 }

@@ -54,7 +54,7 @@ class Pattern(NamedTuple):
 
 def exact_pattern(tool: str, subject: str) -> Pattern | None:
     """Return the pattern that matches this subject and no other, if there is one."""
-    is_possible = tool in _TOOLS and "*" not in subject and _words_of(subject)
+    is_possible = tool in _TOOLS and not re.search(r"[*?~]", subject) and _words_of(subject)
     return Pattern(tool, subject.strip()) if is_possible else None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from zeph_tui.chat.turn import Turn
-from zeph_tui.config.tools import AGENT, CHAT
+from zeph_tui.config.tools import AGENT, PLAN
 from zeph_tui.messages import PLAIN_TEXT, Attachment, SeenFile
 from zeph_tui.project.access import real
 from zeph_tui.project.project import Project
@@ -26,7 +26,7 @@ def with_notes(
     `head` is the last turn in view, which another try is about to replace.
     """
     notes = {}
-    if mode != CHAT and mode != _mode_last_told(parent):
+    if (mode == PLAN) != (_mode_last_told(parent) == PLAN):
         notes[f"/{mode}"] = NOTES[mode]
     if parent and project.has_checkpoints and (news := _news(parent, head, project)):
         notes[_UNDO_NOTE] = " ".join(news)
@@ -44,6 +44,7 @@ def last_seen(turn: Turn, project: Project, undone: Collection[str], path: Path)
             if (result := step.results.get(call.id))
             and result.seen
             and result.seen.path == str(path)
+            and not (step is turn.last_step and call.name == "read_file")  # Not yet sent.
         ]
         if each.id in undone:  # The file is again as it was before that turn's first edit.
             known = [(tool, seen) for tool, seen in known[:1] if tool == "read_file"]

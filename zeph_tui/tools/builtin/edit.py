@@ -66,15 +66,15 @@ async def _change(
         )
     access = invocation.project.access
     objection = access.objection_to_writing(target.named)
+    is_granted = invocation.mode() == AGENT and not objection and access.is_ordinary
     # Why an edit fails tells what a file holds, so such a file is not opened before the answer.
-    is_closed = objection is not None and (objection == SECRET or not access.contains(target.path))
+    is_closed = not is_granted and access.objection_to_reading(target.named) is not None
     if is_closed:
         verb = "Write all of" if is_whole else "Change"
         await invocation.require(_permission(f"{verb} {target.name}?", asked, target, objection))
     last_seen = invocation.last_seen(target.path)
     edit, seen = await asyncio.to_thread(_plan, target, rewrite, invocation, last_seen, is_whole)
     title = f"{'Create' if edit.before is None else 'Change'} {target.name}?"
-    is_granted = invocation.mode() == AGENT and not objection and access.is_ordinary
     if not (is_closed or is_granted):
         await invocation.require(_permission(title, edit.diff, target, objection))
     invocation.show_progress("")
@@ -111,7 +111,8 @@ def _plan(
         )
         if is_stale and is_whole:
             raise ToolError(
-                f"Not written: {target.name} has changed since you last saw it. Read it again."
+                f"Not written: {target.name} has changed since you last saw it. Read all of it "
+                "again, or use edit_file."
             )
         shown, restore = invocation.masker.restorer(file.plain, target.name)
         changed = file.changed(shown, encodable(rewrite(shown)), restore)

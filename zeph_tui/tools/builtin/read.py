@@ -57,8 +57,12 @@ async def read_file(arguments: Read, invocation: Invocation) -> Output:
     if not text:
         return Output("(empty file)", seen=seen)
     # Secrets are masked before the text is cut, or half of one could get through.
-    shown = await asyncio.to_thread(invocation.masker.shown, text)
-    return Output(_page(shown, arguments.start_line or 1, arguments.end_line or None), seen=seen)
+    is_secret = invocation.project.access.is_secret(target.named)
+    shown = await asyncio.to_thread(invocation.masker.shown, text, is_secret_file=is_secret)
+    page = _page(shown, arguments.start_line or 1, arguments.end_line or None)
+    # A part of the file may not be the part that has changed.
+    is_news = page == shown or invocation.last_seen(target.path) is None
+    return Output(page, seen=seen if is_news else None)
 
 
 def _page(text: str, first: int, last: int | None) -> str:
@@ -123,7 +127,7 @@ async def search_files(arguments: Search, invocation: Invocation) -> Output:
     files, note = await asyncio.to_thread(_files_in, target, invocation.project)
     found = await _matches(arguments.pattern, files, invocation.project.folder)
     lines = [
-        f"{name}:{number}: {invocation.masker.shown(line)[:_LONGEST_MATCH]}"
+        f"{name}:{number}: {invocation.masker.masked(line)[:_LONGEST_MATCH]}"
         for name, number, line in found[:MOST_MATCHES]
     ]
     if len(found) > MOST_MATCHES:

@@ -25,6 +25,8 @@ def matches(pattern: str, files: list[str], largest: int) -> Iterator[tuple[str,
         text = raw.decode(json.detect_encoding(raw), "replace")
         if "\0" in text:
             continue
+        if "PRIVATE KEY-----" in text:  # Apart from the rest, a line of it could not be told.
+            text = re.sub(r"[A-Za-z0-9+/=]{48,}", "[redacted]", text)
         for number, line in enumerate(
             text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1
         ):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from contextlib import AsyncExitStack
 
@@ -10,6 +11,7 @@ from pydantic import Field
 from zeph_tui.config.tools import AGENT, CHAT, PLAN
 from zeph_tui.project.checkpoints.checkpoints import Watch
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered
+from zeph_tui.project.project import Project
 from zeph_tui.project.shell import ShellCommand
 from zeph_tui.redacting import SHORTEST_SECRET
 from zeph_tui.text import one_line, some_of
@@ -20,6 +22,7 @@ from zeph_tui.user import Approval
 
 _PROGRESS_SECONDS = 0.25
 _FOR_THE_REST = "To see them, send the output to a file, or through grep, head or tail."
+_WORD = r"[^\s\0'\"=]+"
 _UNWATCHED = Watch(Coverage([], []), None)
 _UNCONFINED = (
     "A command ran outside the sandbox. What it did beyond the project's files, such as a commit, "
@@ -37,9 +40,10 @@ class RunArguments(Arguments):
 async def run_shell(arguments: RunArguments, invocation: Invocation) -> Output:
     project, mode = invocation.project, invocation.mode()
     command = ShellCommand(arguments.command, seconds=invocation.config.timeout_seconds)
+    invocation.masker.check_command(command.line)
     is_confined = mode != CHAT and not arguments.unconfined and await _has_sandbox(invocation)
     if not is_confined:
-        await invocation.require(_permission_to_run_unconfined(command.line, mode))
+        await invocation.require(_permission_to_run_unconfined(command.line, mode, project))
     may_write = not is_confined or (mode == AGENT and project.access.is_ordinary)
     shown_at = time.monotonic()
 
@@ -85,12 +89,15 @@ async def _has_sandbox(invocation: Invocation) -> bool:
     return not problem
 
 
-def _permission_to_run_unconfined(line: str, mode: str) -> Permission:
+def _permission_to_run_unconfined(line: str, mode: str, project: Project) -> Permission:
     """In plan mode, only a pattern allows it: to allow every command would undo the mode."""
     where = "" if mode == CHAT else " outside the sandbox"
     always = f"run `{one_line(line, 40)}`{where}"
     approval = Approval(f"Run this command{where}?", line, "bash", always)
-    return Permission(approval, f"command {line}", is_allowable=mode != PLAN, subject=line)
+    paths = (project.folder / os.path.expanduser(word) for word in re.findall(_WORD, line))  # noqa: PTH111
+    names_a_secret = any(os.path.lexists(path) and project.access.is_secret(path) for path in paths)
+    scope, subject = f"{mode == PLAN} {line}", "" if names_a_secret else line
+    return Permission(approval, scope, is_allowable=mode != PLAN, subject=subject)
 
 
 async def _watch(

@@ -100,10 +100,12 @@ class StatusBar(Widget):
         brief = words.label(selection.choice) if is_detailed else full
         style = STYLES.effort(selection.auto_level or selection.choice)
         warnings = [fact for fact in self._facts if fact.style == STYLES.warning]
-        without_fill = warnings if self._facts[:1] == warnings[:1] else self._facts[1:]
+        needed = [fact for fact in self._facts if fact.plain != CHAT]  # The default mode.
+        without_fill = warnings if needed[:1] == warnings[:1] else needed[1:]
         for effort, facts in [
             (full, self._facts),
-            *product([brief], [self._facts, without_fill, warnings]),
+            (full, needed),
+            *product([brief], [needed, without_fill, warnings]),
         ]:
             if (line := _joined([provider, model, Text(effort, style), *facts])).cell_len <= width:
                 return line

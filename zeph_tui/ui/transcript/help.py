@@ -67,7 +67,7 @@ def welcome_entries(keymap: Keymap) -> list[Fixed]:
     rows = [
         (keymap.label("model"), "Choose model and effort"),
         (keymap.label("step-effort") or "/effort", "Think harder, or less"),
-        (keymap.label("mode") or "/mode", "Switch mode: chat, plan, or agent to leave it a job"),
+        (keymap.label("mode") or "/mode", "Mode: chat, plan or agent"),
         ("/", "Commands, such as /compare and /tools"),
     ]
     more = {
