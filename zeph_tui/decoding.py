@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from zeph_tui.errors import UserError
-from zeph_tui.text import size_in_words
+from zeph_tui.text import plain_ends, size_in_words
 
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _SAMPLE = 4096
@@ -51,7 +51,7 @@ def as_text(raw: bytes, name: object) -> str:
         ) from None
     if "\0" in text:
         raise UserError(f"{name} is binary: it holds zero bytes. If it is text, save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return plain_ends(text)
 
 
 def json_fault(error: Exception) -> str:

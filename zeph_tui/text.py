@@ -18,6 +18,11 @@ def printable(text: str) -> str:
     return CONTROLS.sub("", encodable(text).replace("\x1b", "␛"))
 
 
+def plain_ends(text: str) -> str:
+    """Return text with every line end as a newline."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def one_line(text: str, limit: int) -> str:
     """Return printable text on a single line of at most `limit` characters."""
     line = " ".join(printable(text[: limit * 8]).split())
@@ -34,7 +39,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def some_of(names: Sequence[str], most: int = 8) -> str:
+def some_of(names: Sequence[str], most: int = 8, longest: int = 200) -> str:
     """List the first few names, and count the rest."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(one_line(name, 200) for name in names[:most]) + more
+    return ", ".join(one_line(name, longest) for name in names[:most]) + more

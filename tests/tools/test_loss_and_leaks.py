@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from tests.support.rules import results_in
+from tests.support.sandbox import put
 from tests.support.server import KEY
 from tests.support.tools import Answerer, call, result_of
 
@@ -26,12 +27,6 @@ def write(content, path="a.txt"):
 
 def read(path="a.txt"):
     return call("read_file", path=path)
-
-
-def put(file, text):
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(text)
-    return file
 
 
 @pytest.fixture

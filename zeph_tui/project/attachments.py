@@ -68,7 +68,7 @@ def attach(
     skipped = 0
     for name in dict.fromkeys([*mentions_in(typed, project, old_names), *named]):
         # What was mere text, such as a pasted log, stays text. A file that is gone is kept.
-        if name in before and not (before[name] and _can_be_read_again(name, project)):
+        if name in before and not (before[name] and is_there(name, project)):
             read = Attached(before[name])
         else:
             read = _read(name, project, encoding)
@@ -140,7 +140,7 @@ def _files_of(name: str, files: Sequence[Attachment], project: Project) -> tuple
     return tuple(f for f in files if f.name.startswith(start) and (start or find(f.name, project)))
 
 
-def _can_be_read_again(name: str, project: Project) -> bool:
+def is_there(name: str, project: Project) -> bool:
     return is_group(name, project) or find(without_lines(name, project)[0], project) is not None
 
 

@@ -14,7 +14,7 @@ from zeph_tui.decoding import as_text, encoding_of, read_file
 from zeph_tui.errors import UserError
 from zeph_tui.project.access import real
 from zeph_tui.project.saving import save
-from zeph_tui.text import encodable
+from zeph_tui.text import encodable, plain_ends
 
 MAX_FILE_BYTES = 20_000_000
 
@@ -52,9 +52,8 @@ class TextFile(NamedTuple):
         A line that is the same in both keeps its bytes. `restore` is applied to the others.
         """
         own, old, new = _lines(self.text), _lines(seen), _lines(wanted)
-        if not any(end for _, end in own):
+        if not (ends := [end for _, end in own if end]):
             return self._replace(text=encodable(restore(wanted)))
-        ends = [end for _, end in own if end]
         pieces = []
         for is_same, old_range, new_range in _blocks(old, new):
             for offset, place in enumerate(new_range):
@@ -111,10 +110,6 @@ def content_of(path: Path, name: str) -> bytes | None:
     if not stat.S_ISREG(mode):  # A pipe or a device may never end.
         raise UserError(f"{name} is not an ordinary file.")
     return read_file(path, MAX_FILE_BYTES, "Use a command on a file of that size.")
-
-
-def plain_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def unified_diff(old: str, new: str) -> str:

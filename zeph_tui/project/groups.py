@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from zeph_tui.messages import PLAIN_TEXT, Attachment
@@ -12,7 +12,7 @@ from zeph_tui.project.ignoring import path_regex
 from zeph_tui.project.mentions import find, is_pattern
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import LIMITS, Attached, AttachmentError, read_named, type_of
-from zeph_tui.text import one_line, size_in_words
+from zeph_tui.text import size_in_words, some_of
 
 MOST_FILES = 500
 MOST_BYTES = 4_000_000
@@ -58,7 +58,9 @@ def read_group(name: str, project: Project, encoding: str | None = None) -> Atta
                 f"{name} is over the limit for a folder or a pattern, which is {MOST_FILES} files "
                 f"and {size_in_words(MOST_BYTES)}. Name a part of it."
             )
-    account = "; ".join(f"{_some(names)} ({reason})" for reason, names in skipped.items())
+    account = "; ".join(
+        f"{some_of(names, _MOST_NAMED, longest=80)} ({reason})" for reason, names in skipped.items()
+    )
     if not files:
         cause = "matches no file" if is_pattern(name, project) else "is a folder with no file"
         rest = f" Skipped: {account}. A file that you name is not skipped." if account else ""
@@ -102,9 +104,3 @@ def _text_file(path: Path, name: str, encoding: str | None) -> Attached | str:
         return "unreadable"
     except AttachmentError:
         return "binary, or not UTF-8"
-
-
-def _some(names: Iterable[str]) -> str:
-    named = [one_line(name, 80) for name in names]
-    more = f" and {len(named) - _MOST_NAMED:,} more" if len(named) > _MOST_NAMED else ""
-    return ", ".join(named[:_MOST_NAMED]) + more

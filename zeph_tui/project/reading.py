@@ -12,7 +12,7 @@ from zeph_tui.errors import UserError
 from zeph_tui.messages import PDF, PLAIN_TEXT, Attachment, media_type_of
 from zeph_tui.project.files import HEAD_BYTES, is_binary
 from zeph_tui.project.mentions import Lines
-from zeph_tui.text import counted, encodable, size_in_words
+from zeph_tui.text import counted, encodable, plain_ends, size_in_words
 
 # As base64, the larger two stay within what every provider takes inline.
 LIMITS = {"text": 2_000_000, "image": 5_000_000, "pdf": 20_000_000}
@@ -92,7 +92,7 @@ def decoded(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, tu
         text, notices = _with_stray_bytes(raw, name, encoding or unicode)
     if "\0" in text:
         raise _binary(name)
-    return text.replace("\r\n", "\n").replace("\r", "\n"), notices
+    return plain_ends(text), notices
 
 
 def _with_stray_bytes(raw: bytes, name: str, encoding: str) -> tuple[str, tuple[str, ...]]:

@@ -22,8 +22,13 @@ def save(path: Path, content: bytes, mode: int | None = None) -> None:
         replace(path, content, stat.S_IMODE(status.st_mode) if mode is None else mode, status)
 
 
+def missing_folders(path: Path) -> list[Path]:
+    """Return those that saving a file would make, the innermost first."""
+    return list(takewhile(lambda folder: not os.path.lexists(folder), path.parents))
+
+
 def _create(path: Path, content: bytes, mode: int | None) -> None:
-    new_folders = list(takewhile(lambda folder: not os.path.lexists(folder), path.parents))
+    new_folders = missing_folders(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         replace(path, content, mode)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from zeph_tui.config.secrets import is_real_key
 from zeph_tui.errors import UserError
 from zeph_tui.project.secrets import is_secret_variable
-from zeph_tui.providers.filters.secret_shapes import unmistakable_secrets_in
+from zeph_tui.providers.filters.secret_shapes import unmistakable_secrets_in, with_placeholders
 from zeph_tui.redacting import REDACTED, SHORTEST_SECRET
 from zeph_tui.text import CONTROLS
 
@@ -80,15 +80,12 @@ class Masker:
     def _masked(self, text: str, found: dict[str, str]) -> str:
         from hashlib import sha256
 
-        pieces, done = [], 0
-        for start, end in sorted(self._spans(text), key=lambda span: (span[0], -span[1])):
-            if end > done:
-                secret = text[max(start, done) : end]
-                digest = sha256(self._salt + secret.encode(errors="replace")).hexdigest()
-                found[placeholder := f"[redacted:{digest[:8]}]"] = secret
-                pieces += [text[done:start], placeholder]
-                done = end
-        return "".join(pieces) + text[done:]
+        def placeholder_for(secret: str) -> str:
+            digest = sha256(self._salt + secret.encode(errors="replace")).hexdigest()
+            found[placeholder := f"[redacted:{digest[:8]}]"] = secret
+            return placeholder
+
+        return with_placeholders(text, self._spans(text), placeholder_for)
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         """No span holds a line break, so that line numbers stay true."""

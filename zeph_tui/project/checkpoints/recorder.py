@@ -5,7 +5,6 @@ import os
 import stat
 import time
 from collections.abc import Callable, Container, Iterable
-from itertools import takewhile
 from pathlib import Path
 from threading import Event
 from typing import BinaryIO, NamedTuple
@@ -17,6 +16,7 @@ from zeph_tui.project.checkpoints.database import Database, Files
 from zeph_tui.project.checkpoints.scanning import REPOSITORIES, Scan, Scanner
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
 from zeph_tui.project.files import is_settled
+from zeph_tui.project.saving import missing_folders
 from zeph_tui.project.secrets import is_secret_name, secret_places
 from zeph_tui.text import size_in_words, some_of
 
@@ -125,8 +125,7 @@ class Recorder:
 
         before, old = versions.read(path)
         after = Version.of(before.mode or _NEW_FILE, content)
-        new_folders = takewhile(lambda folder: not os.path.lexists(folder), path.parents)
-        changes = [Change(name_of(f), ABSENT, Version(_NEW_FOLDER)) for f in new_folders]
+        changes = [Change(name_of(f), ABSENT, Version(_NEW_FOLDER)) for f in missing_folders(path)]
         changes.append(Change(name_of(path), before, after))
         with database.transaction():
             if old is not None:

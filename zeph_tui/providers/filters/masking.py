@@ -12,6 +12,7 @@ from zeph_tui.errors import ProviderError
 from zeph_tui.messages import Attachment, Message, Part, Text, Thinking, ToolCall, ToolResult
 from zeph_tui.providers.events import Event, Stop, WasAnswer, WasThinking
 from zeph_tui.providers.filters.secret_search import KnownSecrets, shaped_secrets
+from zeph_tui.providers.filters.secret_shapes import with_placeholders
 from zeph_tui.providers.request import Request, RequestInputs
 from zeph_tui.redacting import SHORTEST_SECRET
 
@@ -68,17 +69,14 @@ class Masked:
         # Numbered in order of appearance, so that a longer chat starts with the same bytes.
         placeholders: dict[str, str] = {}
 
+        def placeholder_for(secret: str) -> str:
+            placeholders[secret] = placeholders.get(secret) or next(free)
+            return placeholders[secret]
+
         def masking(known: KnownSecrets) -> Callable[[str], str]:
             def mask(text: str) -> str:
-                pieces, done = [], 0
                 spans = [*shaped_secrets(text), *known.places_in(text)]
-                for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
-                    if end > done:
-                        secret = text[max(start, done) : end]
-                        placeholders[secret] = placeholders.get(secret) or next(free)
-                        pieces += [text[done:start], placeholders[secret]]
-                        done = end
-                return "".join(pieces) + text[done:] if pieces else text
+                return with_placeholders(text, spans, placeholder_for)
 
             return mask
 

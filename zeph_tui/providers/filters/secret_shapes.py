@@ -1,7 +1,7 @@
 """What well-known secrets look like. Every pattern is anchored or bounded, so a scan is linear."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from zeph_tui.patterns import compiled_late
 
@@ -61,3 +61,15 @@ def unmistakable_secrets_in(text: str) -> Iterator[tuple[int, int]]:
     for shape in _UNMISTAKABLE:
         for match in shape.finditer(text):
             yield match.span(1)
+
+
+def with_placeholders(
+    text: str, spans: Iterable[tuple[int, int]], placeholder_for: Callable[[str], str]
+) -> str:
+    """Replace each span. Of one that overlaps an earlier one, only the rest counts."""
+    pieces, done = [], 0
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if end > done:
+            pieces += [text[done:start], placeholder_for(text[max(start, done) : end])]
+            done = end
+    return "".join(pieces) + text[done:] if pieces else text

@@ -16,8 +16,8 @@ from zeph_tui.commands import REGISTRY
 from zeph_tui.commands.lines import is_command_line, is_shell_line
 from zeph_tui.errors import UserError
 from zeph_tui.messages import Attachment, Usage
-from zeph_tui.project.attachments import AttachmentError, attach, is_group
-from zeph_tui.project.mentions import find, mentions_in, without_lines
+from zeph_tui.project.attachments import AttachmentError, attach, is_group, is_there
+from zeph_tui.project.mentions import mentions_in
 from zeph_tui.project.project import Project
 from zeph_tui.text import counted, encodable, one_line
 from zeph_tui.threads import in_background
@@ -55,7 +55,8 @@ class Summary:
         """Name the files at once, which matters most when a mention was pasted. Figures follow."""
         self._text = self._text_sent()
         project = self._session.project
-        names = (name for name in mentions_in(self._text, project) if _exists(name, project))
+        # A name that is half typed is not worth a complaint.
+        names = (name for name in mentions_in(self._text, project) if is_there(name, project))
         before, self._ready, self._is_shown = self._measures, ready, True
         self._measures = {name: before.get(name) for name in names}
         if self._measures.keys() - before.keys():
@@ -120,11 +121,6 @@ class Summary:
     def _figures(self, tokens: int) -> list[str]:
         usd = price(Usage(tokens, 0), self._selection()).usd
         return [f"~{rounded(tokens)} tokens", *([dollars(usd, is_estimate=True)] if usd else [])]
-
-
-def _exists(name: str, project: Project) -> bool:
-    """A name that is half typed is not worth a complaint."""
-    return is_group(name, project) or find(without_lines(name, project)[0], project) is not None
 
 
 def _measured(name: str, project: Project, encoding: str | None) -> _Measure:

@@ -9,7 +9,7 @@ from textual.widgets.text_area import Location
 
 from zeph_tui.project.mentions import as_mention, dropped_paths
 from zeph_tui.project.project import Project
-from zeph_tui.text import printable
+from zeph_tui.text import plain_ends, printable
 from zeph_tui.ui.composer.earlier_prompts import PromptHistory
 from zeph_tui.ui.composer.pastes import Pastes
 from zeph_tui.ui.keys.defaults import EDITING_KEYS
@@ -163,4 +163,4 @@ class Composer(TextArea):
 
 
 def pasted_text(event: events.Paste) -> str:
-    return printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+    return printable(plain_ends(event.text))
