@@ -12,9 +12,8 @@ import pytest
 from tests.support.chat import effort_in, texts_in
 from tests.support.checkpoints import sh
 from zeph_tui.config import load_settings, providers_from
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.folders import chats_file, checkpoints_file
 from zeph_tui.messages import SeenFile
-from zeph_tui.project.checkpoints.database import file_for
 from zeph_tui.store import Store, browsing, drafts, examples, loading
 from zeph_tui.ui.keys.keymap import Keymap
 
@@ -136,8 +135,8 @@ def test_the_mode_the_tools_the_subfolder_and_what_was_seen(run):
 def test_the_first_checkpoints_are_shown_undone_and_redone(run, server, home, monkeypatch):
     """They are those of format 6's chat: an edit, a command, and an edit that was undone."""
     root = home / "engine"
-    file_for(root).parent.mkdir(parents=True)
-    shutil.copyfile(FIRST.with_name("checkpoints-1") / "checkpoints.db", file_for(root))
+    checkpoints_file(root).parent.mkdir(parents=True)
+    shutil.copyfile(FIRST.with_name("checkpoints-1") / "checkpoints.db", checkpoints_file(root))
     shutil.copyfile(FIRST.with_name("format-6") / "chats.db", chats_file())
     with closing(sqlite3.connect(chats_file())) as database, database:
         database.execute("UPDATE chats SET folder = ?", [str(root)])

@@ -9,8 +9,8 @@ import pytest
 from tests.support.checkpoints import FLAGS, sh, tree, will_run, will_write
 from tests.support.terminal import command
 from tests.tools.test_kills import QUIET, wait_until
-from zeph_tui.config.folders import checkpoints_folder
-from zeph_tui.project.checkpoints.database import Database, file_for
+from zeph_tui.config.folders import checkpoints_file, checkpoints_folder
+from zeph_tui.project.checkpoints.database import Database
 
 TOOLS = {"tools": ["edit,shell"], "allow": ["edit,shell"], "size": (100, 50)}
 pytestmark = pytest.mark.usefixtures("project")
@@ -155,7 +155,7 @@ async def test_a_deleted_chat_takes_its_checkpoints(launch, server, project):
     async with launch(**TOOLS) as user:
         await user.ask("Work")
     user.session.services.close()
-    database = Database(file_for(project))
+    database = Database(checkpoints_file(project))
     assert database.value("SELECT count(*) FROM contents") == 2
     async with launch() as user:
         await user.press("f2")

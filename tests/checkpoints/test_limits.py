@@ -10,10 +10,10 @@ import pytest
 
 from tests.support.checkpoints import sh, tree
 from tests.support.tools import Answerer
-from zeph_tui.config.folders import checkpoints_folder
+from zeph_tui.config.folders import checkpoints_file, checkpoints_folder
 from zeph_tui.errors import UserError
 from zeph_tui.project.checkpoints import database, recorder, scanning
-from zeph_tui.project.checkpoints.database import Database, file_for
+from zeph_tui.project.checkpoints.database import Database
 from zeph_tui.tools import Notice
 
 ROOM = 400_000
@@ -43,7 +43,7 @@ def small_disk(folder):
 
 def damage(project):
     checkpoints_folder().mkdir(parents=True, exist_ok=True)
-    file_for(project).write_bytes(b"not a database\n" * 100)
+    checkpoints_file(project).write_bytes(b"not a database\n" * 100)
 
 
 async def asks_first(worker, cause, tool, **arguments):
@@ -66,7 +66,7 @@ async def test_with_a_damaged_store_edits_ask(agent, project):
             await step()
     assert agent.checkpoints.news("head") == []
     assert "could not be put back" in (await agent.checkpoints.put_back(["turn"]))[0].summary
-    file_for(project).unlink()
+    checkpoints_file(project).unlink()
     await agent.write("a", "2")
     await agent.undo()
     assert (project / "a").read_text() == "1"
@@ -75,7 +75,7 @@ async def test_with_a_damaged_store_edits_ask(agent, project):
 async def test_a_damaged_copy_is_never_written(chat, project):
     sh("echo 1 > a")
     await chat.shell("echo 2 > a")
-    with closing(Database(file_for(project))) as store:
+    with closing(Database(checkpoints_file(project))) as store:
         store.execute("UPDATE contents SET zlib = x'0102'")
     with pytest.raises(UserError, match="damaged"):
         await chat.undo()
@@ -83,7 +83,7 @@ async def test_a_damaged_copy_is_never_written(chat, project):
 
 
 async def test_a_later_format_is_left_alone(agent, project):
-    with closing(Database(file_for(project))) as store:
+    with closing(Database(checkpoints_file(project))) as store:
         store.execute("PRAGMA user_version = 99")
     await asks_first(agent, "a later release", "write_file", path="a", content="1")
 
@@ -163,7 +163,7 @@ async def test_other_projects_go_first_and_then_the_oldest_turns(
     chat = new_chat()
     for n in range(6):
         await chat.write(str(n), noise(100_000, n))
-    assert Database(file_for(project)).size <= 500_000
+    assert Database(checkpoints_file(project)).size <= 500_000
     assert (await other.checkpoints.diff()).patches == []
     assert [patch.name for patch in (await chat.checkpoints.diff()).patches] == ["3", "4", "5"]
 
@@ -171,14 +171,16 @@ async def test_other_projects_go_first_and_then_the_oldest_turns(
 async def test_the_store_is_the_users_alone_and_has_no_secret(chat, project):
     sh("mkdir .ssh; echo key | tee .env .ssh/config")
     await chat.shell("echo other > .env")
-    assert Database(file_for(project)).value("SELECT count(*) FROM contents") == 0
-    assert not any(p.stat().st_mode & 0o077 for p in (checkpoints_folder(), file_for(project)))
+    assert Database(checkpoints_file(project)).value("SELECT count(*) FROM contents") == 0
+    assert not any(
+        p.stat().st_mode & 0o077 for p in (checkpoints_folder(), checkpoints_file(project))
+    )
 
 
 async def test_a_prompt_does_not_wait_for_another_chats_checkpoint(chat, project):
     await chat.write("a", "1", "first")
     await chat.undo()
-    with Database(file_for(project)).transaction():
+    with Database(checkpoints_file(project)).transaction():
         chat.checkpoints.add_caveat("second", "This waits for the lock.")
         assert await asyncio.wait_for(asyncio.to_thread(chat.checkpoints.undone_turns), 30) == [
             "first"

@@ -128,11 +128,10 @@ def check_mode(frontend: Frontend) -> None:
 
     async def check_sandbox() -> None:
         trial = in_background(lambda: session.project.sandbox.problem())
-        if (problem := await asyncio.wrap_future(trial)) and no_sandbox(
-            problem
-        ) not in toolbox.warned:
-            toolbox.warned.add(no_sandbox(problem))
-            frontend.warn(no_sandbox(problem))
+        problem = await asyncio.wrap_future(trial)
+        if problem and (warning := no_sandbox(problem)) not in toolbox.warned:
+            toolbox.warned.add(warning)
+            frontend.warn(warning)
 
     if toolbox.mode == AGENT and not session.project.access.is_ordinary:
         frontend.warn(not_a_project(session.project))

@@ -24,6 +24,12 @@ def checkpoints_folder() -> Path:
     return data_folder() / "checkpoints"
 
 
+def checkpoints_file(root: Path) -> Path:
+    from hashlib import sha256
+
+    return checkpoints_folder() / f"{sha256(os.fsencode(root)).hexdigest()[:24]}.db"
+
+
 def cache_folder() -> Path:
     return _xdg("XDG_CACHE_HOME") or user_cache_path(APP, appauthor=False)
 

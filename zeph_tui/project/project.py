@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from zeph_tui.config.folders import checkpoints_folder
+from zeph_tui.config.folders import checkpoints_file
 from zeph_tui.config.tools import SandboxEntry
 from zeph_tui.project.access import Access, real
 from zeph_tui.project.root import project_root
@@ -49,6 +49,6 @@ class Project:
 
     @property
     def has_checkpoints(self) -> bool:
-        """Tell without loading them, where no chat has ever changed a file."""
-        is_possible = "checkpoints" in vars(self) or os.path.lexists(checkpoints_folder())
+        """Tell without loading them, where no chat has changed a file of this project."""
+        is_possible = "checkpoints" in vars(self) or os.path.lexists(checkpoints_file(self.root))
         return is_possible and self.checkpoints.exist

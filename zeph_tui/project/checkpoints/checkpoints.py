@@ -8,13 +8,15 @@ from collections.abc import AsyncIterator, Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple, TypeVar
 
+from zeph_tui.config.folders import checkpoints_file
 from zeph_tui.errors import UserError
 from zeph_tui.project.access import Access
-from zeph_tui.project.checkpoints.database import Database, file_for
+from zeph_tui.project.checkpoints.database import Database
 from zeph_tui.project.checkpoints.patches import Diff, diff_of
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered, Recorder
 from zeph_tui.project.checkpoints.restoring import restore
@@ -45,7 +47,7 @@ class Checkpoints:
     def __init__(self, access: Access, chat: str, *, is_private: bool) -> None:
         self._access = access
         self._chat = chat
-        self._file = None if is_private else file_for(access.root)
+        self._file = None if is_private else checkpoints_file(access.root)
         self._thread = ThreadPoolExecutor(1, "checkpoints")
         self._commands = asyncio.Lock()  # A stopped command takes a moment to end.
 
@@ -120,9 +122,9 @@ class Checkpoints:
         def diff() -> Diff:
             self._recorder.catch_up()
             database = self._database
-            turns = [n for n, _ in self._turns(is_undone=False) if self._has_changes(n)]
-            turns = turns[:1] if last_turn_only else turns[::-1]
-            changes = [change for turn in turns for change in database.changes(turn)]
+            by_turn = (database.changes(n) for n, _ in self._turns(is_undone=False))
+            latest_first = list(islice(filter(runs_of, by_turn), 1 if last_turn_only else None))
+            changes = [change for turn in reversed(latest_first) for change in turn]
             return diff_of(runs_of(changes), database.content, self._access)
 
         return await self._reported(diff) if self.exist else Diff([], [])

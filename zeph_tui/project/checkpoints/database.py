@@ -1,7 +1,6 @@
 """The checkpoints of one project, in one SQLite file that its chats and processes share."""
 
 import fcntl
-import hashlib
 import os
 import sqlite3
 import time
@@ -59,10 +58,6 @@ _UNUSED = """
 """
 
 Files = dict[str, tuple[int, Version]]  # By name, each with its stamp.
-
-
-def file_for(root: Path) -> Path:
-    return checkpoints_folder() / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:24]}.db"
 
 
 class Database:

@@ -32,7 +32,7 @@ async def write_file(arguments: WriteArguments, invocation: Invocation) -> Outpu
     target = Target.of(arguments.path, invocation.project)
     if arguments.path.endswith("/"):
         raise ToolError(f"{arguments.path} names a folder. Give a file's name.")
-    asked = titled_diff("", arguments.content, target.name)
+    asked = "", arguments.content
     return await _change(target, lambda _: arguments.content, asked, invocation, is_whole=True)
 
 
@@ -46,19 +46,19 @@ async def edit_file(arguments: EditArguments, invocation: Invocation) -> Output:
         return shown[:start] + plain_ends(arguments.new) + shown[start + len(old) :]
 
     target = Target.of(arguments.path, invocation.project)
-    asked = titled_diff(f"{arguments.old}\n", f"{arguments.new}\n", target.name)
+    asked = f"{arguments.old}\n", f"{arguments.new}\n"
     return await _change(target, rewrite, asked, invocation, is_whole=False)
 
 
 async def _change(
     target: Target,
     rewrite: Callable[[str], str],
-    asked: str,
+    asked: tuple[str, str],
     invocation: Invocation,
     *,
     is_whole: bool,
 ) -> Output:
-    """`rewrite` works on the text as the model is shown it. `asked` is a diff of the call alone."""
+    """`rewrite` works on the text as the model is shown it. `asked` is the call's old and new."""
     if invocation.mode() == PLAN:
         raise Denied(
             "Not changed: this is plan mode. Describe the change, and the user can switch to "
@@ -71,7 +71,8 @@ async def _change(
     is_closed = not is_granted and access.objection_to_reading(target.named) is not None
     if is_closed:
         verb = "Write all of" if is_whole else "Change"
-        await invocation.require(_permission(f"{verb} {target.name}?", asked, target, objection))
+        diff = titled_diff(*asked, target.name)
+        await invocation.require(_permission(f"{verb} {target.name}?", diff, target, objection))
     last_seen = invocation.last_seen(target.path)
     edit, seen = await asyncio.to_thread(_plan, target, rewrite, invocation, last_seen, is_whole)
     title = f"{'Create' if edit.before is None else 'Change'} {target.name}?"
