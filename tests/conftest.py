@@ -14,10 +14,10 @@ from pytest_asyncio import is_async_test
 from tests.support.chat import ON_EACH_WIRE
 from tests.support.hub import Hub
 from tests.support.server import KEY, Server
+from zeph_tui.base.concurrency import cancel_other_tasks
 from zeph_tui.catalog import HOSTS
 from zeph_tui.cli import main
 from zeph_tui.config import key_command, load_settings, load_workspace
-from zeph_tui.event_loop import cancel_other_tasks
 from zeph_tui.providers import limits
 from zeph_tui.providers.transport import clouds
 from zeph_tui.runtime import startup

@@ -6,7 +6,7 @@ from contextlib import suppress
 import httpx2
 import pytest
 
-from zeph_tui.event_loop import run_loop
+from zeph_tui.base.concurrency import run_loop
 
 
 @pytest.mark.parametrize("ticks", range(12))

@@ -3,7 +3,7 @@ from dataclasses import FrozenInstanceError, field, replace
 
 import pytest
 
-from zeph_tui.frozen import frozen, frozen_keywords
+from zeph_tui.base.frozen import frozen, frozen_keywords
 
 
 @frozen

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.support import rules
 from tests.support.chat import Recorder, ask, effort_in, settled, walk_picker
+from zeph_tui.base.errors import UserError
 from zeph_tui.catalog.rows import rows
 from zeph_tui.chat.preview import next_request
-from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import spoken
 
 LEVELS = ["off", "on", "minimal", "low", "medium", "high", "xhigh", "max"]

@@ -11,8 +11,16 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from zeph_tui.base.messages import (
+    Message,
+    SignedReply,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
 from zeph_tui.catalog import HOSTS, spec_for
-from zeph_tui.messages import Message, SignedReply, Text, Thinking, ToolCall, ToolResult, ToolSpec
 from zeph_tui.providers import WIRES
 from zeph_tui.providers.filters.masking import Masked
 from zeph_tui.providers.request import RequestInputs

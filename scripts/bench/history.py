@@ -19,7 +19,7 @@ from itertools import accumulate, count
 from pathlib import Path
 from statistics import median
 
-from zeph_tui.messages import Text, ToolCall, ToolResult, Usage
+from zeph_tui.base.messages import Text, ToolCall, ToolResult, Usage
 from zeph_tui.stats.summary import stats_of
 from zeph_tui.store import (
     ChatRecord,

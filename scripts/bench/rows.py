@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
+from zeph_tui.base.text import counted
 from zeph_tui.store import Store
 from zeph_tui.store.saving import save_chat
-from zeph_tui.text import counted
 
 from .checkpoints import checkpoints
 from .headless import headless

@@ -11,8 +11,8 @@ import tracemalloc
 from importlib import import_module
 from multiprocessing.queues import SimpleQueue
 
+from zeph_tui.base.messages import Message, Text
 from zeph_tui.catalog import HOSTS, spec_for
-from zeph_tui.messages import Message, Text
 from zeph_tui.providers import WIRES
 from zeph_tui.providers.request import RequestInputs
 

@@ -7,13 +7,13 @@ import pytest
 from tests.support import listings
 from tests.support.chat import Recorder, again, ask, effort_in, settled
 from tests.support.server import failure
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.questions import ClarifyingQuestion
 from zeph_tui.chat.preview import next_request
 from zeph_tui.config.folders import chats_file
-from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.stats.chat_score import Try, chat_score
 from zeph_tui.store.records import Effort, Trajectory, TurnRecord
-from zeph_tui.user import ClarifyingQuestion
 
 EASY, MIDDLING = "thanks, have a good evening", "Write a function that parses ISO dates"
 HARD = "Prove that a lock-free queue with hazard pointers is linearizable under relaxed memory"

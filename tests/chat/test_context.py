@@ -5,9 +5,9 @@ import pytest
 from tests.support.chat import ask, effort_in, texts_in
 from tests.support.server import failure
 from tests.support.streams import chunk, sse
+from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.chat.context.window import fill_of
 from zeph_tui.chat.preview import next_request
-from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.providers.errors.causes import is_overflow
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.chat import Recorder, ask, effort_in, offered
 from tests.support.server import failure
-from zeph_tui.errors import ProviderError, UserError
+from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.providers.errors.causes import is_about_thinking
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.chat import Recorder, ask, effort_in
 from tests.support.server import failure
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.runtime import startup
 from zeph_tui.selection.launch import Flags, Launch
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.checkpoints import sh, tree
 from tests.support.tools import until
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.project.checkpoints import scanning, versions
 
 START = "mkdir -p d/e empty; echo one > a; echo two > d/b; echo 3 > d/e/c; ln -s a link"

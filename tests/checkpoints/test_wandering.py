@@ -10,7 +10,7 @@ from itertools import count
 import pytest
 
 from tests.support.checkpoints import sh, tree
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.project.checkpoints.checkpoints import Checkpoints
 
 NAMES = ["a", "b", "c d", "x", "x/a", "x/y", "x/y/b"]

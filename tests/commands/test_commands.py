@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from tests.support.chat import Recorder, ask, effort_in
 from tests.support.server import KEY
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat.preview import next_request
 from zeph_tui.commands import REGISTRY
 from zeph_tui.commands.lines import as_message
-from zeph_tui.errors import UserError
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import pytest
 
 from tests.support.chat import Recorder, ask, effort_in
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat.preview import next_request
 from zeph_tui.commands import REGISTRY
-from zeph_tui.errors import UserError
 
 PRESETS = """\
 system = "Mine."

@@ -1,8 +1,8 @@
 import pytest
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.config import Provider, load_settings
 from zeph_tui.config.schema import ProviderEntry
-from zeph_tui.errors import UserError
 
 WHOLE = """\
 default_provider = "work"

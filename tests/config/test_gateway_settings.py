@@ -7,11 +7,11 @@ import stat
 import pytest
 
 from tests.support.server import KEY
+from zeph_tui.base.errors import UserError
 from zeph_tui.config import Provider, load_settings, load_workspace, providers_from
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.config.secrets import is_real_key
 from zeph_tui.config.writing import save_default, save_preset
-from zeph_tui.errors import UserError
 
 WORK = '[providers.work]\nbase_url = "https://gateway.example/v1"\n'
 TOKEN = "team-9f8e7d6c5b4a"

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.chat import Recorder, ask, effort_in
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat.consent import Consents, Redirect
-from zeph_tui.errors import UserError
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from tests.support.chat import ask
 from tests.support.hub import DEFAULT
 from tests.support.network import NAME, Proxy
 from zeph_tui import embedded
+from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.embedded.download import Download, fetch, plan_download
 from zeph_tui.embedded.weights import best_file, find_weights
-from zeph_tui.errors import ProviderError, UserError
 
 WEIGHTS = b"GGUF" + bytes(range(256)) * 1000
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.real_servers import OLLAMA_TEMPLATE, ollama, run
 from tests.support.terminal import Terminal
-from zeph_tui.errors import ProviderError
+from zeph_tui.base.errors import ProviderError
 from zeph_tui.providers.errors.causes import is_overflow
 
 PLAIN = (

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.projects import here
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.project.instructions import AgentsMd, consent_in, remember_consent, system_text
 from zeph_tui.project.project import Project
 

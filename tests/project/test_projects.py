@@ -2,8 +2,8 @@
 
 import pytest
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.config import load_settings
-from zeph_tui.errors import UserError
 from zeph_tui.project.attachments import attach
 from zeph_tui.project.index import FileIndex
 from zeph_tui.project.project import Project

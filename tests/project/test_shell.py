@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.project.shell import ShellCommand
 
 

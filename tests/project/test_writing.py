@@ -1,6 +1,6 @@
 import pytest
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.project.project import Project
 from zeph_tui.project.writing import planned_write
 

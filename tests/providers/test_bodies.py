@@ -12,8 +12,8 @@ from tests.support.chat import ask
 from tests.support.server import Reply
 from tests.support.streams import chunk, sse, stream_of, whole_answer
 from tests.support.talk import events_from
+from zeph_tui.base.messages import Text, Thinking
 from zeph_tui.chat.preview import next_request
-from zeph_tui.messages import Text, Thinking
 from zeph_tui.providers import limits
 from zeph_tui.providers.events import Stop
 

@@ -7,7 +7,7 @@ import pytest
 from tests.support.rules import effort_by_item, history_in
 from tests.support.streams import sse
 from tests.support.talk import CALLS, WIRES
-from zeph_tui.errors import ProviderError
+from zeph_tui.base.errors import ProviderError
 from zeph_tui.providers.errors.causes import is_about_effort_item
 from zeph_tui.providers.events import ServedAt
 

@@ -8,8 +8,8 @@ from tests.support import listings
 from tests.support.chat import Recorder, ask, settled
 from tests.support.server import KEY
 from tests.support.streams import chunk, sse
+from zeph_tui.base.messages import Usage
 from zeph_tui.chat.preview import next_request
-from zeph_tui.messages import Usage
 
 COUNTS = {"promptTokenCount": 10, "candidatesTokenCount": 2, "thoughtsTokenCount": 5}
 

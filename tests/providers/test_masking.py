@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.chat import ON_EACH_WIRE, Recorder, ask
 from tests.support.server import KEY
-from zeph_tui.messages import Text, Thinking
+from zeph_tui.base.messages import Text, Thinking
 from zeph_tui.providers.events import Stop
 from zeph_tui.providers.filters.masking import Masked
 from zeph_tui.providers.filters.secret_search import KnownSecrets

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from zeph_tui.base.messages import Text, Thinking
 from zeph_tui.catalog import HOSTS
-from zeph_tui.messages import Text, Thinking
 from zeph_tui.providers import WIRES
 from zeph_tui.providers.filters.think_tags import ThinkTagSplitter
 from zeph_tui.providers.request import Request

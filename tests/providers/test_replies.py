@@ -9,8 +9,8 @@ import pytest
 from tests.support.server import Reply, passing_failure
 from tests.support.streams import chunk, sse, stream_of
 from tests.support.talk import WIRES, Step, events_from
-from zeph_tui.errors import ProviderError
-from zeph_tui.messages import Source, Text
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import Source, Text
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors.causes import is_overflow
 from zeph_tui.providers.events import Retrying

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from tests.support.talk import CALLS, WIRES
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Source, Usage
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import Source, Usage
 from zeph_tui.providers import limits, schemas
 from zeph_tui.providers.events import ServedAs
 

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from tests.support.server import Reply
 from tests.support.streams import stream_of
 from tests.support.talk import CALLS, WIRES, Step, events_from
-from zeph_tui.errors import ProviderError
-from zeph_tui.messages import Message, SignedReply, Source, Text, Thinking, ToolCall
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import Message, SignedReply, Source, Text, Thinking, ToolCall
 from zeph_tui.providers import replay
 from zeph_tui.providers.events import Stop
 from zeph_tui.providers.transport.encoding import encoded

@@ -8,8 +8,8 @@ from tests.support import streams
 from tests.support.chat import ON_EACH_WIRE, Recorder, ask
 from tests.support.hosts import CHATS
 from tests.support.server import KEY, Reply, failure
+from zeph_tui.base.messages import Usage
 from zeph_tui.chat.preview import next_request
-from zeph_tui.messages import Usage
 
 
 @pytest.fixture(params=ON_EACH_WIRE, ids=lambda pair: pair[0])

@@ -10,8 +10,16 @@ from tests.support.rules import Refused, check_messages, history_in, results_in,
 from tests.support.server import KEY
 from tests.support.streams import chunk, sse
 from tests.support.talk import CALLS, READ, WIRES
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Attachment, Message, Text, Thinking, ToolCall, ToolResult, ToolSpec
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import (
+    Attachment,
+    Message,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
 
 PICTURE = Attachment("shot.png", "image/png", b"\x89PNG\r\n\x1a\n")
 MISTRAL = ("mistral", "mistral-small-latest")

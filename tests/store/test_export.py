@@ -7,7 +7,7 @@ import pytest
 from tests.support.chat import Recorder, again, ask, texts_in
 from tests.support.files import PNG
 from tests.support.projects import here
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.project.attachments import Prompt, read_attachments
 
 

@@ -15,8 +15,8 @@ from tests.support.chat import ON_EACH_WIRE, texts_in
 from tests.support.exports import branched, from_chatgpt, node, poem, short, with_python
 from tests.support.history import answered, store_chat, with_tools
 from tests.support.server import KEY
+from zeph_tui.base.errors import UserError
 from zeph_tui.config.folders import chats_file
-from zeph_tui.errors import UserError
 from zeph_tui.store import Store, browsing, loading
 from zeph_tui.store.export import exported
 from zeph_tui.store.importing import json_stream, reading
@@ -217,8 +217,8 @@ def test_a_file_that_cannot_be_read_to_its_end_adds_nothing(bring, words):
         (reading, "LARGEST_EXPORT", zipped(**{"conversations.json": [short("a", "x" * 9999)]})),
         (reading, "LARGEST_CHAT", short("a", "x" * 9999)),
         (json_stream, "LARGEST_ITEM", [short("a", "x" * 9999)]),
-        (json_stream, "MOST_VALUES", [{"mapping": [[]] * 99_999}]),
-        (json_stream, "MOST_VALUES", {"format": "zeph-tui-chat", "turns": [[]] * 9999}),
+        (json_stream, "MAX_VALUES", [{"mapping": [[]] * 99_999}]),
+        (json_stream, "MAX_VALUES", {"format": "zeph-tui-chat", "turns": [[]] * 9999}),
     ],
     ids=range(5),
 )
@@ -229,7 +229,7 @@ def test_past_a_limit(bring, monkeypatch, module, limit, content):
 
 
 def test_commas_in_a_text_are_no_values(bring, monkeypatch):
-    monkeypatch.setattr(json_stream, "MOST_VALUES", 5000)
+    monkeypatch.setattr(json_stream, "MAX_VALUES", 5000)
     assert bring(short("a", "1,[{" * 9999)).status == 0
 
 

@@ -12,8 +12,16 @@ from hypothesis import strategies as st
 from tests.support.files import PNG
 from tests.support.history import answered, store_chat, with_tools
 from tests.support.server import KEY
+from zeph_tui.base.messages import (
+    Attachment,
+    SignedReply,
+    Source,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+)
 from zeph_tui.config.folders import chats_file
-from zeph_tui.messages import Attachment, SignedReply, Source, Text, Thinking, ToolCall, ToolResult
 from zeph_tui.store import ChatRecord, StepRecord, Store, browsing, loading
 from zeph_tui.store.records import new_id, stamp
 from zeph_tui.store.saving import ChatWriter

@@ -10,10 +10,10 @@ import sys
 import tempfile
 
 from tests.support.tools import call, opened, results_of, toolbox_of
+from zeph_tui.base.questions import Answers, Approval, Clarification, Decision
 from zeph_tui.config import Settings
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.tools import ToolRegistry
-from zeph_tui.user import Answers, Approval, Clarification, Decision
 
 SCENARIO = os.environ["MCP_CONFORMANCE_SCENARIO"]
 CONTEXT = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))

@@ -5,8 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from tests.support.files import PNG
-from zeph_tui.config.folders import chats_file
-from zeph_tui.messages import (
+from zeph_tui.base.messages import (
     Attachment,
     SignedReply,
     Source,
@@ -16,10 +15,11 @@ from zeph_tui.messages import (
     ToolResult,
     Usage,
 )
+from zeph_tui.base.questions import ClarifyingQuestion
+from zeph_tui.config.folders import chats_file
 from zeph_tui.store import ChatRecord, Effort, Setup, StepRecord, Store, StoredChat, TurnRecord
 from zeph_tui.store.records import Compared, Cost, Seconds, Trajectory, new_id, stamp
 from zeph_tui.store.saving import save_chat
-from zeph_tui.user import ClarifyingQuestion
 
 MODEL = "claude-opus-4-6"
 

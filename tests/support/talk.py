@@ -5,10 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from tests.support.server import KEY
-from zeph_tui.catalog import HOSTS
-from zeph_tui.config import load_settings
-from zeph_tui.config.providers import providers_from
-from zeph_tui.messages import (
+from zeph_tui.base.messages import (
     Message,
     SignedReply,
     Text,
@@ -18,6 +15,9 @@ from zeph_tui.messages import (
     ToolSpec,
     Usage,
 )
+from zeph_tui.catalog import HOSTS
+from zeph_tui.config import load_settings
+from zeph_tui.config.providers import providers_from
 from zeph_tui.providers.events import Notice, Stop
 from zeph_tui.providers.filters.masking import Masked
 from zeph_tui.providers.request import RequestInputs

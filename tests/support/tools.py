@@ -7,10 +7,10 @@ import sys
 from itertools import count
 from pathlib import Path
 
+from zeph_tui.base.messages import ToolCall, ToolResult
+from zeph_tui.base.questions import Approval, Decision
 from zeph_tui.config import load_settings
-from zeph_tui.messages import ToolCall, ToolResult
 from zeph_tui.project.project import Project
-from zeph_tui.user import Approval, Decision
 
 MCP_SERVER = str(Path(__file__).with_name("mcp_server.py"))
 OLD_MCP_SERVER = str(Path(__file__).with_name("old_mcp_server.py"))

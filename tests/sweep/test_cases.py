@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from zeph_tui.errors import UserError
-from zeph_tui.sweep.cases import MOST_CASES, Case, read_cases
+from zeph_tui.base.errors import UserError
+from zeph_tui.sweep.cases import MAX_CASES, Case, read_cases
 
 CASES = [Case('Add 2, 3; say "sum"\nplease', "5"), Case("Größte Stadt?", "Köln")]
 
@@ -66,7 +66,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         (b"PK\x03\x04\x14\0\0\0\x08\0", "binary, as a workbook is. Save it as CSV"),
         ("{“prompt”: 1}", "not valid JSON. That line has a left double quotation mark"),
         ("prompt,expect\nGröße,1\n".encode("cp1252"), "--encoding cp1252"),
-        pytest.param("prompt,expect\n" + "a,1\n" * (MOST_CASES + 1), "more than 10,000", id="many"),
+        pytest.param("prompt,expect\n" + "a,1\n" * (MAX_CASES + 1), "more than 10,000", id="many"),
     ],
 )
 def test_a_fault_is_named(tmp_path, content, message):

@@ -1,6 +1,6 @@
 import pytest
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.sweep import judging
 from zeph_tui.sweep.cases import Case
 from zeph_tui.sweep.judging import holds, passes

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.tools.mcp.config_file import read_mcp_config
 from zeph_tui.tools.schema import AnswerSchema, Misfit
 

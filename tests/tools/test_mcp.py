@@ -19,10 +19,10 @@ from tests.support.tools import (
     toolbox_of,
     until,
 )
+from zeph_tui.base.questions import Answers
 from zeph_tui.tools import Progress
 from zeph_tui.tools.mcp import connection, server
-from zeph_tui.tools.tool import MOST_CHARACTERS
-from zeph_tui.user import Answers
+from zeph_tui.tools.tool import MAX_CHARACTERS
 
 PNG = "iVBORw0KGgoAAAANSUhEUg=="
 
@@ -159,7 +159,7 @@ async def test_each_kind_of_result(old, sent, status, text, media):
 
 async def test_a_flood_is_cut(old):
     result = await result_of(toolbox := old(), call("old__flood"))
-    assert len(result.text) <= MOST_CHARACTERS
+    assert len(result.text) <= MAX_CHARACTERS
     assert "characters are left out" in result.text
     assert len(toolbox.servers[0].log.lines) < 10_000
 

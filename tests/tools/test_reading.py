@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.tools import Answerer, call, result_of
 from zeph_tui.tools.builtin import read
-from zeph_tui.tools.tool import MOST_CHARACTERS
+from zeph_tui.tools.tool import MAX_CHARACTERS
 
 KEY = "sk-test-0123456789abcdef"
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
@@ -48,7 +48,7 @@ async def test_following_the_notes_reads_a_long_file_whole(use, project, width):
     pages, start = [], 1
     while True:
         text = (await use("read_file", path="long.txt", start_line=start)).text
-        assert len(text) <= MOST_CHARACTERS
+        assert len(text) <= MAX_CHARACTERS
         note = re.search(r"\[Lines .* start_line=(\d+)\.\]$", text)
         pages.append(text[: note.start()] if note else text)
         if not note:
@@ -170,11 +170,11 @@ async def test_our_own_config_is_secret_in_a_project_that_holds_it(
 async def test_many_files_are_summed_by_folder_and_many_matches_are_cut(use, project):
     (project / "top.txt").write_text("x\n" * 1_000)
     (project / "many").mkdir()
-    for number in range(read.MOST_LISTED + 1):
+    for number in range(read.MAX_LISTED + 1):
         (project / "many" / f"{number}.txt").touch()
     assert (await use("list_files")).text.split("\n")[:2] == ["top.txt", "many/ (501 files)"]
     lines = (await use("search_files", pattern="x")).text.split("\n")
-    assert len(lines) == read.MOST_MATCHES + 1
+    assert len(lines) == read.MAX_MATCHES + 1
     assert "Narrow the pattern" in lines[-1]
 
 

@@ -17,10 +17,10 @@ from tests.support.tools import (
     toolbox_of,
     until,
 )
-from zeph_tui.errors import UserError
-from zeph_tui.messages import ToolCall
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import ToolCall
 from zeph_tui.tools import Progress, summary_of
-from zeph_tui.tools.tool import MOST_CHARACTERS
+from zeph_tui.tools.tool import MAX_CHARACTERS
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -147,7 +147,7 @@ async def test_a_command_gets_no_key(box, project, monkeypatch, write_config):
 @pytest.mark.parametrize("lines", [15_000, 300_000])
 async def test_long_output_keeps_its_ends_and_says_how_to_get_the_rest(box, lines):
     text = (await result_of(box("shell", "shell"), shell(f"seq {lines}"))).text
-    assert len(text) <= MOST_CHARACTERS
+    assert len(text) <= MAX_CHARACTERS
     assert text.startswith("1\n2\n")
     assert text.endswith(f"\n{lines}\n")
     assert "grep, head or tail" in text

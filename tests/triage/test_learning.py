@@ -8,10 +8,10 @@ import pytest
 
 from tests.support.chat import Recorder, again, ask, effort_in, new_chat
 from tests.support.server import KEY, failure
+from zeph_tui.base.messages import PLAIN_TEXT, Attachment
 from zeph_tui.chat.comparison import Lane
 from zeph_tui.chat.triage.fallback import ready_questions
 from zeph_tui.config.folders import chats_file
-from zeph_tui.messages import PLAIN_TEXT, Attachment
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.store import browsing, examples
 from zeph_tui.triage.glossary import LANGUAGES
@@ -155,7 +155,7 @@ def test_learning_from_a_file(run, home):
 
 
 def test_only_the_latest_examples_are_kept(run, home, monkeypatch):
-    monkeypatch.setattr(examples, "MOST_EXAMPLES", 2)
+    monkeypatch.setattr(examples, "MAX_EXAMPLES", 2)
     run(outcomes(home, (ROUTINE, 0, 1)))
     run(outcomes(home, (HARD, 1, 1), (UNLIKE, 1, 1)))
     assert run("triage", ALIKE).json["effort"] != "high"

@@ -8,7 +8,7 @@ from textual import events
 from tests.support.chat import texts_in
 from tests.support.rules import results_in
 from tests.support.tools import approval_of, approve
-from zeph_tui.user import Approval, Decision
+from zeph_tui.base.questions import Approval, Decision
 
 PROMPT = "What is the capital of France?"
 TOO_EARLY = "answer again"

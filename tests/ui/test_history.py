@@ -5,8 +5,8 @@ import pytest
 from tests.support.chat import ask, effort_in, texts_in
 from tests.support.history import answered, store_chat
 from tests.support.server import KEY
+from zeph_tui.base.messages import Text
 from zeph_tui.config.folders import chats_file
-from zeph_tui.messages import Text
 from zeph_tui.project.root import project_root
 
 

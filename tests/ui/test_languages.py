@@ -5,7 +5,7 @@ import pytest
 from rich.cells import cell_len
 
 from tests.support.chat import effort_in
-from zeph_tui.translations import ENGLISH_WORDS, LOCALES, words_for
+from zeph_tui.locales import ENGLISH_WORDS, LOCALES, words_for
 
 
 @pytest.mark.parametrize("file", sorted(LOCALES.glob("*.toml")), ids=lambda file: file.stem)

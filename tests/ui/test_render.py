@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.text import Text
 
-from zeph_tui.markdown import DEEPEST
+from zeph_tui.base.markdown import DEEPEST
 from zeph_tui.ui.render.inline import inline
 from zeph_tui.ui.render.lines import wrapped
 from zeph_tui.ui.render.stream import MarkdownStream

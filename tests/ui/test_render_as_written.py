@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rich.text import Text
 
 from tests.ui.test_render import FRAGMENTS, drawn, plain
-from zeph_tui.markdown import code_blocks
+from zeph_tui.base.markdown import code_blocks
 from zeph_tui.ui.render.lines import wrapped
 from zeph_tui.ui.render.stream import MarkdownStream
 from zeph_tui.ui.render.styles import STYLES

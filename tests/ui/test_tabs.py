@@ -11,7 +11,7 @@ from textual.widget import Widget
 from tests.support.chat import effort_in, texts_in
 from tests.support.server import failure
 from zeph_tui.config.folders import chats_file
-from zeph_tui.ui.tabs import MOST_OPEN
+from zeph_tui.ui.tabs import MAX_OPEN
 
 HAIKU = "claude-haiku-4-5"
 
@@ -186,9 +186,9 @@ async def test_the_history_goes_to_a_chat_that_is_open_already(launch, server):
 async def test_only_chats_at_rest_make_room_for_more(launch, server):
     async with launch(size=(140, 40)) as user:
         await hold(user, server, "apples")
-        await user.press("f5", *"draft", *["f5"] * MOST_OPEN)
+        await user.press("f5", *"draft", *["f5"] * MAX_OPEN)
         first, second, *_ = tabs = user.app.tabs.all
-        assert len(tabs) == MOST_OPEN == len(user.app.runtime.sessions)
+        assert len(tabs) == MAX_OPEN == len(user.app.runtime.sessions)
         assert first.session.is_streaming and second.view.composer.text == "draft"
 
 

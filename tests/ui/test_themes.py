@@ -3,10 +3,10 @@ import codecs
 import pytest
 from rich.color import ColorType
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.config import load_settings
 from zeph_tui.config.folders import config_file
 from zeph_tui.config.themes import find_theme, load_theme, theme_names
-from zeph_tui.errors import UserError
 from zeph_tui.ui.render.lines import BLANK, Block
 from zeph_tui.ui.render.styles import STAND_INS
 from zeph_tui.ui.terminal.theme import apply_theme

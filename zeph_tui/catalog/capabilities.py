@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from zeph_tui.base.frozen import frozen
 from zeph_tui.catalog.host import Host
 from zeph_tui.catalog.ids import lookup_key
 from zeph_tui.catalog.rows import ModelEntry
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
-from zeph_tui.frozen import frozen
 from zeph_tui.reasoning import options_for
 from zeph_tui.reasoning.levels import OFF
 from zeph_tui.reasoning.options import USUAL_TIERS

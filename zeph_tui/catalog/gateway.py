@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import field
 from typing import Any
 
-from zeph_tui.frozen import frozen
+from zeph_tui.base.frozen import frozen
 
 
 @frozen

@@ -9,12 +9,12 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Self
 
+from zeph_tui.base.fields import Check, Count, Dollars, Schema, one_of
+from zeph_tui.base.frozen import frozen_keywords
 from zeph_tui.catalog.host import Host
 from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.catalog.ids import bare_name, lookup_key
 from zeph_tui.catalog.spellings import SPELLINGS
-from zeph_tui.checks import Check, Count, Dollars, Schema, one_of
-from zeph_tui.frozen import frozen_keywords
 from zeph_tui.reasoning import is_declarable, normalize_advertised, ordered_efforts
 from zeph_tui.reasoning.budgets import FAMILIES, SMALLEST_CLAUDE_BUDGET
 from zeph_tui.reasoning.modes import DIALECTS, MODES, OFF_SUPPORTS

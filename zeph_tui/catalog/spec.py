@@ -4,6 +4,7 @@ from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import Path
 
+from zeph_tui.base.frozen import frozen
 from zeph_tui.catalog.capabilities import ServerCapabilities, with_capabilities
 from zeph_tui.catalog.host import Host
 from zeph_tui.catalog.hosts import COMPATIBLE, HOSTS
@@ -14,7 +15,6 @@ from zeph_tui.catalog.rows import ModelEntry
 from zeph_tui.catalog.spellings import SPELLINGS, Spelling
 from zeph_tui.catalog.table import Source, TableRow
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS, WireTraits
-from zeph_tui.frozen import frozen
 from zeph_tui.reasoning import (
     Budget,
     Config,

@@ -12,11 +12,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from zeph_tui.base.frozen import frozen_keywords
 from zeph_tui.catalog.host import Host
 from zeph_tui.catalog.hosts import HOSTS, MAKERS
 from zeph_tui.catalog.ids import lookup_key
 from zeph_tui.catalog.rows import ModelEntry, current_models, find_row
-from zeph_tui.frozen import frozen_keywords
 
 SHIPPED = Path(__file__).with_name("tables")
 _FORMAT = 1

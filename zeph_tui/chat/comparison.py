@@ -6,17 +6,17 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.chat.costs.spending import get_consent
 from zeph_tui.chat.ending import end_turn
 from zeph_tui.chat.events import ComparisonEnded, ComparisonStarted, NotSent
 from zeph_tui.chat.new_turns import another_try
 from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.turn import Turn
-from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Compared, new_id
 
-FEWEST_LANES, MOST_LANES = 2, 4
+MIN_LANES, MAX_LANES = 2, 4
 
 
 class Lane(NamedTuple):
@@ -27,7 +27,7 @@ class Lane(NamedTuple):
 def usual_lanes(selection: Selection) -> list[Lane]:
     """Return the weakest, the default and the strongest level."""
     choices, default = selection.spec.choices, selection.spec.options.default_effort
-    if len(choices) < FEWEST_LANES:
+    if len(choices) < MIN_LANES:
         raise UserError(
             f"{selection.title} has no two levels to compare. Name models, as in "
             "/compare claude-opus-5-6:low gpt-6.2-sol:low."

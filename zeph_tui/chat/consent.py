@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.config.files import recall_json, remember_json
 from zeph_tui.config.folders import data_folder
-from zeph_tui.errors import UserError
 from zeph_tui.project.root import project_root
 
 

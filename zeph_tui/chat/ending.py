@@ -1,5 +1,7 @@
 """Closing a turn: why it ended, what it cost, and what was learned from it."""
 
+from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.messages import Text
 from zeph_tui.chat.costs.pricing import cost_of, step_cost
 from zeph_tui.chat.costs.receipt import receipt_of
 from zeph_tui.chat.effort_check import breach_in
@@ -10,8 +12,6 @@ from zeph_tui.chat.step import Passage, Step
 from zeph_tui.chat.triage.questions import as_text
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config import last_used
-from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.messages import Text
 from zeph_tui.providers.errors.causes import is_about_thinking, is_overflow
 from zeph_tui.store.records import UNPRICED
 
@@ -22,7 +22,7 @@ def fail_turn(state: ChatState, turn: Turn, error: Exception) -> None:
     elif isinstance(error, UserError):
         turn.end("error", str(error))
     else:
-        from zeph_tui.crash import report_crash
+        from zeph_tui.base.crash import report_crash
 
         turn.end("error", report_crash(error))
 

@@ -2,6 +2,8 @@
 
 import asyncio
 
+from zeph_tui.base.messages import ToolResult
+from zeph_tui.base.text import counted, one_line
 from zeph_tui.chat.context.compaction import summarize
 from zeph_tui.chat.ending import end_turn, fail_turn
 from zeph_tui.chat.events import TurnProgressed
@@ -11,9 +13,7 @@ from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.streaming import stream_step
 from zeph_tui.chat.turn import Turn
-from zeph_tui.messages import ToolResult
 from zeph_tui.providers.events import CONTEXT_FULL
-from zeph_tui.text import counted, one_line
 from zeph_tui.tools import News, Notice, PartialOutput, Progress, ToolSet
 
 _SAVE_SECONDS = 0.4

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from zeph_tui.base.messages import Usage
 from zeph_tui.chat.context.prompt_cache import SMALLEST_CACHED, is_warm
 from zeph_tui.chat.costs.pricing import price
 from zeph_tui.chat.state import ChatState
-from zeph_tui.messages import Usage
 from zeph_tui.reasoning.levels import AUTO, TIERS
 from zeph_tui.selection.selection import Selection
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import encodable
 from zeph_tui.chat.consent import ConsentNeeded, Redirect
 from zeph_tui.chat.context.compaction import transcript_of
 from zeph_tui.chat.context.notes import with_notes
@@ -9,11 +11,9 @@ from zeph_tui.chat.queue import Queued
 from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config.schema import Preset
-from zeph_tui.errors import UserError
 from zeph_tui.project.attachments import Prompt, check_taken
 from zeph_tui.project.templates import Template
 from zeph_tui.selection.selection import Selection
-from zeph_tui.text import encodable
 
 
 def prompt_turn(

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.questions import Clarification, User
 from zeph_tui.chat.context.messages import unseen_files
 from zeph_tui.chat.context.notes import last_seen
 from zeph_tui.chat.costs.spending import get_consent
@@ -15,12 +17,10 @@ from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.streaming import stream_step
 from zeph_tui.chat.turn import Turn
-from zeph_tui.errors import UserError
 from zeph_tui.project.attachments import check_taken
 from zeph_tui.selection.listings import key_of, load_client
 from zeph_tui.selection.selection import Selection
 from zeph_tui.tools import ToolSet
-from zeph_tui.user import Clarification, User
 
 _WAITING = "Waiting for your answer"
 _ASK_AGAIN_ABOVE = 1.25

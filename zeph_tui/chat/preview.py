@@ -4,13 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat.new_turns import prompt_turn
 from zeph_tui.chat.preparing import open_tools, resolve_auto
 from zeph_tui.chat.request import conversation_for, inputs_for, wire_for
 from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.streaming import notices_for
 from zeph_tui.chat.turn import Turn
-from zeph_tui.errors import UserError
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.providers.request import Request, RequestInputs
 from zeph_tui.providers.transport.encoding import encoded

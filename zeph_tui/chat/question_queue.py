@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from zeph_tui.user import Answer, Question
+from zeph_tui.base.questions import Answer, Question
 
 
 class QuestionQueue:

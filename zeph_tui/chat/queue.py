@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from zeph_tui.base.messages import Attachment
 from zeph_tui.chat.turn import Turn
-from zeph_tui.messages import Attachment
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.project.templates import Template
 from zeph_tui.reasoning.levels import spoken

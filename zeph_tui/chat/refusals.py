@@ -6,9 +6,9 @@ from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.turn import Turn
 from zeph_tui.discovery.observations import KEPT_DAYS
 from zeph_tui.discovery.open_tags import forget_open_tags
+from zeph_tui.locales import label
 from zeph_tui.reasoning.levels import OFF, TIERS, budget_of
 from zeph_tui.selection.selection import Selection
-from zeph_tui.translations import label
 
 
 def learn_from_refusal(state: ChatState, turn: Turn) -> str:

@@ -9,7 +9,7 @@ from zeph_tui.chat.context.messages import since_summary
 from zeph_tui.chat.new_turns import another_try
 from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.turn import Turn
-from zeph_tui.translations import label
+from zeph_tui.locales import label
 
 
 class Remedy(NamedTuple):

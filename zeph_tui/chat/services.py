@@ -4,12 +4,12 @@ from zeph_tui.chat.consent import Consents
 from zeph_tui.chat.costs.spending import SpendingGuard
 from zeph_tui.chat.optional_fields import OptionalFields
 from zeph_tui.chat.triage.triager import Triager
+from zeph_tui.locales import ENGLISH
 from zeph_tui.selection.connector import Connector
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.store import Store
 from zeph_tui.tools import ToolRegistry
-from zeph_tui.translations import ENGLISH
 
 
 class Services:

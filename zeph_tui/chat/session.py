@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Awaitable, Sequence
 from typing import TYPE_CHECKING
 
+from zeph_tui.base.errors import BusyError, UserError
+from zeph_tui.base.questions import Confirmation
 from zeph_tui.chat.comparison import Comparison, Lane
 from zeph_tui.chat.ending import end_turn
 from zeph_tui.chat.events import (
@@ -28,11 +30,9 @@ from zeph_tui.chat.services import Services
 from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
-from zeph_tui.errors import BusyError, UserError
 from zeph_tui.project.attachments import Prompt, check_taken
 from zeph_tui.selection.launch import Sourced
 from zeph_tui.selection.selection import Selection
-from zeph_tui.user import Confirmation
 
 if TYPE_CHECKING:
     from zeph_tui.project.checkpoints.checkpoints import Outcome

@@ -6,6 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import Json
+from zeph_tui.base.text import encodable
 from zeph_tui.chat.events import Listener, ProviderChanged, QuestionsChanged, SessionEvent
 from zeph_tui.chat.question_queue import QuestionQueue
 from zeph_tui.chat.restoring import own_folder, project_of, setup_of
@@ -14,17 +17,14 @@ from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config import Provider
 from zeph_tui.config.tools import CHAT
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Json
+from zeph_tui.locales import Words
 from zeph_tui.project.instructions import AgentsMd
 from zeph_tui.project.root import working_folder
 from zeph_tui.providers.request import Request
 from zeph_tui.selection.launch import Launch, Sourced
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Mark
-from zeph_tui.text import encodable
 from zeph_tui.tools.modes import system_prompt
-from zeph_tui.translations import Words
 
 
 class ChatState:

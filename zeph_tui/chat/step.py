@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
-from zeph_tui.catalog import same_model
-from zeph_tui.messages import (
+from zeph_tui.base.messages import (
     ReplyPart,
     SignedReply,
     Source,
@@ -19,6 +18,8 @@ from zeph_tui.messages import (
     text_of,
     thinking_of,
 )
+from zeph_tui.base.text import encodable, one_line
+from zeph_tui.catalog import same_model
 from zeph_tui.providers.events import (
     Billed,
     Event,
@@ -33,7 +34,6 @@ from zeph_tui.providers.events import (
 )
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import UNPRICED, Cost, Seconds, StepRecord
-from zeph_tui.text import encodable, one_line
 
 Purpose = Literal["reply", "clarify", "summarize"]
 

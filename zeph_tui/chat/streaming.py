@@ -2,6 +2,9 @@
 
 from contextlib import aclosing
 
+from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.messages import SignedReply
+from zeph_tui.base.text import counted
 from zeph_tui.chat.context.window import check_window
 from zeph_tui.chat.costs.pricing import step_cost
 from zeph_tui.chat.events import TurnProgressed
@@ -10,8 +13,6 @@ from zeph_tui.chat.request import Conversation, inputs_for, open_tag_of, wire_fo
 from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
-from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.messages import SignedReply
 from zeph_tui.providers.errors.causes import is_about_effort_item, refused_field
 from zeph_tui.providers.events import Notice, Retrying, Stop, WasAnswer, WasThinking
 from zeph_tui.providers.filters.masking import Sender
@@ -19,7 +20,6 @@ from zeph_tui.providers.filters.template_quirks import overruled
 from zeph_tui.providers.request import Request, RequestInputs
 from zeph_tui.providers.transport.retries import retried
 from zeph_tui.selection.listings import key_of
-from zeph_tui.text import counted
 
 
 async def stream_step(state: ChatState, turn: Turn, step: Step, sent: Conversation) -> None:

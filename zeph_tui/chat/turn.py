@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import Attachment, Source, Text, Thinking, Usage
 from zeph_tui.chat.step import Passage, Purpose, Step
-from zeph_tui.errors import ProviderError
-from zeph_tui.messages import Attachment, Source, Text, Thinking, Usage
 from zeph_tui.providers.errors.causes import is_overflow
 from zeph_tui.providers.events import CONTEXT_FULL, Retrying, StopReason
 from zeph_tui.reasoning.levels import budget_choice, budget_of, canonical, spoken

@@ -6,9 +6,9 @@ from contextlib import closing
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
-from zeph_tui import signals
+from zeph_tui.base import signals
+from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.cli.output import Exit, OutputError, finish_streams, notice, prepare_streams
-from zeph_tui.errors import ProviderError, UserError
 
 if TYPE_CHECKING:
     from zeph_tui.cli.arguments import Arguments
@@ -55,7 +55,7 @@ def _reported(arguments: "Arguments") -> int:
         notice(str(error))
         return Exit.FAILED
     except Exception as error:
-        from zeph_tui.crash import report_crash
+        from zeph_tui.base.crash import report_crash
 
         notice(report_crash(error))
         return Exit.FAILED
@@ -121,7 +121,7 @@ def _use(runtime: "Runtime", arguments: "Arguments") -> int:
             session, one_provider=one_provider, as_json=arguments.json, refresh=arguments.refresh
         )
     if runtime.open_starts and (arguments.headless or arguments.subcommand):
-        from zeph_tui.event_loop import run_loop
+        from zeph_tui.base.concurrency import run_loop
         from zeph_tui.runtime.startup import settle_provider
 
         if redirect := run_loop(settle_provider(runtime)):

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from zeph_tui import __version__
+from zeph_tui.base.fields import folded
 from zeph_tui.catalog import HOSTS
 from zeph_tui.catalog.hosts import COMPATIBLE
-from zeph_tui.checks import folded
 from zeph_tui.config import values
 from zeph_tui.config.gateway import read_header
 from zeph_tui.config.tools import MODES

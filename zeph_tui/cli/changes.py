@@ -5,14 +5,14 @@ import sys
 from contextlib import closing
 from functools import partial
 
+from zeph_tui.base.concurrency import run_loop
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import redacted
 from zeph_tui.chat.restoring import own_folder, project_of
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.config import providers_from
 from zeph_tui.config.folders import chats_file
-from zeph_tui.errors import UserError
-from zeph_tui.event_loop import run_loop
 from zeph_tui.project.root import project_root
-from zeph_tui.redacting import redacted
 from zeph_tui.selection.launch import Launch
 from zeph_tui.store import Store, StoredChat, loading
 

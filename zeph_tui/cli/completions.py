@@ -7,13 +7,13 @@ from pathlib import Path
 
 import shtab
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.catalog import HOSTS, current_models
 from zeph_tui.cli.arguments import SHELLS, SUBCOMMANDS, THINKING_WORDS, options_parser
 from zeph_tui.cli.output import Exit, write
 from zeph_tui.config import Settings, load_settings, providers_from
 from zeph_tui.config.themes import theme_names
 from zeph_tui.config.values import LEVEL_WORDS
-from zeph_tui.errors import UserError
 from zeph_tui.project.project import Project
 from zeph_tui.project.root import working_folder
 from zeph_tui.project.templates import template_files

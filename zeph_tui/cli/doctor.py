@@ -8,6 +8,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from zeph_tui import __version__
+from zeph_tui.base.concurrency import run_loop
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import counted, printable, redacted
 from zeph_tui.cli.output import Exit, write
 from zeph_tui.config.themes import find_theme, load_theme
 from zeph_tui.doctor.files import check_catalog, check_config, check_folders
@@ -15,13 +18,9 @@ from zeph_tui.doctor.finding import Finding
 from zeph_tui.doctor.providers import check_providers
 from zeph_tui.doctor.sandbox import check_sandbox
 from zeph_tui.doctor.terminal import check_terminal
-from zeph_tui.errors import UserError
-from zeph_tui.event_loop import run_loop
-from zeph_tui.redacting import redacted
 from zeph_tui.runtime import Runtime
 from zeph_tui.runtime.startup import settle_provider, start
 from zeph_tui.selection.launch import Flags, Launch
-from zeph_tui.text import counted, printable
 
 _MARGIN = 20
 

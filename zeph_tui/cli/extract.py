@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from zeph_tui.base.messages import Json
 from zeph_tui.chat import Turn
-from zeph_tui.messages import Json
 
 if TYPE_CHECKING:
     from zeph_tui.tools.schema import AnswerSchema
@@ -29,7 +29,7 @@ class Wanted(NamedTuple):
 
 
 def first_code_block(turn: Turn) -> Wanted:
-    from zeph_tui.markdown import code_blocks
+    from zeph_tui.base.markdown import code_blocks
 
     if blocks := code_blocks(turn.text):
         return Wanted(blocks[0])

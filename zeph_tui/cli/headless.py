@@ -7,6 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from zeph_tui.base.concurrency import run_loop
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import Json
 from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.queue import Queued
 from zeph_tui.cli.arguments import Arguments
@@ -16,9 +19,6 @@ from zeph_tui.cli.printer import Printer
 from zeph_tui.cli.prompt import ScriptPrompt, prompt_for_script
 from zeph_tui.cli.readiness import settle
 from zeph_tui.config.tools import AGENT, CHAT
-from zeph_tui.errors import ProviderError
-from zeph_tui.event_loop import run_loop
-from zeph_tui.messages import Json
 from zeph_tui.project.instructions import AGENTS_MD
 from zeph_tui.project.templates import Template
 from zeph_tui.runtime.startup import shell_project

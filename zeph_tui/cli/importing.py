@@ -11,14 +11,14 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import counted
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.piped import PIPED, is_piped
-from zeph_tui.errors import UserError
 from zeph_tui.store import Store, StoredChat
 from zeph_tui.store.importing.chat_file import ADVICE
 from zeph_tui.store.importing.merging import Added, Spool, add_chat, merge_chats
 from zeph_tui.store.importing.reading import Reading, reading_path, reading_stream
-from zeph_tui.text import counted
 
 
 def run_import(store: Store, name: str, keys: Collection[str]) -> int:

@@ -5,17 +5,17 @@ import json
 from contextlib import suppress
 from dataclasses import asdict
 
+from zeph_tui.base.concurrency import run_loop
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import Json
 from zeph_tui.catalog import ModelSpec
 from zeph_tui.chat import Session
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.readiness import settle
 from zeph_tui.config import Provider
-from zeph_tui.errors import ProviderError
-from zeph_tui.event_loop import run_loop
-from zeph_tui.messages import Json
+from zeph_tui.locales import offered
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.selection.listings import can_ask
-from zeph_tui.translations import offered
 
 _WAIT_SECONDS = 10
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
 
-from zeph_tui.text import printable
+from zeph_tui.base.text import printable
 
 
 class Exit(IntEnum):

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import count
 from typing import cast
 
+from zeph_tui.base.decoding import encoding_of, read_at_most
+from zeph_tui.base.errors import UserError
 from zeph_tui.cli.output import notice
-from zeph_tui.decoding import encoding_of, read_at_most
-from zeph_tui.errors import UserError
 from zeph_tui.project.attachments import LONGEST_PROMPT
 from zeph_tui.project.reading import decoded
 

@@ -2,13 +2,12 @@
 
 import sys
 
+from zeph_tui.base.messages import Text
+from zeph_tui.base.text import one_line, redacted
 from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.events import SessionEvent, TurnEnded, TurnProgressed
 from zeph_tui.chat.step import Passage, Step
 from zeph_tui.cli.output import OutputError, notice, write
-from zeph_tui.messages import Text
-from zeph_tui.redacting import redacted
-from zeph_tui.text import one_line
 from zeph_tui.tools import summary_of
 
 _LONGEST_SOURCE = 2_000

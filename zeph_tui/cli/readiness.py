@@ -2,11 +2,11 @@
 
 import sys
 
+from zeph_tui.base.text import printable, size_in_words
 from zeph_tui.chat import Session
 from zeph_tui.cli.output import drop_typed_ahead, notice
 from zeph_tui.embedded import NeedsDownload
 from zeph_tui.runtime.first_model import check_effort_flag, find_model, why_no_model
-from zeph_tui.text import printable, size_in_words
 
 
 async def settle(session: Session, *, sending: bool) -> None:

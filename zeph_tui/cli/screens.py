@@ -3,17 +3,17 @@
 import sys
 from collections.abc import Sequence
 
+from zeph_tui.base.concurrency import run_loop
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import counted, one_line
 from zeph_tui.chat import Session
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.config.providers import KEY_COMMAND
 from zeph_tui.config.themes import find_theme, load_theme
-from zeph_tui.errors import UserError
-from zeph_tui.event_loop import run_loop
-from zeph_tui.project.attachments import Attached
+from zeph_tui.project.reading import Attached
 from zeph_tui.runtime import Runtime
 from zeph_tui.runtime.startup import shell_project
 from zeph_tui.selection.launch import Launch
-from zeph_tui.text import counted, one_line
 
 
 def run_chat(runtime: Runtime, prompt: str, files: Sequence[str] = ()) -> int:

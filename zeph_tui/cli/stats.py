@@ -4,9 +4,9 @@ import json
 import shutil
 from contextlib import closing
 
+from zeph_tui.base.messages import Json
 from zeph_tui.cli.output import Exit, write
 from zeph_tui.config.folders import chats_file
-from zeph_tui.messages import Json
 from zeph_tui.stats.summary import Stats, Tally, stats_of
 from zeph_tui.store import Store
 

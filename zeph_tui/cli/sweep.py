@@ -8,13 +8,14 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import counted, printable
 from zeph_tui.chat import Session
 from zeph_tui.chat.costs.pricing import dollars
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, drop_typed_ahead, notice, write
 from zeph_tui.cli.readiness import settle
 from zeph_tui.config.folders import config_file
-from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.runtime import Runtime
 from zeph_tui.sweep import report
@@ -23,7 +24,6 @@ from zeph_tui.sweep.journal import Journal, journal_file
 from zeph_tui.sweep.presets import save_as_preset
 from zeph_tui.sweep.results import gains, recommend
 from zeph_tui.sweep.running import Sweep
-from zeph_tui.text import counted, printable
 from zeph_tui.triage.outcomes import Outcome
 
 _BAR_WIDTH = 30

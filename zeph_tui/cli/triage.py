@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import counted
 from zeph_tui.chat.optional_fields import OptionalFields
 from zeph_tui.chat.triage.triager import Triager
 from zeph_tui.cli.arguments import Arguments
@@ -13,13 +15,11 @@ from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.piped import is_piped, piped_lines, piped_text
 from zeph_tui.config import providers_from
 from zeph_tui.config.folders import chats_file
-from zeph_tui.errors import UserError
 from zeph_tui.providers.lenient import objects_at
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.store import Store
-from zeph_tui.store.examples import MOST_EXAMPLES
-from zeph_tui.text import counted
+from zeph_tui.store.examples import MAX_EXAMPLES
 from zeph_tui.triage.complexity import complexity
 from zeph_tui.triage.levels import tier_for
 from zeph_tui.triage.outcomes import history_in, read_outcomes
@@ -48,9 +48,9 @@ def run_triage(launch: Launch, arguments: Arguments) -> int:
 def _learn(triager: Triager, file: Path) -> None:
     outcomes = read_outcomes(file)
     triager.examples.learn(outcomes, "file")
-    if len(outcomes) > MOST_EXAMPLES:
-        notice(f"Only {MOST_EXAMPLES:,} examples are kept, so those are the file's last.")
-    learned = counted(min(len(outcomes), MOST_EXAMPLES), "outcome")
+    if len(outcomes) > MAX_EXAMPLES:
+        notice(f"Only {MAX_EXAMPLES:,} examples are kept, so those are the file's last.")
+    learned = counted(min(len(outcomes), MAX_EXAMPLES), "outcome")
     write(f"Learned from {learned}. /why reset forgets them.\n")
 
 

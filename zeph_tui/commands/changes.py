@@ -3,10 +3,10 @@
 from collections.abc import Awaitable
 from typing import TYPE_CHECKING
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
-from zeph_tui.errors import UserError
 
 if TYPE_CHECKING:
     from zeph_tui.project.checkpoints.checkpoints import Outcome

@@ -1,12 +1,12 @@
 """Commands about what thinking costs: comparing efforts, cutting one short, and the stats."""
 
+from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.chat import Session
-from zeph_tui.chat.comparison import FEWEST_LANES, MOST_LANES, Lane, usual_lanes
+from zeph_tui.chat.comparison import MAX_LANES, MIN_LANES, Lane, usual_lanes
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.messages import as_level, has_turns, level_suggestions
 from zeph_tui.commands.registry import Command
 from zeph_tui.config.values import LEVEL_WORDS, read_model_id
-from zeph_tui.errors import UserError, did_you_mean
 
 _FORMS = "as in /compare low high, /compare 2k 16k or /compare high gpt-6.2-sol:high"
 
@@ -16,8 +16,8 @@ def compare(frontend: Frontend, argument: str) -> None:
     if not session.turns or session.turns[-1].kind != "prompt":
         raise UserError("/compare sends the last prompt again, so send one first.")
     words = argument.replace(",", " ").split()
-    if words and not FEWEST_LANES <= len(words) <= MOST_LANES:
-        raise UserError(f"/compare takes {FEWEST_LANES} to {MOST_LANES} efforts, {_FORMS}.")
+    if words and not MIN_LANES <= len(words) <= MAX_LANES:
+        raise UserError(f"/compare takes {MIN_LANES} to {MAX_LANES} efforts, {_FORMS}.")
     session.compare(
         [_lane(word, session) for word in words] or usual_lanes(session.selection_for())
     )

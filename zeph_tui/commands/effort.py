@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.queue import Queued
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_word
-from zeph_tui.errors import UserError
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.reasoning.levels import AUTO, OFF, budget_choice, budget_of, canonical, spoken
 

@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
+from zeph_tui.base.messages import Attachment
 from zeph_tui.chat import Session, Turn
 from zeph_tui.config.themes import Theme
-from zeph_tui.messages import Attachment
 from zeph_tui.project.templates import Template
 from zeph_tui.store import StoredChat
 from zeph_tui.store.records import Mark

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import count
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.config.files import PRIVATE
-from zeph_tui.errors import UserError
 from zeph_tui.project.mentions import path_of
 
 

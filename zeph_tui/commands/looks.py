@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.config.folders import config_file
 from zeph_tui.config.themes import default_theme_name, find_theme, load_theme, theme_names
-from zeph_tui.errors import UserError
 
 
 def set_theme(frontend: Frontend, name: str) -> None:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from zeph_tui.base.errors import UserError, did_you_mean
+from zeph_tui.base.text import one_line
 from zeph_tui.chat import Session
 from zeph_tui.chat.queue import Queued
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
-from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.project.attachments import Prompt
-from zeph_tui.text import one_line
 from zeph_tui.tools.mcp.names import tool_name
 from zeph_tui.tools.mcp.offer import ServerPrompt
 from zeph_tui.tools.mcp.server import Server

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.chat import Session
 from zeph_tui.commands.effort import about
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.models import model_suggestions
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_model_id, read_word
-from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.reasoning.levels import ADAPTIVE, OFF, budget_of, spoken
 
 

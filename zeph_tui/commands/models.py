@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.refusals import forget
 from zeph_tui.commands.frontend import Frontend
@@ -11,9 +12,8 @@ from zeph_tui.commands.matching import best_first
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.config import Provider
 from zeph_tui.config.values import read_model_id
-from zeph_tui.errors import UserError
+from zeph_tui.locales import label
 from zeph_tui.reasoning.levels import budget_of, spoken
-from zeph_tui.translations import label
 
 _FORGET = "forget"
 

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.questions import Approval
+from zeph_tui.base.text import counted, one_line
 from zeph_tui.chat import Session, Turn
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
-from zeph_tui.errors import UserError
-from zeph_tui.project.index import MOST_SHOWN, going_on_from
+from zeph_tui.project.index import MAX_SHOWN, going_on_from
 from zeph_tui.project.instructions import AGENTS_MD, AgentsMd, remember_consent
 from zeph_tui.project.mentions import find, unquoted, without_lines
-from zeph_tui.text import counted, one_line
-from zeph_tui.threads import in_background
-from zeph_tui.user import Approval
 
 
 def write(frontend: Frontend, argument: str) -> None:
@@ -60,7 +60,7 @@ def _last_answer(session: Session) -> Turn | None:
 
 
 def _code_blocks(turn: Turn) -> list[str]:
-    from zeph_tui.markdown import code_blocks
+    from zeph_tui.base.markdown import code_blocks
 
     return code_blocks(turn.text)
 
@@ -77,7 +77,7 @@ def _paths(session: Session, typed: str) -> list[str]:
     attached = [file.name for turn in session.turns[::-1] for file in turn.attachments]
     asked = [
         name
-        for name in attached[:MOST_SHOWN]
+        for name in attached[:MAX_SHOWN]
         if find(without_lines(name, session.project)[0], session.project)
     ]
     return list(

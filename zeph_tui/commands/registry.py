@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.frozen import frozen
 from zeph_tui.chat import Session
 from zeph_tui.chat.queue import Queued
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.lines import slash_line
 from zeph_tui.commands.matching import best_first
-from zeph_tui.errors import UserError
-from zeph_tui.frozen import frozen
 
 _LONG_NAME = 8
 

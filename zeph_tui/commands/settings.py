@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import redacted
 from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.models import switch
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.config.schema import Preset
-from zeph_tui.errors import UserError
+from zeph_tui.locales import label
 from zeph_tui.project.instructions import system_text
-from zeph_tui.redacting import redacted
 from zeph_tui.runtime.defaults import save_as_default
 from zeph_tui.runtime.effective_settings import effective_settings
 from zeph_tui.selection.launch import CHAT, RESUMED, Sourced
-from zeph_tui.translations import label
 
 
 def show_config(frontend: Frontend, _: str) -> None:

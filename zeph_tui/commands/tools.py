@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Iterator
 
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.errors import UserError, did_you_mean
+from zeph_tui.base.fields import folded
 from zeph_tui.chat import Session
-from zeph_tui.checks import folded
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.config.folders import config_file
 from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN, read_words
-from zeph_tui.errors import UserError, did_you_mean
-from zeph_tui.threads import in_background
 from zeph_tui.tools import Toolbox
 from zeph_tui.tools.groups import EVERY_SERVER, GROUPS
 from zeph_tui.tools.modes import PURPOSES, no_sandbox, not_a_project

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import counted
 from zeph_tui.chat import Session, Turn
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
-from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import AUTO, MEDIUM
 from zeph_tui.selection.launch import CHAT
 from zeph_tui.stats.chat_score import Try, chat_score
 from zeph_tui.store.records import Mark
-from zeph_tui.text import counted
 from zeph_tui.triage.levels import HIGH, LOW, tier_for
 
 Row = tuple[str, str, str]

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.catalog import Gateway
 from zeph_tui.config.gateway import fields_in, read_header_value
 from zeph_tui.config.schema import ProviderEntry, Settings
 from zeph_tui.config.secrets import is_named_as_secret, is_real_key, is_secret, may_be_secret
 from zeph_tui.config.variables import expanded, variable, variables_in
-from zeph_tui.errors import UserError
 
 
 def gateway_of(provider: str, entry: ProviderEntry, address: str) -> Gateway:

@@ -6,13 +6,13 @@ from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.catalog import HOSTS, Host
 from zeph_tui.catalog.clouds import AZURE_DEPLOYMENT, EXAMPLE_ADDRESSES
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.catalog.spellings import ALIBABA
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.config.variables import variable
-from zeph_tui.errors import UserError
 
 _DEPLOYMENT = r"/openai/deployments/([^/?]+)"
 # The end of a request's own address tells its wire.

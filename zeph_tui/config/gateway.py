@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.config.values import read_table
-from zeph_tui.errors import UserError
 
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,100}"
 _SET_BY_HTTP = ("content-length", "transfer-encoding", "connection")

@@ -3,9 +3,8 @@
 import threading
 import time
 
-from zeph_tui.errors import UserError
-from zeph_tui.redacting import redacted
-from zeph_tui.text import one_line
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import one_line, redacted
 
 Command = str | tuple[str, ...]
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from zeph_tui.base.decoding import read_at_most
+from zeph_tui.base.errors import UserError, did_you_mean
+from zeph_tui.base.fields import folded
 from zeph_tui.catalog import HOSTS, check_entry
 from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL
-from zeph_tui.checks import folded
 from zeph_tui.config.folders import config_file
 from zeph_tui.config.providers import providers_from, type_of
 from zeph_tui.config.schema import ConfigFile, Settings
 from zeph_tui.config.toml_file import TomlFile
 from zeph_tui.config.validation import Place
-from zeph_tui.decoding import read_at_most
-from zeph_tui.errors import UserError, did_you_mean
 
 LARGEST_CONFIG = 1_000_000
 

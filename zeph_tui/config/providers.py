@@ -8,6 +8,8 @@ from datetime import UTC, date, datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.frozen import frozen
 from zeph_tui.catalog import (
     HOSTS,
     Gateway,
@@ -34,8 +36,6 @@ from zeph_tui.config.schema import ProviderEntry, Settings
 from zeph_tui.config.secrets import is_real_key, is_secret
 from zeph_tui.config.values import read_base_url, read_ollama_host
 from zeph_tui.config.variables import expanded, variable
-from zeph_tui.errors import UserError
-from zeph_tui.frozen import frozen
 from zeph_tui.providers import WIRES
 
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ from dataclasses import field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
+from zeph_tui.base.fields import Check, Count, Dollars, Schema, one_of
+from zeph_tui.base.frozen import frozen_keywords
 from zeph_tui.catalog import HOSTS, ModelEntry
-from zeph_tui.checks import Check, Count, Dollars, Schema, one_of
 from zeph_tui.config import gateway, values
 from zeph_tui.config.tools import CHAT, MODES, McpEntry, SandboxEntry, Words
 from zeph_tui.config.validation import Names
-from zeph_tui.frozen import frozen_keywords
 
 
 def _number_up_to(most: int) -> Check:

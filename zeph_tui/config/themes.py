@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from zeph_tui.base.decoding import read_file
+from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.config.folders import config_file
 from zeph_tui.config.toml_file import TomlFile, leaves, value_at
-from zeph_tui.decoding import read_file
-from zeph_tui.errors import UserError, did_you_mean
 
 _LARGEST = 1_000_000
 _HUES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")

@@ -8,15 +8,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from zeph_tui.checks import folded
+from zeph_tui.base.decoding import as_text, encoding_of, look_alike_in
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.fields import folded
+from zeph_tui.base.text import compiled_late
 from zeph_tui.config.validation import Place, Problems, respelled, validated
-from zeph_tui.decoding import as_text, encoding_of, look_alike_in
-from zeph_tui.errors import UserError
-from zeph_tui.patterns import compiled_late
 
 T = TypeVar("T")
 
-_MOST_PROBLEMS = 20
+_MAX_PROBLEMS = 20
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\]|\\.)*+"|'[^']*+')[ \t]*+"""
 _KEY_OR_HEADING = compiled_late(rf"[ \t]*+(\[)?({_PART}(?:\.{_PART})*+)(?(1)\]|=)")
 # tomllib needs time and memory by the square of a key's depth.
@@ -63,8 +63,8 @@ class TomlFile(NamedTuple):
 
     def error(self, problems: Iterable[tuple[Place, str]]) -> UserError:
         found = list(problems)
-        lines = [f"{self.where(place)}: {advice}" for place, advice in found[:_MOST_PROBLEMS]]
-        if more := found[_MOST_PROBLEMS:]:
+        lines = [f"{self.where(place)}: {advice}" for place, advice in found[:_MAX_PROBLEMS]]
+        if more := found[_MAX_PROBLEMS:]:
             lines.append(f"{self.path}: and {len(more):,} more.")
         return UserError("\n".join(lines))
 

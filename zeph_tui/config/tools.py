@@ -6,11 +6,11 @@ from dataclasses import field
 from pathlib import Path
 from typing import Annotated
 
-from zeph_tui.checks import Check, Count, Schema
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.fields import Check, Count, Schema
+from zeph_tui.base.frozen import frozen_keywords
 from zeph_tui.config import values
 from zeph_tui.config.gateway import read_headers
-from zeph_tui.errors import UserError
-from zeph_tui.frozen import frozen_keywords
 
 MODES = CHAT, PLAN, AGENT = "chat", "plan", "agent"
 # A comma within a pattern's brackets, or within the quotes there, belongs to the pattern.

@@ -6,9 +6,9 @@ from functools import cache
 from types import UnionType
 from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 
-from zeph_tui.checks import Check, folded
+from zeph_tui.base.errors import did_you_mean
+from zeph_tui.base.fields import Check, folded
 from zeph_tui.config.values import read_flag, read_table, read_text
-from zeph_tui.errors import did_you_mean
 
 Place = Sequence[str]
 Problems = list[tuple[Place, str]]

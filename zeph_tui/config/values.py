@@ -3,9 +3,9 @@
 import re
 from urllib.parse import urlsplit
 
-from zeph_tui.checks import folded
+from zeph_tui.base.errors import UserError, did_you_mean
+from zeph_tui.base.fields import folded
 from zeph_tui.config.secrets import looks_like_key
-from zeph_tui.errors import UserError, did_you_mean
 from zeph_tui.reasoning import ordered_efforts, parse_token_budget
 from zeph_tui.reasoning.levels import ADAPTIVE, AUTO, OFF, ON, budget_choice, budget_of, canonical
 

@@ -3,7 +3,7 @@
 import os
 import re
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 
 _REFERENCE = r"\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}"
 

@@ -4,16 +4,16 @@ import os
 from pathlib import Path
 from typing import Any
 
+from zeph_tui.base.decoding import read_file
+from zeph_tui.base.errors import did_you_mean
 from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import Settings, Workspace, WorkspaceFile
 from zeph_tui.config.toml_file import TomlFile, leaves, value_at
 from zeph_tui.config.validation import Place, keys_at
-from zeph_tui.decoding import read_file
-from zeph_tui.errors import did_you_mean
 
 NAME = ".zeph-tui.toml"
 _LARGEST = 300_000
-_MOST_WARNINGS = 20
+_MAX_WARNINGS = 20
 _ALLOWED = "a workspace sets only the model, effort, system prompt, triage and default_provider."
 
 
@@ -37,8 +37,8 @@ def load_workspace(settings: Settings) -> Workspace:
             for key in place[:-1]:
                 table = table.setdefault(key, {})
             table[place[-1]] = value
-    warnings = [f"{toml.where(at)} is ignored: {why}" for at, why in ignored[:_MOST_WARNINGS]]
-    if more := ignored[_MOST_WARNINGS:]:
+    warnings = [f"{toml.where(at)} is ignored: {why}" for at, why in ignored[:_MAX_WARNINGS]]
+    if more := ignored[_MAX_WARNINGS:]:
         warnings.append(f"{file}: {len(more)} more keys are ignored.")
     toml = toml._replace(data=kept)
     allowed = toml.validated(WorkspaceFile) if kept else WorkspaceFile()

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from zeph_tui.checks import folded
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.fields import folded
 from zeph_tui.config.additions import holds_secret
 from zeph_tui.config.files import PRIVATE, write_atomically
 from zeph_tui.config.loading import read_config, settings_in
 from zeph_tui.config.schema import ConfigFile, Settings
 from zeph_tui.config.toml_file import TomlFile
 from zeph_tui.config.validation import spelling_in
-from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import budget_of, spoken
 
 # An entry's keys and their new values. None removes a key, and a table adds to the one there.

@@ -4,16 +4,16 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from urllib.parse import urlencode, urlsplit
 
+from zeph_tui.base.messages import Json
 from zeph_tui.catalog import Listing, ServerCapabilities
 from zeph_tui.catalog.ids import may_chat
 from zeph_tui.discovery.models_dev import answers_in_text, levels_in
 from zeph_tui.discovery.server import NotOffered, Server
-from zeph_tui.messages import Json
 from zeph_tui.providers.lenient import flag_at, object_at, objects_at, size_at, text_at, words_at
 from zeph_tui.reasoning import ordered_efforts
 from zeph_tui.reasoning.levels import tiers_in
 
-_MOST_PAGES = 200
+_MAX_PAGES = 200
 _CONTEXT_FIELDS = ("max_model_len", "context_window", "context_length", "max_context_length")
 _OTHER_TYPES = (
     "embedding",
@@ -34,7 +34,7 @@ async def _pages(
     server: Server, query: str, next_query: Callable[[Json], str]
 ) -> AsyncIterator[Json]:
     asked: set[str] = set()
-    while query not in asked and len(asked) < _MOST_PAGES:
+    while query not in asked and len(asked) < _MAX_PAGES:
         asked.add(query)
         page = await server.ask(f"/models?{query}".removesuffix("?"))
         yield page

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
+from zeph_tui.base.messages import Json
 from zeph_tui.catalog.ids import is_usable_id, may_chat
 from zeph_tui.catalog.table import TableRow
-from zeph_tui.messages import Json
 from zeph_tui.providers.lenient import (
     amount_at,
     flag_at,

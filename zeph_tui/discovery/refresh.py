@@ -6,6 +6,9 @@ import re
 from datetime import date
 from typing import NamedTuple
 
+from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.messages import Json
+from zeph_tui.base.text import counted, one_line, size_in_words
 from zeph_tui.catalog import HOSTS
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.catalog.table import TableRow, file_of, table_of, table_text
@@ -14,16 +17,13 @@ from zeph_tui.config.addresses import domain_of
 from zeph_tui.config.fetched import index_file, other_providers, tables_folder
 from zeph_tui.config.files import write_atomically
 from zeph_tui.discovery.models_dev import HOST_NAMES, rows_in
-from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.messages import Json
 from zeph_tui.providers.lenient import text_at, words_at
 from zeph_tui.providers.transport.http import client_for, load_http
-from zeph_tui.text import counted, one_line, size_in_words
 
 LARGEST = 32_000_000
 WAIT_SECONDS = 60
 _SILENCE_SECONDS = 15
-_MOST_PROVIDERS = 2_000
+_MAX_PROVIDERS = 2_000
 
 
 class Refreshed(NamedTuple):
@@ -76,7 +76,7 @@ def _keep(source: str, raw: bytearray) -> Refreshed:
         document = json.loads(raw)
     except (ValueError, RecursionError):
         raise _failed(source, "it is not whole JSON") from None
-    if not isinstance(document, dict) or len(document) > _MOST_PROVIDERS:
+    if not isinstance(document, dict) or len(document) > _MAX_PROVIDERS:
         document = {}
     tables: dict[str, dict[str, TableRow]] = {}
     others, unreadable = {}, 0

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
-from zeph_tui.errors import ProviderError
-from zeph_tui.frozen import frozen
-from zeph_tui.messages import Json
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.frozen import frozen
+from zeph_tui.base.messages import Json
+from zeph_tui.base.text import redacted
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.request import Endpoint
 from zeph_tui.providers.transport.http import send
-from zeph_tui.redacting import redacted
 
 if TYPE_CHECKING:
     import httpx2

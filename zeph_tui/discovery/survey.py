@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from zeph_tui.base.errors import ProviderError
 from zeph_tui.catalog import HOSTS, Listing
 from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL, SIGN_IN
 from zeph_tui.catalog.ids import is_usable_id
@@ -13,7 +14,6 @@ from zeph_tui.discovery import lists
 from zeph_tui.discovery.llama_cpp import llama_cpp
 from zeph_tui.discovery.ollama import ollama
 from zeph_tui.discovery.server import Server
-from zeph_tui.errors import ProviderError
 from zeph_tui.providers import WIRES
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.lenient import objects_at, text_at

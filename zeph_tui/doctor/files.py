@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.catalog.table import table_of
 from zeph_tui.config import Settings, Workspace, load_settings, load_workspace
 from zeph_tui.config.additions import holds_secret
 from zeph_tui.config.fetched import index_file, tables_folder
 from zeph_tui.config.folders import cache_folder, data_folder
 from zeph_tui.doctor.finding import Finding
-from zeph_tui.errors import UserError
 
 
 def check_config(path: Path | None) -> tuple[Settings, Workspace, list[Finding]]:

@@ -4,17 +4,17 @@ import asyncio
 from http import HTTPStatus
 
 from zeph_tui import embedded
+from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.text import counted
 from zeph_tui.catalog.hosts import SIGN_IN
 from zeph_tui.chat import Session
 from zeph_tui.config import Provider
 from zeph_tui.discovery.server import NotOffered
 from zeph_tui.doctor.finding import Finding
 from zeph_tui.embedded.weights import find_weights
-from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.providers.request import Endpoint
 from zeph_tui.providers.transport.clouds import check_sign_in
 from zeph_tui.selection.listings import key_of
-from zeph_tui.text import counted
 
 _WAIT_SECONDS = 8
 _SIGN_IN_SECONDS = 30

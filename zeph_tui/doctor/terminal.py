@@ -6,8 +6,8 @@ import shutil
 import sys
 from collections.abc import Iterator
 
-from zeph_tui.copiers import copiers
 from zeph_tui.doctor.finding import Finding
+from zeph_tui.project.clipboard import copiers
 
 _ROOMY = (60, 16)
 # They tell Shift+Enter from Enter, through the kitty keyboard protocol.

@@ -3,8 +3,8 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from zeph_tui.errors import UserError
-from zeph_tui.text import size_in_words
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import size_in_words
 
 if TYPE_CHECKING:
     from zeph_tui.embedded.download import Download

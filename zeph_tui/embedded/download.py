@@ -15,15 +15,15 @@ from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
 
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.frozen import frozen
+from zeph_tui.base.text import size_in_words
 from zeph_tui.catalog.hosts import HOSTS, LOCAL
 from zeph_tui.catalog.ids import repository_of
 from zeph_tui.embedded import NeedsDownload
 from zeph_tui.embedded.weights import best_file, download_folder
-from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.frozen import frozen
 from zeph_tui.providers.errors.failures import root_cause
-from zeph_tui.text import size_in_words
-from zeph_tui.threads import in_background
 
 # Lets the first run name a size without a call to the hub. A larger file is asked about again.
 _DEFAULT_MODEL_AT_MOST = 2_000_000_000

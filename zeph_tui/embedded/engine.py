@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.errors import ProviderError
-from zeph_tui.text import one_line
-from zeph_tui.threads import in_background
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.text import one_line
 
 # Room for a long think. Each 1,000 tokens cost SmolLM3 about 75 MB.
 DEFAULT_CONTEXT = 16_384

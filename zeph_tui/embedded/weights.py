@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.catalog.ids import repository_of
 from zeph_tui.config.folders import cache_folder
-from zeph_tui.errors import UserError
 
 # Image projectors, and files that are one part of several.
 _UNUSABLE = re.compile(r"mmproj|imatrix|-\d{5}-of-\d{5}\.gguf$")

@@ -11,7 +11,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.project.files import Entry, Reason, is_ignored, walk
 from zeph_tui.project.secrets import is_secret, is_secret_name, secret_places
 

@@ -7,20 +7,20 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from zeph_tui.errors import did_you_mean
-from zeph_tui.messages import Attachment
+from zeph_tui.base.errors import did_you_mean
+from zeph_tui.base.messages import Attachment
+from zeph_tui.base.text import counted, size_in_words
 from zeph_tui.project.groups import read_group, start_of
 from zeph_tui.project.mentions import find, is_pattern, mentions_in, path_of, without_lines
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import PLURALS, Attached, AttachmentError, read_named
 from zeph_tui.selection.selection import Selection
-from zeph_tui.text import counted, size_in_words
 
 __all__ = ["Attached", "AttachmentError", "Prompt", "attach", "check_taken", "read_attachments"]
 
-MOST_IN_ONE_PROMPT = 20_000_000
+MAX_IN_ONE_PROMPT = 20_000_000
 LONGEST_PROMPT = 10_000_000  # In characters: over twice the largest context window.
-_MOST_TO_SUGGEST_FROM = 10_000
+_MAX_TO_SUGGEST_FROM = 10_000
 
 
 class _Parts(NamedTuple):
@@ -124,7 +124,7 @@ def _advice(name: str, project: Project) -> str:
     except (OSError, ValueError):
         neighbours = []
     last = Path(name).name
-    entries = islice(project.access.walk(project.root), _MOST_TO_SUGGEST_FROM)
+    entries = islice(project.access.walk(project.root), _MAX_TO_SUGGEST_FROM)
     namesakes = (e.name for e in entries if not e.skipped and f"/{e.name}".endswith(f"/{last}"))
     if namesake := next(namesakes, None):
         return f" Did you mean {namesake}?"
@@ -145,10 +145,10 @@ def is_there(name: str, project: Project) -> bool:
 
 
 def hold_to_limit(files: Sequence[Attachment]) -> None:
-    if (total := sum(len(file.data) for file in files)) > MOST_IN_ONE_PROMPT:
+    if (total := sum(len(file.data) for file in files)) > MAX_IN_ONE_PROMPT:
         names = ", ".join(file.name for file in files)
         raise AttachmentError(
             f"{names if len(files) < 10 else counted(len(files), 'file')} come to "
             f"{size_in_words(total)}, and the limit for one prompt is "
-            f"{size_in_words(MOST_IN_ONE_PROMPT)}. Send fewer at a time."
+            f"{size_in_words(MAX_IN_ONE_PROMPT)}. Send fewer at a time."
         )

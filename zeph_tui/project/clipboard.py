@@ -1,11 +1,12 @@
-"""Taking an image from the clipboard. A terminal pastes only text, so a program is asked."""
+"""The programs that reach the clipboard, to put text on it and to take an image from it."""
 
 import os
 import shutil
 from contextlib import suppress
+from typing import NamedTuple
 
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Attachment, media_type_of
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import Attachment, media_type_of
 from zeph_tui.project.reading import attachment_of
 
 _WAIT_SECONDS = 5
@@ -33,3 +34,28 @@ def clipboard_image() -> Attachment:
             if media_type_of(raw).startswith("image/"):
                 return attachment_of(raw, "clipboard.png").files[0]
     raise UserError("The clipboard holds no image. For text, use your terminal's own paste key.")
+
+
+class Copier(NamedTuple):
+    command: tuple[str, ...]
+    success: str = "Copied to the clipboard"
+    encoding: str = "utf-8"
+    variables: tuple[tuple[str, str], ...] = ()
+
+
+def copiers() -> list[Copier]:
+    """Return those that are installed and fit the session, the best first."""
+    has = os.environ.get
+    # Over SSH the machine's own clipboard is not the user's. A forwarded display is.
+    is_local = not (has("SSH_CONNECTION") or has("SSH_TTY"))
+    in_tmux = "Copied to tmux, which may pass it on"
+    fitting = [
+        (has("WAYLAND_DISPLAY"), Copier(("wl-copy", "--type", "text/plain"))),
+        (is_local, Copier(("pbcopy",), variables=(("LC_ALL", "en_US.UTF-8"),))),
+        (has("DISPLAY"), Copier(("xclip", "-selection", "clipboard"))),
+        (has("DISPLAY"), Copier(("xsel", "--clipboard", "--input"))),
+        (is_local, Copier(("clip.exe",), encoding="utf-16")),
+        (has("TMUX"), Copier(("tmux", "load-buffer", "-w", "-"), in_tmux)),
+        (has("TMUX"), Copier(("tmux", "load-buffer", "-"), "Copied to tmux")),  # Before 3.2.
+    ]
+    return [copier for fits, copier in fitting if fits and shutil.which(copier.command[0])]

@@ -10,11 +10,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from zeph_tui.decoding import as_text, encoding_of, read_file
-from zeph_tui.errors import UserError
+from zeph_tui.base.decoding import as_text, encoding_of, read_file
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import encodable, plain_ends
 from zeph_tui.project.access import real
 from zeph_tui.project.saving import save
-from zeph_tui.text import encodable, plain_ends
 
 MAX_FILE_BYTES = 20_000_000
 

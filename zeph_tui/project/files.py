@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from zeph_tui.decoding import encoding_of
+from zeph_tui.base.decoding import encoding_of
 from zeph_tui.project.ignoring import IgnoreRules
 from zeph_tui.project.root import project_root
 

@@ -5,20 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from zeph_tui.messages import PLAIN_TEXT, Attachment
+from zeph_tui.base.messages import PLAIN_TEXT, Attachment
+from zeph_tui.base.text import size_in_words, some_of
 from zeph_tui.project.access import Access
 from zeph_tui.project.files import HEAD_BYTES, Entry, is_binary
 from zeph_tui.project.ignoring import path_regex
 from zeph_tui.project.mentions import find, is_pattern
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import LIMITS, Attached, AttachmentError, read_named, type_of
-from zeph_tui.text import size_in_words, some_of
 
-MOST_FILES = 500
-MOST_BYTES = 4_000_000
-_MOST_TO_SEARCH = 200_000
-_MOST_NAMED = 5
-_MOST_WILDCARDS = 8  # Matching takes time by the power of their number.
+MAX_FILES = 500
+MAX_BYTES = 4_000_000
+_MAX_TO_SEARCH = 200_000
+_MAX_NAMED = 5
+_MAX_WILDCARDS = 8  # Matching takes time by the power of their number.
 _PRIVATE_KEY = rb"\s*-----BEGIN [A-Z ]*PRIVATE KEY"
 
 
@@ -53,13 +53,13 @@ def read_group(name: str, project: Project, encoding: str | None = None) -> Atta
         files += read.files
         notices += read.notices
         total += len(files[-1].data)
-        if len(files) > MOST_FILES or total > MOST_BYTES:
+        if len(files) > MAX_FILES or total > MAX_BYTES:
             raise AttachmentError(
-                f"{name} is over the limit for a folder or a pattern, which is {MOST_FILES} files "
-                f"and {size_in_words(MOST_BYTES)}. Name a part of it."
+                f"{name} is over the limit for a folder or a pattern, which is {MAX_FILES} files "
+                f"and {size_in_words(MAX_BYTES)}. Name a part of it."
             )
     account = "; ".join(
-        f"{some_of(names, _MOST_NAMED, longest=80)} ({reason})" for reason, names in skipped.items()
+        f"{some_of(names, _MAX_NAMED, longest=80)} ({reason})" for reason, names in skipped.items()
     )
     if not files:
         cause = "matches no file" if is_pattern(name, project) else "is a folder with no file"
@@ -71,8 +71,8 @@ def read_group(name: str, project: Project, encoding: str | None = None) -> Atta
 
 
 def _matching(access: Access, folder: Path, pattern: str, name: str) -> Iterator[Entry]:
-    if len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS:
-        raise AttachmentError(f"{name} has more than {_MOST_WILDCARDS} wildcards. Use fewer.")
+    if len(re.findall(r"\*+", pattern)) > _MAX_WILDCARDS:
+        raise AttachmentError(f"{name} has more than {_MAX_WILDCARDS} wildcards. Use fewer.")
     braces = re.fullmatch(r"(.*)\{([^{}]*,[^{}]*)\}(.*)", pattern)
     forms = [braces[1] + word + braces[3] for word in braces[2].split(",")] if braces else [pattern]
     regexes = [regex for form in forms if (regex := path_regex(form))]
@@ -80,9 +80,9 @@ def _matching(access: Access, folder: Path, pattern: str, name: str) -> Iterator
     depth = max(form.count("/") for form in forms)
     entries = access.walk(folder, lambda below: is_deep or below.count("/") <= depth)
     for count, entry in enumerate(entries):
-        if count > _MOST_TO_SEARCH:
+        if count > _MAX_TO_SEARCH:
             raise AttachmentError(
-                f"{name} would search over {_MOST_TO_SEARCH:,} files. Begin it with a folder."
+                f"{name} would search over {_MAX_TO_SEARCH:,} files. Begin it with a folder."
             )
         if entry.name.endswith("/") or any(regex.search(entry.name) for regex in regexes):
             yield entry

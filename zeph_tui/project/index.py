@@ -8,18 +8,17 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from itertools import accumulate, islice
 
-from zeph_tui.patterns import compiled_late
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.text import compiled_late, printable
 from zeph_tui.project.mentions import LONGEST_PATH, as_mention, find
 from zeph_tui.project.project import Project
-from zeph_tui.text import printable
-from zeph_tui.threads import in_background
 
-MOST_SHOWN = 50
+MAX_SHOWN = 50
 _FEW = 8
-_MOST_FILES = 300_000
-_MOST_IN_A_FOLDER = 5000
+_MAX_FILES = 300_000
+_MAX_IN_A_FOLDER = 5000
 _CANDIDATES = 200
-_MOST_NARROWED = 3000
+_MAX_NARROWED = 3000
 _FRESH_SECONDS = 2
 _BEING_TYPED = compiled_late(r'(?<![^\s(\[\u3000-\u9fff])@("[^"]*|(?:\\ |[^\s"@])*)$')
 
@@ -58,8 +57,8 @@ class _Column:
         names = among if among is not None and letters.startswith(start) else self.names
         common, least = distance.LCSseq.similarity, len(letters) - slips
         matches = process.extract_iter(letters, names, scorer=common, score_cutoff=least)
-        found = {place: name for name, _, place in islice(matches, _MOST_NARROWED)}
-        if len(found) < _MOST_NARROWED and names is self.names:
+        found = {place: name for name, _, place in islice(matches, _MAX_NARROWED)}
+        if len(found) < _MAX_NARROWED and names is self.names:
             self._narrowed[slips] = letters, found
         return set(islice(found, _CANDIDATES))
 
@@ -77,7 +76,7 @@ class Listing:
         typed, paths, lasts = typed.lower(), self._paths, self._last_parts
         found = lasts.holding(f"\n{typed}") | lasts.holding(typed)
         is_in_a_name = bool(found)
-        if len(found) < MOST_SHOWN and "/" not in typed:
+        if len(found) < MAX_SHOWN and "/" not in typed:
             found |= lasts.holding_letters(typed)
         found |= paths.holding(typed)
         if not found and len(typed) > 3 and "/" not in typed:
@@ -85,7 +84,7 @@ class Listing:
         best = self._ranked(typed, found)
         if len(best) < _FEW and not is_in_a_name:  # Letters from all over a path mean least.
             best += self._ranked(typed, paths.holding_letters(typed) - found)
-        return best[:MOST_SHOWN]
+        return best[:MAX_SHOWN]
 
     def _ranked(self, typed: str, places: set[int]) -> list[str]:
         paths, lasts = self._paths.names, self._last_parts.names
@@ -121,7 +120,7 @@ class FileIndex:
         is_browsing = typed[-1:] in ("", "/") or typed.startswith(("/", "~", "../"))
         if self._listing and not (is_browsing and names) and _is_a_name(typed):
             names += self._listing.search(typed.removeprefix("./"))
-        return list(dict.fromkeys(names))[:MOST_SHOWN]
+        return list(dict.fromkeys(names))[:MAX_SHOWN]
 
 
 def _names(project: Project) -> Iterator[str]:
@@ -131,7 +130,7 @@ def _names(project: Project) -> Iterator[str]:
         return
     inside = "".join(f"{part}/" for part in project.folder.relative_to(root).parts)
     up, seen = "../" * inside.count("/"), {"", inside}
-    for name, skipped in islice(access.walk(root), _MOST_FILES):
+    for name, skipped in islice(access.walk(root), _MAX_FILES):
         while not skipped and _can_be_typed(name) and name not in seen:
             yield name[len(inside) :] if name.startswith(inside) else up + name
             if name.endswith("/"):
@@ -147,7 +146,7 @@ def going_on_from(typed: str, project: Project) -> list[str]:
         return []
     try:
         with os.scandir(path) as found:
-            for entry in islice(found, _MOST_IN_A_FOLDER):
+            for entry in islice(found, _MAX_IN_A_FOLDER):
                 is_hidden = entry.name.startswith(".") and not start
                 if entry.name.lower().startswith(start) and not is_hidden:
                     names.append(entry.name + "/" if _is_folder(entry) else entry.name)

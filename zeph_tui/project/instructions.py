@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from zeph_tui.base.decoding import as_text, read_file
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import encodable
 from zeph_tui.config.files import recall_json, remember_json
 from zeph_tui.config.folders import data_folder
-from zeph_tui.decoding import as_text, read_file
-from zeph_tui.errors import UserError
 from zeph_tui.project.mentions import find, path_of, unquoted
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import LIMITS
-from zeph_tui.text import encodable
 
 AGENTS_MD = "AGENTS.md"
 _LARGEST = 300_000

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from zeph_tui.patterns import compiled_late
+from zeph_tui.base.text import compiled_late
 from zeph_tui.project.project import Project
 
 LONGEST_PATH = 1000
-_MOST_WORDS = 12
-_MOST_NAME_ENDS = 24
+_MAX_WORDS = 12
+_MAX_NAME_ENDS = 24
 
 _CODE = compiled_late(
     r"(?sm)^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|(?P<mention>@`[^`\n]+`)|(?<!\\)`[^`\n]+`"
@@ -187,7 +187,7 @@ class _Parser:
 
     def _longest_start(self, word: str) -> str | None:
         """Find a name that something is attached to, as in `a.py's`, `a.py::test` or `(a.py),`."""
-        ends = [found.start() for found in _NAME_END.finditer(word)][:_MOST_NAME_ENDS]
+        ends = [found.start() for found in _NAME_END.finditer(word)][:_MAX_NAME_ENDS]
         for end in reversed([*ends, len(word)]):
             name, rest = word[:end], word[end:]
             is_ended = not any(letter.isalnum() for letter in rest.removesuffix("'s"))
@@ -201,7 +201,7 @@ class _Parser:
     def _with_spaces(self, word: str, match: re.Match[str]) -> str | None:
         """Find a name with spaces that was not quoted."""
         end = match.end()
-        for _ in range(_MOST_WORDS):
+        for _ in range(_MAX_WORDS):
             if not (following := _WORD.match(match.string, end, end + LONGEST_PATH)):
                 break
             word, end = word + following[0], following.end()

@@ -7,12 +7,12 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.decoding import encoding_of
-from zeph_tui.errors import UserError
-from zeph_tui.messages import PDF, PLAIN_TEXT, Attachment, media_type_of
+from zeph_tui.base.decoding import encoding_of
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import PDF, PLAIN_TEXT, Attachment, media_type_of
+from zeph_tui.base.text import counted, encodable, plain_ends, size_in_words
 from zeph_tui.project.files import HEAD_BYTES, is_binary
 from zeph_tui.project.mentions import Lines
-from zeph_tui.text import counted, encodable, plain_ends, size_in_words
 
 # As base64, the larger two stay within what every provider takes inline.
 LIMITS = {"text": 2_000_000, "image": 5_000_000, "pdf": 20_000_000}

@@ -14,10 +14,9 @@ from typing import Literal, NamedTuple, TypeVar
 
 import psutil
 
-from zeph_tui.errors import UserError
-from zeph_tui.patterns import compiled_late
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import compiled_late, counted, printable, size_in_words
 from zeph_tui.project import processes
-from zeph_tui.text import counted, printable, size_in_words
 
 Ending = Literal["exited", "stopped", "timed out", "flooded"]
 _T = TypeVar("_T")

@@ -6,26 +6,27 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from zeph_tui.base.decoding import as_text, read_file
+from zeph_tui.base.errors import UserError, did_you_mean
+from zeph_tui.base.text import one_line
 from zeph_tui.config import Provider, Settings
 from zeph_tui.config.folders import config_file
 from zeph_tui.config.providers import providers_from
 from zeph_tui.config.schema import Preset
 from zeph_tui.config.toml_file import TomlFile
 from zeph_tui.config.validation import keys_at
-from zeph_tui.decoding import as_text, read_file
-from zeph_tui.errors import UserError, did_you_mean
-from zeph_tui.project.attachments import AttachmentError, is_group
+from zeph_tui.project.attachments import is_group
 from zeph_tui.project.groups import start_of
 from zeph_tui.project.mentions import find, mentions_in, without_lines
 from zeph_tui.project.project import Project
+from zeph_tui.project.reading import AttachmentError
 from zeph_tui.reasoning.levels import spoken
-from zeph_tui.text import one_line
 
 ARGUMENTS = "$ARGUMENTS"
 PROJECT_FOLDER = Path(".zeph-tui", "prompts")
 _LARGEST = 300_000
 _MOST = 500
-_MOST_WARNINGS = 5
+_MAX_WARNINGS = 5
 _FENCE = r"(?m)^[ \t]*\+\+\+[ \t]*$"
 
 
@@ -113,7 +114,7 @@ class TemplateFile(NamedTuple):
             )
         if not body.strip():
             raise UserError(f"{self.path} has no prompt. Write one, with {ARGUMENTS} for yours.")
-        ignored = list(faults.items())[:_MOST_WARNINGS]
+        ignored = list(faults.items())[:_MAX_WARNINGS]
         warnings = tuple(f"{toml.where([key])} is ignored: {fault}" for key, fault in ignored)
         root = self.project.root if self.project else None
         return Template(self.name, body.strip(), preset, root, warnings, self.path)

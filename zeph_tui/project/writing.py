@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import encodable, size_in_words
 from zeph_tui.project.access import real
 from zeph_tui.project.editing import Edit, TextFile, content_of
 from zeph_tui.project.mentions import find, path_of, without_lines
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import split_at
-from zeph_tui.text import encodable, size_in_words
 
 
 def planned_write(typed: str, code: str, project: Project) -> tuple[Edit, str]:

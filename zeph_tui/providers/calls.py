@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from zeph_tui.messages import Json, ToolCall
+from zeph_tui.base.messages import Json, ToolCall
+from zeph_tui.base.text import encodable
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
-from zeph_tui.text import encodable
 
 _LONGEST_NAME = 64
 

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from zeph_tui.frozen import frozen
-from zeph_tui.messages import Json, Source, Text, Thinking, ToolCall, Usage
+from zeph_tui.base.frozen import frozen
+from zeph_tui.base.messages import Json, Source, Text, Thinking, ToolCall, Usage
 
 StopReason = Literal["end", "length", "refusal", "questions", "cancelled", "error"]
 CONTEXT_FULL = "the context window is full"  # As the detail of a stop.

@@ -1,6 +1,6 @@
 """Reading servers' JSON, in which any field may be missing, null or of another type."""
 
-from zeph_tui.messages import Json
+from zeph_tui.base.messages import Json
 
 
 def _at(value: object, path: tuple[str, ...]) -> object:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
-from zeph_tui.errors import ProviderError
+from zeph_tui.base.errors import ProviderError
 
 if TYPE_CHECKING:
     import ssl

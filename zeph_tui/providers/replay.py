@@ -8,8 +8,8 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from zeph_tui.base.messages import Message, ToolCall, ToolResult
 from zeph_tui.catalog.rows import SHORT_CALL_IDS
-from zeph_tui.messages import Message, ToolCall, ToolResult
 from zeph_tui.providers.repair import repaired
 from zeph_tui.providers.request import RequestInputs
 

@@ -5,17 +5,17 @@ from dataclasses import field, replace
 from typing import Any, Literal
 from urllib.parse import quote
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.frozen import frozen
+from zeph_tui.base.messages import Attachment, Json, Message, Part, ToolCall, ToolSpec
+from zeph_tui.base.text import REDACTED, redacted
 from zeph_tui.catalog import Gateway, Host, ModelSpec
 from zeph_tui.catalog.hosts import HOSTS, SIGN_IN
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS, WireTraits
-from zeph_tui.errors import UserError
-from zeph_tui.frozen import frozen
-from zeph_tui.messages import Attachment, Json, Message, Part, ToolCall, ToolSpec
 from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.schemas import as_parameters
 from zeph_tui.providers.thinking_marks import OTHER_TAGS
 from zeph_tui.reasoning import Config
-from zeph_tui.redacting import REDACTED, redacted
 
 ROOM_TO_ANSWER = 4_096
 # These err towards a larger prompt.

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from zeph_tui.messages import Json
+from zeph_tui.base.messages import Json
 from zeph_tui.providers.lenient import object_at, objects_at, text_at, words_at
 
 _BRANCHES = ("anyOf", "oneOf", "allOf")

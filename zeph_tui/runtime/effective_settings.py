@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import fields
 from operator import attrgetter
 
+from zeph_tui.base.text import one_line, redacted
 from zeph_tui.chat.session import Session
 from zeph_tui.config.schema import Triage
 from zeph_tui.config.themes import default_theme_name
-from zeph_tui.redacting import redacted
 from zeph_tui.selection.launch import CHAT, CONFIG, DEFAULT, FLAGS, WORKSPACE, strongest
-from zeph_tui.text import one_line
 
 Row = tuple[str, str, str]
 

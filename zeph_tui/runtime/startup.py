@@ -4,12 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.chat.consent import Redirect
 from zeph_tui.config import Provider, providers_from
 from zeph_tui.config.folders import chats_file
 from zeph_tui.config.values import read_choice
-from zeph_tui.errors import UserError
 from zeph_tui.project.instructions import system_text
 from zeph_tui.project.project import Project
 from zeph_tui.project.root import project_root, working_folder

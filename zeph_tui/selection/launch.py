@@ -5,10 +5,10 @@ from dataclasses import field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from zeph_tui.base.errors import UserError, did_you_mean
+from zeph_tui.base.frozen import frozen
 from zeph_tui.config import Settings, Workspace, tools
 from zeph_tui.config.schema import Preset
-from zeph_tui.errors import UserError, did_you_mean
-from zeph_tui.frozen import frozen
 
 CHAT = "this chat"
 RESUMED = "the resumed chat"

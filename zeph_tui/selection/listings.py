@@ -5,19 +5,19 @@ import time
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.catalog import Listing, ServerCapabilities
 from zeph_tui.config import Provider
 from zeph_tui.config.providers import KEY_COMMAND
 from zeph_tui.discovery.cache import remember_listing
-from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.selection.registry import ProviderRegistry
-from zeph_tui.threads import in_background
 
 # Under the promised 2 s.
 WAIT_SECONDS = 1.8
 # The catalog knows the model, but not which server is running it. A local one answers sooner.
 _GLANCE_SECONDS = 0.4
-_MOST_ASKED_ABOUT = 50
+_MAX_ASKED_ABOUT = 50
 
 
 @dataclass(eq=False, repr=False)
@@ -114,7 +114,7 @@ class ListingRefresher:
             listing = replace(
                 _merged(before, listing, whole=not provider.is_embedded),
                 asked_at=time.time(),
-                asked_about=tuple(asked)[:_MOST_ASKED_ABOUT],
+                asked_about=tuple(asked)[:_MAX_ASKED_ABOUT],
             )
             remember_listing(provider.identity, listing)
         except (ProviderError, UserError) as error:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.catalog import home_of, is_gateway_spelling, same_model
 from zeph_tui.catalog.hosts import CLOSED_MAKERS, COMPATIBLE
 from zeph_tui.catalog.ids import bare_name, is_gguf, likely_maker, names_its_maker
@@ -12,7 +13,6 @@ from zeph_tui.catalog.nicknames import is_whole_id, newest_match
 from zeph_tui.config import Provider
 from zeph_tui.discovery.cache import recall_listing
 from zeph_tui.discovery.observations import ObservationLog
-from zeph_tui.errors import UserError, did_you_mean
 
 
 class Match(NamedTuple):

@@ -3,12 +3,13 @@
 from dataclasses import field, replace
 from functools import cached_property
 
+from zeph_tui.base.errors import UserError, did_you_mean
+from zeph_tui.base.frozen import frozen
+from zeph_tui.base.messages import Json
 from zeph_tui.catalog import ModelSpec
 from zeph_tui.config import Provider, Workspace
 from zeph_tui.config.values import LEVEL_WORDS
-from zeph_tui.errors import UserError, did_you_mean
-from zeph_tui.frozen import frozen
-from zeph_tui.messages import Json
+from zeph_tui.locales import ENGLISH, Words, label
 from zeph_tui.reasoning import Config, normalize_selection, reconcile_stored
 from zeph_tui.reasoning.levels import (
     ADAPTIVE,
@@ -22,7 +23,6 @@ from zeph_tui.reasoning.levels import (
     spoken,
 )
 from zeph_tui.selection.launch import CHAT, CONFIG, DEFAULT, FLAGS, WORKSPACE
-from zeph_tui.translations import ENGLISH, Words, label
 from zeph_tui.triage.levels import nearest_offered
 
 

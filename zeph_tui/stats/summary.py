@@ -8,7 +8,7 @@ from itertools import pairwise
 from operator import itemgetter
 from statistics import fmean, median
 
-from zeph_tui.frozen import frozen
+from zeph_tui.base.frozen import frozen
 from zeph_tui.reasoning.levels import ON, TIERS, budget_choice, budget_of
 from zeph_tui.stats.chat_score import Try, chat_score
 from zeph_tui.store import Store

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
+from zeph_tui.base.text import encodable
 from zeph_tui.store.loading import turn_by_number
 from zeph_tui.store.records import Listed, stamp
 from zeph_tui.store.saving import index_unfinished
 from zeph_tui.store.words import query_for
-from zeph_tui.text import encodable
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

@@ -8,7 +8,7 @@ from zeph_tui.store.saving import number_of
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-MOST_EXAMPLES = 10_000
+MAX_EXAMPLES = 10_000
 _IN_USE = "FROM examples LEFT JOIN chats ON chats.n = chat WHERE deleted IS NULL"
 
 
@@ -34,7 +34,7 @@ def save(database: "Connection", rows: Iterable[ExampleRow], chat: str | None = 
     )
     database.execute(
         "DELETE FROM examples WHERE n <= (SELECT n FROM examples ORDER BY n DESC LIMIT 1 OFFSET ?)",
-        [MOST_EXAMPLES],
+        [MAX_EXAMPLES],
     )
 
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Attachment
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import Attachment
+from zeph_tui.base.text import encodable
 from zeph_tui.store import rows
 from zeph_tui.store.records import StoredChat, TurnRecord
-from zeph_tui.text import encodable
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

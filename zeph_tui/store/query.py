@@ -7,11 +7,10 @@ from dataclasses import field, replace
 from datetime import date, datetime, time, timedelta
 from typing import Self
 
-from zeph_tui.errors import UserError
-from zeph_tui.frozen import frozen
-from zeph_tui.patterns import compiled_late
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.frozen import frozen
+from zeph_tui.base.text import compiled_late, one_line
 from zeph_tui.store.browsing import Scope
-from zeph_tui.text import one_line
 
 HERE = "here"
 

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from zeph_tui.base.text import encodable
 from zeph_tui.store.words import query_for
-from zeph_tui.text import encodable
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-_MOST_READ = 5000  # Turns. It bounds the time that a keystroke can cost.
+_MAX_READ = 5000  # Turns. It bounds the time that a keystroke can cost.
 _LONGEST_PROMPT = 100_000
 
 
@@ -18,7 +18,7 @@ def recent_models(database: "Connection", limit: int = 10) -> list[tuple[str, st
         "SELECT provider, model FROM"
         " (SELECT provider, model, created FROM answers ORDER BY created DESC LIMIT ?)"
         " GROUP BY provider, model ORDER BY max(created) DESC LIMIT ?",
-        [_MOST_READ, limit],
+        [_MAX_READ, limit],
     )
     return [(provider, model) for provider, model in rows]
 
@@ -33,7 +33,7 @@ def earlier_prompts(database: "Connection", typed: str = "", limit: int = 50) ->
         f"SELECT prompt FROM ({turns}) AS latest CROSS JOIN turns ON turns.n = latest.n"
         " CROSS JOIN chats ON chats.n = chat"
         " WHERE kind = 'prompt' AND deleted IS NULL AND NOT headless",
-        {"query": query, "most": _MOST_READ},
+        {"query": query, "most": _MAX_READ},
     )
     words = typed.casefold().split()
     found: dict[str, None] = {}

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
-from zeph_tui.frozen import frozen, frozen_keywords
-from zeph_tui.messages import (
+from zeph_tui.base.frozen import frozen, frozen_keywords
+from zeph_tui.base.messages import (
     Attachment,
     ReplyPart,
     SignedReply,
@@ -20,9 +20,9 @@ from zeph_tui.messages import (
     text_of,
     thinking_of,
 )
+from zeph_tui.base.questions import ClarifyingQuestion
+from zeph_tui.base.text import one_line
 from zeph_tui.providers.events import StopReason
-from zeph_tui.text import one_line
-from zeph_tui.user import ClarifyingQuestion
 
 # No i, l, o or u, so that an id can be read aloud and is seldom a word.
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"

@@ -4,10 +4,8 @@ from collections.abc import Collection
 from dataclasses import is_dataclass, replace
 from typing import Any, TypeVar, cast
 
-from zeph_tui.messages import Attachment, SignedReply
-from zeph_tui.patterns import compiled_late
-from zeph_tui.redacting import REDACTED, SHORTEST_SECRET, redacted
-from zeph_tui.text import encodable
+from zeph_tui.base.messages import Attachment, SignedReply
+from zeph_tui.base.text import REDACTED, SHORTEST_SECRET, compiled_late, encodable, redacted
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, cast
 
-from zeph_tui.messages import (
+from zeph_tui.base.messages import (
     Attachment,
     Json,
     ReplyPart,
@@ -18,6 +18,7 @@ from zeph_tui.messages import (
     ToolStatus,
     Usage,
 )
+from zeph_tui.base.questions import ClarifyingQuestion
 from zeph_tui.providers.lenient import objects_at, text_at, words_at
 from zeph_tui.store.records import (
     UNSCORED,
@@ -32,7 +33,6 @@ from zeph_tui.store.records import (
     TurnRecord,
     plain_parts,
 )
-from zeph_tui.user import ClarifyingQuestion
 
 Row = dict[str, Any]
 

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

@@ -10,12 +10,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.decoding import json_fault, read_file
-from zeph_tui.errors import UserError
+from zeph_tui.base.decoding import json_fault, read_file
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import encodable, one_line
 from zeph_tui.project.reading import BinaryError, decoded
-from zeph_tui.text import encodable, one_line
 
-MOST_CASES = 10_000
+MAX_CASES = 10_000
 _LARGEST = 20_000_000
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 20
@@ -43,12 +43,12 @@ def read_cases(file: Path, encoding: str | None = None, *, needs_expect: bool = 
     is_json = text.lstrip().startswith(("{", "[")) or file.suffix.lower() == ".jsonl"
     rows = _json_rows(text, file) if is_json else _csv_rows(text, file, columns)
     cases = [
-        _case(row, f"Line {line} of {file}", columns) for line, row in islice(rows, MOST_CASES + 1)
+        _case(row, f"Line {line} of {file}", columns) for line, row in islice(rows, MAX_CASES + 1)
     ]
     if not cases:
         raise UserError(f"{file} has no cases. Each needs {' and '.join(columns)}.")
-    if len(cases) > MOST_CASES:
-        raise UserError(f"{file} has more than {MOST_CASES:,} cases. Split it.")
+    if len(cases) > MAX_CASES:
+        raise UserError(f"{file} has more than {MAX_CASES:,} cases. Split it.")
     return cases
 
 

@@ -8,9 +8,9 @@ import unicodedata
 from contextlib import suppress
 from decimal import Decimal
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import one_line
 from zeph_tui.sweep.cases import Case
-from zeph_tui.text import one_line
 
 CHECK_SECONDS = 60
 _CANNOT_RUN = (126, 127)  # The shell's own exit statuses.

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.preview import next_request
 from zeph_tui.chat.triage.preferences import strength
-from zeph_tui.errors import UserError
 from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.sweep.cases import Case
 from zeph_tui.sweep.journal import digest
 
-MOST_REQUESTS = 100_000
+MAX_REQUESTS = 100_000
 
 
 class Job(NamedTuple):
@@ -39,9 +39,9 @@ def jobs_for(
     session: Session, cases: Sequence[Case], efforts: Sequence[str], repeat: int
 ) -> list[Job]:
     """Go case by case, so that a sweep that is stopped has tried the same cases at each level."""
-    if (count := len(cases) * len(efforts) * repeat) > MOST_REQUESTS:
+    if (count := len(cases) * len(efforts) * repeat) > MAX_REQUESTS:
         raise UserError(
-            f"That is {count:,} requests, past the limit of {MOST_REQUESTS:,}. "
+            f"That is {count:,} requests, past the limit of {MAX_REQUESTS:,}. "
             "Use fewer cases, levels or repeats."
         )
     settings = dict(_settings_at(session, efforts))

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from zeph_tui.base.messages import Json
+from zeph_tui.base.text import counted, one_line
 from zeph_tui.chat.costs.pricing import dollars
-from zeph_tui.messages import Json
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.sweep.results import ENOUGH_CASES, MARGIN, Recommendation, Tally
-from zeph_tui.text import counted, one_line
 
 _HEADINGS = ("Effort", "Right", "Share", "95% range", "Wait", "Thinking", "Output", "Cost")
 _CHART_WIDTH, _CAUSES_SHOWN = 51, 3

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean, median
 from typing import NamedTuple
 
-from zeph_tui.frozen import frozen
+from zeph_tui.base.frozen import frozen
 from zeph_tui.reasoning.levels import AUTO
 
 MARGIN = 0.05  # A level this near to the best is as good.

@@ -9,19 +9,19 @@ from datetime import date, datetime, time
 from functools import partial
 from statistics import fmean
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import Usage
 from zeph_tui.chat import Selection
 from zeph_tui.chat.context.window import estimate
 from zeph_tui.chat.costs.pricing import dollars, price
 from zeph_tui.chat.costs.track_record import usual_output
 from zeph_tui.chat.triage.preferences import strength
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Usage
 from zeph_tui.runtime import Runtime
 from zeph_tui.store.ledger import add_spent, spent_since
 from zeph_tui.sweep.plan import Job
 
 # Guesses, for a level that this user has never had an answer from.
-_ANSWER_TOKENS, _MOST_THINKING_TOKENS = 300, 2000
+_ANSWER_TOKENS, _MAX_THINKING_TOKENS = 300, 2000
 
 
 class Budget:
@@ -87,7 +87,7 @@ class Budget:
     def _output(self, effort: str) -> int:
         if effort not in self._outputs:
             selection = self._selection.pick(effort)
-            guess = _ANSWER_TOKENS + _MOST_THINKING_TOKENS * strength(selection, effort)
+            guess = _ANSWER_TOKENS + _MAX_THINKING_TOKENS * strength(selection, effort)
             usual = usual_output(self._store, selection)
             most = selection.provider.entry.max_tokens or math.inf
             self._outputs[effort] = round(usual or min(guess, most))

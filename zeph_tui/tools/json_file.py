@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from zeph_tui.decoding import as_text, json_fault, read_file
-from zeph_tui.errors import UserError
+from zeph_tui.base.decoding import as_text, json_fault, read_file
+from zeph_tui.base.errors import UserError
 
 _LARGEST = 5_000_000
 

@@ -4,12 +4,11 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import CONTROLS, REDACTED, SHORTEST_SECRET
 from zeph_tui.config.secrets import is_real_key
-from zeph_tui.errors import UserError
 from zeph_tui.project.secrets import is_secret_variable
 from zeph_tui.providers.filters.secret_shapes import unmistakable_secrets_in, with_placeholders
-from zeph_tui.redacting import REDACTED, SHORTEST_SECRET
-from zeph_tui.text import CONTROLS
 
 _PLACEHOLDER = re.compile(r"\[redacted:[0-9a-f]{8}\]")
 _KEY_MATERIAL = re.compile(r"(?<![\w+/=-])[A-Za-z0-9+/=]{16,}")

@@ -4,10 +4,9 @@ import re
 import shlex
 from typing import NamedTuple, Self
 
-from zeph_tui.checks import folded
-from zeph_tui.errors import UserError
-from zeph_tui.patterns import compiled_late
-from zeph_tui.text import one_line
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.fields import folded
+from zeph_tui.base.text import compiled_late, one_line
 
 _TOOLS = ("run_shell", "fetch_url")  # By the command, and by the host.
 _FORM = compiled_late(r"(\w+)\s*\((.*)\)", re.DOTALL)

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Collection
 from typing import NamedTuple
 
+from zeph_tui.base.questions import User
 from zeph_tui.tools.patterns import Pattern, exact_pattern
 from zeph_tui.tools.tool import Denied, Permission, Tool
-from zeph_tui.user import User
 
 
 class Grant(NamedTuple):

@@ -2,8 +2,8 @@
 
 import json
 
-from zeph_tui.messages import Json, ToolCall
-from zeph_tui.text import one_line
+from zeph_tui.base.messages import Json, ToolCall
+from zeph_tui.base.text import one_line
 
 _LONGEST = 200
 # The arguments that say what a built-in call is about. Content is left to the unfolded view.

@@ -4,15 +4,15 @@ from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Attachment, Json, SeenFile, ToolSpec
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import Attachment, Json, SeenFile, ToolSpec
+from zeph_tui.base.questions import Approval, User
 from zeph_tui.project.project import Project
 from zeph_tui.tools.masking import Masker
-from zeph_tui.user import Approval, User
 
-MOST_CHARACTERS = 50_000  # Of one result. Each tool says how to get the rest.
-ROOM = MOST_CHARACTERS - 5_000  # What a tool that cuts its own output may fill.
-MOST_LINES = 2_000
+MAX_CHARACTERS = 50_000  # Of one result. Each tool says how to get the rest.
+ROOM = MAX_CHARACTERS - 5_000  # What a tool that cuts its own output may fill.
+MAX_LINES = 2_000
 LARGEST_MEDIA = 5_000_000  # In bytes. Every provider takes an image of this size.
 
 
@@ -72,8 +72,8 @@ class Tool(NamedTuple):
 
 def shortened(text: str, advice: str) -> str:
     """Keep the start and the end of a long text."""
-    if len(text) <= MOST_CHARACTERS:
+    if len(text) <= MAX_CHARACTERS:
         return text
-    half = MOST_CHARACTERS // 2 - len(advice) - 50
+    half = MAX_CHARACTERS // 2 - len(advice) - 50
     gap = f"[{len(text) - 2 * half:,} characters are left out here. {advice}]"
     return f"{text[:half]}\n{gap}\n{text[-half:]}"

@@ -6,10 +6,10 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.messages import SeenFile
 from zeph_tui.config.tools import CHAT
-from zeph_tui.messages import SeenFile
 from zeph_tui.project.project import Project
-from zeph_tui.threads import in_background
 from zeph_tui.tools.groups import GROUP_OF, WEB_SEARCH
 from zeph_tui.tools.masking import Masker
 from zeph_tui.tools.mcp.server import Server, wait_for

@@ -8,10 +8,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.errors import ProviderError, UserError, did_you_mean
-from zeph_tui.messages import Attachment, Json, SeenFile, ToolCall, ToolResult, ToolStatus
+from zeph_tui.base.errors import ProviderError, UserError, did_you_mean
+from zeph_tui.base.messages import Attachment, Json, SeenFile, ToolCall, ToolResult, ToolStatus
+from zeph_tui.base.questions import User
+from zeph_tui.base.text import one_line, printable
 from zeph_tui.project.project import Project
-from zeph_tui.text import one_line, printable
 from zeph_tui.tools.masking import Masker
 from zeph_tui.tools.permissions import Permissions
 from zeph_tui.tools.tool import (
@@ -24,9 +25,8 @@ from zeph_tui.tools.tool import (
     ToolError,
     shortened,
 )
-from zeph_tui.user import User
 
-_MOST_AT_ONCE = 8
+_MAX_AT_ONCE = 8
 
 
 class Progress(NamedTuple):
@@ -88,7 +88,7 @@ class ToolSet:
 
         Calls run in order, but neighbours that change nothing run together.
         """
-        slots = asyncio.Semaphore(_MOST_AT_ONCE)
+        slots = asyncio.Semaphore(_MAX_AT_ONCE)
 
         async def run_one(call: ToolCall) -> None:
             async with slots:

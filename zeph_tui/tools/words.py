@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from zeph_tui.checks import folded
-from zeph_tui.errors import UserError, did_you_mean
-from zeph_tui.text import one_line
+from zeph_tui.base.errors import UserError, did_you_mean
+from zeph_tui.base.fields import folded
+from zeph_tui.base.text import one_line
 from zeph_tui.tools.groups import EVERY_SERVER, GROUP_OF, GROUPS
 from zeph_tui.tools.mcp.names import prefix_of
 from zeph_tui.tools.patterns import Pattern

@@ -11,7 +11,7 @@ from heapq import nlargest
 from operator import mul
 from typing import Literal, NamedTuple
 
-from zeph_tui.text import one_line
+from zeph_tui.base.text import one_line
 from zeph_tui.triage.outcomes import Outcome
 from zeph_tui.triage.reading import Score, read
 from zeph_tui.triage.shape import breadth, shape_of

@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.patterns import compiled_late
+from zeph_tui.base.text import compiled_late
 
 FILE = Path(__file__).with_name("weights") / "glossary.tsv"
 # Where a prompt could be in either of two, it is taken to be in the earlier.

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.decoding import as_text, json_fault, read_file
-from zeph_tui.errors import UserError
+from zeph_tui.base.decoding import as_text, json_fault, read_file
+from zeph_tui.base.errors import UserError
 from zeph_tui.providers.lenient import objects_at, text_at
 from zeph_tui.triage.reading import Said
 

@@ -5,8 +5,8 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
-from zeph_tui.frozen import frozen
-from zeph_tui.patterns import compiled_late
+from zeph_tui.base.frozen import frozen
+from zeph_tui.base.text import compiled_late
 from zeph_tui.triage.glossary import LANGUAGES, WORD, folded, glossed
 from zeph_tui.triage.linear import vocabulary
 
@@ -37,7 +37,7 @@ _ENGLISH = family(
 )
 _SHARED = family("a an is i in on to of for")  # Other languages have these too.
 _KANA = compiled_late("[\u3041-\u30fa]")
-_MOST_GLOSSED = 120
+_MAX_GLOSSED = 120
 # Articles and the like. They differ most between languages, and say least about the work.
 _FILLERS = family(
     "the a an of to and is are was were be been am for in on at by as from with or that it its i "
@@ -98,12 +98,12 @@ def _read(text: str, length: int) -> Reading:
 
 def _translated(text: str) -> tuple[str | None, list[str]]:
     """Return the language and the words in English, if it is another language that is known."""
-    words = (_TOKEN if text.isascii() else WORD).findall(folded(text))[:_MOST_GLOSSED]
+    words = (_TOKEN if text.isascii() else WORD).findall(folded(text))[:_MAX_GLOSSED]
     english = sum(word in _ENGLISH and word not in _SHARED for word in words)
     known = vocabulary()
     if text.isascii() and sum(word.isalpha() and word not in known for word in words) < english:
         return None, []
-    glosses = list(glossed(words))[:_MOST_GLOSSED]
+    glosses = list(glossed(words))[:_MAX_GLOSSED]
     foreign = [gloss.languages for gloss in glosses if gloss.languages]
     spelled = sum(gloss.english.isalpha() for gloss in glosses)
     if len(foreign) <= max(english, spelled / 5):

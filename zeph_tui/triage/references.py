@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from zeph_tui.patterns import compiled_late
+from zeph_tui.base.text import compiled_late
 from zeph_tui.triage.reading import Reading, Said
 
 _OTHER = compiled_late(r"\bthe other ([a-z]+)")

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 
-from zeph_tui.patterns import compiled_late
+from zeph_tui.base.text import compiled_late
 from zeph_tui.triage.linear import Features
 
 LONG = "is long"

@@ -32,7 +32,7 @@ _CUES = {
     "names its means": family("with using via in from by into"),
 }
 # Details that are left open, but could be assumed, order prompts and never pass the threshold.
-_MOST_FOR_OPEN_DETAILS = 0.4
+_MAX_FOR_OPEN_DETAILS = 0.4
 _SURELY_SMALL_TALK = 0.85
 _RARE = 9000  # As a word's rank.
 _SMALL_TALK_POWER = 2  # A mere chance of small talk should hardly hold a question back.
@@ -79,7 +79,7 @@ def vagueness(prompt: str, history: Sequence[Said] = ()) -> Score:
         return Score(0.05, ("follows on from the chat",))
     is_english = reading.language == ENGLISH
     found = features(reading, known)
-    assumable = _MOST_FOR_OPEN_DETAILS * model("open-details").probability(found)
+    assumable = _MAX_FOR_OPEN_DETAILS * model("open-details").probability(found)
     if len(reading.words) < 2 or (is_english and len(reading.text.split()) < 2):
         return Score(assumable, ("is one word",))
     if reading.has_code or reading.length > 600:

@@ -8,15 +8,15 @@ from textual import events
 from textual.app import ComposeResult
 from textual.message import Message
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import Attachment
+from zeph_tui.base.text import printable
 from zeph_tui.chat import Session
 from zeph_tui.config.themes import Theme
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Attachment
+from zeph_tui.locales import words_for
 from zeph_tui.project.templates import ARGUMENTS
 from zeph_tui.runtime import Runtime
 from zeph_tui.runtime.startup import shell_project
-from zeph_tui.text import printable
-from zeph_tui.translations import words_for
 from zeph_tui.ui.chat_view import ChatView
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.tabs import Tabs

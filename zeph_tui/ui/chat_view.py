@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.worker import Worker
 
+from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.messages import Attachment
+from zeph_tui.base.text import counted
 from zeph_tui.chat import Session, Turn
 from zeph_tui.chat import events as heard
 from zeph_tui.commands.tools import check_mode
 from zeph_tui.config.themes import Theme
-from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.messages import Attachment
 from zeph_tui.project.project import Project
 from zeph_tui.project.templates import Template
 from zeph_tui.store.records import Mark
-from zeph_tui.text import counted
 from zeph_tui.ui.composer.agents_md import Instructions
 from zeph_tui.ui.composer.draft import Draft
 from zeph_tui.ui.composer.shell import Shell

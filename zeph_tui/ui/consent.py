@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.questions import Confirmation
 from zeph_tui.chat.consent import ConsentNeeded, Redirect
 from zeph_tui.chat.new_turns import selection_of
 from zeph_tui.chat.queue import Queued
 from zeph_tui.commands import Frontend
 from zeph_tui.commands.models import switch
-from zeph_tui.errors import UserError
 from zeph_tui.runtime import Runtime
 from zeph_tui.runtime.startup import settle_provider
 from zeph_tui.ui.composer.draft import Draft
-from zeph_tui.user import Confirmation
 
 
 class ProviderConsent:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from textual.timer import Timer
 from textual.widget import Widget
 
+from zeph_tui.base.text import one_line
 from zeph_tui.chat import Selection, Session
-from zeph_tui.text import one_line
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.panels.panel import Panel
 from zeph_tui.ui.panels.status import StatusBar

@@ -7,16 +7,16 @@ from textual.widget import Widget
 from textual.worker import Worker
 
 from zeph_tui import embedded
+from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.questions import Confirmation
 from zeph_tui.catalog.hosts import LOCAL
 from zeph_tui.commands import Frontend
-from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.runtime.first_model import check_effort_flag, find_model, why_no_model
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.overlay import Overlay
 from zeph_tui.ui.panels.progress import ProgressPanel
 from zeph_tui.ui.terminal.app import BaseApp
-from zeph_tui.user import Confirmation
 
 if TYPE_CHECKING:
     from zeph_tui.embedded.download import Download

@@ -6,6 +6,14 @@ from typing import Any
 from textual import events
 from textual.widget import Widget
 
+from zeph_tui.base.questions import (
+    Approval,
+    Clarification,
+    Confirmation,
+    Decision,
+    Question,
+    Verdict,
+)
 from zeph_tui.chat import Session, Turn
 from zeph_tui.commands.lines import is_command_line, message_in
 from zeph_tui.ui.composer.widget import PLACEHOLDER, Composer
@@ -13,7 +21,6 @@ from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.panels.clarify import Clarify
 from zeph_tui.ui.panels.confirm import Confirm
 from zeph_tui.ui.panels.question_panel import QuestionPanel
-from zeph_tui.user import Approval, Clarification, Confirmation, Decision, Question, Verdict
 
 _VERDICTS: dict[str, Verdict] = {"y": "once", "a": "always", "n": "no"}
 

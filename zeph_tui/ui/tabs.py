@@ -8,10 +8,10 @@ from functools import partial
 
 from textual.app import App
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.chat.events import SessionEvent, TurnEnded, TurnProgressed
 from zeph_tui.config.themes import Theme
-from zeph_tui.errors import UserError
 from zeph_tui.runtime import Runtime
 from zeph_tui.store import StoredChat
 from zeph_tui.ui.chat_view import ChatView
@@ -23,7 +23,7 @@ from zeph_tui.ui.shared import Shared
 from zeph_tui.ui.terminal.theme import ThemeSwitch
 from zeph_tui.ui.terminal.window import Window
 
-MOST_OPEN = 9  # Past this, a chat that is at rest closes by itself. It stays in the history.
+MAX_OPEN = 9  # Past this, a chat that is at rest closes by itself. It stays in the history.
 _AFTER_CLOSING_SECONDS = 0.2
 
 
@@ -165,7 +165,7 @@ class Tabs:
             for other in self.all
             if not (other is tab or other.holds_work or other.mark or other.session.chat.is_private)
         ]
-        if len(self.all) > MOST_OPEN and at_rest:
+        if len(self.all) > MAX_OPEN and at_rest:
             self._remove(min(at_rest, key=lambda other: other.last_seen))
 
     def _remove(self, tab: Tab) -> None:

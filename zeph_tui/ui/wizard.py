@@ -10,9 +10,9 @@ from textual import events
 from textual.app import ComposeResult
 from textual.widget import Widget
 
+from zeph_tui.base.text import one_line, printable
 from zeph_tui.commands.matching import best_first
 from zeph_tui.config.themes import Theme
-from zeph_tui.text import one_line, printable
 from zeph_tui.ui.panels.menu import menu_rows
 from zeph_tui.ui.panels.progress import progress_text
 from zeph_tui.ui.render.lines import CONSOLE

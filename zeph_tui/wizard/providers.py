@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from zeph_tui import embedded
+from zeph_tui.base.errors import ProviderError
 from zeph_tui.catalog import HOSTS
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.config import Provider, Settings, providers_from
@@ -10,7 +11,6 @@ from zeph_tui.config.addresses import domain_of
 from zeph_tui.config.fetched import other_providers, tables_folder
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.discovery.refresh import refresh_catalog
-from zeph_tui.errors import ProviderError
 from zeph_tui.wizard.asker import Asker, Back, Option
 
 _MORE = "more…"

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from zeph_tui import embedded
+from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.text import one_line, redacted
 from zeph_tui.catalog import HOSTS
 from zeph_tui.catalog.clouds import EXAMPLE_ADDRESSES
 from zeph_tui.catalog.hosts import COMPATIBLE, MAKERS
@@ -17,17 +19,14 @@ from zeph_tui.config.schema import KEY_FIELDS
 from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN
 from zeph_tui.config.writing import effort_changes, save_default, save_setting
 from zeph_tui.embedded.download import Download, fetch
-from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.redacting import redacted
+from zeph_tui.locales import description, label, offered
 from zeph_tui.runtime import Runtime
 from zeph_tui.runtime.defaults import entry_for
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.listings import can_ask
 from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.store import Store
-from zeph_tui.text import one_line
 from zeph_tui.tools.modes import PURPOSES
-from zeph_tui.translations import description, label, offered
 from zeph_tui.wizard.access import ask_for_access
 from zeph_tui.wizard.asker import Asker, Back, Option
 from zeph_tui.wizard.providers import pick_provider

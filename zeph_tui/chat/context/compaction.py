@@ -2,11 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 
+from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.chat.context.messages import since_summary, with_files
 from zeph_tui.chat.context.window import BYTES_A_TOKEN
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
-from zeph_tui.errors import ProviderError, UserError
 from zeph_tui.providers.errors.causes import is_overflow
 from zeph_tui.providers.filters.secret_shapes import secrets_in
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from zeph_tui.base.messages import PLAIN_TEXT, Attachment, SeenFile
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config.tools import AGENT, PLAN
-from zeph_tui.messages import PLAIN_TEXT, Attachment, SeenFile
 from zeph_tui.project.access import real
 from zeph_tui.project.project import Project
 from zeph_tui.tools.modes import NOTES

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from zeph_tui.base.messages import Attachment
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
-from zeph_tui.messages import Attachment
+from zeph_tui.locales import ENGLISH, Words
 from zeph_tui.providers.events import CONTEXT_FULL
 from zeph_tui.providers.request import RequestInputs
 from zeph_tui.selection.selection import Selection
-from zeph_tui.translations import ENGLISH, Words
 
 BYTES_A_TOKEN = 4
 _TOKENS_A_PICTURE = 1500

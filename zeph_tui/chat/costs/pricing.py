@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import partial, reduce
 from typing import NamedTuple
 
+from zeph_tui.base.messages import Usage
 from zeph_tui.chat.context.window import estimate, input_estimate
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
-from zeph_tui.messages import Usage
 from zeph_tui.providers.events import ServedAs
 from zeph_tui.providers.lenient import text_at
 from zeph_tui.selection.selection import Selection

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
+from zeph_tui.base.frozen import frozen
+from zeph_tui.base.messages import Thinking, Usage
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.chat.context.window import estimate
 from zeph_tui.chat.costs.pricing import cost_of, is_cut, step_cost, usage_so_far
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
-from zeph_tui.frozen import frozen
-from zeph_tui.messages import Thinking, Usage
 
 Number = TypeVar("Number", int, float)
 

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import Usage
+from zeph_tui.base.questions import Confirmation, User
 from zeph_tui.chat.context.window import input_estimate
 from zeph_tui.chat.costs.pricing import cost_of, dollars, price
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config.schema import Spending
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Usage
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store import Store
 from zeph_tui.store.records import Cost
-from zeph_tui.user import Confirmation, User
 
 _OUTPUT_WITH_NO_RECORD = 1000
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.reasoning.levels import AUTO, canonical
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store import Store

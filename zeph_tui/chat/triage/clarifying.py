@@ -4,14 +4,14 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable
 
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.questions import ClarifyingQuestion
+from zeph_tui.base.text import one_line
 from zeph_tui.chat.context.compaction import opening
-from zeph_tui.chat.triage.fallback import MOST_OPTIONS, MOST_QUESTIONS, ready_questions
+from zeph_tui.chat.triage.fallback import MAX_OPTIONS, MAX_QUESTIONS, ready_questions
 from zeph_tui.chat.triage.triager import history_before
 from zeph_tui.chat.turn import Turn
-from zeph_tui.errors import ProviderError
 from zeph_tui.providers.lenient import objects_at, text_at, words_at
-from zeph_tui.text import one_line
-from zeph_tui.user import ClarifyingQuestion
 
 WAIT_SECONDS = 6.0
 _MESSAGES_QUOTED, _LONGEST_QUOTE = 4, 2000
@@ -54,10 +54,10 @@ def _parsed(reply: str) -> tuple[ClarifyingQuestion, ...]:
     for item in objects_at(listed):
         if text := one_line(text_at(item, "question") or text_at(item, "text"), 200):
             options = filter(None, (one_line(option, 80) for option in words_at(item, "options")))
-            questions.append(ClarifyingQuestion(text, tuple(dict.fromkeys(options))[:MOST_OPTIONS]))
+            questions.append(ClarifyingQuestion(text, tuple(dict.fromkeys(options))[:MAX_OPTIONS]))
     if not questions and listed != []:
         raise ValueError("the reply holds no questions")
-    return _options_first(questions[:MOST_QUESTIONS])
+    return _options_first(questions[:MAX_QUESTIONS])
 
 
 def _options_first(questions: list[ClarifyingQuestion]) -> tuple[ClarifyingQuestion, ...]:

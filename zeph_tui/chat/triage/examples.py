@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.store import Store
 from zeph_tui.store.redaction import without_keys
 
@@ -33,7 +33,7 @@ class LearnedExamples:
         """Learn from outside any chat, and wait until that is saved."""
         from zeph_tui.store import examples
 
-        rows = list(self._rows(outcomes[-examples.MOST_EXAMPLES :], source))
+        rows = list(self._rows(outcomes[-examples.MAX_EXAMPLES :], source))
         self._store.ask(partial(examples.save, rows=rows), writes=True)
 
     def learn_from_chat(self, chat: str, outcome: "Outcome", source: "Source", key: str) -> None:

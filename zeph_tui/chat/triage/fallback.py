@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from zeph_tui.base.questions import ClarifyingQuestion
 from zeph_tui.triage import vagueness
 from zeph_tui.triage.reading import ENGLISH, Reading, Said, family, read
 from zeph_tui.triage.references import open_reference
-from zeph_tui.user import ClarifyingQuestion
 
-MOST_QUESTIONS, MOST_OPTIONS = 3, 5
+MAX_QUESTIONS, MAX_OPTIONS = 3, 5
 # A prompt with one of these words has answered that question already.
 _ANSWERS = {
     "fault": family(
@@ -36,11 +36,11 @@ def ready_questions(
     if vagueness.OTHER in reasons and (found := open_reference(reading, history)):
         noun, candidates = found
         text = _phrases(reading)["other"][0].format(noun=noun)
-        return [ClarifyingQuestion(text, tuple(candidates[:MOST_OPTIONS]))]
+        return [ClarifyingQuestion(text, tuple(candidates[:MAX_OPTIONS]))]
     unanswered = (
         n for n in _topics(reading) if _ANSWERS.get(n, frozenset()).isdisjoint(reading.words)
     )
-    chosen = [_phrases(reading)[name] for name in list(unanswered)[:MOST_QUESTIONS] or ["detail"]]
+    chosen = [_phrases(reading)[name] for name in list(unanswered)[:MAX_QUESTIONS] or ["detail"]]
     return [ClarifyingQuestion(text, tuple(options)) for text, *options in chosen]
 
 

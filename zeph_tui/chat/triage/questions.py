@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from zeph_tui.base.questions import Answers, ClarifyingQuestion
 from zeph_tui.store.records import Outcome
-from zeph_tui.user import Answers, ClarifyingQuestion
 
 # Only with an answer under it: a user's own "Q:" line is the very thing to score.
 _ASKED = re.compile(r"^(?:Q: .*\n){1,3}A: (?=\S)", re.MULTILINE)

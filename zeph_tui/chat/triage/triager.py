@@ -7,6 +7,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
+from zeph_tui.base.messages import Attachment
+from zeph_tui.base.questions import Answers
+from zeph_tui.base.text import encodable
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.chat.context.prompt_cache import SMALLEST_CACHED, is_warm
 from zeph_tui.chat.context.window import fill_of
@@ -17,14 +20,11 @@ from zeph_tui.chat.triage.examples import LearnedExamples
 from zeph_tui.chat.triage.questions import joined, outcome_of, without_questions
 from zeph_tui.chat.triage.thresholds import LearnedThresholds
 from zeph_tui.chat.turn import Turn
-from zeph_tui.messages import Attachment
 from zeph_tui.reasoning.levels import AUTO, TIERS
 from zeph_tui.selection.launch import DEFAULT, FLAGS, Launch
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store import Store
-from zeph_tui.text import encodable
 from zeph_tui.triage.levels import nearest_offered, step_down_pays, tier_for
-from zeph_tui.user import Answers
 
 if TYPE_CHECKING:
     from zeph_tui.triage.examples import Source

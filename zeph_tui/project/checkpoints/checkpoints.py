@@ -13,15 +13,15 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple, TypeVar
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import encodable, one_line, some_of
 from zeph_tui.config.folders import checkpoints_file
-from zeph_tui.errors import UserError
 from zeph_tui.project.access import Access
 from zeph_tui.project.checkpoints.database import Database
 from zeph_tui.project.checkpoints.patches import Diff, diff_of
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered, Recorder
 from zeph_tui.project.checkpoints.restoring import restore
 from zeph_tui.project.checkpoints.versions import runs_of
-from zeph_tui.text import encodable, one_line, some_of
 
 T = TypeVar("T")
 

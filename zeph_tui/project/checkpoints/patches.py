@@ -6,12 +6,12 @@ import stat
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from zeph_tui.base.text import some_of
 from zeph_tui.project.access import Access
 from zeph_tui.project.checkpoints.scanning import lineage_of
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
 from zeph_tui.project.editing import unified_diff
 from zeph_tui.project.files import is_ignored
-from zeph_tui.text import some_of
 
 _MAX_SHOWN_BYTES = 5_000_000
 

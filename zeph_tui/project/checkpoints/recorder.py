@@ -9,7 +9,8 @@ from pathlib import Path
 from threading import Event
 from typing import BinaryIO, NamedTuple
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import size_in_words, some_of
 from zeph_tui.project.access import Access, is_within
 from zeph_tui.project.checkpoints import scanning, versions
 from zeph_tui.project.checkpoints.database import Database, Files
@@ -18,7 +19,6 @@ from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
 from zeph_tui.project.files import is_settled
 from zeph_tui.project.saving import missing_folders
 from zeph_tui.project.secrets import is_secret_name, secret_places
-from zeph_tui.text import size_in_words, some_of
 
 MAX_PROJECT_BYTES = 1_000_000_000
 _MAX_LARGE_FILES = 100

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.project.access import is_within
 from zeph_tui.project.sandbox.rules import Rules
 from zeph_tui.project.shell import Launcher

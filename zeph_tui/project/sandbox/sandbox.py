@@ -13,7 +13,8 @@ from functools import cached_property, lru_cache, partial
 from itertools import count
 from pathlib import Path
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import one_line
 from zeph_tui.project.access import Access, is_within, real, without_loader_variables
 from zeph_tui.project.sandbox import bubblewrap, seatbelt
 from zeph_tui.project.sandbox.blocks import explanation
@@ -22,7 +23,6 @@ from zeph_tui.project.sandbox.survey import Findings, Survey
 from zeph_tui.project.secrets import is_secret_variable
 from zeph_tui.project.shell import ShellCommand, uninterrupted
 from zeph_tui.providers.filters.secret_shapes import unmistakable_secrets_in
-from zeph_tui.text import one_line
 
 SET_ASIDE = ".blocked"
 

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.project.access import PROTECTED_NAMES, Access, is_bare_repository
 from zeph_tui.project.files import is_settled
 from zeph_tui.project.secrets import is_secret_name, secret_places

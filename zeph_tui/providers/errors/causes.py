@@ -3,8 +3,8 @@
 import re
 from http import HTTPStatus
 
-from zeph_tui.errors import ProviderError
-from zeph_tui.patterns import compiled_late
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.text import compiled_late
 from zeph_tui.providers.lenient import object_at
 from zeph_tui.providers.request import Request
 

@@ -8,16 +8,14 @@ from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.text import compiled_late, one_line, redacted
 from zeph_tui.catalog.hosts import SIGN_IN
-from zeph_tui.errors import ProviderError
-from zeph_tui.patterns import compiled_late
 from zeph_tui.providers.errors import retryable
 from zeph_tui.providers.errors.causes import is_overflow, says_overflow
 from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
 from zeph_tui.providers.network import is_loopback, named_authorities, proxy_for
 from zeph_tui.providers.request import Endpoint, Request
-from zeph_tui.redacting import redacted
-from zeph_tui.text import one_line
 
 _LONGEST_DETAIL = 400
 _PHRASES = {s.value: s.phrase for s in HTTPStatus} | {retryable.OVERLOADED: "Overloaded"}

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
 
-from zeph_tui.patterns import compiled_late
+from zeph_tui.base.text import compiled_late
 from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
 
 OVERLOADED = 529

@@ -8,13 +8,13 @@ from dataclasses import replace
 from itertools import chain, count
 from typing import Protocol
 
-from zeph_tui.errors import ProviderError
-from zeph_tui.messages import Attachment, Message, Part, Text, Thinking, ToolCall, ToolResult
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import Attachment, Message, Part, Text, Thinking, ToolCall, ToolResult
+from zeph_tui.base.text import SHORTEST_SECRET
 from zeph_tui.providers.events import Event, Stop, WasAnswer, WasThinking
 from zeph_tui.providers.filters.secret_search import KnownSecrets, shaped_secrets
 from zeph_tui.providers.filters.secret_shapes import with_placeholders
 from zeph_tui.providers.request import Request, RequestInputs
-from zeph_tui.redacting import SHORTEST_SECRET
 
 _PLACEHOLDER = re.compile(r"\[SECRET_[0-9]+\]")
 _OPENING = re.compile(r"\[SECRET_[0-9]{0,9}")

@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from zeph_tui.errors import ProviderError
-from zeph_tui.messages import Source, Text, Thinking, ToolCall, Usage
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import Source, Text, Thinking, ToolCall, Usage
+from zeph_tui.base.text import one_line
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.events import Event, Notice, ServedAs, ServedBy, Stop
 from zeph_tui.providers.filters.think_tags import ThinkTagSplitter
 from zeph_tui.providers.request import Request
-from zeph_tui.text import one_line
 
 _LONGEST_NOTICE, _LONGEST_URL = 600, 4_000
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from zeph_tui.patterns import compiled_late
+from zeph_tui.base.text import compiled_late
 
 _PREFIXED = (
     r"sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}",  # Anthropic, OpenAI, OpenRouter, DeepSeek

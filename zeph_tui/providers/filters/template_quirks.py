@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from zeph_tui.base.messages import Message, Text, Thinking
 from zeph_tui.catalog.rows import INLINE_THINKING, SLASH_SWITCH
-from zeph_tui.messages import Message, Text, Thinking
 from zeph_tui.providers.request import RequestInputs
 
 # The model copies its earlier replies: after one with no thinking, or an empty one, it skips it.

@@ -5,14 +5,14 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from typing import Literal
 
-from zeph_tui.messages import Text, Thinking
+from zeph_tui.base.messages import Text, Thinking
 from zeph_tui.providers.events import Event, WasAnswer, WasThinking
 from zeph_tui.providers.thinking_marks import OTHER_TAGS
 
 _OPEN, _CLOSE = "<think>", "</think>"
 _LOOKAHEAD = 2
 # Each is judged by all that came before it. A reply with this many is about the tag.
-_MOST_MENTIONS = 16
+_MAX_MENTIONS = 16
 _FENCE = re.compile(r"^[ \t>]*(`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
 # A reply that starts by naming the tag, and the starts that may yet turn out to.
 _NAMES_THE_TAG = re.compile(r"(?:[,.`]| (?:is|are|and|or|tags?|tokens?|blocks?|opens)\W)")
@@ -105,7 +105,7 @@ class ThinkTagSplitter:
 
     def _seek_close(self, text: str, lookahead: int) -> Iterator[Event]:
         at = text.find(_CLOSE)
-        while at >= 0 and self._mentions < _MOST_MENTIONS:
+        while at >= 0 and self._mentions < _MAX_MENTIONS:
             after = text[at + len(_CLOSE) :]
             if len(after) < lookahead:
                 text, self._held = text[:at], text[at:]

@@ -4,13 +4,13 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Protocol
 
-from zeph_tui.errors import ProviderError
-from zeph_tui.messages import Json
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import Json
+from zeph_tui.base.text import size_in_words
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.request import Request
 from zeph_tui.providers.transport.ndjson import LineSplitter
-from zeph_tui.text import size_in_words
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _EVENT_STREAM = (b":", b"data", b"event", b"error", b"id:", b"retry")

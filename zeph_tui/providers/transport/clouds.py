@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
-from zeph_tui.errors import ProviderError
+from zeph_tui.base.errors import ProviderError
 from zeph_tui.providers import limits
 from zeph_tui.providers.network import is_loopback
 from zeph_tui.providers.request import Endpoint
@@ -127,7 +127,7 @@ async def check_sign_in(endpoint: Endpoint) -> None:
     """Raise ProviderError, with the fix, if there are no credentials to be had."""
     import asyncio
 
-    from zeph_tui.threads import in_background
+    from zeph_tui.base.concurrency import in_background
 
     await asyncio.wrap_future(in_background(lambda: credentials(endpoint, endpoint.url, None)))
 

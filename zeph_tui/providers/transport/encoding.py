@@ -2,7 +2,7 @@
 
 import json
 
-from zeph_tui.messages import Json
+from zeph_tui.base.messages import Json
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 _HISTORY_FIELDS = ("messages", "input", "contents")

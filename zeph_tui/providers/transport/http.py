@@ -9,16 +9,16 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import Json
 from zeph_tui.catalog.hosts import SIGN_IN
-from zeph_tui.errors import ProviderError
-from zeph_tui.messages import Json
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.network import proxy_for, trust_for
 from zeph_tui.providers.request import Endpoint, Request
 from zeph_tui.providers.transport import clouds
 from zeph_tui.providers.transport.encoding import encoded
-from zeph_tui.threads import in_background
 
 if TYPE_CHECKING:
     import httpx2

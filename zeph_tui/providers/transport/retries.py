@@ -7,11 +7,11 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from itertools import count
 
-from zeph_tui.errors import ProviderError
-from zeph_tui.messages import Text, Thinking, ToolCall
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import Text, Thinking, ToolCall
+from zeph_tui.base.text import counted
 from zeph_tui.providers import limits
 from zeph_tui.providers.events import Event, Retrying
-from zeph_tui.text import counted
 
 
 async def retried(

@@ -7,9 +7,18 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import (
+    Attachment,
+    Json,
+    Message,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    Usage,
+)
 from zeph_tui.catalog import ModelSpec
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Attachment, Json, Message, Text, Thinking, ToolCall, ToolResult, Usage
 from zeph_tui.providers import limits, schemas
 from zeph_tui.providers.calls import OpenCall, arguments_of, name_of
 from zeph_tui.providers.events import Event, Notice, ServedAs, ServedBy, Stop

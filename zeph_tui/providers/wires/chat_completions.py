@@ -8,10 +8,19 @@ from itertools import groupby
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import (
+    Attachment,
+    Json,
+    Message,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    Usage,
+)
 from zeph_tui.catalog import ModelSpec
 from zeph_tui.catalog.rows import NO_TOOLS_WHILE_THINKING, SHORT_CALL_IDS, THINKING_ON_CALLS
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Attachment, Json, Message, Text, Thinking, ToolCall, ToolResult, Usage
 from zeph_tui.providers import schemas
 from zeph_tui.providers.calls import OpenCall, arguments_text, name_of
 from zeph_tui.providers.events import Billed, Event, ServedAs, ServedBy, Stop

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import Attachment, Json, Message, Text, Thinking, ToolResult, Usage
+from zeph_tui.base.text import one_line
 from zeph_tui.catalog import ModelSpec
 from zeph_tui.catalog.rows import FUNCTIONS_ALONE
-from zeph_tui.errors import UserError
-from zeph_tui.messages import Attachment, Json, Message, Text, Thinking, ToolResult, Usage
 from zeph_tui.providers import limits
 from zeph_tui.providers.calls import arguments_of, name_of
 from zeph_tui.providers.events import Event, Notice, ServedAs, ServedBy, Stop
@@ -18,7 +19,6 @@ from zeph_tui.providers.wires.reader import Reader, cited, unshown
 from zeph_tui.providers.wires.wire import Wire
 from zeph_tui.reasoning import Config
 from zeph_tui.reasoning.modes import GOOGLE_GENERATIVE_AI
-from zeph_tui.text import one_line
 
 # Google's own stand-in, for a call that this model did not make.
 FOREIGN_CALL_SIGNATURE = "skip_thought_signature_validator"

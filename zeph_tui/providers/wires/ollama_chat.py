@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from zeph_tui.base.messages import Attachment, Json, Message, Text, Thinking, ToolResult, Usage
 from zeph_tui.catalog import ModelSpec
-from zeph_tui.messages import Attachment, Json, Message, Text, Thinking, ToolResult, Usage
 from zeph_tui.providers.calls import arguments_of, name_of
 from zeph_tui.providers.events import Event, ServedBy
 from zeph_tui.providers.filters.template_quirks import primed_to_think

@@ -7,9 +7,18 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import (
+    Attachment,
+    Json,
+    Message,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    Usage,
+)
 from zeph_tui.catalog import ModelSpec
-from zeph_tui.errors import ProviderError
-from zeph_tui.messages import Attachment, Json, Message, Text, Thinking, ToolCall, ToolResult, Usage
 from zeph_tui.providers import schemas
 from zeph_tui.providers.calls import OpenCall, arguments_text, name_of
 from zeph_tui.providers.events import Event, Notice, ServedAs, ServedAt, ServedBy, Stop

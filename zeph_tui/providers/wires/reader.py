@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
-from zeph_tui.messages import Json, Source
+from zeph_tui.base.messages import Json, Source
+from zeph_tui.base.text import one_line
 from zeph_tui.providers.calls import StreamedCalls
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.events import CONTEXT_FULL, Event, Notice, Stop
 from zeph_tui.providers.lenient import object_at, text_at
 from zeph_tui.providers.request import Request
-from zeph_tui.text import one_line
 
 # One table for all wires, since a gateway may pass on the word of the server behind it.
 _CALLED = ("tool_calls", "tool_call", "tool_use", "function_call")

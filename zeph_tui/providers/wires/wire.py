@@ -6,10 +6,10 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import AbstractAsyncContextManager, aclosing, suppress
 from typing import ClassVar
 
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.base.messages import Json
 from zeph_tui.catalog import ModelSpec
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS, WireTraits
-from zeph_tui.errors import ProviderError
-from zeph_tui.messages import Json
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.events import Event, Notice

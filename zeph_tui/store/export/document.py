@@ -13,11 +13,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator
 
-from zeph_tui import messages
+from zeph_tui.base import messages
+from zeph_tui.base.messages import media_type_of
+from zeph_tui.base.questions import ClarifyingQuestion
 from zeph_tui.config.values import read_choice, read_model_id
-from zeph_tui.messages import media_type_of
 from zeph_tui.store import records
-from zeph_tui.user import ClarifyingQuestion
 
 FORMAT, VERSION = "zeph-tui-chat", 2
 _LARGEST_FIGURE = 2**53

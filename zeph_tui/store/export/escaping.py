@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from zeph_tui.text import one_line, printable
+from zeph_tui.base.text import one_line, printable
 
 _WITHOUT_HTML = MarkdownIt("commonmark", {"html": False}).disable("inline")
 _READERS = (MarkdownIt("commonmark"), MarkdownIt("commonmark").enable("table"))

@@ -4,10 +4,10 @@ import html
 from collections import Counter
 from collections.abc import Iterator
 
-from zeph_tui.messages import Attachment, Text, Thinking, ToolCall, ToolResult
+from zeph_tui.base.messages import Attachment, Text, Thinking, ToolCall, ToolResult
+from zeph_tui.base.text import counted, one_line, size_in_words
 from zeph_tui.store.export.escaping import as_blocks, as_code, as_line
 from zeph_tui.store.records import StepRecord, StoredChat, TurnRecord
-from zeph_tui.text import counted, one_line, size_in_words
 
 _ENDINGS = {
     None: "It did not end: the app closed first.",

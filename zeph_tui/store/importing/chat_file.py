@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from zeph_tui.checks import folded
-from zeph_tui.decoding import as_text, look_alike_in
-from zeph_tui.errors import UserError
+from zeph_tui.base.decoding import as_text, look_alike_in
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.fields import folded
 from zeph_tui.store.export.document import FORMAT, VERSION, Chat, Turn
-from zeph_tui.store.importing.json_stream import MOST_VALUES, has_too_many_values
+from zeph_tui.store.importing.json_stream import MAX_VALUES, has_too_many_values
 from zeph_tui.store.records import StoredChat, TurnRecord
 
 LARGEST_CHAT = 200_000_000
@@ -31,7 +31,7 @@ def parse_json(raw: bytes, name: str) -> Any:
     except UserError as error:
         raise UserError(f"{error} {ADVICE}") from None
     if has_too_many_values(text):
-        raise UserError(f"{name} has more than {MOST_VALUES:,} values in one chat. {ADVICE}")
+        raise UserError(f"{name} has more than {MAX_VALUES:,} values in one chat. {ADVICE}")
     try:
         return json.loads(text, parse_constant=lambda _: None)
     except (ValueError, RecursionError) as error:

@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 
-from zeph_tui.messages import Json, ReplyPart, Source, Text, Thinking, ToolCall, ToolResult
+from zeph_tui.base.messages import Json, ReplyPart, Source, Text, Thinking, ToolCall, ToolResult
 from zeph_tui.providers.lenient import flag_at, object_at, objects_at, text_at
 from zeph_tui.store.importing.conversation import Conversation, Message, time_from, tool_name
 

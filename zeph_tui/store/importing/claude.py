@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from zeph_tui.messages import (
+from zeph_tui.base.messages import (
     PLAIN_TEXT,
     Attachment,
     Json,
@@ -14,9 +14,9 @@ from zeph_tui.messages import (
     ToolCall,
     ToolResult,
 )
+from zeph_tui.base.text import encodable
 from zeph_tui.providers.lenient import flag_at, object_at, objects_at, text_at
 from zeph_tui.store.importing.conversation import Conversation, Message, time_from, tool_name
-from zeph_tui.text import encodable
 
 
 def conversation_from(item: Json) -> Conversation:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from zeph_tui.messages import Attachment, ReplyPart, Source, Text, ToolCall, ToolResult
+from zeph_tui.base.messages import Attachment, ReplyPart, Source, Text, ToolCall, ToolResult
+from zeph_tui.base.text import encodable, one_line
 from zeph_tui.store.records import (
     ChatRecord,
     Setup,
@@ -18,7 +19,6 @@ from zeph_tui.store.records import (
     TurnRecord,
     stamp,
 )
-from zeph_tui.text import encodable, one_line
 
 _BEFORE_A_CUT = 2000  # A title is shortened on saving, once keys are out of it.
 _NO_WORDS = "(no text)"

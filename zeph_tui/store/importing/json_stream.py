@@ -10,11 +10,11 @@ from typing import Any
 
 import ijson  # type: ignore[import-untyped]
 
-from zeph_tui.decoding import encoding_of
-from zeph_tui.text import size_in_words
+from zeph_tui.base.decoding import encoding_of
+from zeph_tui.base.text import size_in_words
 
 LARGEST_ITEM = 100_000_000
-MOST_VALUES = 3_000_000  # Junk of empty lists takes 25 times its size in memory.
+MAX_VALUES = 3_000_000  # Junk of empty lists takes 25 times its size in memory.
 _DEEPEST = 200
 _LONGEST_ESCAPE = 12
 _SMALL_READ, _LARGE_READ = 2**16, 2**23
@@ -27,13 +27,13 @@ class StreamError(Exception):
 
 
 def has_too_many_values(text: str) -> bool:
-    if sum(map(text.count, "[{,")) <= MOST_VALUES:
+    if sum(map(text.count, "[{,")) <= MAX_VALUES:
         return False
     # Those marks may be inside strings. What is not JSON is left for its parser to explain.
     with suppress(ijson.JSONError, ValueError):
         events = ijson.basic_parse(_paired(text).encode(), buf_size=2**20)
         values = (event for event, _ in events if event not in ("map_key", "end_map", "end_array"))
-        return any(islice(values, MOST_VALUES, None))
+        return any(islice(values, MAX_VALUES, None))
     return False
 
 
@@ -106,8 +106,8 @@ class _Builder:
             if len(opened) == 1 and opened[0]:
                 self._values = 0
                 yield opened[0].pop()
-        if self._values > MOST_VALUES:
-            raise StreamError(f"has more than {MOST_VALUES:,} values in one chat")
+        if self._values > MAX_VALUES:
+            raise StreamError(f"has more than {MAX_VALUES:,} values in one chat")
 
     def _add(self, event: str, value: Any) -> None:
         opened, opens = self._open, event in ("start_map", "start_array")

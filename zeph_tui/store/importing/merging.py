@@ -9,7 +9,7 @@ from itertools import count
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
 from zeph_tui.store import loading
 from zeph_tui.store.export import exported
 from zeph_tui.store.ledger import disown

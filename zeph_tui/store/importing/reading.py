@@ -11,20 +11,20 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from zeph_tui.decoding import encoding_of
-from zeph_tui.errors import UserError
+from zeph_tui.base.decoding import encoding_of
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import counted, one_line, size_in_words
 from zeph_tui.providers.lenient import text_at
 from zeph_tui.store.importing import chatgpt, claude
 from zeph_tui.store.importing.chat_file import ADVICE, LARGEST_CHAT, chat_from, parse_json
 from zeph_tui.store.importing.conversation import chat_of
 from zeph_tui.store.importing.json_stream import StreamError, items_in
 from zeph_tui.store.records import StoredChat
-from zeph_tui.text import counted, one_line, size_in_words
 
 LARGEST_EXPORT = 10_000_000_000  # Of JSON, unpacked. Pictures in a zip do not count.
 _HEAD = 4096
-_MOST_IN_A_ROW = 100  # Unreadable items. After these, the list is taken to be something else.
-_MOST_NAMED = 10
+_MAX_IN_A_ROW = 100  # Unreadable items. After these, the list is taken to be something else.
+_MAX_NAMED = 10
 _CONVERSATIONS = re.compile(r"conversations[^/]*\.json", re.IGNORECASE)
 _READERS = {"mapping": chatgpt.conversation_from, "chat_messages": claude.conversation_from}
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
@@ -107,7 +107,7 @@ class Reading:
         number = last_read = 0
         try:
             for number, item in enumerate(items, 1):
-                if number - last_read > _MOST_IN_A_ROW:
+                if number - last_read > _MAX_IN_A_ROW:
                     raise UserError(f"{name} is not a list of conversations. {ADVICE}")
                 try:
                     if chat := self._chat_from(item):
@@ -129,7 +129,7 @@ class Reading:
 
     def _leave_out(self, item: Any, place: str, error: ValueError) -> None:
         self.unreadable += 1
-        if self.unreadable <= _MOST_NAMED:
+        if self.unreadable <= _MAX_NAMED:
             title = one_line(text_at(item, "title") or text_at(item, "name"), 60)
             self.problems.append(f"{place} ({title}): {error}" if title else f"{place}: {error}")
 

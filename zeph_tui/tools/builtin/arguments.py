@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from zeph_tui.messages import Json, ToolSpec
+from zeph_tui.base.messages import Json, ToolSpec
 from zeph_tui.tools.groups import GROUP_OF
 from zeph_tui.tools.tool import Invocation, Output, Tool, ToolError
 

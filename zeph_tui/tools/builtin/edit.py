@@ -5,16 +5,16 @@ from collections.abc import Callable
 
 from pydantic import Field
 
+from zeph_tui.base.messages import SeenFile
+from zeph_tui.base.questions import Approval
+from zeph_tui.base.text import encodable, plain_ends
 from zeph_tui.config.tools import AGENT, PLAN
-from zeph_tui.messages import SeenFile
 from zeph_tui.project.access import SECRET, Objection
 from zeph_tui.project.checkpoints.recorder import NotCovered
 from zeph_tui.project.editing import Edit, TextFile, content_of, titled_diff
-from zeph_tui.text import encodable, plain_ends
 from zeph_tui.tools.builtin.arguments import Arguments, tool
 from zeph_tui.tools.builtin.paths import Target
 from zeph_tui.tools.tool import Denied, Invocation, Output, Permission, ToolError
-from zeph_tui.user import Approval
 
 
 class WriteArguments(Arguments):

@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from zeph_tui.base.errors import did_you_mean
+from zeph_tui.base.questions import Approval
 from zeph_tui.config.tools import CHAT
-from zeph_tui.errors import did_you_mean
 from zeph_tui.project.access import IGNORED, OUTSIDE, SECRET, is_installed_software, real
 from zeph_tui.project.editing import content_of
 from zeph_tui.project.project import Project
 from zeph_tui.tools.tool import Invocation, Permission, ToolError
-from zeph_tui.user import Approval
 
 
 class Target(NamedTuple):

@@ -11,19 +11,19 @@ from subprocess import DEVNULL, PIPE
 
 from pydantic import Field
 
-from zeph_tui.decoding import as_text
-from zeph_tui.messages import PLAIN_TEXT, Attachment, SeenFile, media_type_of
+from zeph_tui.base.decoding import as_text
+from zeph_tui.base.messages import PLAIN_TEXT, Attachment, SeenFile, media_type_of
+from zeph_tui.base.text import counted, size_in_words
 from zeph_tui.project.editing import MAX_FILE_BYTES
 from zeph_tui.project.project import Project
-from zeph_tui.text import counted, size_in_words
 from zeph_tui.tools.builtin import search_process
 from zeph_tui.tools.builtin.arguments import Arguments, tool
 from zeph_tui.tools.builtin.paths import Target, require_reading
-from zeph_tui.tools.tool import LARGEST_MEDIA, MOST_LINES, ROOM, Invocation, Output, ToolError
+from zeph_tui.tools.tool import LARGEST_MEDIA, MAX_LINES, ROOM, Invocation, Output, ToolError
 
-MOST_LISTED = 500
-MOST_MATCHES = 150
-MOST_WALKED = 50_000
+MAX_LISTED = 500
+MAX_MATCHES = 150
+MAX_WALKED = 50_000
 SEARCH_SECONDS = 20
 _LONGEST_MATCH = 200
 
@@ -72,7 +72,7 @@ def _page(text: str, first: int, last: int | None) -> str:
     if last is not None and last < first:
         raise ToolError(f"end_line ({last}) is before start_line ({first}).")
     wanted = lines[first - 1 : last]
-    page = "\n".join(wanted[:MOST_LINES])
+    page = "\n".join(wanted[:MAX_LINES])
     if len(page) > ROOM:
         page = page[:ROOM].rpartition("\n")[0] if len(wanted[0]) < ROOM else page[:ROOM]
     end = first + page.count("\n")
@@ -87,14 +87,14 @@ async def list_files(arguments: List, invocation: Invocation) -> Output:
     target = Target.of(arguments.path or ".", invocation.project)
     await require_reading(target, invocation, "List")
     files, note = await asyncio.to_thread(_files_in, target, invocation.project)
-    if len(files) <= MOST_LISTED:
+    if len(files) <= MAX_LISTED:
         return Output("\n".join([*files, *note]) or "(no files)")
     start = len(_prefix_of(target))
     # Each file at the top stands for itself, and each folder for the files below it.
     tops = Counter(name[: name.find("/", start) + 1 or None] for name in files)
     lines = [f"{top} ({counted(n, 'file')})" if top[-1] == "/" else top for top, n in tops.items()]
     note.append(f"[{counted(len(files), 'file')} in all. List a folder, or search, to see more.]")
-    return Output("\n".join([*lines[:MOST_LISTED], *note]))
+    return Output("\n".join([*lines[:MAX_LISTED], *note]))
 
 
 def _prefix_of(folder: Target) -> str:
@@ -108,11 +108,11 @@ def _files_in(target: Target, project: Project) -> tuple[list[str], list[str]]:
     if not target.path.is_dir():
         return [target.name], []
     prefix = _prefix_of(target)
-    entries = list(islice(project.access.walk(target.path), MOST_WALKED))
+    entries = list(islice(project.access.walk(target.path), MAX_WALKED))
     files = [prefix + entry.name for entry in entries if not entry.skipped]
-    if len(entries) < MOST_WALKED:
+    if len(entries) < MAX_WALKED:
         return files, []
-    return files, [f"[Only the first {MOST_WALKED:,} files were seen. Name a smaller folder.]"]
+    return files, [f"[Only the first {MAX_WALKED:,} files were seen. Name a smaller folder.]"]
 
 
 async def search_files(arguments: Search, invocation: Invocation) -> Output:
@@ -128,10 +128,10 @@ async def search_files(arguments: Search, invocation: Invocation) -> Output:
     found = await _matches(arguments.pattern, files, invocation.project.folder)
     lines = [
         f"{name}:{number}: {invocation.masker.masked(line)[:_LONGEST_MATCH]}"
-        for name, number, line in found[:MOST_MATCHES]
+        for name, number, line in found[:MAX_MATCHES]
     ]
-    if len(found) > MOST_MATCHES:
-        note.append(f"[These are the first {MOST_MATCHES} matches. Narrow the pattern or path.]")
+    if len(found) > MAX_MATCHES:
+        note.append(f"[These are the first {MAX_MATCHES} matches. Narrow the pattern or path.]")
     return Output("\n".join([*(lines or ["No matches."]), *note]))
 
 
@@ -140,7 +140,7 @@ async def _matches(pattern: str, files: list[str], folder: Path) -> list[tuple[s
         "pattern": pattern,
         "files": files,
         "largest": MAX_FILE_BYTES,
-        "most": MOST_MATCHES + 1,
+        "most": MAX_MATCHES + 1,
     }
     order["seconds"] = int(SEARCH_SECONDS) + 5
     script = Path(search_process.__file__)

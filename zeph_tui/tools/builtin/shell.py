@@ -8,17 +8,16 @@ from contextlib import AsyncExitStack
 
 from pydantic import Field
 
+from zeph_tui.base.questions import Approval
+from zeph_tui.base.text import SHORTEST_SECRET, one_line, some_of
 from zeph_tui.config.tools import AGENT, CHAT, PLAN
 from zeph_tui.project.checkpoints.checkpoints import Watch
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered
 from zeph_tui.project.project import Project
 from zeph_tui.project.shell import ShellCommand
-from zeph_tui.redacting import SHORTEST_SECRET
-from zeph_tui.text import one_line, some_of
 from zeph_tui.tools.builtin.arguments import Arguments, tool
 from zeph_tui.tools.modes import no_sandbox
 from zeph_tui.tools.tool import Invocation, Output, Permission, ToolConfig, ToolError, shortened
-from zeph_tui.user import Approval
 
 _PROGRESS_SECONDS = 0.25
 _FOR_THE_REST = "To see them, send the output to a file, or through grep, head or tail."

@@ -10,18 +10,18 @@ import httpx2
 from pydantic import Field
 
 from zeph_tui import __version__
-from zeph_tui.messages import PLAIN_TEXT, Attachment, media_type_of
+from zeph_tui.base.messages import PLAIN_TEXT, Attachment, media_type_of
+from zeph_tui.base.questions import Approval
+from zeph_tui.base.text import one_line, size_in_words
 from zeph_tui.providers.network import proxy_for
 from zeph_tui.providers.transport.http import client_for
-from zeph_tui.text import one_line, size_in_words
 from zeph_tui.tools.builtin.addresses import is_private
 from zeph_tui.tools.builtin.arguments import Arguments, tool
 from zeph_tui.tools.builtin.pages import text_of_page
 from zeph_tui.tools.tool import ROOM, Invocation, Output, Permission, ToolError
-from zeph_tui.user import Approval
 
 LARGEST_PAGE = 5_000_000
-_MOST_REDIRECTS = 10
+_MAX_REDIRECTS = 10
 _HEADERS = {"User-Agent": f"zeph-tui/{__version__}", "Accept": "text/markdown, text/*, */*;q=0.5"}
 
 
@@ -35,7 +35,7 @@ async def fetch_url(arguments: Fetch, invocation: Invocation) -> Output:
     start = int(part[1]) if (part := re.fullmatch(r"from=(\d{1,9})", url.fragment)) else 0
     approved: set[tuple[bytes, bool]] = set()
     seconds = invocation.config.timeout_seconds
-    for _ in range(_MOST_REDIRECTS):
+    for _ in range(_MAX_REDIRECTS):
         addresses = await _admit(url, invocation, approved)
         try:
             async with asyncio.timeout(seconds), _get(url, addresses, seconds) as response:
@@ -55,7 +55,7 @@ async def fetch_url(arguments: Fetch, invocation: Invocation) -> Output:
         if not response.is_success:
             raise ToolError(f"{url} gave status {response.status_code}. {one_line(text, 500)}")
         return Output(_part_of(text, start, url))
-    raise ToolError(f"{arguments.url} redirects more than {_MOST_REDIRECTS} times.")
+    raise ToolError(f"{arguments.url} redirects more than {_MAX_REDIRECTS} times.")
 
 
 def _checked(address: str, base: httpx2.URL | None = None) -> httpx2.URL:

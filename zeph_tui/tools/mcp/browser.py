@@ -4,8 +4,8 @@ import os
 import subprocess
 import sys
 
-from zeph_tui.threads import in_background
-from zeph_tui.user import Approval, User
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.questions import Approval, User
 
 
 async def offer_page(user: User, title: str, url: str) -> bool:

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 import anyio
 
-from zeph_tui.user import User
+from zeph_tui.base.questions import User
 
 T = TypeVar("T")
 
-_MOST_EXTENSIONS = 10  # Progress for ever is a hang too.
+_MAX_EXTENSIONS = 10  # Progress for ever is a hang too.
 
 
 class Caller:
@@ -52,5 +52,5 @@ class Caller:
         return None if task.cancelled() else task.result()
 
     def _restart(self) -> None:
-        self._last_moment = anyio.current_time() + self._seconds * _MOST_EXTENSIONS
+        self._last_moment = anyio.current_time() + self._seconds * _MAX_EXTENSIONS
         self.extend()

@@ -5,8 +5,8 @@ from mcp import MCPError
 from mcp.client import oauth
 from pydantic import ValidationError
 
-from zeph_tui.errors import ProviderError, UserError
-from zeph_tui.text import one_line
+from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.text import one_line
 
 
 def innermost(error: BaseException) -> BaseException:

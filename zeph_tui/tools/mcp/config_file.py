@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.config.toml_file import dotted
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.config.validation import Problems, keys_at, validated
-from zeph_tui.errors import UserError
 from zeph_tui.tools.json_file import read_json
 
-_MOST_PROBLEMS = 20
+_MAX_PROBLEMS = 20
 _KEY = "mcpServers"
 
 
@@ -30,5 +30,5 @@ def read_mcp_config(file: Path) -> dict[str, McpEntry]:
             entries[name] = validated(McpEntry, ours, problems, (name,))
     if problems:
         lines = (f"{file}: {dotted((_KEY, *place))}: {advice}" for place, advice in problems)
-        raise UserError("\n".join(list(lines)[:_MOST_PROBLEMS]))
+        raise UserError("\n".join(list(lines)[:_MAX_PROBLEMS]))
     return entries

@@ -14,10 +14,11 @@ from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from zeph_tui import __version__
+from zeph_tui.base.messages import Json
+from zeph_tui.base.questions import User
+from zeph_tui.base.text import one_line
 from zeph_tui.config.folders import APP
 from zeph_tui.config.tools import McpEntry
-from zeph_tui.messages import Json
-from zeph_tui.text import one_line
 from zeph_tui.tools.mcp.caller import Caller
 from zeph_tui.tools.mcp.causes import cause_of, innermost
 from zeph_tui.tools.mcp.content import output_of, output_of_call
@@ -27,7 +28,6 @@ from zeph_tui.tools.mcp.log import ServerLog
 from zeph_tui.tools.mcp.offer import Offer
 from zeph_tui.tools.mcp.transports import filled_in, over_http, over_stdio
 from zeph_tui.tools.tool import Output, ToolError
-from zeph_tui.user import User
 
 T = TypeVar("T")
 

@@ -6,22 +6,22 @@ from collections.abc import Iterable
 
 from mcp import types
 
-from zeph_tui.messages import PLAIN_TEXT, Attachment, media_type_of
-from zeph_tui.text import size_in_words
+from zeph_tui.base.messages import PLAIN_TEXT, Attachment, media_type_of
+from zeph_tui.base.text import size_in_words
 from zeph_tui.tools.tool import LARGEST_MEDIA, Output
 
 Block = types.ContentBlock | types.TextResourceContents | types.BlobResourceContents
 
-_MOST_FILES = 4
+_MAX_FILES = 4
 
 
 def output_of(blocks: Iterable[Block]) -> Output:
     outputs = [_output_of(block) for block in blocks]
     texts = [output.text for output in outputs]
     media = [file for output in outputs for file in output.media]
-    if len(media) > _MOST_FILES:
-        texts.append(f"[Only the first {_MOST_FILES} of {len(media)} files are attached.]")
-    return Output("\n".join(texts), tuple(media[:_MOST_FILES]))
+    if len(media) > _MAX_FILES:
+        texts.append(f"[Only the first {_MAX_FILES} of {len(media)} files are attached.]")
+    return Output("\n".join(texts), tuple(media[:_MAX_FILES]))
 
 
 def output_of_call(result: types.CallToolResult) -> Output:

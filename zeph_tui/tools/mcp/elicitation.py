@@ -7,13 +7,13 @@ from typing import Any
 from jsonschema import Draft202012Validator, SchemaError
 from mcp import types
 
-from zeph_tui.messages import Json
-from zeph_tui.text import one_line
+from zeph_tui.base.messages import Json
+from zeph_tui.base.questions import Answers, Clarification, ClarifyingQuestion, Confirmation, User
+from zeph_tui.base.text import one_line
 from zeph_tui.tools.mcp.browser import offer_page
-from zeph_tui.user import Answers, Clarification, ClarifyingQuestion, Confirmation, User
 
 _LEAVE_OUT = "(leave out)"
-_MOST_OPTIONS = 8  # More are listed in the question, to be typed.
+_MAX_OPTIONS = 8  # More are listed in the question, to be typed.
 _KEYWORDS = ("type", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 _Ask = Callable[[ClarifyingQuestion, str], Awaitable[Answers | None]]
 
@@ -54,12 +54,12 @@ async def _value_for(name: str, field: Json, is_required: bool, ask: _Ask, note:
     text = ": ".join(filter(None, (field.get("title") or name, field.get("description"))))
     if field.get("type") == "array":
         text += f" (any of {', '.join(choices)}, with commas between)"
-    elif len(choices) > _MOST_OPTIONS:
+    elif len(choices) > _MAX_OPTIONS:
         text += f" (one of {', '.join(choices)})"
     options: dict[str, Any] = {}
     if (default := field.get("default")) is not None:
         options[_label_of(default, choices)] = default
-    if field.get("type") != "array" and len(choices) <= _MOST_OPTIONS:
+    if field.get("type") != "array" and len(choices) <= _MAX_OPTIONS:
         options |= choices
     if not is_required:
         options[_LEAVE_OUT] = None

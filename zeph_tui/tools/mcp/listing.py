@@ -7,11 +7,11 @@ from typing import Any
 from mcp import Client, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError
 
-from zeph_tui.messages import ToolSpec
-from zeph_tui.text import encodable, one_line
+from zeph_tui.base.messages import ToolSpec
+from zeph_tui.base.text import encodable, one_line
 from zeph_tui.tools.mcp.offer import Offer, PromptArgument, Resource, ServerPrompt
 
-_MOST_PAGES = 50
+_MAX_PAGES = 50
 _LONGEST_DESCRIPTION = 4_000
 
 
@@ -32,7 +32,7 @@ async def offer_of(client: Client) -> Offer:
 
 async def _every(list_page: Callable[..., Awaitable[Any]], kind: str) -> list[Any]:
     items, cursor = [], None
-    for _ in range(_MOST_PAGES):
+    for _ in range(_MAX_PAGES):
         page = await list_page(cursor=cursor)
         items += getattr(page, kind)
         if not (cursor := page.next_cursor):

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from zeph_tui.redacting import redacted
-from zeph_tui.text import printable
+from zeph_tui.base.text import printable, redacted
 
 _KEPT_BYTES = 32_000
 _CHUNK_BYTES = 65_536

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from zlib import crc32
 
-from zeph_tui.text import encodable
+from zeph_tui.base.text import encodable
 
 _LONGEST = 64
 _LONGEST_SERVER = 40

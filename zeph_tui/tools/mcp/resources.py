@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from zeph_tui.messages import PLAIN_TEXT, Attachment
+from zeph_tui.base.messages import PLAIN_TEXT, Attachment
+from zeph_tui.base.questions import User
+from zeph_tui.base.text import encodable
 from zeph_tui.project.attachments import Prompt, hold_to_limit
-from zeph_tui.text import encodable
 from zeph_tui.tools.mcp.names import prefix_of
 from zeph_tui.tools.mcp.server import Server
-from zeph_tui.user import User
 
 # A URI has a scheme, which tells it from a range of lines. One in backticks is text.
 _MENTION = re.compile(r"(?<![^\s(\[])@([\w-]+):([A-Za-z][\w+.-]*:\S+)")

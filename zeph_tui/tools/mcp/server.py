@@ -8,16 +8,16 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.messages import Json
+from zeph_tui.base.questions import Approval, User
+from zeph_tui.base.text import counted
 from zeph_tui.config.tools import McpEntry
-from zeph_tui.messages import Json
-from zeph_tui.text import counted
-from zeph_tui.threads import in_background
 from zeph_tui.tools.groups import EVERY_SERVER, GROUPS
 from zeph_tui.tools.mcp.log import ServerLog
 from zeph_tui.tools.mcp.names import tool_name
 from zeph_tui.tools.mcp.offer import Offer, recall, remember
 from zeph_tui.tools.tool import Invocation, Output, Permission, Tool, ToolError
-from zeph_tui.user import Approval, User
 
 if TYPE_CHECKING:
     from zeph_tui.tools.mcp.connection import Connection

@@ -6,13 +6,13 @@ from functools import partial
 import httpx2
 from mcp.client import oauth
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.questions import User
 from zeph_tui.config.folders import APP, data_folder
 from zeph_tui.config.tools import McpEntry
-from zeph_tui.errors import UserError
 from zeph_tui.providers.transport.http import transport_settings
 from zeph_tui.tools.mcp.browser import offer_page
 from zeph_tui.tools.mcp.caller import Caller
-from zeph_tui.user import User
 
 
 def auth_for(name: str, entry: McpEntry, caller: Callable[[], Caller | None]) -> oauth.UserAuth:

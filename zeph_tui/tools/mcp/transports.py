@@ -25,7 +25,7 @@ from zeph_tui.tools.mcp.sign_in import auth_for
 Streams = tuple[Any, Any]  # The SDK does not export their types.
 
 _IDLE_SECONDS = 3_600  # A stream of events may be silent. Each request has a limit of its own.
-_MOST_STRAY_LINES = 1_000
+_MAX_STRAY_LINES = 1_000
 _LAST_WORDS_SECONDS = 1  # A child of the server may hold its stderr open for good.
 
 
@@ -65,7 +65,7 @@ async def over_stdio(
         with sending, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
             async for message in reading:
                 strays = strays + 1 if isinstance(message, Exception) else 0
-                if strays > _MOST_STRAY_LINES:
+                if strays > _MAX_STRAY_LINES:
                     on_end("floods stdout with lines that are not MCP")
                     return
                 await sending.send(message)

@@ -2,9 +2,9 @@
 
 import re
 
-from zeph_tui.text import counted
+from zeph_tui.base.text import counted
 
-_MOST_LINES, _MOST_CHARACTERS = 10, 1000
+_MAX_LINES, _MAX_CHARACTERS = 10, 1000
 _FOLD = re.compile(r"\[Pasted #\d+: [\d,]+ \w+\]")
 
 
@@ -16,7 +16,7 @@ class Pastes:
     def folded(self, text: str) -> str:
         """Return what to put in the composer for a paste."""
         lines = text.rstrip("\n").count("\n") + 1
-        if lines <= _MOST_LINES and len(text) <= _MOST_CHARACTERS:
+        if lines <= _MAX_LINES and len(text) <= _MAX_CHARACTERS:
             return text
         self._count += 1
         size = counted(lines, "line") if lines > 1 else counted(len(text), "character")

@@ -7,14 +7,14 @@ from functools import partial
 
 from textual.worker import Worker
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import one_line, printable
 from zeph_tui.commands import Suggestion
 from zeph_tui.commands.lines import as_message
-from zeph_tui.errors import UserError
 from zeph_tui.store import Store
-from zeph_tui.text import one_line, printable
 from zeph_tui.ui.composer.widget import Composer
 
-_MOST_SHOWN = 50
+_MAX_SHOWN = 50
 
 
 class PromptSearch:
@@ -36,7 +36,7 @@ class PromptSearch:
         words = draft.lower().split()
         prompts = dict.fromkeys([*reversed(composer.prompts), *self._saved])
         found = [prompt for prompt in prompts if all(map(prompt.lower().__contains__, words))]
-        rows = [Suggestion(prompt, one_line(prompt, 200)) for prompt in found[:_MOST_SHOWN]]
+        rows = [Suggestion(prompt, one_line(prompt, 200)) for prompt in found[:_MAX_SHOWN]]
         return rows or [Suggestion(draft, "", "No earlier prompt has those words")]
 
     def take(self, prompt: str) -> None:
@@ -52,6 +52,6 @@ class PromptSearch:
 
         if self._store.file.exists():
             with suppress(UserError):  # A store that fails has said so already.
-                query = partial(earlier_prompts, typed=words, limit=_MOST_SHOWN)
+                query = partial(earlier_prompts, typed=words, limit=_MAX_SHOWN)
                 self._saved = await asyncio.to_thread(self._store.ask, query)
                 self._changed()

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 from rich.segment import Segment
 from rich.style import Style
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import PLAIN_TEXT, Attachment
+from zeph_tui.base.text import counted, one_line, redacted
 from zeph_tui.commands import Frontend
-from zeph_tui.errors import UserError
-from zeph_tui.messages import PLAIN_TEXT, Attachment
-from zeph_tui.redacting import redacted
-from zeph_tui.text import counted, one_line
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.render.lines import Block
 from zeph_tui.ui.render.styles import STYLES
@@ -24,8 +23,8 @@ from zeph_tui.ui.transcript.widget import Transcript
 if TYPE_CHECKING:
     from zeph_tui.project.shell import ShellCommand
 
-_MOST_LINES, _LONGEST_LINE = 300, 1000
-_MARGINS, _FEWEST_COLUMNS = 3, 60
+_MAX_LINES, _LONGEST_LINE = 300, 1000
+_MARGINS, _MIN_COLUMNS = 3, 60
 
 
 class _Output:
@@ -41,9 +40,9 @@ class _Output:
         command = self._command
         lines = command.output.rstrip().splitlines()
         blocks = [GAP, _block("$ ", command.line[:_LONGEST_LINE], STYLES.heading)]
-        if earlier := lines[:-_MOST_LINES]:
+        if earlier := lines[:-_MAX_LINES]:
             blocks.append(_block("│ ", f"… {counted(len(earlier), 'earlier line')}", STYLES.muted))
-        blocks += [_block("│ ", _shortened(line), STYLES.text) for line in lines[-_MOST_LINES:]]
+        blocks += [_block("│ ", _shortened(line), STYLES.text) for line in lines[-_MAX_LINES:]]
         is_well = command.ending is None or (command.status == 0 and not command.is_cut)
         self.blocks = [
             *blocks,
@@ -121,7 +120,7 @@ class Shell:
     @property
     def _columns(self) -> int:
         """The room for a line of output, so that pytest's rules and tables do not wrap."""
-        return max(self._transcript.size.width - _MARGINS, _FEWEST_COLUMNS)
+        return max(self._transcript.size.width - _MARGINS, _MIN_COLUMNS)
 
     def _as_attachment(self, command: "ShellCommand") -> Attachment:
         parts = (f"$ {command.line}", command.output.rstrip(), f"[{command.outcome}]")

@@ -7,9 +7,9 @@ from textual.types import WatchCallbackType
 from textual.widgets import TextArea
 from textual.widgets.text_area import Location
 
+from zeph_tui.base.text import plain_ends, printable
 from zeph_tui.project.mentions import as_mention, dropped_paths
 from zeph_tui.project.project import Project
-from zeph_tui.text import plain_ends, printable
 from zeph_tui.ui.composer.earlier_prompts import PromptHistory
 from zeph_tui.ui.composer.pastes import Pastes
 from zeph_tui.ui.keys.defaults import EDITING_KEYS

@@ -3,7 +3,7 @@
 import re
 import string
 
-from zeph_tui.errors import UserError, did_you_mean
+from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.ui.terminal.private import key_name
 
 _MODIFIERS = ("alt", "ctrl", "shift", "super")  # In the order in which Textual names them.

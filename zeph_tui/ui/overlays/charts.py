@@ -7,11 +7,11 @@ from math import ceil
 
 from rich.text import Text
 
+from zeph_tui.base.text import counted, one_line
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat.costs.pricing import Total
 from zeph_tui.reasoning.levels import budget_of, canonical
 from zeph_tui.stats.summary import Stats, Tally
-from zeph_tui.text import counted, one_line
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.receipt import seconds
 

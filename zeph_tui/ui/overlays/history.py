@@ -11,11 +11,11 @@ from rich.text import Text
 from textual import events
 from textual.widget import Widget
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import counted, one_line, printable
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.commands import Frontend
-from zeph_tui.errors import UserError
 from zeph_tui.store import Listed
-from zeph_tui.text import counted, one_line, printable
 from zeph_tui.ui.keys.keymap import Scope
 from zeph_tui.ui.overlays.columns import in_columns
 from zeph_tui.ui.overlays.history_preview import preview_lines

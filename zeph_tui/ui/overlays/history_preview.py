@@ -7,13 +7,13 @@ from itertools import islice
 from rich.style import Style
 from rich.text import Text
 
-from zeph_tui.text import one_line, printable
+from zeph_tui.base.text import one_line, printable
 from zeph_tui.ui.render.lines import CONSOLE
 from zeph_tui.ui.render.styles import STYLES
 
 _FOUND = Style(reverse=True)
 _PROMPT_LINES, _BEFORE_MATCH = 2, 60
-_MOST_DRAWN = 4000  # In characters of a reply, on either side of a match.
+_MAX_DRAWN = 4000  # In characters of a reply, on either side of a match.
 
 
 def preview_lines(turns: Sequence[tuple[str, str]], query: str, width: int) -> Iterator[Text]:
@@ -42,7 +42,7 @@ def _answer(answer: str, pattern: re.Pattern[str], width: int) -> list[Text]:
     from zeph_tui.ui.render.markdown import markdown_lines
 
     at = match.start() if (match := pattern.search(answer)) else 0
-    source = answer[max(at - _MOST_DRAWN, 0) : at + _MOST_DRAWN]
+    source = answer[max(at - _MAX_DRAWN, 0) : at + _MAX_DRAWN]
     lines = [
         Text.assemble("  ", *((part.text, part.style or "") for part in line.segments))
         for line in markdown_lines(printable(source), max(width - 2, 1), STYLES)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
-from zeph_tui.errors import UserError
 from zeph_tui.project.root import project_root
 from zeph_tui.runtime import Runtime
 from zeph_tui.store import Listed, StoredChat, browsing, loading, saving

@@ -12,13 +12,13 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import one_line
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat import Turn
 from zeph_tui.chat.comparison import Comparison
 from zeph_tui.chat.costs.pricing import total_of
 from zeph_tui.commands import Frontend
-from zeph_tui.errors import UserError
-from zeph_tui.text import one_line
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.keys.keymap import Scope
 from zeph_tui.ui.overlays.overlay import Overlay

@@ -7,9 +7,9 @@ from rich.text import Text
 from textual import events
 from textual.widget import Widget
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import counted
 from zeph_tui.commands import Frontend
-from zeph_tui.errors import UserError
-from zeph_tui.text import counted
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.overlay import Overlay, one_field, retyped
 from zeph_tui.ui.render.styles import STYLES

@@ -7,12 +7,12 @@ from rich.text import Text
 from textual import events
 from textual.widget import Widget
 
+from zeph_tui.base.text import printable
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.costs.track_record import Usual, track_record
 from zeph_tui.commands import Frontend
 from zeph_tui.commands.models import switch
 from zeph_tui.config.secrets import may_be_key
-from zeph_tui.text import printable
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.overlay import Overlay, list_step, one_field, retyped
 from zeph_tui.ui.overlays.picker_details import Details
@@ -23,7 +23,7 @@ from zeph_tui.ui.transcript.widget import Transcript
 
 _PAGE = 8
 _EFFORT_STEPS = {"less-effort": -1, "more-effort": 1}
-_DETAIL_ROWS, _FEWEST_MODELS = 5, 3
+_DETAIL_ROWS, _MIN_MODELS = 5, 3
 
 
 class Picker(Overlay):
@@ -163,7 +163,7 @@ class Picker(Overlay):
         search.truncate(width, overflow="ellipsis")
         details = list(self._details.lines(state, width, is_brief=False))
         details += [Text()] * (_DETAIL_ROWS - len(details))
-        if height - len(details) - 2 < _FEWEST_MODELS:
+        if height - len(details) - 2 < _MIN_MODELS:
             details = list(self._details.lines(state, width, is_brief=True))
         room = max(height - len(details) - 2, 1)
         listing = model_rows(state, room, width)

@@ -7,15 +7,15 @@ from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 from rich.text import Text
 
+from zeph_tui.base.messages import Json
+from zeph_tui.base.text import printable
 from zeph_tui.chat import Selection
 from zeph_tui.chat.costs.pricing import dollars, total_of
 from zeph_tui.chat.costs.track_record import Usual
 from zeph_tui.chat.lost_cache import lost_cache
-from zeph_tui.messages import Json
+from zeph_tui.locales import Words
 from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.reasoning.options import USUAL_TIERS
-from zeph_tui.text import printable
-from zeph_tui.translations import Words
 from zeph_tui.triage.levels import nearest_offered
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.picker_state import PickerState

@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.matching import Search
 from zeph_tui.config import Provider
-from zeph_tui.errors import UserError
 from zeph_tui.reasoning import normalize_selection
 from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.store.recall import recent_models

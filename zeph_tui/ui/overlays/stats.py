@@ -6,10 +6,10 @@ from rich.text import Text
 from textual import events
 from textual.widget import Widget
 
-from zeph_tui.errors import UserError
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import printable
 from zeph_tui.stats.summary import Stats, stats_of
 from zeph_tui.store import Store
-from zeph_tui.text import printable
 from zeph_tui.ui.overlays.charts import stats_rows
 from zeph_tui.ui.overlays.overlay import Overlay, scroll_step
 from zeph_tui.ui.render.styles import STYLES

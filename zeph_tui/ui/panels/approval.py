@@ -7,17 +7,17 @@ from rich.style import Style
 from textual import events
 from textual.widget import Widget
 
-from zeph_tui.text import counted
+from zeph_tui.base.questions import Approval, Decision
+from zeph_tui.base.text import counted
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.panels.question_panel import QuestionPanel
 from zeph_tui.ui.render.lines import Line, broken
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.render.verbatim import detail_segments, spelled_out
-from zeph_tui.user import Approval, Decision
 
 _GOES_ON = "↩"
 _ROWS_AROUND = 8  # The border, the composer, the status bar and a little of the chat.
-_MOST_ROWS = 24
+_MAX_ROWS = 24
 
 
 class ApprovalPanel(QuestionPanel[Approval]):
@@ -95,7 +95,7 @@ class ApprovalPanel(QuestionPanel[Approval]):
             )
             self._always = _wrapped(_always_of(approval), STYLES.accent, width)
             self._legend = _wrapped(_legend_of(approval), STYLES.muted, width)
-        room = min(screen.height - _ROWS_AROUND, _MOST_ROWS) - len(self._heading)
+        room = min(screen.height - _ROWS_AROUND, _MAX_ROWS) - len(self._heading)
         footer = [*self._always, *self._legend]
         footer = footer if len(footer) < room else self._always  # The border names the letters.
         self._rows = max(room - len(footer), 1)

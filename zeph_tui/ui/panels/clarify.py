@@ -4,11 +4,11 @@ from rich.text import Text
 from textual import events
 from textual.content import Content
 
-from zeph_tui.messages import Attachment
-from zeph_tui.text import printable
+from zeph_tui.base.messages import Attachment
+from zeph_tui.base.questions import Answers, Clarification
+from zeph_tui.base.text import printable
 from zeph_tui.ui.panels.question_panel import QuestionPanel
 from zeph_tui.ui.render.styles import STYLES
-from zeph_tui.user import Answers, Clarification
 
 
 class Clarify(QuestionPanel[Clarification]):

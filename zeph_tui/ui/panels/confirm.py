@@ -2,10 +2,10 @@
 
 from rich.text import Text
 
-from zeph_tui.text import printable
+from zeph_tui.base.questions import Confirmation
+from zeph_tui.base.text import printable
 from zeph_tui.ui.panels.question_panel import QuestionPanel
 from zeph_tui.ui.render.styles import STYLES
-from zeph_tui.user import Confirmation
 
 
 class Confirm(QuestionPanel[Confirmation]):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from zeph_tui.text import one_line
+from zeph_tui.base.text import one_line
 from zeph_tui.ui.render.styles import STYLES
 
 _LONGEST = 200

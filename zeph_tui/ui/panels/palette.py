@@ -8,7 +8,7 @@ from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.panels.menu import menu_rows
 from zeph_tui.ui.panels.panel import Panel
 
-_MOST_ROWS = 8
+_MAX_ROWS = 8
 
 
 class Palette(Panel):
@@ -28,7 +28,7 @@ class Palette(Panel):
         if suggestions != self.suggestions:
             self.suggestions, self._index, self.moved = suggestions, 0, False
             self.set_shown(bool(suggestions))
-            self.styles.height = min(len(suggestions), _MOST_ROWS) + self.styles.gutter.height
+            self.styles.height = min(len(suggestions), _MAX_ROWS) + self.styles.gutter.height
             self._show_place()
 
     def move(self, direction: int) -> None:

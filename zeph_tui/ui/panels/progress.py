@@ -3,7 +3,7 @@
 from rich.text import Text
 from textual.widget import Widget
 
-from zeph_tui.text import printable, size_in_words
+from zeph_tui.base.text import printable, size_in_words
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.panels.panel import Panel
 from zeph_tui.ui.render.styles import STYLES

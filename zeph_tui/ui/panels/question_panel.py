@@ -8,9 +8,9 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
+from zeph_tui.base.questions import Question
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.panels.panel import Panel
-from zeph_tui.user import Question
 
 Asked = TypeVar("Asked", bound=Question[Any])
 

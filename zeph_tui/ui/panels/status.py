@@ -7,12 +7,12 @@ from rich.cells import cell_len
 from rich.text import Text
 from textual.widget import Widget
 
+from zeph_tui.base.text import one_line
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.context.window import NEARLY_FULL, fill_of
 from zeph_tui.config.tools import CHAT
 from zeph_tui.reasoning.levels import TIERS
-from zeph_tui.text import one_line
 from zeph_tui.ui.render.styles import STYLES
 
 _DOT = Text(" · ", STYLES.muted)

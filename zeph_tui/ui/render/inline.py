@@ -10,7 +10,7 @@ from markdown_it.token import Token
 from rich.segment import Segment
 from rich.style import Style
 
-from zeph_tui.text import printable
+from zeph_tui.base.text import printable
 from zeph_tui.ui.render.flow import Cutter
 from zeph_tui.ui.render.latex import formula_at, on_one_line
 from zeph_tui.ui.render.references import NO_REFERENCES, References

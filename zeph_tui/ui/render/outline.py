@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from markdown_it.token import Token
 
-from zeph_tui.markdown import parse
+from zeph_tui.base.markdown import parse
 
 # A line's meaning can rest on the next one, as a table's header does.
 _LINES_TO_SETTLE = 2

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from markdown_it.common.normalize_url import normalizeLink
 from markdown_it.common.utils import normalizeReference
 
-from zeph_tui.markdown import LINK_DEFINITION
+from zeph_tui.base.markdown import LINK_DEFINITION
 from zeph_tui.ui.render.outline import Leaf
 
 _FOOTNOTE_DEFINITION = re.compile(r"^\[\^([^\s\[\]]{1,100})\]:", re.MULTILINE)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from rich.segment import Segment
 
-from zeph_tui.markdown import CODE_KINDS
-from zeph_tui.text import printable
+from zeph_tui.base.markdown import CODE_KINDS
+from zeph_tui.base.text import printable
 from zeph_tui.ui.render.leaves import LeafView
 from zeph_tui.ui.render.lines import Block
 from zeph_tui.ui.render.outline import Leaf, Outline

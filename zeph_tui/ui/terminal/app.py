@@ -11,9 +11,9 @@ from textual.driver import Driver
 from textual.theme import Theme as TextualTheme
 from textual.worker import WorkerFailed
 
-from zeph_tui import signals
+from zeph_tui.base import signals
+from zeph_tui.base.concurrency import run_loop
 from zeph_tui.config.themes import Theme
-from zeph_tui.event_loop import run_loop
 from zeph_tui.ui.terminal.screen import EagerScreen
 from zeph_tui.ui.terminal.theme import apply_theme, for_textual
 

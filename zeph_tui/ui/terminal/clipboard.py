@@ -7,17 +7,17 @@ from typing import Any
 
 from textual.app import App
 
-from zeph_tui.copiers import Copier, copiers
-from zeph_tui.errors import UserError
-from zeph_tui.text import counted, encodable, printable
-from zeph_tui.threads import in_background
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import counted, encodable, printable
+from zeph_tui.project.clipboard import Copier, copiers
 
 _WAIT_SECONDS = 5
 _FLASH_SECONDS = 4
 
 
 def code_blocks(markdown: str) -> list[str]:
-    from zeph_tui.markdown import code_blocks
+    from zeph_tui.base.markdown import code_blocks
 
     return code_blocks(markdown)
 

@@ -17,7 +17,7 @@ from textual.app import App
 from textual.constants import DISABLE_KITTY_KEY
 from textual.drivers.linux_driver import LinuxDriver
 
-from zeph_tui import signals
+from zeph_tui.base import signals
 from zeph_tui.ui.terminal.key_reader import KeyReader
 
 _KEY_SECONDS = 0.004  # The bytes of one key come closer together than this.

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from textual.app import App, SuspendNotSupported
 
-from zeph_tui import signals
-from zeph_tui.decoding import encoding_of
-from zeph_tui.errors import UserError
-from zeph_tui.text import printable
+from zeph_tui.base import signals
+from zeph_tui.base.decoding import encoding_of
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import printable
 
 _KEPT = "The draft is as it was."
 _POLL_SECONDS = 0.1

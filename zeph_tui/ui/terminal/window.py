@@ -7,7 +7,7 @@ from typing import Any
 
 from textual.app import App
 
-from zeph_tui.text import one_line
+from zeph_tui.base.text import one_line
 
 _LONG_SECONDS = 5
 _PUSH_TITLE, _POP_TITLE = "\x1b[22;2t", "\x1b[23;2t"

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from zeph_tui.chat import Session, Turn
-from zeph_tui.translations import label
+from zeph_tui.locales import label
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.render.lines import Block
 from zeph_tui.ui.transcript.prompt import PromptView, is_long

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.style import Style
 from rich.text import Text
 
-from zeph_tui.text import counted, encodable, one_line
+from zeph_tui.base.text import counted, encodable, one_line
 from zeph_tui.ui.render.lines import Block, Line, broken, wrapped
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.render.verbatim import detail_segments

@@ -8,9 +8,9 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from zeph_tui.frozen import frozen
-from zeph_tui.messages import Source
-from zeph_tui.text import one_line, printable
+from zeph_tui.base.frozen import frozen
+from zeph_tui.base.messages import Source
+from zeph_tui.base.text import one_line, printable
 from zeph_tui.ui.render.lines import BLANK, Block, Line, prefixed, wrapped
 from zeph_tui.ui.render.styles import STYLES
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from rich.segment import Segment
 from rich.text import Text
 
+from zeph_tui.base.messages import ToolCall
+from zeph_tui.base.text import counted, one_line, size_in_words
 from zeph_tui.chat.step import Passage, Step
-from zeph_tui.messages import ToolCall
-from zeph_tui.text import counted, one_line, size_in_words
 from zeph_tui.tools import summary_of
 from zeph_tui.ui.render.lines import Block, Line, clipped
 from zeph_tui.ui.render.stream import MarkdownStream

@@ -6,21 +6,21 @@ from functools import partial
 from rich.segment import Segment
 from rich.text import Text
 
+from zeph_tui.base.messages import Attachment
+from zeph_tui.base.text import counted, size_in_words
 from zeph_tui.chat import Turn
-from zeph_tui.messages import Attachment
-from zeph_tui.text import counted, size_in_words
 from zeph_tui.ui.render.lines import Block, Line, clipped, filled
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.entries import GAP, marked
 from zeph_tui.ui.transcript.folds import Fold
 
-_MOST_LINES, _MOST_CHARACTERS = 12, 1200
+_MAX_LINES, _MAX_CHARACTERS = 12, 1200
 _SHOWN_LINES, _SHOWN_CHARACTERS = 5, 400
-_MOST_FILES = 6
+_MAX_FILES = 6
 
 
 def is_long(prompt: str) -> bool:
-    return len(prompt) > _MOST_CHARACTERS or prompt.count("\n") >= _MOST_LINES
+    return len(prompt) > _MAX_CHARACTERS or prompt.count("\n") >= _MAX_LINES
 
 
 class PromptView:
@@ -59,7 +59,7 @@ class PromptView:
 
 def _file_lines(files: Sequence[Attachment]) -> list[str]:
     """A folder may bring hundreds. /request names them all."""
-    rest = files[_MOST_FILES - 1 :] if files[_MOST_FILES:] else ()
+    rest = files[_MAX_FILES - 1 :] if files[_MAX_FILES:] else ()
     lines = [f"{f.name} · {size_in_words(len(f.data))}" for f in files[: len(files) - len(rest)]]
     if rest:
         lines.append(f"{len(rest)} more files · {size_in_words(sum(len(f.data) for f in rest))}")

@@ -7,8 +7,8 @@ import unicodedata
 from pathlib import Path
 from typing import IO
 
-from zeph_tui.errors import UserError
-from zeph_tui.text import plain_ends, size_in_words
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.text import plain_ends, size_in_words
 
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _SAMPLE = 4096

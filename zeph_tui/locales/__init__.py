@@ -9,7 +9,7 @@ from pathlib import Path
 from zeph_tui.catalog import ModelSpec
 from zeph_tui.reasoning.levels import TIERS, budget_of, spoken
 
-LOCALES = Path(__file__).with_name("locales")
+LOCALES = Path(__file__).parent
 _TRADITIONAL = {"hant", "tw", "hk", "mo"}
 
 ENGLISH_WORDS = {

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from zeph_tui.errors import did_you_mean
+from zeph_tui.base.errors import did_you_mean
 
 if TYPE_CHECKING:
     from pydantic import ConfigDict

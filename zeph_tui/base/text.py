@@ -1,7 +1,8 @@
-"""Making outside text safe to show."""
+"""Text: making it safe to show, blanking keys out of it, and matching it."""
 
 import re
 from collections.abc import Sequence
+from typing import Any, cast
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
 # C0 and C1 controls but tab and newline, and the overrides that reorder text on screen.
@@ -43,3 +44,36 @@ def some_of(names: Sequence[str], most: int = 8, longest: int = 200) -> str:
     """List the first few names, and count the rest."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(one_line(name, longest) for name in names[:most]) + more
+
+
+class _Late:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self._source = pattern, flags
+
+    def __getattr__(self, name: str) -> object:
+        vars(self)[name] = value = getattr(re.compile(*self._source), name)
+        return value
+
+
+def compiled_late(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """Like `re.compile`, but the work is done when a method is first used."""
+    return cast(re.Pattern[str], _Late(pattern, flags))
+
+
+REDACTED = "[redacted]"
+# Shorter keys are placeholders for local servers, and would match ordinary words.
+SHORTEST_SECRET = 8
+
+
+def redacted(value: Any, *keys: str) -> Any:
+    """Return text or JSON data with the keys blanked out."""
+    if isinstance(value, str):
+        for key in sorted(keys, key=len, reverse=True):
+            if len(key) >= SHORTEST_SECRET:
+                value = value.replace(key, REDACTED)
+        return value
+    if isinstance(value, dict):
+        return {redacted(name, *keys): redacted(item, *keys) for name, item in value.items()}
+    if isinstance(value, list):
+        return [redacted(item, *keys) for item in value]
+    return value

@@ -10,7 +10,7 @@ from markdown_it.common.html_blocks import block_names
 from markdown_it.rules_block import StateBlock, fence, table
 from markdown_it.token import Token
 
-from zeph_tui.text import printable
+from zeph_tui.base.text import printable
 
 DEEPEST = 20  # A quote is one level and a list two. What lies deeper is shown as plain lines.
 CODE_KINDS = ("fence", "code_block")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from zeph_tui import __version__
 
-_MOST_CAUSES = 8
+_MAX_CAUSES = 8
 
 
 def report_crash(error: BaseException) -> str:
@@ -35,7 +35,7 @@ def report_crash(error: BaseException) -> str:
 def _stacks(error: BaseException) -> Iterator[str]:
     """Yield the error's stack, then those of the errors that led to it."""
     pending = [error]
-    for _ in range(_MOST_CAUSES):
+    for _ in range(_MAX_CAUSES):
         if pending:
             error = pending.pop()
             yield f"\n{type(error).__name__}\n"

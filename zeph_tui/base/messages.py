@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
-from zeph_tui.frozen import frozen
+from zeph_tui.base.frozen import frozen
 
 Json = dict[str, Any]
 ToolStatus = Literal["ok", "error", "denied", "interrupted"]

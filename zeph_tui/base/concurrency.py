@@ -1,8 +1,10 @@
-"""Running the event loop, and ending it without a stray warning."""
+"""The event loop and background threads, run so that the process can end cleanly."""
 
 import asyncio
 import inspect
-from collections.abc import Awaitable
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -36,3 +38,18 @@ async def cancel_other_tasks() -> None:
 def _has_yet_to_begin(task: asyncio.Task[Any]) -> bool:
     work = task.get_coro()
     return inspect.iscoroutine(work) and inspect.getcoroutinestate(work) == inspect.CORO_CREATED
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Run in a daemon thread. An executor's would hold up the exit until the work is done."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
-from zeph_tui.frozen import frozen
-from zeph_tui.messages import Attachment
+from zeph_tui.base.frozen import frozen
+from zeph_tui.base.messages import Attachment
 
 Answer = TypeVar("Answer")
 Verdict = Literal["once", "always", "no"]

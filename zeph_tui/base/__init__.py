@@ -1,0 +1,1 @@
+"""What every layer uses: errors, text, messages, and questions for the user."""
