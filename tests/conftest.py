@@ -166,7 +166,7 @@ def start_bare():
 
     yield start
     for session in sessions:
-        session.services.close()
+        session.runtime.close()
 
 
 @pytest.fixture

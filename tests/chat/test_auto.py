@@ -111,11 +111,11 @@ async def test_a_private_chat_teaches_nothing(start, home):
 async def test_the_log_and_a_mark_on_a_resumed_turn(start):
     first = start("gpt-6-sol", choice="low")
     await ask(first, HARD)
-    first.services.close()
+    first.runtime.close()
     chat = Recorder(start(continues=True))
     chat.run("/good")
     assert "not on auto" in chat.run("/why") and "Chat score | 0.71" in chat.run("/why")
-    chat.session.services.close()
+    chat.session.runtime.close()
     with closing(sqlite3.connect(chats_file())) as database:
         columns = "vagueness_score, complexity_score, reasoning_effort, mark"
         ((vague, hard, *rest),) = database.execute(f"SELECT {columns} FROM trajectory")

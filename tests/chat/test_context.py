@@ -69,7 +69,7 @@ async def test_a_summary_stands_in_and_the_stored_chat_stays_whole(start, server
     with pytest.raises(UserError, match="nothing to summarize"):
         session.begin_summary()
     await ask(session, "third")
-    session.services.close()
+    session.runtime.close()
 
     resumed = start(continues=True)
     assert (await ask(resumed, "fourth")).stop == "end" and effort_in(server.body) == "max"

@@ -113,7 +113,7 @@ async def test_the_slash_commands_also_after_a_restart(launch, server, project):
         await user.enter("/undo")
         await user.sees("Undid the changes to second.")
         assert not (project / "second").exists()
-    user.session.services.close()
+    user.session.runtime.close()
     async with launch("", continues=True, size=(100, 50)) as user:
         await user.enter("/redo")
         await user.sees("Redid the changes to second.")
@@ -154,7 +154,7 @@ async def test_a_deleted_chat_takes_its_checkpoints(launch, server, project):
     will_run(server, "echo 2 > a")
     async with launch(**TOOLS) as user:
         await user.ask("Work")
-    user.session.services.close()
+    user.session.runtime.close()
     database = Database(checkpoints_file(project))
     assert database.value("SELECT count(*) FROM contents") == 2
     async with launch() as user:
@@ -162,6 +162,6 @@ async def test_a_deleted_chat_takes_its_checkpoints(launch, server, project):
         await user.sees("Work")
         await user.press("ctrl+d")
         await user.sees("No chats yet")
-    user.session.services.close()
+    user.session.runtime.close()
     for table in ("contents", "files", "turns", "changes", "caveats"):
         assert database.value(f"SELECT count(*) FROM {table}") == 0

@@ -129,13 +129,13 @@ async def test_which_chat_is_continued(start):
     sessions = [start("gpt-5.5"), start("gpt-5.5", headless=True)]
     for session in sessions:
         await ask(session)
-        session.services.close()
+        session.runtime.close()
     in_app, script = (session.chat.record.id for session in sessions)
     assert start(continues=True).chat.record.id == in_app
     assert start(continues=True, headless=True).chat.record.id == script
     taken_up = start(resume=script[:6].upper())
     await ask(taken_up)
-    taken_up.services.close()
+    taken_up.runtime.close()
     assert start(continues=True).chat.record.id == script
 
 
@@ -155,7 +155,7 @@ async def test_branches_and_the_one_in_view_are_kept(start, server):
     assert (chat.session.selection.model, chat.session.selection.choice) == ("gpt-6-sol", "medium")
     chat.session.chat.show(chat.session.chat.siblings(other)[0])
     chat.session.save()
-    chat.session.services.close()
+    chat.session.runtime.close()
     resumed = start(continues=True)
     assert [turn.text for turn in resumed.chat.siblings(resumed.turns[-1])] == [
         "The answer.",
@@ -209,7 +209,7 @@ async def test_a_full_disk_warns_once_and_is_caught_up_with(start, monkeypatch):
         assert "disk is full" in warning and len(rows("SELECT 1 FROM turns")) == 1
         session.store.write(lambda database: database.execute("nonsense")).result()
     await ask(session, "four")
-    session.services.close()
+    session.runtime.close()
     assert rows("SELECT stop FROM turns") == [("end",)] * 4
 
 
@@ -243,7 +243,7 @@ async def test_an_open_chat_moves_whole_to_a_new_database(start):
     for file in chats_file().parent.glob("chats.db*"):
         file.rename(f"{file}.moved")
     await ask(session, "two")
-    session.services.close()
+    session.runtime.close()
     assert rows("SELECT prompt FROM turns") == [("one",), ("two",)]
 
 
@@ -278,7 +278,7 @@ async def test_a_chat_that_was_left_unsaved_is_caught_up_with(start, home, goes_
     session = new_chat(session)
     if goes_on:
         await ask(session, "next")
-    session.services.close()
+    session.runtime.close()
     assert ("precious", "end") in rows(
         "SELECT prompt, stop FROM turns"
     ) and not session.store.is_failing
@@ -292,7 +292,7 @@ async def test_a_lock_is_waited_out_once(start, monkeypatch):
         other.execute("BEGIN IMMEDIATE")
         assert (await ask(session, "two")).stop == "end"
         assert "locked" in session.store.take_warnings()[0]
-    session.services.close()
+    session.runtime.close()
     assert len(rows("SELECT 1 FROM turns")) == 2
 
 
@@ -317,7 +317,7 @@ async def test_two_windows_on_one_chat_are_told(start):
     second = start(continues=True)
     for session in (first, second):
         await ask(session, "two")
-        session.services.close()
+        session.runtime.close()
     assert not first.store.warnings and "new branch" in second.store.warnings[0]
 
 

@@ -29,7 +29,7 @@ async def run_watched(session, turn, look):
 
 
 def new_chat(session):
-    return session.services.new_session(session.selection, session.own_system)
+    return session.runtime.new_session(session.selection, session.own_system)
 
 
 async def settled(session, sending=True):

@@ -107,13 +107,13 @@ async def test_deleting_a_chat_forgets_its_examples(chat):
         store.ask(partial(browsing.set_deleted, chat=its_id, deleted=deleted), writes=True)
         assert (await level_for(chat, ALIKE) == "high") != deleted
     store.ask(partial(browsing.purge, chats=[its_id]), writes=True)
-    chat.session.services.close()
+    chat.session.runtime.close()
     assert b"shipping" not in chats_file().read_bytes()
 
 
 @pytest.mark.parametrize("way", ["retry", "comparison", "mark"])
 async def test_a_private_chat_teaches_nothing(chat, way):
-    runtime = chat.session.services
+    runtime = chat.session.runtime
     await teach(Recorder(runtime.new_session(chat.session.selection, private=True)), way)
     assert not stored(chat) and await level_for(chat, ALIKE) != "high"
 

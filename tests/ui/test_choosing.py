@@ -40,7 +40,7 @@ async def test_recent_models_come_first(launch, start):
     for model in ("claude-haiku-4-5", "deepseek-flash"):
         session = start(model)
         await ask(session, "hi")
-        session.services.close()
+        session.runtime.close()
     async with launch("gpt-5.5") as user:
         await user.press("ctrl+t", *["pageup"] * 2)
         at = user.lines.index(highlighted(user))
@@ -104,7 +104,7 @@ async def test_a_missing_key_is_pasted_used_and_kept_nowhere(
         await user.press("enter")
         await user.ask(f"Is {key} mine?")
         assert "The answer." in user.screen
-    user.session.services.close()
+    user.session.runtime.close()
     assert not [f for f in home.rglob("*") if f.is_file() and key.encode() in f.read_bytes()]
 
 

@@ -20,7 +20,7 @@ async def earlier(start):
         session = start(model, **flags)
         await ask(session, prompt)
         await ask(session, f"{model[:3]}-zebra")
-        session.services.close()
+        session.runtime.close()
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)])
@@ -90,7 +90,7 @@ async def test_rename_delete_and_undo(launch, earlier):
         assert "No chats yet" in user.screen
         await user.press("ctrl+z", "escape")
         assert user.draft == "draft"
-    user.session.services.close()
+    user.session.runtime.close()
     assert b"Fix my regex" not in chats_file().read_bytes()
     async with launch() as user:
         await user.press("f2")
@@ -114,7 +114,7 @@ async def test_an_effort_set_just_before_leaving_comes_back(launch, prompt):
     async with launch("gpt-5.5") as user:
         await user.ask(prompt)
         await user.enter("/effort low")
-    user.session.services.close()
+    user.session.runtime.close()
     async with launch("", continues=True) as user:
         assert "gpt-5.5 · low" in user.status and ("The answer." in user.screen) == bool(prompt)
 
@@ -127,14 +127,14 @@ async def test_the_draft_and_the_queue_outlive_the_app(launch, server):
         await user.paste("log\n" * 50)
         await user.press(*f" {KEY}", "home")
         await user.paste("top\n" * 50)
-    user.session.services.close()
+    user.session.runtime.close()
     assert KEY.encode() not in chats_file().read_bytes()
     async with launch("", continues=True) as user:
         await user.until(lambda: user.draft)
         assert "early" in user.screen and "Stopped" in user.screen
         await user.ask("")
     assert texts_in(server.body)[-1] == "queued\n\n" + "top\n" * 50 + "log\n" * 50 + " [redacted]"
-    user.session.services.close()
+    user.session.runtime.close()
     async with launch() as user:
         await user.view.draft.restore()
         assert user.draft == ""
@@ -143,7 +143,7 @@ async def test_the_draft_and_the_queue_outlive_the_app(launch, server):
 async def test_quitting_with_ctrl_c_keeps_the_draft(launch):
     async with launch() as user:
         await user.press(*"half a thought", "ctrl+c", "ctrl+c")
-    user.session.services.close()
+    user.session.runtime.close()
     async with launch() as user:
         await user.sees("half a thought")
 
@@ -163,7 +163,7 @@ async def test_a_private_chat_leaves_no_trace(launch):
         await user.press("ctrl+u")
         await user.ask("openly")
         assert "private" not in user.status
-    user.session.services.close()
+    user.session.runtime.close()
     assert b"secretly" not in chats_file().read_bytes() and b"openly" in chats_file().read_bytes()
 
 
@@ -182,7 +182,7 @@ async def test_only_what_is_in_view_of_a_long_chat_is_built(launch, start):
         turn.begin_step().take(Text("answer"))
         turn.end("end")
         session.save(turn)
-    session.services.close()
+    session.runtime.close()
     async with launch("", continues=True) as user:
         assert "prompt 199" in user.screen
         assert sum(view.is_built for view in user.view.conversation.views) < 10

@@ -20,7 +20,7 @@ def with_servers(launch, home):
 
 
 async def ready(user):
-    await user.until(lambda: user.session.toolbox.all_servers["old"].state == "ready")
+    await user.until(lambda: user.session.tools.all_servers["old"].state == "ready")
 
 
 async def test_with_no_server_it_says_how_to_add_one(launch):
@@ -32,7 +32,7 @@ async def test_with_no_server_it_says_how_to_add_one(launch):
 async def test_each_servers_state_and_log_show(with_servers):
     async with with_servers(bad={"command": "sh", "args": ["-c", "echo why >&2"]}) as user:
         await ready(user)
-        await user.until(lambda: user.session.toolbox.all_servers["bad"].state == "failed")
+        await user.until(lambda: user.session.tools.all_servers["bad"].state == "failed")
         assert "starts with" not in user.screen
         await user.enter("/mcp")
         await user.sees("old  ready, with 9 tools, 1 prompt, 1 resource")
@@ -40,7 +40,7 @@ async def test_each_servers_state_and_log_show(with_servers):
         assert user.screen.count("starts with None") == 1
         await user.enter("/mcp restart old")
         await user.sees("old is ready")
-        assert sum("starts with" in line for line in user.session.toolbox.servers[1].log.lines) == 2
+        assert sum("starts with" in line for line in user.session.tools.servers[1].log.lines) == 2
         for line, said in [
             ("/mcp log bad", "bad: failed"),
             ("/mcp login old", "it has no sign-in"),

@@ -256,14 +256,14 @@ async def test_write_says_where_a_link_leads(launch, server, home, tmp_path_fact
 async def test_an_old_draft_does_not_get_in_the_way_of_the_answer(launch, home):
     async with launch() as user:
         await user.press(*"half a thought", "ctrl+c", "ctrl+c")
-    user.session.services.close()
+    user.session.runtime.close()
     (home / "AGENTS.md").write_text("Use tabs.")
     async with launch() as user:
         await user.sees("instructions for models")
         await user.until(lambda: user.session.providers["box"].listing.asked_at)
         await user.enter("y")
         await user.until(lambda: user.session.instructions)
-    user.session.services.close()
+    user.session.runtime.close()
     async with launch() as user:
         await user.sees("half a thought")
 

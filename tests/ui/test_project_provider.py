@@ -108,7 +108,7 @@ async def test_the_app_asks_once(launch, start, server, file, answer, model):
         await answered(user, server, 2)
     assert models(server) == [model, model]
     script = start(headless=True, template="review")
-    assert script.selection.model == model and not script.services.open_starts
+    assert script.selection.model == model and not script.runtime.open_starts
 
 
 async def test_a_prompt_is_no_answer(launch, server, home, file):
@@ -138,7 +138,7 @@ async def test_an_answer_is_for_one_project_and_provider(launch, start, home, cl
             await user.enter("y")
             await user.until(lambda: CLAUDE in user.status)
     clone(WORKSPACE, 'default_provider = "openai"')
-    assert start().selection.model == OWN and start().services.open_starts
+    assert start().selection.model == OWN and start().runtime.open_starts
     (home / "other").mkdir()
     clone(f"other/{WORKSPACE}", TO_ANTHROPIC)
     monkeypatch.chdir(home / "other")

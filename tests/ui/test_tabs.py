@@ -46,7 +46,7 @@ async def test_a_reply_goes_on_when_its_chat_is_left(launch, server, way):
         assert "ended" not in user.screen
         await user.press("f6")
         assert "Begun HOLD and apples ended" in user.screen and "[1 apples]" in user.screen
-    user.session.services.close()
+    user.session.runtime.close()
     assert stored_by_chat() == [
         [("apples", "Begun HOLD and apples ended")],
         [("pears", "The answer.")],
@@ -128,7 +128,7 @@ async def test_closing_keeps_what_had_arrived_and_what_was_unsent(launch, server
         assert "[1" not in user.screen
         await user.press("up")
         assert user.draft == "unsent"
-    user.session.services.close()
+    user.session.runtime.close()
     assert [text.strip() for _, text in stored_by_chat()[1]] == ["Begun HOLD"]
 
 

@@ -100,7 +100,7 @@ async def test_each_chat_has_its_own_approvals(launch, server, home):
         await user.sees("The answer.")
         await user.press("alt+2")
         await user.sees("Run this command?")
-        assert not user.session.toolbox.permissions.always
+        assert not user.session.tools.permissions.always
         assert (home / "one").exists() and not (home / "two").exists()
 
 

@@ -44,7 +44,7 @@ async def test_every_way_of_sending_sends_what_is_shown(launch, server, provider
             await wanderer.go(user, some_ways)
             await wanderer.ask()  # So that the chat in view is the latest.
             before = wanderer.shown
-        user.session.services.close()
+        user.session.runtime.close()
     assert wanderer.requests >= 20 and not wanderer.lost_prompts()
 
 
@@ -77,7 +77,7 @@ async def test_soak(launch, server):
             await user.press(*["f8"] * len(user.app.tabs.all))
             counts.append(held())
             print(f"{wanderer.requests} requests, {mebibytes():.1f} MiB, {counts[-1]}")
-    user.session.services.close()
+    user.session.runtime.close()
     assert not wanderer.lost_prompts()
     for name, first in counts[0].items():  # The chat before the last may still be held.
         assert min(count[name] for count in counts[-3:]) <= first + 20, name

@@ -114,7 +114,7 @@ class Comparison:
 
 async def _agreed(state: ChatState, lanes: Sequence[Lane]) -> list[Turn]:
     """Plan the lanes within the limits, and again if the selection is changed before they go."""
-    spending = state.services.spending
+    spending = state.runtime.spending
     while True:
         held = (state.selection.title, state.selection.held)
         turns = await _plan(state, lanes)

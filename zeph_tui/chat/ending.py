@@ -69,7 +69,7 @@ def _count_cost(state: ChatState, turn: Turn) -> None:
     if "reasoning_tokens" in (receipt := receipt_of(turn)).estimated:
         turn.reasoning_estimate = receipt.reasoning_tokens
     if state.chat.is_private or state.store.is_failing:
-        state.services.spending.count_unsaved(turn.cost)
+        state.runtime.spending.count_unsaved(turn.cost)
 
 
 def _check_effort(state: ChatState, turn: Turn) -> None:

@@ -14,7 +14,7 @@ from zeph_tui.chat.step import Step
 from zeph_tui.chat.streaming import stream_step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.providers.events import CONTEXT_FULL
-from zeph_tui.tools import News, Notice, PartialOutput, Progress, ToolSet
+from zeph_tui.tools import News, Notice, PartialOutput, Progress, TurnTools
 
 _SAVE_SECONDS = 0.4
 _CUT = "Not run: the reply was cut at the output limit, inside this call. Make it shorter."
@@ -51,8 +51,8 @@ async def _put_files_back(state: ChatState, turn: Turn) -> None:
             )
 
 
-async def _take_steps(state: ChatState, turn: Turn, tools: ToolSet | None) -> None:
-    most = state.launch.max_steps(state.toolbox.mode)
+async def _take_steps(state: ChatState, turn: Turn, tools: TurnTools | None) -> None:
+    most = state.launch.max_steps(state.tools.mode)
     while True:
         conversation = conversation_for(state, turn, tools)
         step = turn.begin_step()
@@ -72,7 +72,7 @@ async def _take_steps(state: ChatState, turn: Turn, tools: ToolSet | None) -> No
         await within_limits(state, turn, turn.selection)
 
 
-async def _run_calls(state: ChatState, turn: Turn, step: Step, tools: ToolSet) -> None:
+async def _run_calls(state: ChatState, turn: Turn, step: Step, tools: TurnTools) -> None:
     def report(news: News) -> None:
         match news:
             case ToolResult():

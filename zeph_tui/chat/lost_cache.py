@@ -26,7 +26,7 @@ def lost_cache(state: ChatState, wanted: Selection) -> LostCache | None:
     if wanted.choice == AUTO or wanted.level == last.level_sent:
         return None
     is_between_tiers = wanted.level in TIERS and last.level_sent in TIERS
-    if is_between_tiers and state.services.optional_fields.has_effort_items(wanted):
+    if is_between_tiers and state.runtime.optional_fields.has_effort_items(wanted):
         return None
     tokens = last.last_step.usage.input or 0
     if tokens < SMALLEST_CACHED or not is_warm(last, lasts):

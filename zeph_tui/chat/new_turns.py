@@ -58,7 +58,7 @@ def _as_allowed(state: ChatState, template: Template) -> tuple[Selection, Preset
     template.check_choice(own.provider, selection.provider, selection.model)
     if template.choosing_file and selection.provider.name != own.provider.name:
         redirect = Redirect(template.choosing_file, selection.provider.name, own.provider.name)
-        if (answer := state.services.consents.answer_to(redirect)) is None:
+        if (answer := state.runtime.consents.answer_to(redirect)) is None:
             raise ConsentNeeded(redirect)
         if not answer:
             return own, template.without_choice().preset
@@ -91,9 +91,7 @@ def _turn(
 ) -> Turn:
     check_taken(prompt.attachments, selection)
     state.read_instructions_again()
-    files = with_notes(
-        prompt.attachments, parent, state.last_turn, state.toolbox.mode, state.project
-    )
+    files = with_notes(prompt.attachments, parent, state.last_turn, state.tools.mode, state.project)
     turn = Turn(encodable(prompt.text), selection, level, state.whole_system, parent, files)
     if not selection.is_on(state.selection):
         turn.is_on_other_model = True

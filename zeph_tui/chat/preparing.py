@@ -20,7 +20,7 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.project.attachments import check_taken
 from zeph_tui.selection.listings import key_of, load_client
 from zeph_tui.selection.selection import Selection
-from zeph_tui.tools import ToolSet
+from zeph_tui.tools import TurnTools
 
 _WAITING = "Waiting for your answer"
 _ASK_AGAIN_ABOVE = 1.25
@@ -39,7 +39,7 @@ async def prepare(state: ChatState, turn: Turn) -> Selection | None:
 
 async def within_limits(state: ChatState, turn: Turn, selection: Selection) -> bool:
     """Ask before a turn's next step passes a spending limit. Return whether the user was asked."""
-    spending = state.services.spending
+    spending = state.runtime.spending
     is_agreed_already = turn.comparison and not turn.steps  # As a whole, with its other lanes.
     if not spending.is_on or is_agreed_already:
         return False
@@ -54,9 +54,9 @@ async def within_limits(state: ChatState, turn: Turn, selection: Selection) -> b
     return True
 
 
-async def open_tools(state: ChatState, turn: Turn) -> ToolSet | None:
+async def open_tools(state: ChatState, turn: Turn) -> TurnTools | None:
     """Return the tools of a turn, which stay the same through its steps."""
-    toolbox, selection = state.toolbox, turn.selection
+    toolbox, selection = state.tools, turn.selection
     if not toolbox.is_on:
         return None
     if selection.spec.tools is False:
@@ -121,7 +121,7 @@ async def _ready(state: ChatState, turn: Turn, asked: Selection) -> Selection:
 
 def _should_ask(state: ChatState, turn: Turn, selection: Selection) -> bool:
     """A model with tools can look up what a short prompt leaves out. --clarify asks even so."""
-    can_look = state.toolbox.has_functions and selection.spec.tools is not False
+    can_look = state.tools.has_functions and selection.spec.tools is not False
     if can_look and not state.launch.flags.clarify:
         return False
     return state.triager.should_ask(turn)

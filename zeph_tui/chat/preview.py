@@ -14,7 +14,7 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.providers.request import Request, RequestInputs
 from zeph_tui.providers.transport.encoding import encoded
-from zeph_tui.tools import ToolSet
+from zeph_tui.tools import TurnTools
 
 
 class Preview(NamedTuple):
@@ -29,7 +29,7 @@ def next_request(state: ChatState, prompt: str) -> Request:
 
 def encode_history_ahead(state: ChatState) -> None:
     """Fill the caches with the chat so far, so that the next request adds only its own prompt."""
-    if state.toolbox.is_on:
+    if state.tools.is_on:
         return  # The history is encoded for one set of tools, which only a turn settles.
     with suppress(UserError):  # The turn meets it again, and reports it.
         turn = _draft(state, Prompt(""))
@@ -53,6 +53,6 @@ def _draft(state: ChatState, prompt: Prompt) -> Turn:
     return turn
 
 
-def _build(state: ChatState, turn: Turn, tools: ToolSet | None) -> tuple[RequestInputs, Request]:
+def _build(state: ChatState, turn: Turn, tools: TurnTools | None) -> tuple[RequestInputs, Request]:
     inputs = inputs_for(state, turn.selection, conversation_for(state, turn, tools))
     return inputs, wire_for(state, turn, turn.selection).build_request(inputs)

@@ -50,7 +50,7 @@ def forget(state: ChatState) -> list[str]:
     back = []
     state.providers.refusals.forget()
     state.providers.not_honoured.forget()
-    state.services.optional_fields.forget()
+    state.runtime.optional_fields.forget()
     forget_open_tags()
     state.connector.listings.forget()
     for provider in state.providers:

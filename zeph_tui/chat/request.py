@@ -14,7 +14,7 @@ from zeph_tui.providers.filters.masking import Masked, Sender
 from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.request import RequestInputs
 from zeph_tui.selection.selection import Selection
-from zeph_tui.tools import ToolSet
+from zeph_tui.tools import TurnTools
 from zeph_tui.tools.groups import GROUPS
 
 
@@ -28,7 +28,7 @@ class Conversation(NamedTuple):
     schema: Json | None = None
 
 
-def conversation_for(state: ChatState, turn: Turn, tools: ToolSet | None) -> Conversation:
+def conversation_for(state: ChatState, turn: Turn, tools: TurnTools | None) -> Conversation:
     specs, web_search = (tools.specs, tools.web_search) if tools else ((), False)
     return Conversation(messages_for(turn), turn.system, specs, web_search, state.schema)
 
@@ -42,7 +42,7 @@ def inputs_for(
     state: ChatState, selection: Selection, sent: Conversation, refused: Sequence[str] = ()
 ) -> RequestInputs:
     """`refused` are the optional fields that the server has refused of this very step."""
-    provider, optional = selection.provider, state.services.optional_fields
+    provider, optional = selection.provider, state.runtime.optional_fields
     gateway, dropped = provider.gateway(), (*optional.dropped(selection), *refused)
     return RequestInputs(
         base_url=provider.base_url(selection.model),

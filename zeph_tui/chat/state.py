@@ -33,7 +33,7 @@ class ChatState:
     def __init__(
         self, services: Services, chat: Chat, selection: Selection, system: Sourced | None = None
     ) -> None:
-        self.services = services
+        self.runtime = services
         self.providers = services.providers
         self.connector = services.connector
         self.store = services.store
@@ -45,20 +45,20 @@ class ChatState:
         self.schema: Json | None = None  # A JSON schema that answers must fit.
         self.agents_md = services.launch.flags.agents_md  # None leaves it to the mode.
         self.project = project_of(chat.record, services.launch, is_private=chat.is_private)
-        self.toolbox = services.tools.toolbox(self.project, chat.record.id)
+        self.tools = services.tools.toolbox(self.project, chat.record.id)
         if not own_folder(chat.record):
-            self.toolbox.lost_folder = chat.record.folder
+            self.tools.lost_folder = chat.record.folder
         self.user = QuestionQueue(lambda: self.publish(QuestionsChanged()))
         self.listeners: list[Listener] = []
         self.last_request: Request | None = None
 
     @property
     def launch(self) -> Launch:
-        return self.services.launch
+        return self.runtime.launch
 
     @property
     def words(self) -> Words:
-        return self.services.words
+        return self.runtime.words
 
     @property
     def turns(self) -> list[Turn]:
@@ -84,12 +84,12 @@ class ChatState:
 
     def read_instructions_again(self) -> None:
         """The file may have been made or edited since the last prompt."""
-        is_wanted = self.toolbox.mode != CHAT if self.agents_md is None else self.agents_md
+        is_wanted = self.tools.mode != CHAT if self.agents_md is None else self.agents_md
         found = AgentsMd.find(self.project) if is_wanted else None
         self.instructions = found and Sourced(found.read(), found.names)
 
     def with_instructions(self, system: str) -> str:
-        for_a_job = self.toolbox.mode != CHAT and self._prompt_for_a_job
+        for_a_job = self.tools.mode != CHAT and self._prompt_for_a_job
         parts = (for_a_job, system, self.instructions and self.instructions.value)
         return encodable("\n\n".join(part for part in parts if part))
 
@@ -100,7 +100,7 @@ class ChatState:
     @property
     def whereabouts(self) -> str:
         """A sentence if the chat does not work where the user has started the app."""
-        if lost := self.toolbox.lost_folder:
+        if lost := self.tools.lost_folder:
             return (
                 f"This chat's project, {lost}, is gone, so it cannot read, edit or run anything. "
                 "To work here, start a new chat."
@@ -144,7 +144,7 @@ class ChatState:
         if turn.parent is not self.last_turn and not turn.comparison:
             earlier = set(turn.ancestors())
             turn.replaces = tuple(old.id for old in self.turns if old not in earlier)
-        if self.toolbox.has_functions:  # An imported chat has no project until it needs one.
+        if self.tools.has_functions:  # An imported chat has no project until it needs one.
             self.chat.settle_in(self.project)
         self.chat.add(turn, self.providers.secrets)
         self.save(turn)
@@ -158,8 +158,8 @@ class ChatState:
 
     def save(self, turn: Turn | None = None) -> Future[bool] | None:
         """Start saving the chat's settings and its branch in view, and a turn if one is given."""
-        setup, toolbox = setup_of(self.selection, encodable(self.system.value)), self.toolbox
-        is_usual = toolbox.switches == self.services.tools.usual_switches
+        setup, toolbox = setup_of(self.selection, encodable(self.system.value)), self.tools
+        is_usual = toolbox.switches == self.runtime.tools.usual_switches
         tools = None if is_usual else tuple(toolbox.switches.words)
         self.chat.set_up(replace(setup, mode=toolbox.mode, tools=tools))
         if self.turns or self.selection.chat_choice:

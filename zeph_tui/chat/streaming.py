@@ -24,7 +24,7 @@ from zeph_tui.selection.listings import key_of
 
 async def stream_step(state: ChatState, turn: Turn, step: Step, sent: Conversation) -> None:
     """Fill a step. It goes again without a refused field that it can spare."""
-    wire, optional = wire_for(state, turn, step.selection), state.services.optional_fields
+    wire, optional = wire_for(state, turn, step.selection), state.runtime.optional_fields
     refused: list[str] = []
     while True:
         try:
@@ -62,7 +62,7 @@ async def stream_step(state: ChatState, turn: Turn, step: Step, sent: Conversati
 def notices_for(state: ChatState, turn: Turn, inputs: RequestInputs, request: Request) -> list[str]:
     """Return what the user should know about how a request differs from what they wrote or set."""
     notices = [
-        state.services.optional_fields.take_notice(turn.selection),
+        state.runtime.optional_fields.take_notice(turn.selection),
         overruled(inputs),
         *request.notices,
     ]

@@ -46,7 +46,7 @@ def run_doctor(config: Path | None, flags: Flags) -> int:
     failures = _section("Files", [*files, *check_folders(), check_catalog()])
     reach = run_loop(check_providers(session))
     failures += _section("Providers", reach, session.providers.secrets)
-    if (tools := session.services.tools).servers:
+    if (tools := session.runtime.tools).servers:
         from zeph_tui.doctor.mcp import check_mcp
 
         failures += _section("MCP servers", run_loop(check_mcp(tools)))

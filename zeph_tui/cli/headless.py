@@ -48,7 +48,7 @@ def run_headless(session: Session, arguments: Arguments, template: Template | No
         arguments.files,
         template,
         arguments.encoding,
-        session.toolbox.servers,
+        session.tools.servers,
     )
     warnings = [*given.notices, *_prepare(session)]
     for warning in warnings:
@@ -91,9 +91,9 @@ def _prepare(session: Session) -> list[str]:
     session.read_instructions_again()
     if session.agents_md and not session.instructions:
         warnings.append(f"This project has no {AGENTS_MD}.")
-    if session.whereabouts and (session.toolbox.mode != CHAT or session.toolbox.switches.groups):
+    if session.whereabouts and (session.tools.mode != CHAT or session.tools.switches.groups):
         warnings.append(session.whereabouts)
-    if session.toolbox.mode == AGENT and not session.project.access.is_ordinary:
+    if session.tools.mode == AGENT and not session.project.access.is_ordinary:
         warnings.append(not_a_project(session.project))
     if session.last_turn and session.last_turn.left_out:
         warnings.append("The last prompt of this chat failed, so it is left out of the history.")
@@ -126,7 +126,7 @@ def _run(session: Session, work: Awaitable[T]) -> T:
             return await work
         finally:
             session.abandon()
-            await session.services.tools.aclose()
+            await session.runtime.tools.aclose()
 
     return run_loop(then_stop_servers())
 

@@ -21,7 +21,7 @@ def show_request(frontend: Frontend, _: str) -> None:
     async def with_tools() -> None:
         _show(frontend, (await preview_with_tools(frontend.session, Prompt(NEXT_PROMPT))).request)
 
-    if frontend.session.toolbox.is_on:
+    if frontend.session.tools.is_on:
         frontend.run_task(with_tools())
     else:
         _show(frontend, next_request(frontend.session, NEXT_PROMPT))

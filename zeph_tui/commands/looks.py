@@ -24,7 +24,7 @@ def set_theme(frontend: Frontend, name: str) -> None:
         launch.settings.file or config_file(),
         replace(launch.settings, theme=theme.name),
     )
-    session.services.launch = replace(
+    session.runtime.launch = replace(
         launch, settings=settings, flags=replace(launch.flags, theme="")
     )
     try:

@@ -27,7 +27,7 @@ _LINES_IN_BRIEF, _LINES_IN_FULL = 3, 200
 
 def mcp(frontend: Frontend, argument: str) -> None:
     session = frontend.session
-    if not session.toolbox.all_servers:
+    if not session.tools.all_servers:
         raise UserError(
             f"There are no MCP servers. Add one as [mcp.NAME] in {session.launch.settings.file}, "
             "or start with --mcp-config FILE."
@@ -46,7 +46,7 @@ def mcp(frontend: Frontend, argument: str) -> None:
 
 
 def _read(argument: str, session: Session) -> tuple[str, Server]:
-    servers = session.toolbox.all_servers
+    servers = session.tools.all_servers
     if argument in servers:
         return "log", servers[argument]
     action, _, name = argument.partition(" ")
@@ -62,8 +62,8 @@ def _read(argument: str, session: Session) -> tuple[str, Server]:
 
 
 def _rows(session: Session) -> Iterator[tuple[str, str, str]]:
-    for name, server in session.toolbox.all_servers.items():
-        is_on = server in session.toolbox.servers
+    for name, server in session.tools.all_servers.items():
+        is_on = server in session.tools.servers
         yield name, server.status, "" if is_on else f"/tools {name} turns it on in this chat"
         for line in server.log.lines[-_LINES_IN_BRIEF:]:
             yield "", "log:", one_line(line, 200)
@@ -83,7 +83,7 @@ async def _sign_out(frontend: Frontend, server: Server) -> None:
 
 
 def _actions(session: Session) -> Iterator[Suggestion]:
-    for name, server in session.toolbox.all_servers.items():
+    for name, server in session.tools.all_servers.items():
         for action, about in _ACTIONS.items():
             if server.entry.url or action not in _NEED_AN_ADDRESS:
                 yield Suggestion(f"{action} {name}", f"{action} {name}", about)
@@ -92,7 +92,7 @@ def _actions(session: Session) -> Iterator[Suggestion]:
 def prompt_commands(session: Session) -> Iterator[Command]:
     """Each is named as a tool is, SERVER__PROMPT."""
     taken: set[str] = set()
-    for server in session.toolbox.servers:
+    for server in session.tools.servers:
         for prompt in server.offer.prompts:
             name = tool_name(server.name.lower(), prompt.name.lower(), taken)
             taken.add(name)

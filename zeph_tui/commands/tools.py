@@ -11,7 +11,7 @@ from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.config.folders import config_file
 from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN, read_words
-from zeph_tui.tools import Toolbox
+from zeph_tui.tools import SessionTools
 from zeph_tui.tools.groups import EVERY_SERVER, GROUPS
 from zeph_tui.tools.modes import PURPOSES, no_sandbox, not_a_project
 from zeph_tui.tools.words import NONE
@@ -20,7 +20,7 @@ _ON, _OFF, _FORGET, _SAVE = "on", "off", "forget", "save"
 
 
 def tools(frontend: Frontend, argument: str) -> None:
-    session, toolbox = frontend.session, frontend.session.toolbox
+    session, toolbox = frontend.session, frontend.session.tools
     words = list(read_words(argument.split()))
     verbs = {word.lower() for word in words} & {_ON, _OFF, NONE}
     names = [word for word in words if word.lower() not in verbs]
@@ -50,7 +50,7 @@ def tools(frontend: Frontend, argument: str) -> None:
     _warn_if_unused(frontend)
 
 
-def _rows(toolbox: Toolbox) -> Iterator[tuple[str, str, str]]:
+def _rows(toolbox: SessionTools) -> Iterator[tuple[str, str, str]]:
     switches, permissions = toolbox.switches, toolbox.permissions
     for name, group in GROUPS.items():
         yield name, "on " if name in toolbox.groups else "off", group.purpose
@@ -71,7 +71,7 @@ def _save_always(frontend: Frontend) -> None:
     from zeph_tui.config.writing import save_allowed
 
     session = frontend.session
-    if not (grants := session.toolbox.permissions.always.values()):
+    if not (grants := session.tools.permissions.always.values()):
         raise UserError("You have not answered “always” in this chat, so there is nothing to save.")
     if rules := [grant.rule for grant in grants if grant.rule]:
         file = session.launch.settings.file or config_file()
@@ -87,13 +87,13 @@ def _save_always(frontend: Frontend) -> None:
 
 
 def _warn_if_unused(frontend: Frontend) -> None:
-    selection, toolbox = frontend.session.selection, frontend.session.toolbox
+    selection, toolbox = frontend.session.selection, frontend.session.tools
     if selection.model and selection.spec.tools is False and toolbox.has_functions:
         frontend.warn(f"{selection.title} cannot call tools, so none are offered to it.")
 
 
 def _words(session: Session) -> Iterator[Suggestion]:
-    toolbox = session.toolbox
+    toolbox = session.tools
     purposes = [(name, group.purpose) for name, group in GROUPS.items()]
     if toolbox.all_servers:
         purposes.append((EVERY_SERVER, "Every MCP server"))
@@ -110,7 +110,7 @@ def _words(session: Session) -> Iterator[Suggestion]:
 
 def set_mode(frontend: Frontend, argument: str) -> None:
     """With no name, go to the next one."""
-    session, toolbox = frontend.session, frontend.session.toolbox
+    session, toolbox = frontend.session, frontend.session.tools
     mode = folded(argument) or MODES[(MODES.index(toolbox.mode) + 1) % len(MODES)]
     if mode not in MODES:
         raise UserError(f"/mode takes chat, plan or agent.{did_you_mean(mode, MODES)}")
@@ -124,7 +124,7 @@ def set_mode(frontend: Frontend, argument: str) -> None:
 
 def check_mode(frontend: Frontend) -> None:
     """Say now what will make a job stop and ask, and not once the user has left."""
-    session, toolbox = frontend.session, frontend.session.toolbox
+    session, toolbox = frontend.session, frontend.session.tools
 
     async def check_sandbox() -> None:
         trial = in_background(lambda: session.project.sandbox.problem())

@@ -29,7 +29,7 @@ def save_as_default(session: Session) -> str:
     effort = effort_changes(selection.choice) if selection.spec.choices else {}
     settings = save_default(file, name, {**address, **changes, **effort}, like=provider.name)
 
-    session.services.launch = replace(launch, settings=settings)
+    session.runtime.launch = replace(launch, settings=settings)
     saved = settings.providers[name]
     entry = replace(
         provider.entry,

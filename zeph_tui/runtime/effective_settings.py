@@ -37,12 +37,12 @@ def _choices(session: Session) -> Iterator[Row]:
     if selection.model:
         unmet = f", as {selection.source} asks for what it lacks" if selection.adjustment else ""
         yield "effort", selection.effort_label, DEFAULT + unmet if unmet else selection.source
-    mode = session.toolbox.mode
+    mode = session.tools.mode
     given = strongest(
         (flags.mode, FLAGS),
         (launch.settings.mode if "mode" in launch.settings.given else "", CONFIG),
     )
-    yield "mode", mode, given.source if mode == session.services.tools.mode else CHAT
+    yield "mode", mode, given.source if mode == session.runtime.tools.mode else CHAT
     yield "system", session.system.value or "none", session.system.source
     if session.instructions:
         yield "instructions", *session.instructions

@@ -44,7 +44,7 @@ async def find_model(session: Session) -> str:
     if provider.name == opening.provider or opening.seeks_server or opening.awaits_listing:
         source = opening.model.source if opening.model.value else "the server"
         opening = replace(opening, provider=provider.name, model=Sourced(model, source))
-        session.services.launch = replace(
+        session.runtime.launch = replace(
             session.launch, opening=replace(opening, seeks_server=False, awaits_listing=False)
         )
     return news

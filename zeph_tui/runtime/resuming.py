@@ -31,7 +31,7 @@ def resumed_setup(
 
 
 def resume_tools(session: Session, setup: Setup, *, flags_choose: bool) -> None:
-    flags, toolbox = session.launch.flags if flags_choose else Flags(), session.toolbox
+    flags, toolbox = session.launch.flags if flags_choose else Flags(), session.tools
     if not flags.mode and setup.mode in MODES:
         toolbox.mode = setup.mode
     if flags.tools is None and setup.tools is not None:

@@ -145,7 +145,7 @@ def _apply_flags(
     elif flags.choice:  # `check_effort_flag` follows, once the model is settled.
         session.selection = replace(session.selection, flag_choice=read_choice(flags.choice))
     opening = replace(opening, warnings=tuple(warnings))
-    session.services.launch = replace(session.launch, opening=opening)
+    session.runtime.launch = replace(session.launch, opening=opening)
 
 
 def _with_match(session: Session, opening: Opening, warnings: list[str]) -> Opening:

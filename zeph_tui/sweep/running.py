@@ -103,7 +103,7 @@ class Sweep:
     def _new_chat(self) -> Session:
         first = self._first
         session = self._runtime.new_session(first.selection, first.own_system, private=True)
-        session.toolbox.mode, session.toolbox.switches = CHAT, Switches()
+        session.tools.mode, session.tools.switches = CHAT, Switches()
         return session
 
     def _reply_of(self, turn: Turn) -> Reply:

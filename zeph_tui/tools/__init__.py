@@ -2,16 +2,16 @@
 
 from zeph_tui.tools.registry import ToolRegistry
 from zeph_tui.tools.summary import summary_of
-from zeph_tui.tools.toolbox import Toolbox
-from zeph_tui.tools.toolset import News, Notice, PartialOutput, Progress, ToolSet
+from zeph_tui.tools.toolbox import SessionTools
+from zeph_tui.tools.toolset import News, Notice, PartialOutput, Progress, TurnTools
 
 __all__ = [
     "News",
     "Notice",
     "PartialOutput",
     "Progress",
+    "SessionTools",
     "ToolRegistry",
-    "ToolSet",
-    "Toolbox",
+    "TurnTools",
     "summary_of",
 ]

@@ -11,7 +11,7 @@ from zeph_tui.project.project import Project
 from zeph_tui.tools.mcp.config_file import read_mcp_config
 from zeph_tui.tools.mcp.server import Server
 from zeph_tui.tools.tool import ToolConfig
-from zeph_tui.tools.toolbox import Toolbox
+from zeph_tui.tools.toolbox import SessionTools
 from zeph_tui.tools.words import allowed_by, switches_of
 
 
@@ -47,8 +47,8 @@ class ToolRegistry:
         key_variables |= {entry.api_key_env for entry in settings.providers.values()}
         self._config = ToolConfig(secrets, key_variables, seconds)
 
-    def toolbox(self, project: Project, chat: str) -> Toolbox:
-        toolbox = Toolbox(project, self._config, self.servers, self._allowed, salt=chat)
+    def toolbox(self, project: Project, chat: str) -> SessionTools:
+        toolbox = SessionTools(project, self._config, self.servers, self._allowed, salt=chat)
         toolbox.mode, toolbox.switches = self.mode, self.switches
         return toolbox
 

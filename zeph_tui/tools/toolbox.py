@@ -17,13 +17,13 @@ from zeph_tui.tools.modes import GROUPS_OF_A_JOB
 from zeph_tui.tools.patterns import Pattern
 from zeph_tui.tools.permissions import Permissions
 from zeph_tui.tools.tool import Tool, ToolConfig
-from zeph_tui.tools.toolset import ToolContext, ToolSet
+from zeph_tui.tools.toolset import ToolContext, TurnTools
 from zeph_tui.tools.words import Switches, switches_of
 
 _CHANGING = {"edit", "shell"}
 
 
-class Toolbox:
+class SessionTools:
     def __init__(
         self,
         project: Project,
@@ -85,7 +85,7 @@ class Toolbox:
         last_seen: Callable[[Path], SeenFile | None],
         *,
         read_only: bool = False,
-    ) -> ToolSet:
+    ) -> TurnTools:
         """Return a turn's tools. With `read_only`, only those that change nothing."""
         groups = self.groups
         # What a server says of its own tools is no proof that they change nothing.
@@ -107,14 +107,14 @@ class Toolbox:
             unseen.append("In a comparison, only the tools that change nothing are on.")
         self._context.masker.read_variables()
         web_search = WEB_SEARCH in groups
-        return ToolSet(
+        return TurnTools(
             tools, self._context, turn_id, last_seen, web_search=web_search, notices=unseen
         )
 
-    def search_alone(self, turn_id: str) -> ToolSet:
+    def search_alone(self, turn_id: str) -> TurnTools:
         """Return what is left for a model that cannot call tools."""
         web_search = WEB_SEARCH in self.groups
-        return ToolSet(
+        return TurnTools(
             [], self._context, turn_id, lambda _: None, web_search=web_search, notices=[]
         )
 

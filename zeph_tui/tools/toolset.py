@@ -62,7 +62,7 @@ class ToolContext(NamedTuple):
     warned: set[str]
 
 
-class ToolSet:
+class TurnTools:
     """It is fixed for a turn, since a model's thinking may be signed over its tools."""
 
     def __init__(

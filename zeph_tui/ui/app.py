@@ -140,7 +140,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
     def _warm_up(self) -> None:
         if not self.view.consent.is_pending:
             self.view.preflight.start()
-        self.view.session.toolbox.start_servers()
+        self.view.session.tools.start_servers()
         self.run_worker(self._catch_up(), name="warm-up")
 
     async def _catch_up(self) -> None:

@@ -76,7 +76,7 @@ class ProviderConsent:
 
     def _hold(self, queued: Queued, redirect: Redirect) -> None:
         def send() -> None:
-            message, answer = queued, self._session.services.consents.answer_to(redirect)
+            message, answer = queued, self._session.runtime.consents.answer_to(redirect)
             if queued.template and answer is None:
                 message = queued._replace(template=queued.template.without_choice())
             try:
@@ -101,7 +101,7 @@ class ProviderConsent:
         agreed = await self._session.user.ask(question)
         if self._question is question:
             self._question = None
-            self._session.services.consents.remember(redirect, agreed=agreed)
+            self._session.runtime.consents.remember(redirect, agreed=agreed)
 
     def _go_on(self, then: Callable[[], None]) -> None:
         if self._then is then:

@@ -76,8 +76,8 @@ class Tabs:
         session = self._runtime.new_session(
             left.session.selection, left.session.own_system, private=private
         )
-        session.toolbox.switches = left.session.toolbox.switches
-        session.toolbox.mode = left.session.toolbox.mode
+        session.tools.switches = left.session.tools.switches
+        session.tools.mode = left.session.tools.mode
         if session.project.root == left.session.project.root:
             session.agents_md = left.session.agents_md
         # Someone who asks for a second empty chat of the same kind wants both.

@@ -25,7 +25,7 @@ async def warm_up(session: Session) -> None:
     await asyncio.to_thread(import_module, "zeph_tui.chat.loop")
     await asyncio.to_thread(import_module, "zeph_tui.store.database")
     await asyncio.to_thread(_load_wire, session.selection)
-    if session.toolbox.has_functions:
+    if session.tools.has_functions:
         await built_in_tools()
     await asyncio.to_thread(_load_drawing)
     await asyncio.to_thread(load_models)

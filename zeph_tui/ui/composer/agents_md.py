@@ -31,7 +31,7 @@ class Instructions:
     def ask(self, then: Callable[[], None] | None = None) -> None:
         """Put the question if it is still open. `then` sends a prompt that waits for the answer."""
         session = self._session
-        is_open = session.agents_md is None and session.toolbox.mode == CHAT
+        is_open = session.agents_md is None and session.tools.mode == CHAT
         if is_open and (found := AgentsMd.find(session.project)):
             self._then = then
             self._frontend.run_task(self._ask(found))

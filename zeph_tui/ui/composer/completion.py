@@ -10,7 +10,7 @@ from zeph_tui.commands.matching import best_first, rank
 from zeph_tui.project.index import FileIndex, being_typed, completed
 from zeph_tui.project.mentions import find, path_of
 from zeph_tui.project.project import Project
-from zeph_tui.tools import Toolbox
+from zeph_tui.tools import SessionTools
 from zeph_tui.tools.mcp.resources import offered_by
 from zeph_tui.ui.composer.widget import Composer
 
@@ -29,7 +29,7 @@ def file_suggestions(index: FileIndex, typed: str, draft: str) -> list[Suggestio
     ]
 
 
-def resource_suggestions(toolbox: Toolbox, typed: str) -> list[Suggestion]:
+def resource_suggestions(toolbox: SessionTools, typed: str) -> list[Suggestion]:
     titles = dict(offered_by(toolbox.servers))
     if typed.rstrip(".,;:!?)") in titles:  # It is whole, so Enter is to send it.
         return []

@@ -61,7 +61,7 @@ class Draft:
         if not text.strip():
             raise UserError("That paste holds only spaces, so there is nothing to send.")
         files, notices, _ = attach(
-            take_mentions(typed, self._session.toolbox.servers)[0],
+            take_mentions(typed, self._session.tools.servers)[0],
             project,
             Prompt(old.prompt, old.attachments) if old else None,
             named=template.mentions(typed, project) if template else (),
@@ -89,7 +89,7 @@ class Draft:
                     self.take_back(queued)
                 raise
 
-        if mentions := take_mentions(queued.typed, session.toolbox.servers)[1]:
+        if mentions := take_mentions(queued.typed, session.tools.servers)[1]:
             self._frontend.run_task(read_and_send())
         else:
             session.send(queued)

@@ -52,7 +52,7 @@ class Suggestions:
                 self._list_files()
             if typed != mention:
                 files = file_suggestions(self._files, typed, composer.text)
-                palette.offer(files + resource_suggestions(self._frontend.session.toolbox, typed))
+                palette.offer(files + resource_suggestions(self._frontend.session.tools, typed))
         else:
             line = composer.text if composer.document.line_count == 1 else ""
             palette.offer(REGISTRY.suggest(self._frontend.session, line))

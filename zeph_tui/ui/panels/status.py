@@ -43,7 +43,7 @@ class StatusBar(Widget):
             session.chat.total,
             last and (last.ended, len(last.steps)),
             session.has_pending_change,
-            session.toolbox.mode,
+            session.tools.mode,
         )
         if state != self._shown:
             self._facts = self._about_chat()
@@ -82,7 +82,7 @@ class StatusBar(Widget):
         if session.chat.is_private or session.store.is_failing:
             state = "status.private" if session.chat.is_private else "status.not_saved"
             facts.append(Text(session.words(state), STYLES.warning))
-        mode = session.toolbox.mode
+        mode = session.tools.mode
         return [*facts, Text(mode, STYLES.muted if mode == CHAT else STYLES.warning)]
 
     def _fitted(self, width: int) -> Text:
