@@ -12,8 +12,8 @@ from pathlib import Path
 from zeph_tui.cli.arguments import parse
 from zeph_tui.config import load_settings
 from zeph_tui.config.themes import load_theme
-from zeph_tui.runtime.startup import start
 from zeph_tui.selection.launch import Flags, Launch
+from zeph_tui.startup.start import start
 from zeph_tui.ui.app import ChatApp
 
 PICTURE = Path(__file__).resolve().parent.parent / "docs/screenshot.svg"
@@ -41,5 +41,6 @@ async def take(app: ChatApp) -> str:
 if __name__ == "__main__":
     given = parse(sys.argv[1:])
     flags = Flags(given.provider, given.model, given.base_url, choice=given.choice, no_save=True)
-    with closing(start(Launch(load_settings(given.config), flags=flags))) as runtime:
-        PICTURE.write_text(asyncio.run(take(ChatApp(runtime, load_theme("dark"), PROMPT))), "utf-8")
+    startup = start(Launch(load_settings(given.config), flags=flags))
+    with closing(startup.session.runtime):
+        PICTURE.write_text(asyncio.run(take(ChatApp(startup, load_theme("dark"), PROMPT))), "utf-8")

@@ -20,8 +20,8 @@ from zeph_tui.cli import main
 from zeph_tui.config import key_command, load_settings, load_workspace
 from zeph_tui.providers import limits
 from zeph_tui.providers.transport import clouds
-from zeph_tui.runtime import startup
 from zeph_tui.selection.launch import Flags, Launch
+from zeph_tui.startup.start import start as start_first_chat
 
 settings.register_profile(
     "seeded", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
@@ -154,19 +154,24 @@ def at_host(server, write_config, monkeypatch):
 
 
 @pytest.fixture
-def start_bare():
-    """Open a session as the command would with these flags."""
-    sessions = []
+def start_up():
+    """Start as the command would with these flags."""
+    startups = []
 
-    def start(model="", **flags):
+    def start_up(model="", **flags):
         settings = load_settings()
         launch = Launch(settings, load_workspace(settings), Flags(model=model, **flags))
-        sessions.append(startup.start(launch).sessions[0])
-        return sessions[-1]
+        startups.append(start_first_chat(launch))
+        return startups[-1]
 
-    yield start
-    for session in sessions:
-        session.runtime.close()
+    yield start_up
+    for startup in startups:
+        startup.session.runtime.close()
+
+
+@pytest.fixture
+def start_bare(start_up):
+    return lambda model="", **flags: start_up(model, **flags).session
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ async def test_every_choice_runs_as_picked(open_at, server, host, model, masked)
         ends = (budget.minimum, budget.maximum)
         picks += [session.selection.pick(f"budget:{tokens}") for tokens in ends]
     for picked in picks:
-        session.selection = picked
+        session.select(picked)
         previewed = next_request(session, f"use {SECRET}").body
         turn = await ask(session, f"use {SECRET}")
         assert (turn.stop, turn.problem) == ("end", "")

@@ -45,7 +45,7 @@ async def test_every_choice_in_the_picker_arrives(start, server, provider, model
     session = start(model, provider=provider)
     arrived = []
     for picked in list(walk_picker(session)):
-        session.selection = picked
+        session.select(picked)
         previewed = next_request(session, "hi").body
         turn = await ask(session)
         assert (turn.stop, turn.problem) == ("end", "")

@@ -3,12 +3,12 @@ import pytest
 from tests.support.chat import Recorder, ask, effort_in
 from tests.support.server import failure
 from zeph_tui.base.errors import UserError
-from zeph_tui.runtime import startup
 from zeph_tui.selection.launch import Flags, Launch
+from zeph_tui.startup import start as startup
 
 
 def opened(**flags):
-    selection = startup.start(Launch(flags=Flags(**flags))).sessions[0].selection
+    selection = startup.start(Launch(flags=Flags(**flags))).session.selection
     return selection.provider.name, selection.model
 
 

@@ -1,5 +1,6 @@
 """Driving a session with no screen."""
 
+from zeph_tui.chat import Session
 from zeph_tui.cli.readiness import settle
 from zeph_tui.commands import REGISTRY
 from zeph_tui.commands.lines import is_command_line, message_in
@@ -29,7 +30,7 @@ async def run_watched(session, turn, look):
 
 
 def new_chat(session):
-    return session.runtime.new_session(session.selection, session.own_system)
+    return Session.new(session.runtime, session.selection, session.own_system)
 
 
 async def settled(session, sending=True):

@@ -9,6 +9,7 @@ import pytest
 from tests.support.chat import Recorder, again, ask, effort_in, new_chat
 from tests.support.server import KEY, failure
 from zeph_tui.base.messages import PLAIN_TEXT, Attachment
+from zeph_tui.chat import Session
 from zeph_tui.chat.comparison import Lane
 from zeph_tui.chat.triage.fallback import ready_questions
 from zeph_tui.config.folders import chats_file
@@ -114,7 +115,7 @@ async def test_deleting_a_chat_forgets_its_examples(chat):
 @pytest.mark.parametrize("way", ["retry", "comparison", "mark"])
 async def test_a_private_chat_teaches_nothing(chat, way):
     runtime = chat.session.runtime
-    await teach(Recorder(runtime.new_session(chat.session.selection, private=True)), way)
+    await teach(Recorder(Session.new(runtime, chat.session.selection, private=True)), way)
     assert not stored(chat) and await level_for(chat, ALIKE) != "high"
 
 

@@ -8,12 +8,12 @@ from zeph_tui.ui.app import ChatApp
 
 
 @pytest.fixture
-def launch(start):
+def launch(configure, start_up):
     @asynccontextmanager
     async def launch(model="gpt-oss-20b", size=(80, 24), prompt="", theme="dark", **flags):
         if model == "gpt-oss-20b":
             flags.setdefault("provider", "box")
-        app = ChatApp(start(model, **flags).runtime, load_theme(theme), prompt)
+        app = ChatApp(start_up(model, **flags), load_theme(theme), prompt)
         async with app.run_test(size=size) as pilot:
             await pilot.pause()
             yield User(pilot)

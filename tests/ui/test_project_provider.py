@@ -96,7 +96,7 @@ def test_doctor_and_models_go_on(run, clone):
 
 
 @pytest.mark.parametrize(("answer", "model"), [("y", CLAUDE), ("n", OWN)])
-async def test_the_app_asks_once(launch, start, server, file, answer, model):
+async def test_the_app_asks_once(launch, start_up, server, file, answer, model):
     async with launch("", prompt="Hello", template="review") as user:
         text = await is_asked(user)
         assert file in text and "to anthropic, instead of ollama" in text
@@ -107,8 +107,8 @@ async def test_the_app_asks_once(launch, start, server, file, answer, model):
     async with launch("", prompt="Hello", template="review") as user:
         await answered(user, server, 2)
     assert models(server) == [model, model]
-    script = start(headless=True, template="review")
-    assert script.selection.model == model and not script.runtime.open_starts
+    script = start_up(headless=True, template="review")
+    assert script.session.selection.model == model and not script.open_starts
 
 
 async def test_a_prompt_is_no_answer(launch, server, home, file):
@@ -130,7 +130,9 @@ async def test_a_prompt_typed_straight_after_yes_follows_it(launch, server, clon
     assert models(server) == [CLAUDE]
 
 
-async def test_an_answer_is_for_one_project_and_provider(launch, start, home, clone, monkeypatch):
+async def test_an_answer_is_for_one_project_and_provider(
+    launch, start, start_up, home, clone, monkeypatch
+):
     clone(WORKSPACE, TO_ANTHROPIC)
     for no_save in (True, False):
         async with launch("", no_save=no_save) as user:
@@ -138,7 +140,7 @@ async def test_an_answer_is_for_one_project_and_provider(launch, start, home, cl
             await user.enter("y")
             await user.until(lambda: CLAUDE in user.status)
     clone(WORKSPACE, 'default_provider = "openai"')
-    assert start().selection.model == OWN and start().runtime.open_starts
+    assert start().selection.model == OWN and start_up().open_starts
     (home / "other").mkdir()
     clone(f"other/{WORKSPACE}", TO_ANTHROPIC)
     monkeypatch.chdir(home / "other")

@@ -188,7 +188,7 @@ async def test_only_chats_at_rest_make_room_for_more(launch, server):
         await hold(user, server, "apples")
         await user.press("f5", *"draft", *["f5"] * MAX_OPEN)
         first, second, *_ = tabs = user.app.tabs.all
-        assert len(tabs) == MAX_OPEN == len(user.app.runtime.sessions)
+        assert len(tabs) == MAX_OPEN == len(user.app.runtime.providers.listeners)
         assert first.session.is_streaming and second.view.composer.text == "draft"
 
 

@@ -25,7 +25,7 @@ def learn_from_refusal(state: ChatState, turn: Turn) -> str:
         was, now = now.choice, replace(now, provider=wiser.provider)
         # Left alone, the chat would fall to the default, which may be far from what was wanted.
         moves = turn.instead and now.choice not in (was, turn.instead)
-        state.selection = now.pick(turn.instead) if moves else now
+        state.select(now.pick(turn.instead) if moves else now)
     state.providers.update(wiser.provider)
 
     if choice not in wiser.spec.refused:

@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from zeph_tui.base.errors import BusyError, UserError
 from zeph_tui.base.questions import Confirmation
@@ -26,12 +26,12 @@ from zeph_tui.chat.new_turns import (
 )
 from zeph_tui.chat.queue import Queued
 from zeph_tui.chat.remedies import Remedy, remedy_for
-from zeph_tui.chat.services import Services
+from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.project.attachments import Prompt, check_taken
-from zeph_tui.selection.launch import Sourced
+from zeph_tui.selection.launch import RESUMED, Sourced
 from zeph_tui.selection.selection import Selection
 
 if TYPE_CHECKING:
@@ -40,9 +40,9 @@ if TYPE_CHECKING:
 
 class Session(ChatState):
     def __init__(
-        self, services: Services, chat: Chat, selection: Selection, system: Sourced | None = None
+        self, runtime: Runtime, chat: Chat, selection: Selection, system: Sourced | None = None
     ) -> None:
-        super().__init__(services, chat, selection, system)
+        super().__init__(runtime, chat, selection, system)
         self.queue: deque[Queued] = deque()
         self.running: Turn | None = None
         self.comparison: Comparison | None = None
@@ -51,6 +51,30 @@ class Session(ChatState):
         self._given_up: Turn | None = None
         self._when_last_ended: tuple[Turn, str] | None = None  # With the choice held then.
         self.listeners.append(self._note_end)
+        runtime.providers.listeners.append(self.take_provider)
+
+    @classmethod
+    def new(
+        cls,
+        runtime: Runtime,
+        selection: Selection,
+        system: Sourced | None = None,
+        *,
+        private: bool = False,
+    ) -> Self:
+        """Open an empty chat. A resumed chat's system prompt stays with that chat."""
+        store = None if private or runtime.store.read_only else runtime.store
+        chat = Chat(store, headless=runtime.launch.flags.headless)
+        inherited = None if system and system.source == RESUMED else system
+        session = cls(runtime, chat, selection, inherited)
+        chat.settle_in(session.project)
+        return session
+
+    def close(self) -> None:
+        """End any reply, keeping what has arrived, and let go of the chat."""
+        self.listeners.clear()
+        self.abandon()
+        self.providers.listeners.remove(self.take_provider)
 
     @property
     def busy(self) -> bool:

@@ -12,7 +12,7 @@ from zeph_tui.base.text import encodable
 from zeph_tui.chat.events import Listener, ProviderChanged, QuestionsChanged, SessionEvent
 from zeph_tui.chat.question_queue import QuestionQueue
 from zeph_tui.chat.restoring import own_folder, project_of, setup_of
-from zeph_tui.chat.services import Services
+from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config import Provider
@@ -31,26 +31,35 @@ class ChatState:
     """The part of a session that a running turn works with."""
 
     def __init__(
-        self, services: Services, chat: Chat, selection: Selection, system: Sourced | None = None
+        self, runtime: Runtime, chat: Chat, selection: Selection, system: Sourced | None = None
     ) -> None:
-        self.runtime = services
-        self.providers = services.providers
-        self.connector = services.connector
-        self.store = services.store
-        self.triager = services.triager
+        self.runtime = runtime
+        self.providers = runtime.providers
+        self.connector = runtime.connector
+        self.store = runtime.store
+        self.triager = runtime.triager
         self.chat = chat
-        self.selection = selection  # What the status bar shows, and the next message gets.
+        self._selection = selection
         self.own_system = system  # Set by the chat or a preset.
         self.instructions: Sourced | None = None  # The project's. They are not stored.
         self.schema: Json | None = None  # A JSON schema that answers must fit.
-        self.agents_md = services.launch.flags.agents_md  # None leaves it to the mode.
-        self.project = project_of(chat.record, services.launch, is_private=chat.is_private)
-        self.tools = services.tools.toolbox(self.project, chat.record.id)
+        self.agents_md = runtime.launch.flags.agents_md  # None leaves it to the mode.
+        self.project = project_of(chat.record, runtime.launch, is_private=chat.is_private)
+        self.tools = runtime.tools.toolbox(self.project, chat.record.id)
         if not own_folder(chat.record):
             self.tools.lost_folder = chat.record.folder
         self.user = QuestionQueue(lambda: self.publish(QuestionsChanged()))
         self.listeners: list[Listener] = []
         self.last_request: Request | None = None
+
+    @property
+    def selection(self) -> Selection:
+        """What the status bar shows, and the next message gets."""
+        return self._selection
+
+    def select(self, selection: Selection) -> Selection:
+        self._selection = selection
+        return selection
 
     @property
     def launch(self) -> Launch:
@@ -180,7 +189,7 @@ class ChatState:
         """Take in what a server has said of its models."""
         before, last = self.selection, self.last_turn
         if provider.name == before.provider.name:
-            self.selection = replace(before, provider=provider)
+            self.select(replace(before, provider=provider))
         is_getting_ready = last and not (last.ended or last.is_fixed)  # Then it says so itself.
         note = "" if is_getting_ready or not before.model else self.selection.change_from(before)
         self.publish(ProviderChanged(note))

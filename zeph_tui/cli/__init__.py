@@ -12,7 +12,7 @@ from zeph_tui.cli.output import Exit, OutputError, finish_streams, notice, prepa
 
 if TYPE_CHECKING:
     from zeph_tui.cli.arguments import Arguments
-    from zeph_tui.runtime import Runtime
+    from zeph_tui.startup.start import Startup
 
 _ALLOCATIONS_A_COLLECTION = 100_000
 
@@ -70,8 +70,8 @@ def _run(arguments: "Arguments") -> int:
         return print_completions(arguments.operand or "", arguments.config)
 
     from zeph_tui.config import load_settings, load_workspace
-    from zeph_tui.runtime.startup import start
     from zeph_tui.selection.launch import Flags, Launch
+    from zeph_tui.startup.start import start
 
     flags = Flags(**{field.name: getattr(arguments, field.name) for field in fields(Flags)})
     if arguments.subcommand == "doctor":
@@ -107,12 +107,13 @@ def _run(arguments: "Arguments") -> int:
         from zeph_tui.cli.screens import run_init
 
         return run_init(Launch(settings, flags=flags))
-    with closing(start(Launch(settings, load_workspace(settings), flags))) as runtime:
-        return _use(runtime, arguments)
+    startup = start(Launch(settings, load_workspace(settings), flags))
+    with closing(startup.session.runtime):
+        return _use(startup, arguments)
 
 
-def _use(runtime: "Runtime", arguments: "Arguments") -> int:
-    session = runtime.sessions[0]
+def _use(startup: "Startup", arguments: "Arguments") -> int:
+    session = startup.session
     if arguments.subcommand == "models":
         from zeph_tui.cli.models import list_models
 
@@ -120,16 +121,16 @@ def _use(runtime: "Runtime", arguments: "Arguments") -> int:
         return list_models(
             session, one_provider=one_provider, as_json=arguments.json, refresh=arguments.refresh
         )
-    if runtime.open_starts and (arguments.headless or arguments.subcommand):
+    if startup.open_starts and (arguments.headless or arguments.subcommand):
         from zeph_tui.base.concurrency import run_loop
-        from zeph_tui.runtime.startup import settle_provider
+        from zeph_tui.startup.start import settle_provider
 
-        if redirect := run_loop(settle_provider(runtime)):
+        if redirect := run_loop(settle_provider(startup)):
             raise UserError(f"{redirect} Nothing was sent. {redirect.fix}")
     if arguments.subcommand == "sweep":
         from zeph_tui.cli.sweep import run_sweep
 
-        return run_sweep(runtime, arguments)
+        return run_sweep(session, arguments)
 
     if arguments.theme:
         from zeph_tui.config.themes import load_theme
@@ -138,8 +139,8 @@ def _use(runtime: "Runtime", arguments: "Arguments") -> int:
     if arguments.headless:
         from zeph_tui.cli.headless import run_headless
 
-        return run_headless(session, arguments, runtime.template)
+        return run_headless(session, arguments, startup.template)
 
     from zeph_tui.cli.screens import run_chat
 
-    return run_chat(runtime, arguments.prompt, arguments.files)
+    return run_chat(startup, arguments.prompt, arguments.files)

@@ -18,9 +18,8 @@ from zeph_tui.doctor.finding import Finding
 from zeph_tui.doctor.providers import check_providers
 from zeph_tui.doctor.sandbox import check_sandbox
 from zeph_tui.doctor.terminal import check_terminal
-from zeph_tui.runtime import Runtime
-from zeph_tui.runtime.startup import settle_provider, start
 from zeph_tui.selection.launch import Flags, Launch
+from zeph_tui.startup.start import Startup, settle_provider, start
 
 _MARGIN = 20
 
@@ -30,14 +29,14 @@ def run_doctor(config: Path | None, flags: Flags) -> int:
     settings, workspace, files = check_config(config)
     launch = Launch(settings, workspace, flags)
     try:
-        runtime = start(launch)
-        session = runtime.sessions[0]
-        files += run_loop(_check_consent(runtime))
+        startup = start(launch)
+        session = startup.session
+        files += run_loop(_check_consent(startup))
         if flags.theme:
             load_theme(flags.theme)
     except UserError as error:
         files.append(Finding("FAIL", "start", str(error), "Correct that setting or flag."))
-        session = start(Launch(settings, flags=Flags(provider="local"))).sessions[0]
+        session = start(Launch(settings, flags=Flags(provider="local"))).session
     fix = "Change or remove that setting."
     warnings = [*session.launch.opening.warnings, find_theme(settings.theme)[1]]
     files += [Finding("warn", "start", text, fix) for text in warnings if text]
@@ -56,9 +55,9 @@ def run_doctor(config: Path | None, flags: Flags) -> int:
     return Exit.USAGE if is_misconfigured else Exit.FAILED if failures else Exit.OK
 
 
-async def _check_consent(runtime: Runtime) -> list[Finding]:
+async def _check_consent(startup: Startup) -> list[Finding]:
     try:
-        redirect = await settle_provider(runtime)
+        redirect = await settle_provider(startup)
     except UserError as error:
         return [Finding("warn", "workspace", str(error))]
     return [Finding("warn", "workspace", str(redirect), redirect.fix)] if redirect else []

@@ -21,7 +21,7 @@ from zeph_tui.cli.readiness import settle
 from zeph_tui.config.tools import AGENT, CHAT
 from zeph_tui.project.instructions import AGENTS_MD
 from zeph_tui.project.templates import Template
-from zeph_tui.runtime.startup import shell_project
+from zeph_tui.startup.start import shell_project
 from zeph_tui.tools.mcp.resources import with_resources
 from zeph_tui.tools.modes import not_a_project
 

@@ -11,13 +11,12 @@ from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.config.providers import KEY_COMMAND
 from zeph_tui.config.themes import find_theme, load_theme
 from zeph_tui.project.reading import Attached
-from zeph_tui.runtime import Runtime
-from zeph_tui.runtime.startup import shell_project
 from zeph_tui.selection.launch import Launch
+from zeph_tui.startup.start import Startup, shell_project
 
 
-def run_chat(runtime: Runtime, prompt: str, files: Sequence[str] = ()) -> int:
-    session = runtime.sessions[0]
+def run_chat(startup: Startup, prompt: str, files: Sequence[str] = ()) -> int:
+    session, runtime = startup.session, startup.session.runtime
     attached = Attached()
     if sys.stdin and sys.stdout.isatty() and (files or not sys.stdin.isatty()):
         from zeph_tui.cli.prompt import files_for_app
@@ -34,7 +33,7 @@ def run_chat(runtime: Runtime, prompt: str, files: Sequence[str] = ()) -> int:
             selection.provider.key()  # A password manager may want the terminal, so it goes first.
         except UserError as error:
             warnings.append(str(error))
-    is_settled = selection.model and not runtime.open_starts
+    is_settled = selection.model and not startup.open_starts
     if is_settled and selection.flag_choice not in ("", selection.choice):
         from zeph_tui.cli.readiness import settle
 
@@ -45,7 +44,7 @@ def run_chat(runtime: Runtime, prompt: str, files: Sequence[str] = ()) -> int:
 
     from zeph_tui.ui.app import ChatApp
 
-    app = ChatApp(runtime, theme, prompt, warnings, attached.files)
+    app = ChatApp(startup, theme, prompt, warnings, attached.files)
     app.run_to_end()
     runtime.store.close()
     if runtime.store.is_failing:

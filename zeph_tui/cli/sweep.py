@@ -12,12 +12,12 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted, printable
 from zeph_tui.chat import Session
 from zeph_tui.chat.costs.pricing import dollars
+from zeph_tui.chat.runtime import Runtime
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, drop_typed_ahead, notice, write
 from zeph_tui.cli.readiness import settle
 from zeph_tui.config.folders import config_file
 from zeph_tui.reasoning.levels import spoken
-from zeph_tui.runtime import Runtime
 from zeph_tui.sweep import report
 from zeph_tui.sweep.cases import read_cases
 from zeph_tui.sweep.journal import Journal, journal_file
@@ -29,14 +29,14 @@ from zeph_tui.triage.outcomes import Outcome
 _BAR_WIDTH = 30
 
 
-def run_sweep(runtime: Runtime, arguments: Arguments) -> int:
+def run_sweep(session: Session, arguments: Arguments) -> int:
     if not arguments.operand:
         raise UserError(
             "sweep needs a file of cases, as JSON lines or CSV, with prompt and expect."
         )
     if arguments.check is not None and not arguments.check.strip():
         raise UserError("--check needs a command, which gets each answer on its standard input.")
-    file, session = Path(arguments.operand).expanduser(), runtime.sessions[0]
+    file, runtime = Path(arguments.operand).expanduser(), session.runtime
     cases = read_cases(file, arguments.encoding, needs_expect=not arguments.check)
     for warning in runtime.launch.opening.warnings:
         notice(warning)
@@ -56,7 +56,7 @@ def run_sweep(runtime: Runtime, arguments: Arguments) -> int:
             notice("Nothing was sent.")
             return Exit.OK
         status = _run(runner, sweep)
-    return _conclude(runtime, sweep, status, file, arguments)
+    return _conclude(session, sweep, status, file, arguments)
 
 
 def _is_agreed(sweep: Sweep, session: Session, journal: Journal, *, without_asking: bool) -> bool:
@@ -94,12 +94,12 @@ def _run(runner: asyncio.Runner, sweep: Sweep) -> Exit:
 
 
 def _conclude(
-    runtime: Runtime, sweep: Sweep, status: Exit, file: Path, arguments: Arguments
+    session: Session, sweep: Sweep, status: Exit, file: Path, arguments: Arguments
 ) -> int:
     tallies = sweep.tallies
     advice = recommend(tallies)
     if not arguments.no_save:
-        _teach_auto(runtime, sweep)
+        _teach_auto(session.runtime, sweep)
     if arguments.json:
         write(json.dumps(report.as_json(tallies, advice)) + "\n")
     else:
@@ -107,7 +107,7 @@ def _conclude(
     doubts = report.doubts(advice) if advice and arguments.json else ()
     for line in [
         *sweep.warnings,
-        *runtime.store.take_warnings(),
+        *session.store.take_warnings(),
         *report.mishaps(tallies),
         *doubts,
     ]:
@@ -118,7 +118,7 @@ def _conclude(
             f"{sweep.why_stopped} Stopped after {len(sweep.results)} of {len(sweep.jobs)}.{again}"
         )
     elif advice and _can_ask() and not (arguments.json or arguments.yes or arguments.no_save):
-        _offer_preset(runtime.sessions[0], advice.effort, file)
+        _offer_preset(session, advice.effort, file)
     return status
 
 

@@ -24,7 +24,7 @@ def set_effort(frontend: Frontend, argument: str) -> None:
     if not word:
         frontend.show_notice(_report(before))
         return
-    after = session.selection = before.without_pick() if word == DEFAULT else before.pick(word)
+    after = session.select(before.without_pick() if word == DEFAULT else before.pick(word))
 
     message = f"Effort is now {after.effort_label}"
     message += f", from {after.source}." if word == DEFAULT else "."

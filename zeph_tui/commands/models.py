@@ -20,7 +20,7 @@ _FORGET = "forget"
 
 def switch(frontend: Frontend, selection: Selection, note: str = "") -> None:
     """Put a selection in force, and say what there is to know about it."""
-    frontend.session.selection = selection
+    frontend.session.select(selection)
     provider = selection.provider
     sentences = [f"Now using {selection.title}, effort: {selection.effort_label}.", note]
     if not selection.model:

@@ -12,9 +12,9 @@ from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.config.schema import Preset
 from zeph_tui.locales import label
 from zeph_tui.project.instructions import system_text
-from zeph_tui.runtime.defaults import save_as_default
-from zeph_tui.runtime.effective_settings import effective_settings
 from zeph_tui.selection.launch import CHAT, RESUMED, Sourced
+from zeph_tui.startup.defaults import save_as_default
+from zeph_tui.startup.effective_settings import effective_settings
 
 
 def show_config(frontend: Frontend, _: str) -> None:

@@ -35,7 +35,7 @@ class ProviderRegistry:
         """`by_flag` has the keys of an entry that this run's flags set for every provider."""
         self._by_flag = by_flag or {}
         self.by_name: dict[str, Provider] = {}
-        self.changed: Callable[[Provider], None] = lambda _: None
+        self.listeners: list[Callable[[Provider], None]] = []
         self.refusals, self.not_honoured = (
             ObservationLog("refusals"),
             ObservationLog("not-honoured"),
@@ -66,7 +66,8 @@ class ProviderRegistry:
 
     def update(self, provider: Provider) -> None:
         self.by_name[provider.name] = provider
-        self.changed(provider)
+        for listener in self.listeners:
+            listener(provider)
 
     @property
     def secrets(self) -> set[str]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.costs.receipt import receipt_of
+from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config.tools import CHAT
-from zeph_tui.runtime import Runtime
 from zeph_tui.store.redaction import without_keys
 from zeph_tui.sweep.cases import Case
 from zeph_tui.sweep.journal import Journal
@@ -91,7 +91,7 @@ class Sweep:
         try:
             await session.run(turn)
         finally:
-            self._runtime.close_session(session)
+            session.close()
             self.budget.settle(job, turn.cost.usd if turn.cost else None)
         self.warnings |= dict.fromkeys(turn.warnings)
         if turn.stop not in _ANSWERED:
@@ -102,7 +102,7 @@ class Sweep:
 
     def _new_chat(self) -> Session:
         first = self._first
-        session = self._runtime.new_session(first.selection, first.own_system, private=True)
+        session = Session.new(self._runtime, first.selection, first.own_system, private=True)
         session.tools.mode, session.tools.switches = CHAT, Switches()
         return session
 

@@ -15,8 +15,7 @@ from zeph_tui.chat import Session
 from zeph_tui.config.themes import Theme
 from zeph_tui.locales import words_for
 from zeph_tui.project.templates import ARGUMENTS
-from zeph_tui.runtime import Runtime
-from zeph_tui.runtime.startup import shell_project
+from zeph_tui.startup.start import Startup, shell_project
 from zeph_tui.ui.chat_view import ChatView
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.tabs import Tabs
@@ -35,14 +34,15 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     def __init__(
         self,
-        runtime: Runtime,
+        startup: Startup,
         theme: Theme,
         prompt: str = "",
         warnings: Sequence[str] = (),
         files: Sequence[Attachment] = (),
     ) -> None:
         super().__init__(theme)
-        self.runtime = runtime
+        self._startup = startup
+        runtime = self.runtime = startup.session.runtime
         self.cut_short: list[Session] = []  # The chats that had a reply under way at the end.
         self._first_prompt = prompt
         self._first_files = files
@@ -60,7 +60,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         return key in self.keymap.bound
 
     def compose(self) -> ComposeResult:
-        self.tabs = Tabs(self, self.runtime, self.keymap, self._first_theme)
+        self.tabs = Tabs(self, self._startup.session, self.keymap, self._first_theme)
         yield self.view
 
     async def on_event(self, event: events.Event) -> None:
@@ -83,7 +83,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         for warning in [*self._warnings, *runtime.store.take_warnings()]:
             view.warn(warning)
         selection = view.session.selection
-        if selection.model and not (selection.provider.has_key or runtime.open_starts):
+        if selection.model and not (selection.provider.has_key or self._startup.open_starts):
             view.warn(selection.provider.no_key)
         for file in self._first_files:
             view.attach(file)
@@ -93,7 +93,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self.call_after_refresh(self.set_timer, _WARM_UP_DELAY, self._warm_up)
 
     async def on_unmount(self) -> None:
-        self.cut_short = [session for session in self.runtime.sessions if session.busy]
+        self.cut_short = [session for session in self.tabs.sessions if session.busy]
         self.tabs.save_all()
         await self.runtime.tools.aclose()
 
@@ -106,7 +106,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         view.update_status()
 
     def _take_first_prompt(self) -> None:
-        view, template = self.view, self.runtime.template
+        view, template = self.view, self._startup.template
         typed = view.draft.as_typed(printable(self._first_prompt), "", template)
         # A template with nothing to work on waits for the user's words.
         is_whole = template and (self._first_files or ARGUMENTS not in template.body)
@@ -125,14 +125,14 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
         if is_sent:
             view.composer.prompts.add(typed)
-        view.consent.ask_about_workspace(self.runtime, then=on_settled_provider)
+        view.consent.ask_about_workspace(self._startup, then=on_settled_provider)
         if opens_history:
             view.open_history("")
 
     def _send_first_prompt(self, view: ChatView, typed: str) -> None:
         try:
             project = shell_project(self.runtime.launch)
-            view.send(self._first_prompt, template=self.runtime.template, project=project)
+            view.send(self._first_prompt, template=self._startup.template, project=project)
         except UserError as error:
             view.composer.put(typed)
             view.show_error(str(error))

@@ -9,8 +9,7 @@ from zeph_tui.chat.new_turns import selection_of
 from zeph_tui.chat.queue import Queued
 from zeph_tui.commands import Frontend
 from zeph_tui.commands.models import switch
-from zeph_tui.runtime import Runtime
-from zeph_tui.runtime.startup import settle_provider
+from zeph_tui.startup.start import Startup, settle_provider
 from zeph_tui.ui.composer.draft import Draft
 
 
@@ -26,22 +25,22 @@ class ProviderConsent:
     def is_pending(self) -> bool:
         return self._then is not None
 
-    def ask_about_workspace(self, runtime: Runtime, then: Callable[[], None]) -> None:
+    def ask_about_workspace(self, startup: Startup, then: Callable[[], None]) -> None:
         """Move to the workspace's provider if the user agrees, and then go on either way."""
 
         def go_on() -> None:
-            runtime.open_starts = []
+            startup.open_starts = []
             then()
 
         async def ask() -> None:
             session, frontend = self._session, self._frontend
-            before, known = session.selection, len(runtime.launch.opening.warnings)
+            before, known = session.selection, len(session.launch.opening.warnings)
             try:
-                while redirect := await settle_provider(runtime):
+                while redirect := await settle_provider(startup):
                     await self._ask(redirect)
             except UserError as error:
                 frontend.show_error(str(error))
-            for warning in runtime.launch.opening.warnings[known:]:
+            for warning in session.launch.opening.warnings[known:]:
                 frontend.warn(warning)
             if session.selection.is_on(before):
                 frontend.get_ready()
@@ -49,7 +48,7 @@ class ProviderConsent:
                 switch(frontend, session.selection, session.selection.adjustment)
             self._go_on(go_on)
 
-        if runtime.open_starts:
+        if startup.open_starts:
             self._then = go_on
             self._frontend.run_task(ask())
         else:

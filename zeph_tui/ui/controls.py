@@ -153,7 +153,7 @@ class Controls:
 
     def step_effort(self, direction: int = 1) -> None:
         before = self._session.selection_for()
-        after = self._session.selection = before.stepped(direction)
+        after = self._session.select(before.stepped(direction))
         if note := after.replacement(before):
             self._view.show_notice(f"Effort is now {after.effort_label}. {note}")
 

@@ -11,7 +11,7 @@ from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.questions import Confirmation
 from zeph_tui.catalog.hosts import LOCAL
 from zeph_tui.commands import Frontend
-from zeph_tui.runtime.first_model import check_effort_flag, find_model, why_no_model
+from zeph_tui.startup.first_model import check_effort_flag, find_model, why_no_model
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.overlay import Overlay
@@ -136,7 +136,7 @@ class Preflight:
         has_nothing = session.launch.opening.seeks_server
         if has_nothing and not selection.provider.host.self_hosted and local.is_embedded:
             if embedded.is_installed():
-                session.selection = selection.on_provider(local)
+                session.select(selection.on_provider(local))
                 return True
             frontend.show_notice(embedded.NOT_INSTALLED)
         if not (self._composer.text or any(o.display for o in self._view.query(Overlay))):

@@ -11,8 +11,8 @@ from textual.app import App
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.chat.events import SessionEvent, TurnEnded, TurnProgressed
+from zeph_tui.chat.resuming import resume
 from zeph_tui.config.themes import Theme
-from zeph_tui.runtime import Runtime
 from zeph_tui.store import StoredChat
 from zeph_tui.ui.chat_view import ChatView
 from zeph_tui.ui.controls import Controls
@@ -57,14 +57,15 @@ class Tab:
 
 
 class Tabs:
-    def __init__(self, app: App[None], runtime: Runtime, keymap: Keymap, theme: Theme) -> None:
+    def __init__(self, app: App[None], first: Session, keymap: Keymap, theme: Theme) -> None:
         self._app = app
-        self._runtime = runtime
+        runtime = self._runtime = first.runtime
         self._bar = TabBar(keymap, self.go_to)
         self._mounting: list[Awaitable[object]] = []
         window = Window(app, runtime.launch.settings.notify)
-        self.shared = Shared(self, keymap, window, ThemeSwitch(app, theme), HistoryState(runtime))
-        self.all = [self._tab_for(runtime.sessions[0])]
+        history = HistoryState(runtime, lambda: self.sessions)
+        self.shared = Shared(self, keymap, window, ThemeSwitch(app, theme), history)
+        self.all = [self._tab_for(first)]
         self.current = self.all[0]
 
     @property
@@ -73,8 +74,8 @@ class Tabs:
 
     def new(self, *, private: bool = False) -> None:
         left = self.current
-        session = self._runtime.new_session(
-            left.session.selection, left.session.own_system, private=private
+        session = Session.new(
+            self._runtime, left.session.selection, left.session.own_system, private=private
         )
         session.tools.switches = left.session.tools.switches
         session.tools.mode = left.session.tools.mode
@@ -86,7 +87,7 @@ class Tabs:
 
     def open(self, stored: StoredChat) -> None:
         left = self.current
-        session, warning = self._runtime.resume(stored, left.session.selection)
+        session, warning = resume(self._runtime, stored, left.session.selection)
         warnings = list(filter(None, [warning, session.selection.adjustment]))
         self._add(session, warnings, replaces=left.is_untouched)
         view = self.current.view
@@ -110,7 +111,7 @@ class Tabs:
         if tab.view.draft.move_unsent_to_history() and not session.chat.is_private:
             said.append(f"{self._key('earlier-prompt')} brings back what was not sent.")
         if len(self.all) == 1:
-            self._add(self._runtime.new_session(session.selection, session.own_system))
+            self._add(Session.new(self._runtime, session.selection, session.own_system))
         elif tab is self.current:
             self._show(max((t for t in self.all if t is not tab), key=lambda t: t.last_seen))
         self._remove(tab)
@@ -135,8 +136,7 @@ class Tabs:
     def save_all(self) -> None:
         """The app is ending: keep every reply and draft as far as it has got."""
         for tab in self.all:
-            tab.session.listeners.clear()
-            tab.session.abandon()
+            tab.session.close()
             tab.view.draft.save()
         self.shared.history.purge()
         self.shared.window.restore_title()
@@ -170,8 +170,7 @@ class Tabs:
 
     def _remove(self, tab: Tab) -> None:
         self.all.remove(tab)
-        tab.session.listeners.clear()
-        self._runtime.close_session(tab.session)
+        tab.session.close()
         tab.view.remove()
         # A chat is full of cycles, and by itself the collector looks at old objects very seldom.
         self._app.set_timer(_AFTER_CLOSING_SECONDS, lambda: gc.collect())

@@ -12,6 +12,7 @@ from zeph_tui.catalog.clouds import EXAMPLE_ADDRESSES
 from zeph_tui.catalog.hosts import COMPATIBLE, MAKERS
 from zeph_tui.catalog.table import known_models
 from zeph_tui.chat import Selection, Session
+from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.tree import Chat
 from zeph_tui.config import Provider, providers_from, values
 from zeph_tui.config.folders import chats_file, config_file
@@ -20,11 +21,10 @@ from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN
 from zeph_tui.config.writing import effort_changes, save_default, save_setting
 from zeph_tui.embedded.download import Download, fetch
 from zeph_tui.locales import description, label, offered
-from zeph_tui.runtime import Runtime
-from zeph_tui.runtime.defaults import entry_for
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.listings import can_ask
 from zeph_tui.selection.registry import ProviderRegistry
+from zeph_tui.startup.defaults import entry_for
 from zeph_tui.store import Store
 from zeph_tui.tools.modes import PURPOSES
 from zeph_tui.wizard.access import ask_for_access
@@ -130,7 +130,7 @@ class Wizard:
         options = [Option(m, m, offered(provider.spec(m))) for m in provider.models()]
         default = self._flags.model or provider.default_model
         model = await asker.choose(title, options, default=default, read=values.read_model_id)
-        session.selection = Selection(provider, model)
+        session.select(Selection(provider, model))
         # A failure here comes again in the test call, which can explain it.
         with suppress(UserError, ProviderError, Back):
             if not session.connector.must_download(provider, model):
@@ -152,11 +152,11 @@ class Wizard:
         models = provider.entry.models | {model: entry}
         provider = replace(provider, entry=replace(provider.entry, models=models))
         self._session.providers.update(provider)
-        self._session.selection = Selection(provider, model)
+        self._session.select(Selection(provider, model))
         return True
 
     async def _effort(self, asker: Asker) -> bool:
-        selection = self._session.selection = self._session.selection.without_pick()
+        selection = self._session.select(self._session.selection.without_pick())
         if not selection.spec.choices:
             return False
         stops = [*([] if selection.spec.known else [""]), *selection.spec.picks]
@@ -166,7 +166,7 @@ class Wizard:
         entry = replace(selection.provider.entry, reasoning_effort="", thinking_budget="")
         self._session.providers.update(replace(selection.provider, entry=entry))
         if choice:
-            self._session.selection = self._session.selection.pick(choice)
+            self._session.select(self._session.selection.pick(choice))
         return True
 
     async def _test_and_save(self, asker: Asker) -> bool:
@@ -244,7 +244,7 @@ class Wizard:
         without_tools = replace(
             self._launch, flags=replace(self._launch.flags, mode=CHAT, tools=())
         )
-        return Runtime(without_tools, providers, store).new_session(selection)
+        return Session.new(Runtime(without_tools, providers, store), selection)
 
 
 async def _download(asker: Asker, download: Download) -> None:

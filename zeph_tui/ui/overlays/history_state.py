@@ -1,15 +1,15 @@
 """What the history screen lists, and what it does to the store. No drawing."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
+from zeph_tui.chat.runtime import Runtime
 from zeph_tui.project.root import project_root
-from zeph_tui.runtime import Runtime
 from zeph_tui.store import Listed, StoredChat, browsing, loading, saving
 from zeph_tui.store.query import HERE, Query
 from zeph_tui.store.records import title_from
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 
 class HistoryState:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, open_sessions: Callable[[], list[Session]]) -> None:
+        self._open_sessions = open_sessions
         self._runtime = runtime
         self._store = runtime.store
         self._limit = browsing.A_PAGE
@@ -57,7 +58,7 @@ class HistoryState:
 
     def session_of(self, chat: Listed) -> Session | None:
         """Return a chat's session, if it is open."""
-        return next((s for s in self._runtime.sessions if s.chat.record.id == chat.id), None)
+        return next((s for s in self._open_sessions() if s.chat.record.id == chat.id), None)
 
     async def tidy(self) -> None:
         """Finish what a crash left undone. It is no reason to wait, or to warn."""

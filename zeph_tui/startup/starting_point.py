@@ -8,11 +8,10 @@ from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.catalog.ids import is_gguf
 from zeph_tui.chat.consent import Redirect
 from zeph_tui.chat.restoring import provider_of
-from zeph_tui.chat.services import Services
+from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config import Provider, Workspace, last_used
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.project.templates import Template
-from zeph_tui.runtime.first_model import match_for_flag
 from zeph_tui.selection.launch import (
     CHAT,
     CONFIG,
@@ -25,6 +24,7 @@ from zeph_tui.selection.launch import (
 )
 from zeph_tui.selection.listings import wait_seconds
 from zeph_tui.selection.registry import Match, ProviderRegistry
+from zeph_tui.startup.first_model import match_for_flag
 from zeph_tui.store import StoredChat
 
 _LAST_USED = "the last chat"
@@ -79,21 +79,21 @@ def possible_starts(
     return starts
 
 
-def narrow(starts: list[Start], services: Services, warnings: list[str]) -> list[Start]:
+def narrow(starts: list[Start], runtime: Runtime, warnings: list[str]) -> list[Start]:
     """Return the one start to take, or those left when a search or an answer has to come first."""
     own = starts[-1]
     for index, start in enumerate(starts[:-1]):
         if start.is_at(own):
             return [start]
         redirect = start.redirect_from(own)
-        answer = None if start.seeks_server else services.consents.answer_to(redirect)
+        answer = None if start.seeks_server else runtime.consents.answer_to(redirect)
         if answer is None:
             return starts[index:]
         if answer:
             if own.provider.entry.mask_secrets:  # The user did not agree to give it secrets.
-                chosen = services.providers[start.provider.name]
+                chosen = runtime.providers[start.provider.name]
                 entry = replace(chosen.entry, mask_secrets=True)
-                services.providers.update(replace(chosen, entry=entry))
+                runtime.providers.update(replace(chosen, entry=entry))
             return [start]
         if redirect.declined not in warnings:
             warnings.append(redirect.declined)

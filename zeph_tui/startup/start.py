@@ -1,12 +1,14 @@
 """From the flags, the workspace and the config to a first selection."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.chat.consent import Redirect
+from zeph_tui.chat.resuming import resume
+from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config import Provider, providers_from
 from zeph_tui.config.folders import chats_file
 from zeph_tui.config.values import read_choice
@@ -14,9 +16,12 @@ from zeph_tui.project.instructions import system_text
 from zeph_tui.project.project import Project
 from zeph_tui.project.root import project_root, working_folder
 from zeph_tui.project.templates import Template, load_template
-from zeph_tui.runtime.first_model import seek_server
-from zeph_tui.runtime.runtime import Runtime
-from zeph_tui.runtime.starting_point import (
+from zeph_tui.selection.launch import CHAT, FLAGS, Flags, Launch, Opening, Sourced
+from zeph_tui.selection.listings import wait_seconds
+from zeph_tui.selection.registry import ProviderRegistry
+from zeph_tui.selection.selection import Selection
+from zeph_tui.startup.first_model import seek_server
+from zeph_tui.startup.starting_point import (
     Start,
     awaits_listing,
     match_at,
@@ -25,15 +30,20 @@ from zeph_tui.runtime.starting_point import (
     starting_point,
     without_files_to_load,
 )
-from zeph_tui.selection.launch import CHAT, FLAGS, Flags, Launch, Opening, Sourced
-from zeph_tui.selection.listings import wait_seconds
-from zeph_tui.selection.registry import ProviderRegistry
-from zeph_tui.selection.selection import Selection
 from zeph_tui.store import Store, StoredChat
 
 
-def start(launch: Launch) -> Runtime:
-    """Return the runtime, with its first chat open. It uses no network.
+@dataclass(eq=False)
+class Startup:
+    """The first chat, and what is left to settle about it."""
+
+    session: Session
+    template: Template | None  # For the first message.
+    open_starts: list[Start]  # Where the chat may yet move, with consent.
+
+
+def start(launch: Launch) -> Startup:
+    """Make the runtime, and open the first chat in it. This uses no network.
 
     The chat is on the user's own provider while `settle_provider` has something left to settle.
     """
@@ -58,7 +68,7 @@ def start(launch: Launch) -> Runtime:
     starts = possible_starts(providers, launch, for_the_run, stored)
     runtime = Runtime(launch, providers, store)
     starts = narrow(starts, runtime, warnings)
-    runtime.template, runtime.open_starts = template, starts if starts[1:] else []
+    open_starts = starts if starts[1:] else []
     launch = runtime.launch = starts[-1].launch
     first, flags = starting_point(providers, launch), launch.flags
 
@@ -72,18 +82,18 @@ def start(launch: Launch) -> Runtime:
     opening = Opening(provider.name, first.model, first.seeks_server)
     if stored:
         selection = replace(selection, flag_choice=flags.choice)
-        session, warning = runtime.resume(stored, selection, own_system, flags_choose=True)
+        session, warning = resume(runtime, stored, selection, own_system, flags_choose=True)
         warnings += filter(None, [warning])
         now = session.selection
         if now.model:
             opening = Opening(now.provider.name, Sourced(now.model, FLAGS if flags.model else CHAT))
     else:
-        session = runtime.new_session(selection, own_system)
+        session = Session.new(runtime, selection, own_system)
         if flags.continues:
             where = " in this project" if flags.here else ""
             warnings.append(f"There is no chat to continue{where}, so this is a new one.")
-    _apply_flags(session, opening, warnings, checks_effort=not runtime.open_starts)
-    return runtime
+    _apply_flags(session, opening, warnings, checks_effort=not open_starts)
+    return Startup(session, template, open_starts)
 
 
 def shell_project(launch: Launch) -> Project:
@@ -91,30 +101,33 @@ def shell_project(launch: Launch) -> Project:
     return Project(working_folder(), config_files=launch.config_files)
 
 
-async def settle_provider(runtime: Runtime) -> Redirect | None:
+async def settle_provider(startup: Startup) -> Redirect | None:
     """Move the first chat to where the project chooses, or return what needs consent for that."""
-    if not (pending := runtime.open_starts):
+    if not (pending := startup.open_starts):
         return None
-    session, warnings = runtime.sessions[0], list(runtime.launch.opening.warnings)
+    session, runtime = startup.session, startup.session.runtime
+    warnings = list(runtime.launch.opening.warnings)
     *theirs, own = starts = narrow(pending, runtime, warnings)
     if theirs:
         theirs = [await _after_search(session, start) for start in theirs]
         with suppress(UserError):  # It is reported if the run stays there.
             own = await _after_search(session, own)
-        if runtime.open_starts is not pending:
+        if startup.open_starts is not pending:
             return None  # The user went on meanwhile.
         starts = narrow([*(s for s in theirs if not s.seeks_server), own], runtime, warnings)
-    runtime.open_starts = starts if starts[1:] else []
+    startup.open_starts = starts if starts[1:] else []
     if (first := starts[-1]).file is None:
         opening = replace(runtime.launch.opening, warnings=tuple(warnings))
         runtime.launch = replace(runtime.launch, opening=opening)
-        return starts[0].redirect_from(own) if runtime.open_starts else None
+        return starts[0].redirect_from(own) if startup.open_starts else None
     runtime.launch, provider = first.launch, runtime.providers[first.provider.name]
-    session.selection = replace(
-        session.selection,
-        provider=_with_flags(runtime.providers, provider, first.launch.flags),
-        model=first.model.value,
-        workspace=first.launch.workspace,
+    session.select(
+        replace(
+            session.selection,
+            provider=_with_flags(runtime.providers, provider, first.launch.flags),
+            model=first.model.value,
+            workspace=first.launch.workspace,
+        )
     )
     _apply_flags(session, Opening(provider.name, first.model), warnings, checks_effort=False)
     return None
@@ -141,9 +154,9 @@ def _apply_flags(
         session.providers.update(session.selection.provider.with_headers(dict(flags.headers)))
     if flags.choice and checks_effort:
         plain = replace(session.selection, flag_choice="")
-        session.selection = _with_effort_flag(plain, flags.choice)
+        session.select(_with_effort_flag(plain, flags.choice))
     elif flags.choice:  # `check_effort_flag` follows, once the model is settled.
-        session.selection = replace(session.selection, flag_choice=read_choice(flags.choice))
+        session.select(replace(session.selection, flag_choice=read_choice(flags.choice)))
     opening = replace(opening, warnings=tuple(warnings))
     session.runtime.launch = replace(session.launch, opening=opening)
 
@@ -153,9 +166,9 @@ def _with_match(session: Session, opening: Opening, warnings: list[str]) -> Open
     if not (match := match_at(session.providers, session.launch, selection.provider)):
         return opening
     if awaits_listing(selection.provider, match):
-        session.selection = replace(selection, model="")
+        session.select(replace(selection, model=""))
         return replace(opening, awaits_listing=True)
-    session.selection = replace(selection, provider=match.provider, model=match.model)
+    session.select(replace(selection, provider=match.provider, model=match.model))
     warnings.append(str(match))
     return Opening(match.provider.name, Sourced(match.model, FLAGS))
 

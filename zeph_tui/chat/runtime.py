@@ -12,7 +12,9 @@ from zeph_tui.store import Store
 from zeph_tui.tools import ToolRegistry
 
 
-class Services:
+class Runtime:
+    """It knows nothing of the sessions that it is handed to."""
+
     def __init__(self, launch: Launch, providers: ProviderRegistry, store: Store) -> None:
         flags = launch.flags
         self.launch = launch

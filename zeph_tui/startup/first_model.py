@@ -40,7 +40,7 @@ async def find_model(session: Session) -> str:
         model = listed[0]
     if session.selection.model or session.selection.provider.name != before.provider.name:
         return ""  # The user chose meanwhile.
-    session.selection = replace(session.selection, provider=provider, model=model)
+    session.select(replace(session.selection, provider=provider, model=model))
     if provider.name == opening.provider or opening.seeks_server or opening.awaits_listing:
         source = opening.model.source if opening.model.value else "the server"
         opening = replace(opening, provider=provider.name, model=Sourced(model, source))
@@ -121,7 +121,7 @@ def check_effort_flag(session: Session) -> None:
     if not (word := session.launch.flags.choice):
         return
     try:
-        session.selection = replace(session.selection, flag_choice="").pick(word, as_flag=True)
+        session.select(replace(session.selection, flag_choice="").pick(word, as_flag=True))
     except UserError as error:
         selection = session.selection
         trouble = session.connector.listings.trouble.get(selection.provider.name)

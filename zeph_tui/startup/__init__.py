@@ -1,0 +1,1 @@
+"""From the flags, the workspace and the config to the first chat."""
