@@ -5,6 +5,7 @@ import re
 import signal
 import socket
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -16,6 +17,7 @@ from tests.support.hub import Hub
 from tests.support.server import KEY, Server
 from zeph_tui.base.concurrency import cancel_other_tasks
 from zeph_tui.catalog import HOSTS
+from zeph_tui.chat.events import EventBus, ListenerFailed
 from zeph_tui.cli import main
 from zeph_tui.config import key_command, load_settings, load_workspace
 from zeph_tui.providers import limits
@@ -234,3 +236,18 @@ def hub(monkeypatch):
     monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.url)
     yield hub
     hub.close()
+
+
+@pytest.fixture(autouse=True)
+def listener_errors(monkeypatch):
+    """A session outlives a listener that raises, so a test has to be told."""
+    errors, deliver = [], EventBus._deliver
+
+    def noting(bus, event):
+        if isinstance(event, ListenerFailed):
+            errors.append(Path(event.problem.split()[-1]).read_text())
+        deliver(bus, event)
+
+    monkeypatch.setattr(EventBus, "_deliver", noting)
+    yield errors
+    assert not errors, errors[0]

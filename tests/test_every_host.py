@@ -53,7 +53,7 @@ async def test_every_choice_runs_as_picked(open_at, server, host, model, masked)
         picks += [session.selection.pick(f"budget:{tokens}") for tokens in ends]
     for picked in picks:
         session.select(picked)
-        previewed = next_request(session, f"use {SECRET}").body
+        previewed = next_request(session.chat, f"use {SECRET}").body
         turn = await ask(session, f"use {SECRET}")
         assert (turn.stop, turn.problem) == ("end", "")
         assert server.body == previewed

@@ -132,6 +132,22 @@ def test_the_mode_the_tools_the_subfolder_and_what_was_seen(run):
     assert len(run("export --format json").json["turns"]) == 3
 
 
+@pytest.mark.parametrize(
+    ("stored", "notices"),
+    [('["One \\u00e9", "Two"]', ["One é", "Two"]), ("[]", []), ("[broken", []), ('"word"', [])],
+)
+def test_warnings_join_the_log_and_steps_get_their_turns_effort(stored, notices):
+    chats_file().parent.mkdir(parents=True)
+    shutil.copyfile(FIRST.with_name("format-6") / "chats.db", chats_file())
+    with closing(sqlite3.connect(chats_file())) as database, database:
+        database.execute("UPDATE turns SET warnings = ?, effort_sent = 'level' || n", [stored])
+    with closing(Store(chats_file())) as store:
+        chat = store.ask(partial(loading.latest, with_headless=True))
+    for number, turn in enumerate(chat.turns, 1):
+        assert [step.effort.sent for step in turn.entries[:2]] == [f"level{number}"] * 2
+        assert [notice.text for notice in turn.entries[2:]] == notices
+
+
 def test_the_first_checkpoints_are_shown_undone_and_redone(run, server, home, monkeypatch):
     """They are those of format 6's chat: an edit, a command, and an edit that was undone."""
     root = home / "engine"

@@ -46,7 +46,7 @@ async def test_every_choice_in_the_picker_arrives(start, server, provider, model
     arrived = []
     for picked in list(walk_picker(session)):
         session.select(picked)
-        previewed = next_request(session, "hi").body
+        previewed = next_request(session.chat, "hi").body
         turn = await ask(session)
         assert (turn.stop, turn.problem) == ("end", "")
         assert server.body == previewed
@@ -114,7 +114,7 @@ def test_after_any_commands_the_request_carries_the_shown_choice(start, flag, co
             name = selection.provider.name
             if name not in GATEWAY:
                 continue  # test_every_host.py has the others.
-            body = json.loads(json.dumps(next_request(chat.session, "hi").body))
+            body = json.loads(json.dumps(next_request(chat.session.chat, "hi").body))
             if selection.spec.verified:
                 checks.get(name, rules.check_completions)(body)
             sent = effort_in(body)

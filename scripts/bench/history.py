@@ -144,7 +144,7 @@ def time_saving(store: Store, steps: int) -> None:
 
     def save() -> None:
         growing = (*[step] * steps, StepRecord(parts=(Text(prose(50)),)))
-        writer.note([replace(chat.turns[0], steps=growing, stop=None)])
+        writer.note([replace(chat.turns[0], entries=growing, stop=None)])
         store.ask(lambda database: writer.write(database, chat.record, ()), writes=True)
         writer.committed()
 

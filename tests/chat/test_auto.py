@@ -33,7 +33,7 @@ HARD = "Prove that a lock-free queue with hazard pointers is linearizable under 
 async def test_the_nearest_level_that_the_model_offers(start, server, model, sent):
     session = start(model, choice="auto")
     for prompt in (EASY, MIDDLING, HARD):
-        previewed = next_request(session, prompt).body
+        previewed = next_request(session.chat, prompt).body
         turn = await ask(session, prompt)
         assert server.body == previewed and turn.effort.label == f"auto → {turn.effort.sent}"
     assert [effort_in(seen.body) for seen in server.received] == sent

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.chat import ask, effort_in, texts_in
+from tests.support.chat import ask, begin, effort_in, ended, texts_in
 from tests.support.server import failure
 from tests.support.streams import chunk, sse
 from zeph_tui.base.errors import ProviderError, UserError
@@ -16,9 +16,9 @@ def fill(session):
 
 
 async def compact(session, focus=""):
-    turn = session.begin_summary(focus)
-    await session.run(turn)
-    return turn
+    session.compact(focus)
+    session.queue.clear()  # A prompt that did not fit is left for the test to send again.
+    return await ended(session)
 
 
 async def test_the_servers_count_is_used_and_an_estimate_is_marked(start, configure, server):
@@ -26,7 +26,7 @@ async def test_the_servers_count_is_used_and_an_estimate_is_marked(start, config
     session = start("gpt-5.5")
     await ask(session)
     assert (fill(session).tokens, fill(session).in_words()) == (12 + 30 - 20, "2% of 1k")
-    session.begin("x" * 2000)
+    begin(session, "x" * 2000)
     assert fill(session).in_words() == "~52% of 1k"
 
 
@@ -67,7 +67,7 @@ async def test_a_summary_stands_in_and_the_stored_chat_stays_whole(start, server
     assert all(word in question for word in ("first", "second", "the numbers"))
     assert effort_in(server.body) == "off" == session.turns[-1].effort.sent
     with pytest.raises(UserError, match="nothing to summarize"):
-        session.begin_summary()
+        session.compact()
     await ask(session, "third")
     session.runtime.close()
 

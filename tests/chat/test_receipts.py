@@ -6,11 +6,10 @@ import json
 import pytest
 
 from tests.support import streams
-from tests.support.chat import Recorder, ask, new_chat, run_watched
+from tests.support.chat import Recorder, ask, begin, ended, new_chat, watched
 from tests.support.server import failure
 from zeph_tui.chat.costs.pricing import dollars
 from zeph_tui.chat.costs.receipt import receipt_of
-from zeph_tui.chat.remedies import remedy_for
 from zeph_tui.reasoning.levels import canonical
 
 
@@ -143,11 +142,8 @@ def test_reasoning_that_is_not_counted_is_shared_out_and_marked(run, server):
 async def test_a_cut_reply_is_estimated_and_a_refused_one_costs_nothing(start, server):
     session = start("claude-haiku-4-5")
     server.will(thinking="abc " * 1000 + "HERE", pause_after="HERE")
-    turn = session.begin("hi")
-    task = asyncio.create_task(
-        run_watched(session, turn, lambda: "HERE" in turn.thinking and task.cancel())
-    )
-    await asyncio.wait([task])
+    turn = begin(session)
+    await watched(session, lambda: "HERE" in turn.thinking and session.stop())
     assert turn.cost.is_estimate and turn.cost.usd == pytest.approx((5 + 0.7 + 1001 * 5) / 1e6)
     server.will(failure(400, "no"))
     assert (await ask(session)).cost.usd is None
@@ -221,12 +217,16 @@ async def test_the_remedies_for_thinking_that_left_no_answer(start, configure, s
     session = start("gpt-oss-20b", provider="box", choice="high")
     server.will(text="", stop="length")
     server.will(text="", stop="length")
-    turn = await ask(session)
+    session.user.is_present = True
+    await ask(session)
     for question in ("again at low?", "Lift max_tokens (50)"):
-        remedy = remedy_for(turn, session)
-        assert question in remedy.question
-        await session.run(turn := remedy.begin())
+        await asyncio.sleep(0)
+        assert question in session.user.current.text
+        session.user.answer(session.user.current, True)
+        await asyncio.sleep(0)
+        await ended(session)
+    await asyncio.sleep(0)
     sent = [
         (seen.body["reasoning_effort"], seen.body.get("max_tokens")) for seen in server.received
     ]
-    assert sent == [("high", 50), ("low", 50), ("low", None)] and not remedy_for(turn, session)
+    assert sent == [("high", 50), ("low", 50), ("low", None)] and not session.user.current

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from tests.support.chat import Recorder, ask, effort_in, offered
+from tests.support.chat import Recorder, ask, effort_in, ended, offered
 from tests.support.server import failure
 from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.providers.errors.causes import is_about_thinking
@@ -13,9 +13,8 @@ def refusal(param="reasoning.effort"):
 
 
 async def retried(session):
-    turn = session.begin_again()
-    await session.run(turn)
-    return turn
+    session.send_again()
+    return await ended(session)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.chat import Recorder, ask, effort_in
+from tests.support.chat import Recorder, ask, effort_in, ended
 from tests.support.server import failure
 from zeph_tui.base.errors import UserError
 from zeph_tui.selection.launch import Flags, Launch
@@ -86,8 +86,8 @@ async def test_a_failed_prompt_is_retried_or_left_out(start, server):
         server.will(failure(500, "boom"))
     await ask(session, "too long")
     await ask(session, "second", "high")
-    turn = session.begin_again()
-    await session.run(turn)
+    session.send_again()
+    await ended(session)
     assert server.body["messages"] == [{"role": "user", "content": "second"}]
     assert effort_in(server.body) == "high"
 
@@ -98,7 +98,7 @@ async def test_a_retry_never_swaps_a_messages_own_level_in_silence(start, server
     failed = await ask(chat.session, level="max")
     chat.run("/model gpt-5.5")
     with pytest.raises(UserError, match="does not offer max"):
-        chat.session.begin_again()
+        chat.session.send_again()
     assert chat.session.turns == [failed]
 
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from tests.support import streams
-from tests.support.chat import ask, run_watched
+from tests.support.chat import ask, begin, watched
 from zeph_tui.config.folders import chats_file
 from zeph_tui.store import browsing
 
@@ -78,10 +78,8 @@ async def test_a_turn_that_still_runs_counts_at_its_estimate(limit, start, serve
     limit("day_usd = 1.5")
     first, second = (start("gpt-oss-20b", provider="box") for _ in "12")
     reply, has_begun = server.will(pause_after="think"), asyncio.Event()
-    turn = first.begin("hi")
-    running = asyncio.create_task(
-        run_watched(first, turn, lambda: turn.thinking and has_begun.set())
-    )
+    turn = begin(first)
+    running = asyncio.create_task(watched(first, lambda: turn.thinking and has_begun.set()))
     await has_begun.wait()
     assert "With $1.00 spent today" in (await ask(second)).problem
     reply.resume.set()

@@ -19,7 +19,7 @@ def chat(start):
 
 
 def sends(chat):
-    return effort_in(next_request(chat.session, "hi").body)
+    return effort_in(next_request(chat.session.chat, "hi").body)
 
 
 def suggested(chat, line):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.chat import Recorder, ask, effort_in
+from tests.support.chat import Recorder, ask, begin, effort_in
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat.preview import next_request
 from zeph_tui.commands import REGISTRY
@@ -28,8 +28,8 @@ def chat(start, configure):
 
 
 def sends(session):
-    body = next_request(session, "hi").body
-    return body["model"], effort_in(body), session.system.value
+    body = next_request(session.chat, "hi").body
+    return body["model"], effort_in(body), session.setup.system.value
 
 
 def test_a_preset_sets_all_three_and_the_next_leaves_nothing_behind(chat):
@@ -58,9 +58,9 @@ def test_flags_outrank_the_preset_flag(chat, start):
 
 async def test_system(chat, server):
     assert "from the config:\nMine." in chat.run("/system")
-    turn = chat.session.begin("hi")
+    begin(chat.session)
     chat.run("/system Two\nlines")
-    await chat.session.run(turn)
+    await chat.session.until_idle()
     await ask(chat.session)
     chat.run("/system off")
     await ask(chat.session)

@@ -137,7 +137,7 @@ def test_the_order_of_trust(at_host, run_bare, server):
 def test_the_last_resort_is_a_guess_from_the_id(start_bare, host, model, field):
     session = start_bare(model, provider=host, choice="high")
     assert session.selection.effort_label.endswith("(unverified)")
-    assert field in json.dumps(next_request(session, "hi").body)
+    assert field in json.dumps(next_request(session.chat, "hi").body)
     assert not start_bare(model, provider=host).selection.wire_fields
 
 

@@ -24,7 +24,7 @@ def test_a_newcomer_agrees_downloads_and_chats(gguf, hub, home):
         assert hub.fetched == []
         terminal.type("\r")
         terminal.wait_for("local · SmolLM3-3B-GGUF · no thinking")  # The test model has none.
-        terminal.wait_until_gone("Loading|Waiting|Queued")
+        terminal.wait_until_gone("Loading|Waiting|Submission")
         terminal.type("\x1b")
         terminal.wait_until_gone("Esc stops")
         assert "✗" not in terminal.text and [start for _, start in hub.fetched] == [0, 50_000_000]
@@ -69,7 +69,7 @@ async def test_it_is_started_again_if_it_dies_and_its_key_is_never_shown(
     for _ in range(2):
         assert (await ask(session, QUESTION)).text
         keys.add(key := session.selection.provider.key())
-        assert key not in json.dumps(session.last_request.shown())
+        assert key not in json.dumps(session.chat.last_request.shown())
         session.connector._engine._process.kill()
         session.connector._engine._process.wait()
     assert len(keys) == 2

@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 from tests.support import listings
-from tests.support.chat import ask, settled
+from tests.support.chat import ask, ended, settled
 from tests.support.real_servers import llama_server, run
 from tests.support.terminal import Terminal
 from zeph_tui.chat.context.window import fill_of
@@ -96,9 +96,9 @@ async def test_a_real_overflow_is_compacted(gguf, home, write_config, start_bare
         fill = fill_of(session.turns, session.selection, "")
         assert fill == (first.usage.input + first.usage.output, 512, False)
         assert (await ask(session, "The dog is named Rex. " * 40)).overflowed
-        summary = session.begin_summary()
-        await session.run(summary)
-        assert summary.is_summary and (await ask(session, "The dog is named Rex. " * 40)).text
+        session.compact()
+        summary = session.running
+        assert (await ended(session)).text and summary.is_summary
 
 
 def test_the_receipt_has_the_servers_own_counts(wire, url, flags):

@@ -23,7 +23,7 @@ TEXT, THOUGHT = "Café\u2028👩‍👩‍👧 好", "Hm é"
 @pytest.mark.parametrize("form", ["stream", "crlf", "document"])
 async def test_any_split_gives_the_same_events(on_wire, form):
     session = on_wire()
-    wire, request = session.selection.provider.wire, next_request(session, "hi")
+    wire, request = session.selection.provider.wire, next_request(session.chat, "hi")
     whole = b"".join(stream_of(on_wire.provider, request.body, Reply(TEXT, THOUGHT)))
     if form == "document":
         answer = whole_answer(on_wire.provider, THOUGHT, TEXT)
@@ -78,7 +78,7 @@ async def test_usage_is_kept_from_a_first_chunk_with_no_choices(start, server):
 
 async def test_an_emoji_escaped_in_two_events_is_whole(on_wire, server):
     session = on_wire()
-    chunks = stream_of(on_wire.provider, next_request(session, "hi").body, Reply("ONE TWO"))
+    chunks = stream_of(on_wire.provider, next_request(session.chat, "hi").body, Reply("ONE TWO"))
     server.will(chunks=[c.replace(b"ONE", rb"\ud83d").replace(b" TWO", rb"\ude00") for c in chunks])
     assert (await ask(session)).text == "😀"
     assert (await ask(session)).stop == "end"
@@ -97,7 +97,7 @@ async def test_an_endless_event_is_refused(on_wire, server, monkeypatch, opening
 async def test_an_endless_reply_is_stopped_and_kept(on_wire, server, monkeypatch):
     monkeypatch.setattr(limits, "REPLY_CHARACTERS", 1000)
     session = on_wire()
-    chunks = stream_of(on_wire.provider, next_request(session, "hi").body, Reply("again"))
+    chunks = stream_of(on_wire.provider, next_request(session.chat, "hi").body, Reply("again"))
     server.will(chunks=repeat(next(data for data in chunks if b"again" in data)))
     turn = await ask(session)
     assert turn.text == "again" * 200 and "limit of 1,000 characters" in turn.problem
@@ -115,7 +115,7 @@ async def test_an_endless_or_broken_error_keeps_its_status(on_wire, server):
 async def test_a_finished_reply_does_not_wait_on_an_open_stream(on_wire, server, monkeypatch):
     monkeypatch.setattr(limits, "USAGE_SECONDS", 0.05)
     session = on_wire()
-    chunks = stream_of(on_wire.provider, next_request(session, "hi").body, Reply())
+    chunks = stream_of(on_wire.provider, next_request(session.chat, "hi").body, Reply())
     server.will(chunks=chain((c for c in chunks if b"[DONE]" not in c), repeat(b": ping\n\n")))
     async with asyncio.timeout(30):
         assert (await ask(session)).stop == "end"

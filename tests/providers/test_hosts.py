@@ -72,7 +72,7 @@ def test_geminis_key_and_address(start_bare, monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", "second")
     monkeypatch.setenv("GOOGLE_API_KEY", KEY)
     session = start_bare("models/a/../b?c", provider="gemini")
-    shown = next_request(session, "hi").shown()
+    shown = next_request(session.chat, "hi").shown()
     assert session.selection.provider.key() == KEY
     assert shown["headers"] == {"content-type": "application/json", "x-goog-api-key": "[redacted]"}
     assert shown["url"].endswith("/v1beta/models/a%2F..%2Fb%3Fc:streamGenerateContent?alt=sse")

@@ -8,6 +8,7 @@ from tests.support.chat import Recorder, ask
 from zeph_tui.chat.preview import next_request
 from zeph_tui.providers.wires.anthropic_messages import MessagesReader
 from zeph_tui.providers.wires.openai_responses import ResponsesReader
+from zeph_tui.store.records import UserMessage
 
 PAIRS = [("claude-opus-5-6", "claude-sonnet-5-6"), ("gpt-5.5", "gpt-6-sol")]
 each_wire = pytest.mark.parametrize(("model", "other"), PAIRS)
@@ -39,7 +40,7 @@ async def test_a_change_strips_the_thinking_after_it(start, server, model, other
     if change == "system":
         Recorder(session).run("/system Be brief.")
     else:
-        turns[change == "second"].prompt = "edited"
+        turns[change == "second"].amend(UserMessage("edited"))
     assert await replayed(session, server) == left
     assert json.dumps(server.body).count("The answer.") == 3
 

@@ -1,11 +1,10 @@
 """Faults that other clients have had in their requests, on every wire where they can occur."""
 
-import asyncio
 import json
 
 import pytest
 
-from tests.support.chat import Recorder, ask, effort_in, run_watched, texts_in
+from tests.support.chat import Recorder, ask, begin, effort_in, texts_in, watched
 from tests.support.server import failure
 from zeph_tui.chat.preview import next_request
 
@@ -55,17 +54,14 @@ async def test_a_refused_temperature_is_dropped_and_the_effort_kept(start, confi
     assert (first.stop, len(first.warnings), second.warnings) == ("end", 1, [])
     sent = [(temperature_in(r.body), effort_in(r.body)) for r in server.received]
     assert sent == [(0.5, "high"), (None, "high"), (None, "high")]
-    assert "temperature" not in next_request(session, "hi").body
+    assert "temperature" not in next_request(session.chat, "hi").body
 
 
 async def test_a_prompt_after_a_stop_in_the_thinking_is_valid(on_wire, server):
     session = on_wire()
     server.will(thinking="Unsigned musing", pause_after="Unsigned")
-    turn = session.begin("first")
-    running = asyncio.create_task(
-        run_watched(session, turn, lambda: turn.thinking and running.cancel())
-    )
-    await asyncio.wait([running])
+    turn = begin(session, "first")
+    await watched(session, lambda: turn.thinking and session.stop())
     assert (turn.stop, turn.thinking) == ("cancelled", "Unsigned")
     assert (await ask(session, "second")).stop == "end"
     assert texts_in(server.body) == ["first\n\nsecond"]

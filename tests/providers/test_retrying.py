@@ -1,9 +1,8 @@
-import asyncio
 import json
 
 import pytest
 
-from tests.support.chat import ask, run_watched
+from tests.support.chat import ask, begin, watched
 from tests.support.server import Reply, passing_failure
 from tests.support.streams import chunk, sse, stream_of
 from zeph_tui.chat.preview import next_request
@@ -60,7 +59,7 @@ async def test_it_gives_up_with_the_servers_words(on_wire, server, entry, tries)
 async def test_nothing_is_sent_again_after_output(on_wire, server, last):
     session = on_wire()
     chunks = stream_of(
-        on_wire.provider, next_request(session, "hi").body, Reply(thinking="I think")
+        on_wire.provider, next_request(session.chat, "hi").body, Reply(thinking="I think")
     )
     cut = next(n for n, data in enumerate(chunks) if f'{last}"'.encode() in data) + 1
     for ending in ([], OVERLOADS[on_wire.provider]):
@@ -158,8 +157,8 @@ async def test_the_countdown_ticks(start, server):
     session, shown = start("gpt-oss-20b", provider="box"), []
     refused = server.will(passing_failure(529, headers={"retry-after-ms": "1100"}))
     answered = server.will()
-    turn = session.begin("hi")
-    await run_watched(session, turn, lambda: shown.append(turn.activity))
+    turn = begin(session)
+    await watched(session, lambda: shown.append(turn.activity))
     endings = (" in 2 s", " in 1 s")
     assert [*dict.fromkeys(filter(None, shown))] == [
         f"529 Overloaded. Retry 1 of 4{ending}" for ending in endings
@@ -171,11 +170,8 @@ async def test_the_countdown_ticks(start, server):
 async def test_a_countdown_can_be_cancelled(on_wire, server):
     session = on_wire()
     server.will(passing_failure(503, headers={"Retry-After": "100"}))
-    turn = session.begin("hi")
-    running = asyncio.create_task(
-        run_watched(session, turn, lambda: turn.retry and running.cancel())
-    )
-    await asyncio.wait([running])
+    turn = begin(session)
+    await watched(session, lambda: turn.retry and session.stop())
     assert (turn.stop, len(server.received)) == ("cancelled", 1)
 
 
@@ -198,7 +194,7 @@ def test_a_reply_that_breaks_off_exits_1_with_its_text(on_wire, run, server):
 async def test_silence_times_out_but_pings_are_signs_of_life(on_wire, server):
     session = on_wire("silence_seconds = 1")
     ping = b"\n" if on_wire.provider == "ollama" else b": ping\n\nevent: ping\ndata: ping\n\n"
-    whole = b"".join(stream_of(on_wire.provider, next_request(session, "hi").body, Reply()))
+    whole = b"".join(stream_of(on_wire.provider, next_request(session.chat, "hi").body, Reply()))
     server.will(chunks=[*[ping] * 12, whole], pace=0.1)
     assert (await ask(session)).stop == "end"
     server.will(text="first second", pause_after="first")

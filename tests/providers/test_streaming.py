@@ -90,7 +90,7 @@ async def test_a_stream_that_ends_badly_keeps_the_text(session, server, ending, 
     generate = CHATS.get(on(session), CHATS["groq"])[-1]
     if on(session) == "ollama":
         ending = [data.partition(b"data: ")[2] for data in ending]
-    chunks = generate(next_request(session, "hi").body, Reply(text="one two"))
+    chunks = generate(next_request(session.chat, "hi").body, Reply(text="one two"))
     cut = next(n for n, data in enumerate(chunks) if b" two" in data)
     server.will(chunks=[b": ping\n\n", *chunks[:cut], *ending])
     turn = await ask(session)
@@ -120,7 +120,7 @@ async def test_what_is_shown_is_what_arrives(session, server, monkeypatch):
     for maker in ("OPENAI", "ANTHROPIC"):
         monkeypatch.setenv(f"{maker}_CUSTOM_HEADERS", "Authorization: ambient\nX-Api-Key: ambient")
     Recorder(session).run("/system Be brief.")
-    shown = next_request(session, "hi").shown()
+    shown = next_request(session.chat, "hi").shown()
     await ask(session)
     received = server.received[-1]
     assert (shown["url"], shown["body"]) == (server.url + received.path, received.body)

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.chat import Recorder, ask, texts_in
+from tests.support.chat import Recorder, ask, heard, texts_in
 from tests.support.streams import chunk, sse
+from zeph_tui.chat.events import StepRewritten
 from zeph_tui.chat.step import Step
 from zeph_tui.providers.filters.think_tags import ThinkTagSplitter
 from zeph_tui.providers.transport import http
@@ -73,16 +74,22 @@ def test_any_split_sorts_the_same(whole, thinking, answer, opened, cuts):
     for pieces in (whole, [whole[a:b] for a, b in pairwise([0, *sorted(cuts), None])]):
         splitter, step = ThinkTagSplitter(opened=opened), Step(None)
         for event in [*(e for p in pieces for e in splitter.feed(p)), *splitter.flush(whole=True)]:
-            step.take(event)
+            step.apply(event)
         assert (step.thinking, step.text) == (thinking, answer)
+
+
+async def with_rewrites(session):
+    events = heard(session)
+    turn = await ask(session)
+    return turn, sum(isinstance(event, StepRewritten) for event in events)
 
 
 @pytest.mark.parametrize("text", ["my plan</think>an answer", "<think>my plan</think>an answer"])
 async def test_an_open_model_is_sorted_on_every_wire(on_wire, server, text):
     server.will(text=text, thinking="")
     session = on_wire(model="qwen3:8b" if on_wire.provider == "ollama" else "house-model")
-    turn = await ask(session)
-    assert (turn.thinking, turn.text, turn.last_step.revision) == (
+    turn, rewrites = await with_rewrites(session)
+    assert (turn.thinking, turn.text, rewrites) == (
         "my plan",
         "an answer",
         text[0] != "<",
@@ -119,10 +126,10 @@ async def test_what_was_remembered_does_not_outlive_its_cause(start, server, how
         Recorder(session).run("/model forget")
     for _ in range(3 * (how == "no tags")):
         server.will(thinking="")
-        assert (await ask(session)).last_step.revision == 1
+        assert (await with_rewrites(session))[1] == 1
     server.will(thinking="Hm." * (how == "own field"))
-    turn = await ask(session)
-    assert (turn.text, turn.last_step.revision) == ("The answer.", 0)
+    turn, rewrites = await with_rewrites(session)
+    assert (turn.text, rewrites) == ("The answer.", 0)
 
 
 async def test_thinking_that_is_cut_before_its_tag_stays_thinking(start, server):

@@ -154,7 +154,7 @@ async def test_branches_and_the_one_in_view_are_kept(start, server):
     assert texts_in(server.body) == ["one", "The answer.", "two"] and other.parent is first
     assert (chat.session.selection.model, chat.session.selection.choice) == ("gpt-6-sol", "medium")
     chat.session.chat.show(chat.session.chat.siblings(other)[0])
-    chat.session.save()
+    chat.session.chat.save()
     chat.session.runtime.close()
     resumed = start(continues=True)
     assert [turn.text for turn in resumed.chat.siblings(resumed.turns[-1])] == [

@@ -22,8 +22,9 @@ from zeph_tui.base.messages import (
     ToolResult,
 )
 from zeph_tui.config.folders import chats_file
+from zeph_tui.providers.events import Notice
 from zeph_tui.store import ChatRecord, StepRecord, Store, browsing, loading
-from zeph_tui.store.records import new_id, stamp
+from zeph_tui.store.records import Effort, UserMessage, new_id, stamp
 from zeph_tui.store.saving import ChatWriter
 
 
@@ -62,15 +63,17 @@ steps = st.builds(
     ).map(tuple),
     results=st.lists(st.builds(ToolResult, texts, texts), max_size=1).map(tuple),
     signed=st.none() | st.just(SignedReply(({"signature": "s"},), "digest")),
+    effort=st.sampled_from([Effort(), Effort("auto", "high", None, "auto → high")]),
 )
+entries = steps | st.builds(Notice, texts) | st.builds(UserMessage, texts)
 
 
-@given(st.lists(st.tuples(st.lists(steps, max_size=3), st.booleans()), min_size=1, max_size=4))
+@given(st.lists(st.tuples(st.lists(entries, max_size=3), st.booleans()), min_size=1, max_size=4))
 def test_whatever_was_saved_last_is_loaded(store, saves):
     chat, turn = Chat(store), answered("low", 1, 2, 0.5)
     for more, starts_over in saves:
-        kept = () if starts_over else turn.steps
-        turn = replace(turn, steps=(*kept, *more), stop="end" if starts_over else None)
+        kept = () if starts_over else turn.entries
+        turn = replace(turn, entries=(*kept, *more), stop="end" if starts_over else None)
         chat.save(turn)
         assert chat.loaded() == [turn]
 
@@ -78,12 +81,12 @@ def test_whatever_was_saved_last_is_loaded(store, saves):
 def test_finished_steps_are_not_written_again(store):
     chat, turn = Chat(store), with_tools()
     done = replace(turn.steps[0], results=(ToolResult("c1", "x" * 20_000),))
-    turn = replace(turn, steps=(done,) * 99, stop=None)
+    turn = replace(turn, entries=(done,) * 99, stop=None)
     chat.save(turn)
     log = store.file.with_name("chats.db-wal")
     before = log.stat().st_size
     for words in range(1, 6):
-        growing = replace(turn, steps=(*turn.steps, StepRecord(parts=(Text("word " * words),))))
+        growing = replace(turn, entries=(*turn.steps, StepRecord(parts=(Text("word " * words),))))
         chat.save(growing)
     assert 0 < log.stat().st_size - before < 5 * 60_000  # The finished steps are 2 MB.
     assert chat.loaded() == [growing]
@@ -100,7 +103,7 @@ def test_a_later_save_may_change_the_model_and_bring_files(store):
 @pytest.mark.parametrize("stop", ["end", None])
 def test_every_step_is_searched_even_after_a_crash(store, stop):
     chat, turn = Chat(store), with_tools(stop=stop)
-    chat.save(replace(turn, steps=(), stop=None))
+    chat.save(replace(turn, entries=(), stop=None))
     chat.save(turn)
     store.ask(browsing.tidy, writes=True)
     for typed in ("Looking", "returns", "lib.py", "manual"):
@@ -120,11 +123,11 @@ def test_a_key_is_in_no_field_of_any_step(store, run):
     turn = answered("low", 1, 2, 0.5, served_by=KEY, model=KEY, attachments=(file,))
     chat = Chat(store, [KEY])
     for stop in (None, "end"):
-        chat.save(replace(turn, steps=(step, step), stop=stop))
+        chat.save(replace(turn, entries=(step, step), stop=stop))
     (loaded,) = chat.loaded()
     assert json.loads(loaded.steps[1].calls[0].arguments) == {"token": "[redacted]"}
     assert all(KEY[:12].encode() not in file.read_bytes() for file in store.file.parent.iterdir())
-    store_chat(replace(turn, steps=(step,)), id="unredacted")
+    store_chat(replace(turn, entries=(step,)), id="unredacted")
     assert KEY[:12] not in run("export unredacted").out + run("export unredacted --format json").out
 
 
@@ -154,7 +157,7 @@ def test_the_json_export_has_the_steps_and_the_whole(run, store, home, monkeypat
     assert run("import", stdin=exported.out.encode()).status == 0
     with closing(Store(chats_file())) as other:
         (back,) = other.ask(partial(loading.latest, with_headless=True)).turns
-    assert back == replace(turn, steps=tuple(replace(s, signed=None) for s in turn.steps))
+    assert back == replace(turn, entries=tuple(replace(s, signed=None) for s in turn.steps))
     assert back.steps[0].results[1].media[0].data == PNG
 
 
@@ -172,7 +175,7 @@ def test_an_edit_of_the_text_alone_is_never_lost_in_silence(run):
 def test_the_markdown_export_has_the_steps_in_order(run):
     turn = with_tools()
     unanswered = StepRecord(parts=(ToolCall("c3", "run_shell", "{"),))
-    store_chat(replace(turn, steps=(*turn.steps, unanswered)))
+    store_chat(replace(turn, entries=(*turn.steps, unanswered)))
     text = run("export").out
     expected = ["Read it.", "read_file: ok", "lib.py", "return 7", "Looking.", "screenshot: denied"]
     expected += ["Attached: a.png", "It returns 7.", "run_shell: interrupted", "example.com/manual"]

@@ -1,9 +1,11 @@
 """Driving a session with no screen."""
 
 from zeph_tui.chat import Session
+from zeph_tui.chat.submission import Submission
 from zeph_tui.cli.readiness import settle
 from zeph_tui.commands import REGISTRY
 from zeph_tui.commands.lines import is_command_line, message_in
+from zeph_tui.project.attachments import Prompt
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.ui.overlays.picker_state import PickerState
 
@@ -17,20 +19,40 @@ ON_EACH_WIRE = [
 ]
 
 
+def submission(prompt, level=""):
+    return Submission(Prompt(prompt) if isinstance(prompt, str) else prompt, level=level)
+
+
+def heard(session):
+    """Return a list that the events from now on are added to."""
+    events = []
+    session.events.subscribe(events.append)
+    return events
+
+
+def begin(session, prompt="hi", level=""):
+    return session.start(submission(prompt, level))
+
+
 async def ask(session, prompt="hi", level=""):
-    turn = session.begin(prompt, level)
-    await session.run(turn)
-    return turn
+    return await session.ask(submission(prompt, level))
 
 
-async def run_watched(session, turn, look):
-    """Run a turn, and call `look` at each event."""
-    session.listeners.append(lambda _: look())
-    await session.run(turn)
+async def ended(session):
+    """Return the last turn, once nothing runs."""
+    await session.until_idle()
+    return session.last_turn
+
+
+async def watched(session, look):
+    """Call `look` at each event, until nothing runs."""
+    session.events.subscribe(listener := lambda _: look())
+    await session.until_idle()
+    session.events.unsubscribe(listener)
 
 
 def new_chat(session):
-    return Session.new(session.runtime, session.selection, session.own_system)
+    return Session.new(session.runtime, session.selection, session.setup.own_system)
 
 
 async def settled(session, sending=True):

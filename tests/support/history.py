@@ -62,7 +62,7 @@ def with_tools(**fields):
         cost=Cost(0.5, is_estimate=True),
         stop="end",
     )
-    return replace(answered("high", 1, 30, 0.75, **fields), steps=(first, second))
+    return replace(answered("high", 1, 30, 0.75, **fields), entries=(first, second))
 
 
 def store_chat(*turns, id="", folder=None):

@@ -11,7 +11,7 @@ from tests.support.server import KEY, failure
 from zeph_tui.base.messages import PLAIN_TEXT, Attachment
 from zeph_tui.chat import Session
 from zeph_tui.chat.comparison import Lane
-from zeph_tui.chat.triage.fallback import ready_questions
+from zeph_tui.chat.triage.clarification import ready_questions
 from zeph_tui.config.folders import chats_file
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.store import browsing, examples
@@ -200,7 +200,7 @@ def test_ready_questions_are_in_the_prompts_language_and_skip_what_it_says(promp
 
 
 def test_each_language_that_is_read_has_every_question():
-    from zeph_tui.chat.triage.fallback import _by_language
+    from zeph_tui.chat.triage.clarification import _by_language
 
     shapes = {
         language: {name: len(lines) for name, lines in phrases.items()}

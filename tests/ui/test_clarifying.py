@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.chat import effort_in, texts_in
 from tests.support.server import failure
-from zeph_tui.chat.triage import clarifying
+from zeph_tui.chat.triage import clarification
 
 QUESTIONS = json.dumps(
     {
@@ -112,7 +112,7 @@ async def test_when_the_call_fails_ready_made_questions_are_asked(
     launch, server, monkeypatch, fault
 ):
     if fault == "slow":
-        monkeypatch.setattr(clarifying, "WAIT_SECONDS", 0.2)
+        monkeypatch.setattr(clarification, "WAIT_SECONDS", 0.2)
     texts = {"prose": "Sure!", "slow": QUESTIONS, "wrong shape": '{"questions": [1]}'}
     server.will(failure(500, "boom")) if fault == "error" else server.will(
         text=texts[fault], pause_after="Which" * (fault == "slow")

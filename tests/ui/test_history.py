@@ -6,7 +6,12 @@ from tests.support.chat import ask, effort_in, texts_in
 from tests.support.history import answered, store_chat
 from tests.support.server import KEY
 from zeph_tui.base.messages import Text
+from zeph_tui.chat.new_turns import turn_for
+from zeph_tui.chat.step import Step
+from zeph_tui.chat.submission import Submission
+from zeph_tui.chat.turn import Ending
 from zeph_tui.config.folders import chats_file
+from zeph_tui.project.attachments import Prompt
 from zeph_tui.project.root import project_root
 
 
@@ -178,10 +183,14 @@ async def test_a_store_that_fails_is_shown_and_the_chat_goes_on(launch, home):
 async def test_only_what_is_in_view_of_a_long_chat_is_built(launch, start):
     session = start("gpt-5.5")
     for n in range(200):
-        turn = session.begin(f"prompt {n}")
-        turn.begin_step().take(Text("answer"))
-        turn.end("end")
-        session.save(turn)
+        turn, step = (
+            turn_for(session.chat, Submission(Prompt(f"prompt {n}"))),
+            Step(session.selection),
+        )
+        turn.add_step(step)
+        step.apply(Text("answer"))
+        turn.end(Ending("end"))
+        session.chat.add(turn)
     session.runtime.close()
     async with launch("", continues=True) as user:
         assert "prompt 199" in user.screen

@@ -262,7 +262,7 @@ async def test_an_old_draft_does_not_get_in_the_way_of_the_answer(launch, home):
         await user.sees("instructions for models")
         await user.until(lambda: user.session.providers["box"].listing.asked_at)
         await user.enter("y")
-        await user.until(lambda: user.session.instructions)
+        await user.until(lambda: user.session.setup.instructions)
     user.session.runtime.close()
     async with launch() as user:
         await user.sees("half a thought")

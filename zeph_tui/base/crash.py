@@ -12,7 +12,11 @@ _MAX_CAUSES = 8
 
 
 def report_crash(error: BaseException) -> str:
-    """Write the stack to a private file, and return a sentence that names it.
+    return f"Stopped by {log_crash(error)}"
+
+
+def log_crash(error: BaseException) -> str:
+    """Write the stack to a private file, and return the end of a sentence that names it.
 
     The log has no variables and no exception text, since either could hold a key.
     """
@@ -28,8 +32,8 @@ def report_crash(error: BaseException) -> str:
             )
             log.writelines(_stacks(error))
     except OSError:
-        return f"Stopped by an unexpected error ({name})."
-    return f"Stopped by an unexpected error ({name}). If you report it, attach {log.name}"
+        return f"an unexpected error ({name})."
+    return f"an unexpected error ({name}). If you report it, attach {log.name}"
 
 
 def _stacks(error: BaseException) -> Iterator[str]:

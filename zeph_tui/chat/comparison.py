@@ -4,17 +4,20 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.questions import User
 from zeph_tui.chat.costs.spending import get_consent
-from zeph_tui.chat.ending import end_turn
-from zeph_tui.chat.events import ComparisonEnded, ComparisonStarted, NotSent
+from zeph_tui.chat.events import ComparisonEnded, ComparisonStarted, EventBus, NotSent
 from zeph_tui.chat.new_turns import another_try
-from zeph_tui.chat.state import ChatState
+from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Compared, new_id
+
+if TYPE_CHECKING:
+    from zeph_tui.chat.loop import TurnRunner
 
 MIN_LANES, MAX_LANES = 2, 4
 
@@ -38,13 +41,24 @@ def usual_lanes(selection: Selection) -> list[Lane]:
 class Comparison:
     """It lasts from the command until an answer is kept, or the user leaves it."""
 
-    def __init__(self, state: ChatState, lanes: Sequence[Lane], over: Callable[[], None]) -> None:
-        self._state = state
+    def __init__(
+        self,
+        chat: Chat,
+        lanes: Sequence[Lane],
+        user: User,
+        events: EventBus,
+        add: Callable[[Turn, Callable[[], None]], "TurnRunner"],
+        over: Callable[[], None],
+    ) -> None:
+        """`add` puts a turn in the chat, and returns its runner."""
+        self._chat = chat
+        self._events = events
+        self._add = add
         self._over = over
-        self._streams: dict[Turn, asyncio.Task[None]] = {}
+        self._runners: list[TurnRunner] = []
         self.turns: list[Turn] = []
         self.kept: Turn | None = None
-        self._starting = asyncio.create_task(self._start(lanes))
+        self._starting = asyncio.create_task(self._start(lanes, user))
 
     @property
     def is_streaming(self) -> bool:
@@ -57,9 +71,11 @@ class Comparison:
         if self.kept is None:
             self.kept = turn
             turn.comparison = turn.comparison and replace(turn.comparison, won=True)
-            self._state.chat.show(turn)
-            self._state.save(turn)
-            self._state.triager.take_comparison(self._state.chat, turn, self.turns)
+            chat = self._chat
+            chat.show(turn)
+            chat.save(turn)
+            if not chat.is_private:
+                chat.runtime.triager.learn_from_comparison(chat.record.id, turn, self.turns)
             self.stop(but=turn)
 
     def stop(self, but: Turn | None = None) -> None:
@@ -76,71 +92,68 @@ class Comparison:
         self._end_lanes()
         if self.turns:
             self.turns = []
-            self._state.publish(ComparisonEnded(self.kept))
+            self._events.publish(ComparisonEnded(self.kept.id if self.kept else None))
 
     def _end_lanes(self, but: Turn | None = None) -> None:
-        for turn, stream in self._streams.items():
-            if turn is not but and not turn.ended:
-                stream.cancel()
-                end_turn(self._state, turn)
+        for runner in self._runners:
+            if runner.turn is not but and not runner.turn.ended:
+                runner.stop()
 
     def _leave_if_decided(self) -> None:
         if self.turns and self.kept and self.kept.ended:
             self.leave()
 
-    async def _start(self, lanes: Sequence[Lane]) -> None:
-        state = self._state
+    async def _start(self, lanes: Sequence[Lane], user: User) -> None:
+        chat = self._chat
         try:
-            self.turns = await _agreed(state, lanes)
+            self.turns = await _agreed(chat, lanes, user)
         except UserError as error:
-            state.publish(NotSent(str(error)))
+            self._events.publish(NotSent(str(error)))
             self._over()
             return
-        shown, comparison = state.turns[-1], Compared(new_id())
+        shown, comparison = chat.path[-1], Compared(new_id())
         for turn in self.turns:
             turn.comparison = comparison
             if turn is not shown:
-                self._streams[turn] = asyncio.create_task(self._stream(state.add(turn)))
-        state.chat.show(shown)  # It stays in view until one is kept.
-        state.save(shown)
-        state.publish(ComparisonStarted(tuple(self.turns)))
-
-    async def _stream(self, turn: Turn) -> None:
-        from zeph_tui.chat.loop import run_turn  # The first frame does not wait for it.
-
-        await run_turn(self._state, turn)
-        self._leave_if_decided()
+                self._runners.append(self._add(turn, self._leave_if_decided))
+        chat.show(shown)  # It stays in view until one is kept.
+        chat.save(shown)
+        self._events.publish(ComparisonStarted(tuple(turn.id for turn in self.turns)))
+        for runner in self._runners:
+            runner.start()
 
 
-async def _agreed(state: ChatState, lanes: Sequence[Lane]) -> list[Turn]:
+async def _agreed(chat: Chat, lanes: Sequence[Lane], user: User) -> list[Turn]:
     """Plan the lanes within the limits, and again if the selection is changed before they go."""
-    spending = state.runtime.spending
+    spending = chat.runtime.spending
     while True:
-        held = (state.selection.title, state.selection.held)
-        turns = await _plan(state, lanes)
+        held = (chat.setup.selection.title, chat.setup.selection.held)
+        turns = await _plan(chat, lanes)
         to_send = [turn for turn in turns if not turn.ended]
         for turn in to_send:
             await spending.estimate(turn, turn.selection)
         if concern := await spending.concern(to_send, "This comparison"):
-            await get_consent(concern, state.user)
-        if held == (state.selection.title, state.selection.held):
+            await get_consent(concern, user)
+        if held == (chat.setup.selection.title, chat.setup.selection.held):
             return turns
 
 
-async def _plan(state: ChatState, lanes: Sequence[Lane]) -> list[Turn]:
+async def _plan(chat: Chat, lanes: Sequence[Lane]) -> list[Turn]:
     """Return a turn for each lane. If one is refused, all are."""
-    last = state.turns[-1]
-    places = [state.selection_for(model=lane.model) for lane in lanes]
+    last = chat.path[-1]
+    places = [chat.setup.selection_for(model=lane.model) for lane in lanes]
     if len({place.model for place in places if place.provider.is_embedded}) > 1:
         raise UserError("Only one embedded model runs at a time. Compare levels of one.")
     models = {place.title: place for place in places}
-    await asyncio.gather(*(_describe(state, place) for place in models.values()))
+    await asyncio.gather(*(_describe(chat, place) for place in models.values()))
 
     turns = []
     for lane in lanes:
-        selection = state.selection_for(lane.level, lane.model)
-        selection, _ = state.triager.resolved(selection, last.prompt, last.parent, last.attachments)
-        turns.append(another_try(state, last, selection, lane.level))
+        selection = chat.setup.selection_for(lane.level, lane.model)
+        selection, _ = chat.runtime.triager.resolved(
+            selection, last.prompt, last.parent, last.attachments
+        )
+        turns.append(another_try(chat, last, selection, lane.level))
     if len({(turn.selection.title, turn.selection.level) for turn in turns}) < len(turns):
         raise UserError("Two of those come to the same model and effort. Name each once.")
     return [last if _is_answered_by(last, turn) else turn for turn in turns]
@@ -149,11 +162,11 @@ async def _plan(state: ChatState, lanes: Sequence[Lane]) -> list[Turn]:
 def _is_answered_by(old: Turn, lane: Turn) -> bool:
     """Tell whether the answer in view is the one that a lane would pay for again."""
     is_alike = old.selection.is_on(lane.selection) and (
-        old.is_restored or old.system == lane.system
+        old.stored is not None or old.settings.system == lane.settings.system
     )
     return is_alike and old.stop == "end" and old.level_sent == lane.selection.level
 
 
-async def _describe(state: ChatState, selection: Selection) -> None:
+async def _describe(chat: Chat, selection: Selection) -> None:
     with suppress(ProviderError):  # That lane will fail by itself.
-        await state.connector.ready(selection.provider, selection.model)
+        await chat.runtime.connector.ready(selection.provider, selection.model)

@@ -1,94 +1,169 @@
-"""A turn, from its prompt to its receipt."""
+"""A turn from start to end: get ready, stream a step, run its calls, and go round again."""
 
 import asyncio
+from collections.abc import Callable
+from functools import partial
 
-from zeph_tui.base.messages import ToolResult
+from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.messages import Text, ToolResult
+from zeph_tui.base.questions import User
 from zeph_tui.base.text import counted, one_line
 from zeph_tui.chat.context.compaction import summarize
-from zeph_tui.chat.ending import end_turn, fail_turn
-from zeph_tui.chat.events import TurnProgressed
-from zeph_tui.chat.preparing import open_tools, prepare, user_for, within_limits
-from zeph_tui.chat.request import conversation_for, single_message
-from zeph_tui.chat.state import ChatState
+from zeph_tui.chat.costs.pricing import cost_of
+from zeph_tui.chat.events import EventBus, TurnEnded
+from zeph_tui.chat.observations import learn_from_error, learn_from_turn
+from zeph_tui.chat.preparation import EffortChanged, prepare
+from zeph_tui.chat.request import content_for, open_tools, single_message
 from zeph_tui.chat.step import Step
-from zeph_tui.chat.streaming import stream_step
-from zeph_tui.chat.turn import Turn
+from zeph_tui.chat.streaming import close_step, stream_step
+from zeph_tui.chat.tree import Chat
+from zeph_tui.chat.triage.questions import as_text
+from zeph_tui.chat.turn import Ending, Turn
 from zeph_tui.providers.events import CONTEXT_FULL
+from zeph_tui.store.records import UNPRICED
 from zeph_tui.tools import News, Notice, PartialOutput, Progress, TurnTools
 
 _SAVE_SECONDS = 0.4
 _CUT = "Not run: the reply was cut at the output limit, inside this call. Make it shorter."
 
 
-async def run_turn(state: ChatState, turn: Turn) -> None:
-    """Stream a reply into a turn, saving as it goes. A failure ends the turn, and is not raised."""
-    saver = asyncio.create_task(_keep_saving(state, turn))
-    try:
-        await state.commit(turn)  # The prompt is on disk before it leaves.
-        selection = await prepare(state, turn)  # Readies the model, and asks any questions.
+class TurnRunner:
+    """Runs one turn in a task of its own. A failure ends the turn, and is never raised."""
+
+    def __init__(
+        self, chat: Chat, turn: Turn, user: User, events: EventBus, then: Callable[[], None]
+    ) -> None:
+        """`then` is called once the turn has ended, unless it was stopped."""
+        self.turn = turn
+        self._chat = chat
+        self._user = user
+        self._events = events
+        self._then = then
+
+    def start(self) -> None:
+        self._task = asyncio.create_task(self._run())
+        self.turn.start(self._events.publish)
+
+    def stop(self, why: str = "") -> None:
+        """End the turn now, keeping what has arrived."""
+        self._task.cancel()
+        self._end(Ending("cancelled", why))
+
+    async def _run(self) -> None:
+        saver = asyncio.create_task(self._keep_saving())
+        ending = Ending("cancelled")
+        try:
+            ending = await self._answer()
+        except Exception as error:  # Even a bug of ours ends only this turn.
+            ending = self._ending_for(error)
+        finally:
+            saver.cancel()
+            was_stopped = self.turn.ended
+            self._end(ending)
+        if not was_stopped:
+            self._then()
+
+    async def _answer(self) -> Ending:
+        chat, turn = self._chat, self.turn
+        await chat.commit(turn)  # The prompt is on disk before it leaves.
+        selection = await prepare(chat, turn, self._user)
         if selection is None:
-            return  # Nobody is there to answer them, so they are the reply.
-        turn.fix_effort(selection)  # Every step is sent with this, whatever is picked meanwhile.
+            return Ending("questions")  # Nobody is there to answer them, so they are the reply.
+        turn.select(selection)  # Its steps go with this, whatever is picked meanwhile.
         if turn.kind == "summary":
-            await _summarize(state, turn)
-        else:
-            await _put_files_back(state, turn)
-            await _take_steps(state, turn, await open_tools(state, turn))
-        turn.end("end")
-    except Exception as error:  # Even a bug of ours ends only this turn.
-        fail_turn(state, turn, error)
-    finally:
-        saver.cancel()
-        end_turn(state, turn)
-
-
-async def _put_files_back(state: ChatState, turn: Turn) -> None:
-    """Another try starts from the files as they were, since the model forgets the last one."""
-    if turn.replaces and state.project.has_checkpoints:
-        for outcome in await state.project.checkpoints.put_back(turn.replaces):
-            turn.warn(
-                " ".join([f"Before this try: {outcome.summary}", *outcome.kept, *outcome.caveats])
+            await summarize(
+                turn, lambda step, text: stream_step(chat, turn, step, single_message(text))
             )
+            return Ending("end")
+        await self._put_files_back()
+        return await self._take_steps(await open_tools(chat, turn))
 
+    async def _take_steps(self, tools: TurnTools | None) -> Ending:
+        chat, turn, spending = self._chat, self.turn, self._chat.runtime.spending
+        max_steps = chat.runtime.launch.max_steps(chat.setup.tools.mode)
+        while True:
+            step = Step(turn.selection)
+            await stream_step(chat, turn, step, content_for(chat, turn, tools))
+            if not step.calls:
+                return Ending("end")
+            if tools is None or not tools.specs:
+                return _refuse_calls(turn, step)
+            if not _may_run_calls(turn, step):
+                step.close_calls("error", "Not run: the reply was not whole.")
+                return Ending(step.stop or "error", step.detail)
+            if len(turn.steps) >= max_steps:
+                step.close_calls("interrupted", "Not run: the turn reached its limit of steps.")
+                return Ending("length", f"the limit of {counted(max_steps, 'step')}")
+            await chat.commit(turn)  # After a crash a saved call is closed, never run again.
+            await self._run_calls(step, tools)
+            await spending.check(turn, turn.selection, self._user, partial(chat.save, turn))
 
-async def _take_steps(state: ChatState, turn: Turn, tools: TurnTools | None) -> None:
-    most = state.launch.max_steps(state.tools.mode)
-    while True:
-        conversation = conversation_for(state, turn, tools)
-        step = turn.begin_step()
-        await stream_step(state, turn, step, conversation)
-        if not step.calls:
-            return None
-        if tools is None or not tools.specs:
-            return _refuse_calls(turn, step)
-        if not _may_run_calls(turn, step):
-            step.close_calls("error", "Not run: the reply was not whole.")
-            return turn.end(step.stop or "error", step.detail)
-        if len(turn.steps) >= most:
-            step.close_calls("interrupted", "Not run: the turn reached its limit of steps.")
-            return turn.end("length", f"the limit of {counted(most, 'step')}")
-        await state.commit(turn)  # After a crash a saved call is closed, never run again.
-        await _run_calls(state, turn, step, tools)
-        await within_limits(state, turn, turn.selection)
+    async def _run_calls(self, step: Step, tools: TurnTools) -> None:
+        def report(news: News) -> None:
+            match news:
+                case ToolResult():
+                    step.add_result(news)
+                case Progress(call_id, text):
+                    step.note_progress(call_id, text)
+                case PartialOutput(call_id, read):
+                    step.outputs[call_id] = read
+                case Notice(text):
+                    self.turn.warn(text)
 
+        if step.stop == "length":
+            step.add_result(ToolResult(step.calls[-1].id, _CUT, "error"))
+        await tools.run(step.open_calls, self._user, report)
+        step.close_calls("error", "The tool gave no result.")
 
-async def _run_calls(state: ChatState, turn: Turn, step: Step, tools: TurnTools) -> None:
-    def report(news: News) -> None:
-        match news:
-            case ToolResult():
-                step.take_result(news)
-            case Progress(call_id, text) if not turn.ended:
-                step.progress[call_id] = text
-            case PartialOutput(call_id, read):
-                step.outputs[call_id] = read
-            case Notice(text):
-                turn.warn(text)
-        state.publish(TurnProgressed(turn))
+    async def _put_files_back(self) -> None:
+        """Another try starts from the files as they were, since the model forgets the last one."""
+        turn, project = self.turn, self._chat.setup.project
+        if turn.settings.replaces and not turn.comparison and project.has_checkpoints:
+            for outcome in await project.checkpoints.put_back(turn.settings.replaces):
+                lead = f"Before this try: {outcome.summary}"
+                turn.warn(" ".join([lead, *outcome.kept, *outcome.caveats]))
 
-    if step.stop == "length":
-        report(ToolResult(step.calls[-1].id, _CUT, "error"))
-    await tools.run(step.open_calls, user_for(state, turn), report)
-    step.close_calls("error", "The tool gave no result.")
+    async def _keep_saving(self) -> None:
+        saved = self.turn.size
+        while not self._chat.is_private:
+            await asyncio.sleep(_SAVE_SECONDS)
+            if self.turn.size != saved:
+                saved = self.turn.size
+                await self._chat.commit(self.turn)  # A slow disk gets fewer saves, not a queue.
+
+    def _ending_for(self, error: Exception) -> Ending:
+        match error:
+            case ProviderError():
+                return learn_from_error(self._chat, self.turn, error)
+            case EffortChanged():
+                return Ending("error", str(error), instead=error.now)
+            case UserError():
+                return Ending("error", str(error))
+        from zeph_tui.base.crash import report_crash
+
+        return Ending("error", report_crash(error))
+
+    def _end(self, ending: Ending) -> None:
+        """Close the log, price it, save it, and say so. A second call does nothing."""
+        chat, turn = self._chat, self.turn
+        if turn.ended:
+            return
+        if turn.triage.outcome == "left" and ending.stop != "error":
+            _reply_with_questions(turn)
+        if (last := turn.last_step) and last.stop and not last.calls:
+            ending = ending._replace(stop=last.stop, detail=last.detail)  # The server's stands.
+        for step in turn.requests:
+            close_step(turn, step, ending.stop if step is last else "cancelled")
+        if last:
+            last.interrupt_calls()
+        learn_from_turn(chat, turn, ending)
+        overflowed, cost = ending.overflowed or ending.detail == CONTEXT_FULL, cost_of(turn)
+        turn.end(ending._replace(overflowed=overflowed, seconds=turn.elapsed, cost=cost))
+        chat.count_cost(turn)
+        if chat.is_private or chat.runtime.store.is_failing:
+            chat.runtime.spending.count_unsaved(cost)
+        chat.save(turn)
+        self._events.publish(TurnEnded(turn.id, ending.stop, turn.problem))
 
 
 def _may_run_calls(turn: Turn, step: Step) -> bool:
@@ -99,25 +174,20 @@ def _may_run_calls(turn: Turn, step: Step) -> bool:
     return step.detail != CONTEXT_FULL and not was_cut_before
 
 
-def _refuse_calls(turn: Turn, step: Step) -> None:
+def _refuse_calls(turn: Turn, step: Step) -> Ending:
     step.close_calls("error", "Not run: no tools are on.")
     name = one_line(step.calls[0].name, 60)
     problem = f"The model called {name}, but no tools are on. Use /tools or --tools."
-    if step.text.strip():
-        turn.warn(problem)
-        turn.end(step.stop or "end", step.detail)
-    else:
-        turn.end("error", problem)
+    if not step.text.strip():
+        return Ending("error", problem)
+    turn.warn(problem)
+    return Ending(step.stop or "end", step.detail)
 
 
-async def _summarize(state: ChatState, turn: Turn) -> None:
-    await summarize(turn, lambda step, text: stream_step(state, turn, step, single_message(text)))
-
-
-async def _keep_saving(state: ChatState, turn: Turn) -> None:
-    saved = turn.size
-    while not state.chat.is_private:
-        await asyncio.sleep(_SAVE_SECONDS)
-        if turn.size != saved:
-            saved = turn.size
-            await state.commit(turn)  # A slow or locked disk gets fewer saves, not a queue.
+def _reply_with_questions(turn: Turn) -> None:
+    """Unanswered questions are the reply, and the next prompt can answer them."""
+    step = Step(turn.selection, stop="questions")
+    turn.add_step(step)
+    step.apply(Text(as_text(turn.triage.questions, turn.triage.note)))
+    step.first_token_seconds = step.first_word_seconds = None  # No model was waited for.
+    step.close(UNPRICED)

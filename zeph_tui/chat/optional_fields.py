@@ -71,7 +71,7 @@ class OptionalFields:
         self._without_temperature.add(_place_of(selection))
         return True
 
-    def take_notice(self, selection: Selection) -> str:
+    def pop_notice(self, selection: Selection) -> str:
         """Return a sentence the first time that a model's temperature is left out, else ""."""
         is_set = selection.provider.entry.temperature is not None
         is_left_out = is_set and self.temperature(selection) is None

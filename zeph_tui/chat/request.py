@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from zeph_tui.base.messages import Json, Message, Text, ToolSpec
 from zeph_tui.chat.context.messages import messages_for, with_files
+from zeph_tui.chat.context.notes import last_seen
 from zeph_tui.chat.optional_fields import EFFORT_ITEMS
-from zeph_tui.chat.state import ChatState
+from zeph_tui.chat.step import Step
+from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.discovery.open_tags import OpenTag
 from zeph_tui.providers.filters.masking import Masked, Sender
@@ -18,7 +21,7 @@ from zeph_tui.tools import TurnTools
 from zeph_tui.tools.groups import GROUPS
 
 
-class Conversation(NamedTuple):
+class Content(NamedTuple):
     """What a model is sent, apart from how it is to think."""
 
     messages: Sequence[Message]
@@ -28,32 +31,50 @@ class Conversation(NamedTuple):
     schema: Json | None = None
 
 
-def conversation_for(state: ChatState, turn: Turn, tools: TurnTools | None) -> Conversation:
+async def open_tools(chat: Chat, turn: Turn) -> TurnTools | None:
+    """Return the tools of a turn, which stay the same through its steps."""
+    available, project, selection = chat.setup.tools, chat.setup.project, turn.selection
+    if not available.is_on:
+        return None
+    if selection.spec.tools is False:
+        if available.has_functions:
+            turn.warn(f"{selection.title} cannot call tools, so none are offered to it.")
+        return available.search_alone(turn.id)
+    undone = project.checkpoints.undone_turns() if turn.parent and project.has_checkpoints else []
+    seen = partial(last_seen, turn, project, undone)
+    with turn.waiting("Starting the tools"):
+        tools = await available.open(turn.id, seen, read_only=turn.comparison is not None)
+    for notice in tools.notices:
+        turn.warn(notice)
+    return tools
+
+
+def content_for(chat: Chat, turn: Turn, tools: TurnTools | None) -> Content:
     specs, web_search = (tools.specs, tools.web_search) if tools else ((), False)
-    return Conversation(messages_for(turn), turn.system, specs, web_search, state.schema)
+    return Content(messages_for(turn), turn.settings.system, specs, web_search, chat.setup.schema)
 
 
-def single_message(text: str) -> Conversation:
+def single_message(text: str) -> Content:
     """Return a request that stands alone, and quotes whatever it needs."""
-    return Conversation([Message("user", (Text(text),))])
+    return Content([Message("user", (Text(text),))])
 
 
 def inputs_for(
-    state: ChatState, selection: Selection, sent: Conversation, refused: Sequence[str] = ()
+    chat: Chat, selection: Selection, content: Content, refused: Sequence[str] = ()
 ) -> RequestInputs:
     """`refused` are the optional fields that the server has refused of this very step."""
-    provider, optional = selection.provider, state.runtime.optional_fields
+    provider, optional = selection.provider, chat.runtime.optional_fields
     gateway, dropped = provider.gateway(), (*optional.dropped(selection), *refused)
     return RequestInputs(
         base_url=provider.base_url(selection.model),
         key_source=provider.key_source,
         spec=selection.spec,
         thinking=selection.thinking,
-        messages=sent.messages,
-        system=sent.system,
-        tools=sent.tools,
-        web_search=sent.web_search,
-        schema=sent.schema,
+        messages=content.messages,
+        system=content.system,
+        tools=content.tools,
+        web_search=content.web_search,
+        schema=content.schema,
         max_tokens=provider.entry.max_tokens,
         context=selection.window,
         temperature=optional.temperature(selection),
@@ -65,15 +86,17 @@ def inputs_for(
     )
 
 
-def wire_for(state: ChatState, turn: Turn, selection: Selection) -> Sender:
+def wire_for(chat: Chat, turn: Turn, step: Step) -> Sender:
+    selection = step.selection
     wire = selection.provider.wire_for(selection.model)
     if not selection.provider.entry.mask_secrets:
         return wire
     # A secret keeps its placeholder after a summary or a quote has taken its turn's place.
     earlier = turn.ancestors()
-    is_quoted = turn.asides or any(other.kind == "summary" for other in [*earlier, turn])
-    quoted = [with_files(other, None) for other in earlier] if is_quoted else []
-    return Masked(wire, state.providers.secrets, quoted, editors=GROUPS["edit"].tools)
+    is_quoted = step.purpose != "reply" or len(turn.requests) > len(turn.steps)
+    is_quoted |= any(other.kind == "summary" for other in [*earlier, turn])
+    quoted = [with_files(other.message, None) for other in earlier] if is_quoted else []
+    return Masked(wire, chat.runtime.providers.secrets, quoted, editors=GROUPS["edit"].tools)
 
 
 def open_tag_of(selection: Selection) -> OpenTag:

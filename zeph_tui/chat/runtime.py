@@ -1,10 +1,13 @@
 """What every chat of a process shares."""
 
+from dataclasses import replace
+
 from zeph_tui.chat.consent import Consents
 from zeph_tui.chat.costs.spending import SpendingGuard
 from zeph_tui.chat.optional_fields import OptionalFields
 from zeph_tui.chat.triage.triager import Triager
-from zeph_tui.locales import ENGLISH
+from zeph_tui.discovery.open_tags import forget_open_tags
+from zeph_tui.locales import ENGLISH, label
 from zeph_tui.selection.connector import Connector
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.registry import ProviderRegistry
@@ -34,6 +37,21 @@ class Runtime:
             secrets=lambda: providers.secrets,
         )
         self.words = ENGLISH  # The app sets the user's language.
+
+    def forget_observations(self) -> list[str]:
+        """Drop every refusal, and have every server asked again. Return what is back on offer."""
+        back = []
+        self.providers.refusals.forget()
+        self.providers.not_honoured.forget()
+        self.optional_fields.forget()
+        forget_open_tags()
+        self.connector.listings.forget()
+        for provider in self.providers:
+            for model, choices in provider.refused.items():
+                back.append(f"{', '.join(map(label, dict.fromkeys(choices)))} on {model}")
+            stale = replace(provider.listing, asked_at=0, asked_about=())
+            self.providers.update(replace(provider, refused={}, listing=stale))
+        return list(dict.fromkeys(back))
 
     def close(self) -> None:
         """Stop the embedded model, and finish saving."""

@@ -1,57 +1,70 @@
-"""One open chat: every way of sending in it, its queue, and the task that runs its turn."""
+"""An open chat as a front end drives it: sending, the queue, stopping, and its events."""
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Sequence
-from typing import TYPE_CHECKING, Self
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from zeph_tui.base.errors import BusyError, UserError
-from zeph_tui.base.questions import Confirmation
+from zeph_tui.base.questions import Confirmation, User
 from zeph_tui.chat.comparison import Comparison, Lane
-from zeph_tui.chat.ending import end_turn
+from zeph_tui.chat.context.messages import since_summary
 from zeph_tui.chat.events import (
+    EventBus,
     ModelNeeded,
     NotSent,
+    ProviderChanged,
+    QuestionsChanged,
     QueueChanged,
     SessionEvent,
     TurnEnded,
-    TurnStarted,
 )
-from zeph_tui.chat.new_turns import (
-    another_try,
-    prompt_turn,
-    queued_turn,
-    selection_of,
-    summary_turn,
-)
-from zeph_tui.chat.queue import Queued
-from zeph_tui.chat.remedies import Remedy, remedy_for
+from zeph_tui.chat.new_turns import another_try, selection_of, summary_turn, turn_for
+from zeph_tui.chat.question_queue import QuestionQueue
 from zeph_tui.chat.runtime import Runtime
-from zeph_tui.chat.state import ChatState
+from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
+from zeph_tui.config import Provider
+from zeph_tui.locales import Words, label
 from zeph_tui.project.attachments import Prompt, check_taken
-from zeph_tui.selection.launch import RESUMED, Sourced
+from zeph_tui.selection.launch import RESUMED, Launch, Sourced
 from zeph_tui.selection.selection import Selection
+from zeph_tui.store.records import Mark
 
 if TYPE_CHECKING:
+    from zeph_tui.chat.loop import TurnRunner
     from zeph_tui.project.checkpoints.checkpoints import Outcome
 
 
-class Session(ChatState):
-    def __init__(
-        self, runtime: Runtime, chat: Chat, selection: Selection, system: Sourced | None = None
-    ) -> None:
-        super().__init__(runtime, chat, selection, system)
-        self.queue: deque[Queued] = deque()
-        self.running: Turn | None = None
+class _Offer(NamedTuple):
+    """What a yes can do about a reply that ran out of room."""
+
+    question: str  # It names any effort that is not the status bar's.
+    accept: Callable[[], object]
+
+
+class Session:
+    def __init__(self, chat: Chat) -> None:
+        runtime, setup = chat.runtime, chat.setup
+        self.chat = chat
+        self.setup, self.project, self.tools = setup, setup.project, setup.tools
+        self.runtime, self.store, self.triager = runtime, runtime.store, runtime.triager
+        self.providers, self.connector = runtime.providers, runtime.connector
+        self.events = EventBus()
+        self.user = QuestionQueue(partial(self.events.publish, QuestionsChanged()))
+        self.queue: deque[Submission] = deque()
         self.comparison: Comparison | None = None
-        self._task: asyncio.Task[None] | None = None  # The running turn, or an offer after it.
+        self._runner: TurnRunner | None = None
+        self._offer: asyncio.Task[None] | None = None
         self._awaits_model = False
         self._given_up: Turn | None = None
-        self._when_last_ended: tuple[Turn, str] | None = None  # With the choice held then.
-        self.listeners.append(self._note_end)
-        runtime.providers.listeners.append(self.take_provider)
+        self._when_last_ended: tuple[str, str] | None = None  # A turn, and the effort asked then.
+        self.events.subscribe(self._note_end)
+        self.providers.listeners.append(self._update_provider)
 
     @classmethod
     def new(
@@ -63,97 +76,159 @@ class Session(ChatState):
         private: bool = False,
     ) -> Self:
         """Open an empty chat. A resumed chat's system prompt stays with that chat."""
-        store = None if private or runtime.store.read_only else runtime.store
-        chat = Chat(store, headless=runtime.launch.flags.headless)
         inherited = None if system and system.source == RESUMED else system
-        session = cls(runtime, chat, selection, inherited)
-        chat.settle_in(session.project)
-        return session
+        return cls(Chat(runtime, selection, inherited, private=private))
 
     def close(self) -> None:
         """End any reply, keeping what has arrived, and let go of the chat."""
-        self.listeners.clear()
+        self.events.unsubscribe_all()
         self.abandon()
-        self.providers.listeners.remove(self.take_provider)
+        self.providers.listeners.remove(self._update_provider)
+
+    # What there is to see.
+
+    @property
+    def launch(self) -> Launch:
+        return self.runtime.launch
+
+    @property
+    def words(self) -> Words:
+        return self.runtime.words
+
+    @property
+    def selection(self) -> Selection:
+        return self.setup.selection
+
+    @property
+    def turns(self) -> list[Turn]:
+        """The branch in view."""
+        return self.chat.path
+
+    @property
+    def last_turn(self) -> Turn | None:
+        return self.chat.last_turn
+
+    @property
+    def last_prompt(self) -> Turn | None:
+        return next((turn for turn in reversed(self.turns) if turn.kind == "prompt"), None)
+
+    @property
+    def running(self) -> Turn | None:
+        return self._runner.turn if self._runner else None
 
     @property
     def busy(self) -> bool:
-        return bool(self.running or self.comparison)
+        return bool(self._runner or self.comparison)
 
     @property
     def is_streaming(self) -> bool:
         """Whether a reply is under way. A comparison is busy for longer: until one is kept."""
-        return bool(self.running or (self.comparison and self.comparison.is_streaming))
+        return bool(self._runner or (self.comparison and self.comparison.is_streaming))
+
+    @property
+    def can_send(self) -> bool:
+        """False while the user has yet to choose a model, or to agree to its download."""
+        provider, model = self.selection.provider, self.selection.model
+        return bool(model) and not self.connector.must_download(provider, model)
 
     @property
     def has_pending_change(self) -> bool:
         """Whether another model or effort has been picked than the running turn goes on with."""
         turn = self.running
-        if not (turn and turn.is_fixed) or turn.is_on_other_model:
+        if not (turn and turn.is_settled) or turn.settings.is_on_other_model:
             return False
-        is_same_level = turn.level or turn.selection.choice == self.selection.choice
+        is_same_level = turn.settings.level or turn.selection.choice == self.selection.choice
         return not (turn.selection.is_on(self.selection) and is_same_level)
 
     @property
     def can_answer_now(self) -> bool:
-        turn = self.running
-        if not (turn and turn.was_sent) or turn.has_text or turn.has_calls:
-            return False
-        return turn.selection.weakest not in ("", turn.selection.level)
+        turn = self._thinking_turn()
+        return bool(turn and turn.selection.weakest not in ("", turn.selection.level))
 
-    def send(self, queued: Queued) -> None:
-        """Send a message now, or after those before it."""
-        if queued.level or queued.template or self.selection.model:
-            check_taken(queued.prompt.attachments, selection_of(self, queued))
+    def level_for_retry(self, old: Turn) -> str:
+        """Return the level that a plain retry uses in place of the status bar's, or "".
+
+        Only the last turn has one, when it failed and no effort has been picked since. The advice
+        under it names that level, so it is never a surprise.
+        """
+        is_unchanged = self._when_last_ended == (old.id, self.selection.held)
+        is_last_failure = old.problem and old is self.last_turn
+        if not (is_unchanged and is_last_failure) or old.settings.is_on_other_model:
+            return ""
+        was_refused_here = old.instead is not None and old.selection.is_on(self.selection)
+        return (old.instead or "") if was_refused_here else old.settings.level
+
+    # Sending. Every turn, a lane of a comparison too, gets its runner in `_add`.
+
+    async def ask(self, submission: Submission) -> Turn:
+        """Send now, and return the turn once it has ended. Cancelling this stops the turn."""
+        turn = self.start(await submission.with_resources(self.user))
+        try:
+            await self.until_idle()
+        finally:
+            if not turn.ended:
+                self.abandon()
+        return turn
+
+    def start(self, submission: Submission) -> Turn:
+        self.need_idle()
+        return self._start(turn_for(self.chat, submission))
+
+    def send(self, submission: Submission) -> None:
+        """Send now, or after those that wait."""
+        if submission.level or submission.template or self.selection.model:
+            check_taken(submission.prompt.attachments, selection_of(self.chat, submission))
         is_an_answer = self.last_turn and self.last_turn.stop == "questions"
-        self.queue.insert(0 if is_an_answer else len(self.queue), queued)
+        self.queue.insert(0 if is_an_answer else len(self.queue), submission)
         self._advance()
 
     def send_again(self, old: Turn | None = None, level: str = "", model: str = "") -> None:
+        """Try a prompt again, by default the last. A level or a model holds for this try alone."""
         self.need_idle()
-        if self.turns and not (model or self.can_send):
-            self.publish(ModelNeeded())
-        else:
-            self._start(self.begin_again(old, level, model))
+        if (old := old or self.last_turn) is None:
+            raise UserError("Nothing to send again: this chat has no prompt yet.")
+        if not (model or self.can_send):
+            self.events.publish(ModelNeeded())
+            return
+        level = level if level or model else self.level_for_retry(old)
+        turn = another_try(self.chat, old, self.setup.selection_for(model=model), level)
+        if not self.chat.is_private:
+            tries = self.chat.siblings(old)
+            self.triager.learn_from_retry(self.chat.record.id, old, tries, turn.selection)
+        self._start(turn)
 
     def answer_now(self) -> None:
         """Stop the thinking, and send the prompt again at the lowest effort."""
-        turn = self.running
-        if not (turn and turn.was_sent) or turn.has_text or turn.has_calls:
+        if not (turn := self._thinking_turn()):
             raise UserError("No reply is thinking, so there is nothing to cut short.")
         if not self.can_answer_now:
             raise UserError(f"{turn.selection.title} has no lower effort to answer at.")
         self.abandon("for an answer at the lowest effort")
-        self._start(self.add(another_try(self, turn, turn.selection, turn.selection.weakest)))
+        self._try_at(turn, turn.selection.weakest)
 
     def compact(self, focus: str = "") -> None:
         """Summarize the chat, then send again a last prompt that did not fit."""
         self.need_idle()
-        last, summary = self.last_turn, self.begin_summary(focus)
+        last, summary = self.last_turn, summary_turn(self.chat, focus)
         if last and last is not summary.parent and last.kind == "prompt":
-            level = last.level if last.level.isalpha() else ""  # The queue shows it.
-            self.queue.appendleft(Queued(Prompt(last.prompt, last.attachments), last.prompt, level))
+            level = last.settings.level if last.settings.level.isalpha() else ""  # As it is typed.
+            prompt = Prompt(last.prompt, last.attachments)
+            self.queue.appendleft(Submission(prompt, last.prompt, level))
         self._start(summary)
 
     def compare(self, lanes: Sequence[Lane]) -> None:
         self.need_idle()
-        self._cancel_task()
-        self.comparison = Comparison(self, lanes, over=self._fall_idle)
+        self._withdraw_offer()
+        # The lanes fill the screen, so a question from one would never be seen.
+        add = partial(self._add, user=QuestionQueue(changed=lambda: None))
+        self.comparison = Comparison(self.chat, lanes, self.user, self.events, add, self._fall_idle)
 
-    def undo(self) -> Awaitable["Outcome"]:
-        """Take back the last turn's changes to files. The next prompt tells the model."""
-        self.need_idle()
-        return self.project.checkpoints.undo(self.last_turn.id if self.last_turn else "")
+    def model_is_ready(self) -> None:
+        """Let go the submissions that waited for one. A queue that was held stays held."""
+        if self._awaits_model:
+            self._advance()
 
-    def redo(self) -> Awaitable["Outcome"]:
-        self.need_idle()
-        return self.project.checkpoints.redo(self.last_turn.id if self.last_turn else "")
-
-    def show_branch(self, turn: Turn) -> None:
-        self.need_idle()
-        self._cancel_task()
-        self.chat.show(turn)
-        self.save()
+    # Stopping and waiting.
 
     def stop(self, *, hold_queue: bool = False) -> None:
         """End the reply now, keeping what has arrived."""
@@ -165,13 +240,13 @@ class Session(ChatState):
 
     def abandon(self, why: str = "") -> None:
         """End and save whatever runs, and start nothing."""
-        turn, comparison = self.running, self.comparison
-        self.running = self.comparison = None
-        self._cancel_task()
+        runner, comparison = self._runner, self.comparison
+        self._runner = self.comparison = None
+        self._withdraw_offer()
         if comparison:
             comparison.abandon()
-        if turn:
-            end_turn(self, turn, why)
+        if runner:
+            runner.stop(why)
 
     def move_on(self) -> None:
         """The user has declined the running turn for another message, so its end holds no queue."""
@@ -181,114 +256,154 @@ class Session(ChatState):
         if self.busy:
             raise BusyError
 
-    def model_is_ready(self) -> None:
-        """Let go the messages that waited for one. A queue that was held stays held."""
-        if self._awaits_model:
-            self._advance()
-
-    def level_for_retry(self, old: Turn) -> str:
-        """Return the level that a plain retry uses in place of the status bar's, or "".
-
-        Only the last turn has one, when it failed and no effort has been picked since. The advice
-        under it names that level, so it is never a surprise.
-        """
-        is_unchanged = self._when_last_ended == (old, self.selection.held)
-        if not (is_unchanged and old.problem and old is self.last_turn) or old.is_on_other_model:
-            return ""
-        was_refused_here = old.instead is not None and old.selection.is_on(self.selection)
-        return (old.instead or "") if was_refused_here else old.level
-
     async def until_idle(self) -> None:
-        """Wait until nothing runs."""
-        is_idle = asyncio.Event()
+        changed = asyncio.Event()
 
-        def check(_: SessionEvent) -> None:
+        def wake(_: SessionEvent) -> None:
             if not self.busy:
-                is_idle.set()
+                changed.set()
 
-        self.listeners.append(check)
+        self.events.subscribe(wake)
         try:
             while self.busy:
-                is_idle.clear()
-                await is_idle.wait()
+                changed.clear()
+                await changed.wait()
         finally:
-            self.listeners.remove(check)
+            self.events.unsubscribe(wake)
 
-    # For a caller that awaits each turn itself: add it with one of these, then `run` it.
+    # Between turns.
 
-    def begin(self, prompt: str | Prompt, level: str = "", model: str = "") -> Turn:
-        prompt = Prompt(prompt) if isinstance(prompt, str) else prompt
-        return self.add(prompt_turn(self, prompt, self.last_turn, level, model))
+    def select(self, selection: Selection) -> Selection:
+        return self.setup.select(selection)
 
-    def begin_again(self, old: Turn | None = None, level: str = "", model: str = "") -> Turn:
-        """Add another try at a prompt, by default the last. A level or model holds for it alone."""
-        if (old := old or self.last_turn) is None:
-            raise UserError("Nothing to send again: this chat has no prompt yet.")
-        if not (level or model):
-            level = self.level_for_retry(old)
-        turn = another_try(self, old, self.selection_for(model=model), level)
-        self.triager.take_retry(self.chat, old, turn.selection)
-        return self.add(turn)
+    def show_branch(self, turn: Turn) -> None:
+        self.need_idle()
+        self._withdraw_offer()
+        self.chat.show(turn)
+        self.chat.save()
 
-    def begin_summary(self, focus: str = "") -> Turn:
-        return self.add(summary_turn(self, focus))
+    def mark(self, turn: Turn, mark: Mark) -> None:
+        """Mark a reply as good or bad. The same mark again takes it away."""
+        self.triager.toggle_mark(turn, mark)
+        self.chat.save(turn)
+        if not self.chat.is_private:
+            self.triager.learn_from_mark(self.chat.record.id, turn)
 
-    async def run(self, turn: Turn) -> None:
-        from zeph_tui.chat.loop import run_turn  # The first frame does not wait for it.
+    def undo(self) -> Awaitable["Outcome"]:
+        """Take back the last turn's changes to files. The next prompt tells the model."""
+        self.need_idle()
+        return self.project.checkpoints.undo(self.last_turn.id if self.last_turn else "")
 
-        await run_turn(self, turn)
+    def redo(self) -> Awaitable["Outcome"]:
+        self.need_idle()
+        return self.project.checkpoints.redo(self.last_turn.id if self.last_turn else "")
+
+    def refresh(self, provider: Provider) -> None:
+        """Ask a server for its models in the background, if what is known of them is old."""
+        in_use = self.selection.model if provider.name == self.selection.provider.name else ""
+        self.connector.listings.refresh(provider, in_use)
+
+    def not_honoured(self, selection: Selection) -> tuple[str, ...]:
+        with suppress(UserError):  # A wrong address in the environment matters only if it is used.
+            by_model = self.providers.not_honoured.at(selection.provider.identity)
+            return by_model.get(selection.model, ())
+        return ()
 
     def _advance(self) -> None:
-        """Start the next message in the queue, if nothing runs."""
+        """Start the next submission in the queue, if nothing runs."""
         self._awaits_model = False
         while self.queue and not self.busy:
             if not self.can_send:
                 self._awaits_model = True
-                self.publish(ModelNeeded())
+                self.events.publish(ModelNeeded())
                 break
-            queued = self.queue.popleft()
             try:
-                turn = queued_turn(self, queued)
-            except UserError as error:  # The model changed while the message waited.
-                self.publish(NotSent(str(error), was_queued=True))
-            else:
-                self._start(self.add(turn))
-        self.publish(QueueChanged())
+                self.start(self.queue.popleft())
+            except UserError as error:  # The model changed while it waited.
+                self.events.publish(NotSent(str(error), was_queued=True))
+        self.events.publish(QueueChanged())
 
-    def _start(self, turn: Turn) -> None:
-        self._cancel_task()
-        self.running, self._task = turn, asyncio.create_task(self._run_and_go_on(turn))
-        self.publish(TurnStarted(turn))
+    def _start(self, turn: Turn) -> Turn:
+        self._withdraw_offer()
+        self._runner = self._add(turn, partial(self._go_on_after, turn), self.user)
+        self._runner.start()
+        return turn
 
-    async def _run_and_go_on(self, turn: Turn) -> None:
-        await self.run(turn)
-        remedy = remedy_for(turn, self)
-        self._task = asyncio.create_task(self._offer(remedy)) if remedy else None
+    def _add(self, turn: Turn, then: Callable[[], None], user: User) -> "TurnRunner":
+        from zeph_tui.chat.loop import TurnRunner  # The first frame does not wait for it.
+
+        self.chat.add(turn)
+        return TurnRunner(self.chat, turn, user, self.events, then)
+
+    def _go_on_after(self, turn: Turn) -> None:
+        if offer := self._offer_for(turn):
+            self._offer = asyncio.create_task(self._make_offer(offer))
         # After a failure the queue waits, so that the failed prompt can be sent again first.
-        awaits_user = turn.stop in ("error", "questions") or turn.overflowed or remedy
+        awaits_user = turn.stop in ("error", "questions") or turn.overflowed or offer
         self._fall_idle(hold_queue=bool(awaits_user) and turn is not self._given_up)
 
-    async def _offer(self, remedy: Remedy) -> None:
-        if not await self.user.ask(Confirmation(remedy.question, is_costly=True)):
-            return
-        self._task = None
-        try:
-            self._start(remedy.begin()) if remedy.begin else self.compact()
-        except UserError as error:
-            self.publish(NotSent(str(error)))
-
     def _fall_idle(self, *, hold_queue: bool = False) -> None:
-        self.running = self.comparison = None
+        self._runner = self.comparison = None
         if hold_queue:
-            self.publish(QueueChanged())
+            self.events.publish(QueueChanged())
         else:
             self._advance()
+
+    def _offer_for(self, turn: Turn) -> _Offer | None:
+        if turn.kind != "prompt":
+            return None
+        has_reply = turn.has_text or turn.has_calls
+        if turn.overflowed and (has_reply or since_summary(turn.ancestors())[1]):
+            then = "" if has_reply else " and send the prompt again"
+            question = f"The chat no longer fits. /compact it{then}? That uses the lowest effort."
+            return _Offer(question, self.compact)
+        if not turn.ran_out_while_thinking:
+            return None
+        selection = turn.selection
+        if selection.weakest not in ("", selection.level):
+            again = partial(self._try_at, turn, selection.weakest)
+            return _Offer(f"Send the prompt again at {label(selection.weakest)}?", again)
+        if limit := selection.provider.entry.max_tokens:
+            at_level = f" at {label(selection.level)}" if selection.level else ""
+            question = (
+                f"Lift max_tokens ({limit:,}) until you quit, and send the prompt again{at_level}?"
+            )
+            return _Offer(question, partial(self._try_without_limit, turn))
+        return None
+
+    async def _make_offer(self, offer: _Offer) -> None:
+        if await self.user.ask(Confirmation(offer.question, is_costly=True)):
+            self._offer = None
+            try:
+                offer.accept()
+            except UserError as error:
+                self.events.publish(NotSent(str(error)))
+
+    def _withdraw_offer(self) -> None:
+        if self._offer:
+            self._offer.cancel()
+        self._offer = None
+
+    def _try_at(self, turn: Turn, level: str) -> None:
+        self._start(another_try(self.chat, turn, turn.selection, level))
+
+    def _try_without_limit(self, turn: Turn) -> None:
+        provider = self.providers[turn.selection.provider.name]
+        self.providers.update(replace(provider, entry=replace(provider.entry, max_tokens=None)))
+        self._try_at(turn, turn.selection.level)
+
+    def _thinking_turn(self) -> Turn | None:
+        turn = self.running
+        return turn if turn and turn.was_sent and not (turn.has_text or turn.has_calls) else None
 
     def _note_end(self, event: SessionEvent) -> None:
         if isinstance(event, TurnEnded):
             self._when_last_ended = (event.turn, self.selection.held)
 
-    def _cancel_task(self) -> None:
-        if self._task:
-            self._task.cancel()
-        self._task = None
+    def _update_provider(self, provider: Provider) -> None:
+        before, last = self.selection, self.last_turn
+        if provider.name == before.provider.name:
+            self.select(replace(before, provider=provider))
+        is_getting_ready = last and not (last.ended or last.is_settled)  # Then it says so itself.
+        note = "" if is_getting_ready or not before.model else self.selection.change_from(before)
+        self.events.publish(ProviderChanged(note))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, Self
 
 from zeph_tui.base.messages import (
@@ -20,6 +21,16 @@ from zeph_tui.base.messages import (
 )
 from zeph_tui.base.text import encodable, one_line
 from zeph_tui.catalog import same_model
+from zeph_tui.chat.events import (
+    CallEnded,
+    CallMade,
+    CallProgressed,
+    Listener,
+    StepEnded,
+    StepRewritten,
+    TextAdded,
+    ThinkingAdded,
+)
 from zeph_tui.providers.events import (
     Billed,
     Event,
@@ -32,14 +43,23 @@ from zeph_tui.providers.events import (
     WasAnswer,
     WasThinking,
 )
+from zeph_tui.reasoning.levels import budget_of, spoken
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store.records import UNPRICED, Cost, Seconds, StepRecord
+from zeph_tui.store.records import UNPRICED, Cost, Effort, Seconds, StepRecord
 
 Purpose = Literal["reply", "clarify", "summarize"]
 
 _INTERRUPTED = "Interrupted before it finished. It may be partly done."
 _NOT_BEGUN = "Interrupted before it began, so nothing was done."
 _NO_ANSWER = "The model ended its reply without an answer."
+
+
+def effort_of(selection: Selection, *, is_sent: bool = True) -> Effort:
+    picked, level = spoken(selection.choice) or None, selection.level
+    if not is_sent:
+        return Effort(picked, label=selection.effort_label)
+    word = spoken(level) if level and budget_of(level) is None else None
+    return Effort(picked, word, selection.budget, selection.effort_label)
 
 
 @dataclass(eq=False, slots=True)
@@ -59,11 +79,11 @@ class Step:
     selection: Selection
     purpose: Purpose = "reply"
     items: list[Passage | ToolCall] = field(default_factory=list)  # In the order written.
-    revision: int = 0  # Goes up when the items are rewritten, not added to.
     results: dict[str, ToolResult] = field(default_factory=dict)  # By the call's id.
     progress: dict[str, str] = field(default_factory=dict)  # Of calls that may have had effect.
     outputs: dict[str, Callable[[], str]] = field(default_factory=dict)  # Of those, so far.
     sources: list[Source] = field(default_factory=list)
+    retry: Retrying | None = None  # While it counts down to another try.
     signed: SignedReply | None = None
     stop: StopReason | None = None
     detail: str = ""  # Why it stopped, if the server said.
@@ -78,6 +98,8 @@ class Step:
     first_token_seconds: float | None = None
     first_word_seconds: float | None = None
     total_seconds: float | None = None
+    turn: str = ""  # The turn gives its id and its listener to the steps of its reply.
+    publish: Listener = field(default_factory=lambda: _ignore)
     _record: StepRecord | None = None  # Kept once nothing can change.
 
     @classmethod
@@ -98,13 +120,19 @@ class Step:
             first_word_seconds=record.seconds.first_word,
             total_seconds=record.seconds.total,
         )
+        step.effort = record.effort
         step.close_calls("interrupted", _INTERRUPTED)  # The app died while they ran.
         return step
+
+    @cached_property
+    def effort(self) -> Effort:
+        return effort_of(self.selection, is_sent=self.stop != "questions")
 
     def record(self) -> StepRecord:
         if self._record:
             return self._record
         record = StepRecord(
+            effort=self.effort,
             parts=self.parts,
             results=tuple(self.results[call.id] for call in self.calls if call.id in self.results),
             sources=tuple(self.sources),
@@ -152,13 +180,15 @@ class Step:
     def elapsed(self) -> float:
         return time.monotonic() - self.began
 
-    def take(self, event: Event) -> None:
+    def apply(self, event: Event) -> None:
         match event:
             case Text() | Thinking():
                 self._append(type(event), event.text)
             case ToolCall(id, name, arguments):
-                self.items.append(ToolCall(encodable(id), encodable(name), encodable(arguments)))
+                call = ToolCall(encodable(id), encodable(name), encodable(arguments))
+                self.items.append(call)
                 self._note_first_token()
+                self.publish(CallMade(self.turn, call))
             case Source() if all(event.url != known.url for known in self.sources):
                 self.sources.append(Source(encodable(event.url), encodable(event.title)))
             case WasThinking():
@@ -167,9 +197,12 @@ class Step:
             case WasAnswer() if self.has(Thinking):
                 self._rewrite_as(Text)
                 self.first_word_seconds = self.first_token_seconds
-            case Retrying(seconds=0) if not self.items:
-                # The waits and the failed tries are no part of the model's time or tokens.
-                self.usage, self.began = Usage(), time.monotonic()
+            case Retrying(seconds=0):
+                self.retry = None
+                if not self.items:  # Waits and failed tries are not the model's time or tokens.
+                    self.usage, self.began = Usage(), time.monotonic()
+            case Retrying():
+                self.retry = event
             case Usage():
                 self.usage = event
             case ServedBy(model) if not same_model(model, self.selection.model):
@@ -185,52 +218,75 @@ class Step:
             case Stop(reason, detail):
                 self.stop, self.detail = reason, one_line(detail, 400)
 
-    def end(self, stop: StopReason) -> None:
-        """Stop the clock. If the server has ended the reply, its reason stands."""
+    def stop_clock(self, stop: StopReason) -> None:
+        """If the server has ended the reply, its reason stands."""
         self.stop = self.stop or stop
         if self.total_seconds is None:
             self.total_seconds = self.elapsed
 
-    def take_result(self, result: ToolResult) -> None:
+    def close(self, cost: Cost) -> None:
+        self.cost = cost
+        self.publish(StepEnded(self.turn, self.record()))
+
+    def note_progress(self, call_id: str, text: str) -> None:
+        if call := self._open_call(call_id):
+            self.progress[call_id] = text
+            self.publish(CallProgressed(self.turn, call, text))
+
+    def add_result(self, result: ToolResult) -> None:
         """A call has one result: the first."""
-        self.results.setdefault(result.call_id, result._replace(text=encodable(result.text)))
-        self.progress.pop(result.call_id, None)
-        self.outputs.pop(result.call_id, None)
+        if call := self._open_call(result.call_id):
+            result = self.results[call.id] = result._replace(text=encodable(result.text))
+            self.progress.pop(call.id, None)
+            self.outputs.pop(call.id, None)
+            self.publish(CallEnded(self.turn, call, result))
 
     def close_calls(self, status: ToolStatus, text: str) -> None:
         for call in self.open_calls:
-            self.take_result(ToolResult(call.id, text, status))
+            self.add_result(ToolResult(call.id, text, status))
 
     def interrupt_calls(self) -> None:
         for call in self.open_calls:
             text = _INTERRUPTED if call.id in self.progress else _NOT_BEGUN
             if call.id in self.outputs and (output := self.outputs[call.id]().rstrip()):
                 text = f"{output}\n[{text}]"
-            self.take_result(ToolResult(call.id, text, "interrupted"))
+            self.add_result(ToolResult(call.id, text, "interrupted"))
+
+    def _open_call(self, call_id: str) -> ToolCall | None:
+        return next((call for call in self.open_calls if call.id == call_id), None)
 
     def _append(self, kind: type[Text] | type[Thinking], piece: str) -> None:
         last = self.items[-1] if self.items else None
-        if isinstance(last, Passage) and last.kind is kind:
-            if piece:
-                last.pieces.append(encodable(piece))
-            return
+        passage = last if isinstance(last, Passage) and last.kind is kind else None
         # Templates often open with a line break. Spaces stay: they may be indentation.
-        if kind is Thinking or not self.has(Text):
+        if not passage and (kind is Thinking or not self.has(Text)):
             piece = piece.lstrip("\r\n")
-        if piece:
-            self.items.append(Passage(kind, [encodable(piece)]))
+        if not (piece := encodable(piece)):
+            return
+        if passage:
+            passage.pieces.append(piece)
+        else:
+            self.items.append(Passage(kind, [piece]))
             self._note_first_token()
             if kind is Text and self.first_word_seconds is None:
                 self.first_word_seconds = self.elapsed
+        added = TextAdded if kind is Text else ThinkingAdded
+        self.publish(added(self.turn, piece))
 
     def _note_first_token(self) -> None:
         if self.first_token_seconds is None:
             self.first_token_seconds = self.elapsed
 
     def _rewrite_as(self, kind: type[Text] | type[Thinking]) -> None:
-        """Put one new passage in the place of all so far, which tells readers to start over."""
+        """Put one new passage in the place of all so far."""
         passages = [item for item in self.items if isinstance(item, Passage)]
         if any(passage.kind is not kind for passage in passages):
             pieces = [piece for passage in passages for piece in passage.pieces]
             self.items = [Passage(kind, pieces), *self.calls]
-            self.revision += 1
+            words = "".join(pieces)
+            thinking, text = (words, "") if kind is Thinking else ("", words)
+            self.publish(StepRewritten(self.turn, thinking, text))
+
+
+def _ignore(_: object) -> None:
+    pass

@@ -2,19 +2,19 @@
 
 from contextlib import aclosing
 
-from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import SignedReply
 from zeph_tui.base.text import counted
 from zeph_tui.chat.context.window import check_window
 from zeph_tui.chat.costs.pricing import step_cost
-from zeph_tui.chat.events import TurnProgressed
+from zeph_tui.chat.events import RetryPlanned, Waiting
 from zeph_tui.chat.optional_fields import EFFORT_ITEMS, notice_of_dropping
-from zeph_tui.chat.request import Conversation, inputs_for, open_tag_of, wire_for
-from zeph_tui.chat.state import ChatState
+from zeph_tui.chat.request import Content, inputs_for, open_tag_of, wire_for
 from zeph_tui.chat.step import Step
+from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.providers.errors.causes import is_about_effort_item, refused_field
-from zeph_tui.providers.events import Notice, Retrying, Stop, WasAnswer, WasThinking
+from zeph_tui.providers.events import Notice, Retrying, Stop, StopReason, WasAnswer, WasThinking
 from zeph_tui.providers.filters.masking import Sender
 from zeph_tui.providers.filters.template_quirks import overruled
 from zeph_tui.providers.request import Request, RequestInputs
@@ -22,23 +22,23 @@ from zeph_tui.providers.transport.retries import retried
 from zeph_tui.selection.listings import key_of
 
 
-async def stream_step(state: ChatState, turn: Turn, step: Step, sent: Conversation) -> None:
-    """Fill a step. It goes again without a refused field that it can spare."""
-    wire, optional = wire_for(state, turn, step.selection), state.runtime.optional_fields
+async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> None:
+    """Add a step to a turn and fill it. It goes again without a refused field it can spare."""
+    wire, optional = wire_for(chat, turn, step), chat.runtime.optional_fields
     refused: list[str] = []
+    was_added = False
     while True:
-        try:
-            inputs = inputs_for(state, step.selection, sent, refused)
-            request = wire.build_request(inputs)
-        except UserError:
-            turn.withdraw(step)
-            raise
+        inputs = inputs_for(chat, step.selection, content, refused)
+        request = wire.build_request(inputs)
+        if not was_added:  # Only now: a request that cannot be built is no step.
+            turn.add_step(step)
+            was_added = True
         if step.purpose != "clarify":
-            for notice in notices_for(state, turn, inputs, request):
+            for notice in notices_for(chat, turn, inputs, request):
                 turn.warn(notice)
-        state.last_request = request
+        chat.last_request = request
         try:
-            await _read(state, turn, step, wire, request)
+            await _read(turn, step, wire, request)
             break
         except ProviderError as error:
             if not step.items and (field := refused_field(error, request)):
@@ -47,51 +47,55 @@ async def stream_step(state: ChatState, turn: Turn, step: Step, sent: Conversati
                 refused.append(EFFORT_ITEMS)
             elif step.items or not optional.drop_temperature(error, step.selection):
                 if step.purpose != "reply":
-                    step.end("error")  # A reply's step ends with its turn.
+                    close_step(turn, step, "error")  # A reply's step ends with its turn.
                 raise
     # Only now is it sure that they were the cause: an error may quote a whole request.
     for field in refused:
         turn.warn(notice_of_dropping(field))
-    optional.remember(step.selection, refused, saves=not state.chat.is_private)
+    optional.remember(step.selection, refused, saves=not chat.is_private)
     if step.purpose != "clarify":
         check_window(turn, step, inputs)
-    step.end("end")
-    step.cost = step_cost(turn, step)
+    close_step(turn, step, "end")
 
 
-def notices_for(state: ChatState, turn: Turn, inputs: RequestInputs, request: Request) -> list[str]:
+def close_step(turn: Turn, step: Step, stop: StopReason) -> None:
+    """Stop its clock and fix its cost. A second call does nothing."""
+    if step.cost is None:
+        step.stop_clock(stop)
+        step.close(step_cost(turn, step))
+
+
+def notices_for(chat: Chat, turn: Turn, inputs: RequestInputs, request: Request) -> list[str]:
     """Return what the user should know about how a request differs from what they wrote or set."""
     notices = [
-        state.runtime.optional_fields.take_notice(turn.selection),
+        chat.runtime.optional_fields.pop_notice(turn.selection),
         overruled(inputs),
         *request.notices,
     ]
     # The whole history is masked each time, so the count is news only when it changes.
-    before = state.last_request if turn.parent or turn.steps[1:] else None
+    before = chat.last_request if turn.parent or turn.steps[1:] else None
     if request.masked and not (before and before.masked == request.masked):
         count = counted(len(request.masked), "secret")
         notices.append(f"Masked {count}: the server gets placeholders.")
     return list(filter(None, notices))
 
 
-async def _read(state: ChatState, turn: Turn, step: Step, wire: Sender, request: Request) -> None:
-    key, progressed = await key_of(step.selection.provider), TurnProgressed(turn)
+async def _read(turn: Turn, step: Step, wire: Sender, request: Request) -> None:
+    key = await key_of(step.selection.provider)
     # If a request for clarifying questions fails, ready-made ones are used.
     retries = 0 if step.purpose == "clarify" else request.retries
-    state.publish(progressed)
     stream = retried(lambda: wire.stream(request, key), retries)
     async with aclosing(stream) as events:
         async for event in events:
-            step.take(event)
+            if isinstance(event, Retrying) and not step.retry:
+                turn.publish(RetryPlanned(turn.id, str(event)))
+            step.apply(event)
             match event:
-                case Retrying(seconds=0):
-                    turn.retry, turn.activity = None, ""
                 case Retrying():
-                    turn.retry, turn.activity = event, str(event)
+                    turn.publish(Waiting(turn.id, turn.activity))
                 case Notice(text):
                     turn.warn(text)
                 case WasThinking() | WasAnswer():
                     open_tag_of(step.selection).note(seen=isinstance(event, WasThinking))
                 case Stop(signed=items) if items and step.stop != "error":
                     step.signed = SignedReply(items, request.digest())
-            state.publish(progressed)

@@ -1,16 +1,34 @@
-"""One conversation: a tree of turns, the branch in view, and keeping it saved."""
+"""One chat: its set-up, a tree of turns with one branch in view, and keeping all that saved."""
 
+import asyncio
 from collections import defaultdict
-from collections.abc import Collection
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from zeph_tui.chat.costs.pricing import Total
+from zeph_tui.chat.costs.receipt import receipt_of
+from zeph_tui.chat.runtime import Runtime
+from zeph_tui.chat.setup import ChatSetup
+from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
-from zeph_tui.project.project import Project
-from zeph_tui.store import ChatRecord, Setup, Store, StoredChat
-from zeph_tui.store.records import new_id, stamp, title_from
+from zeph_tui.config import Provider
+from zeph_tui.config.schema import ProviderEntry
+from zeph_tui.providers.request import Request
+from zeph_tui.reasoning.levels import canonical
+from zeph_tui.selection.launch import Sourced
+from zeph_tui.selection.selection import Selection
+from zeph_tui.store.records import (
+    ChatRecord,
+    Cost,
+    Seconds,
+    StoredChat,
+    TurnRecord,
+    new_id,
+    stamp,
+    title_from,
+)
 from zeph_tui.store.redaction import without_keys
 
 if TYPE_CHECKING:
@@ -20,43 +38,55 @@ if TYPE_CHECKING:
 class Chat:
     def __init__(
         self,
-        store: Store | None,
+        runtime: Runtime,
+        selection: Selection,
+        system: Sourced | None = None,
         *,
-        headless: bool,
         stored: StoredChat | None = None,
+        private: bool = False,
     ) -> None:
-        """With no store, the chat is private."""
-        self._store = store
-        self._stored_turns = stored.turns if stored else []
-        self._writer: ChatWriter | None = None
-        new = ChatRecord(id=new_id(), created=stamp(), updated=stamp())
-        self.record = replace(stored.record if stored else new, headless=headless)
+        self.runtime = runtime
+        self.is_private = private or runtime.store.read_only
         self.is_saved = stored is not None
+        new = ChatRecord(id=new_id(), created=stamp(), updated=stamp())
+        headless = runtime.launch.flags.headless
+        self.record = replace(stored.record if stored else new, headless=headless)
+        self.setup = ChatSetup(runtime, self.record, selection, system, is_private=self.is_private)
         self.path: list[Turn] = []  # The branch in view.
         self.total = Total()  # Of every branch.
-        self._all: list[Turn] = []
+        self.last_request: Request | None = None
+        self._turns: dict[str | None, Turn] = {}
         self._children: dict[Turn | None, list[Turn]] = defaultdict(list)
         self._last_seen: dict[Turn | None, Turn] = {}
+        self._stored_turns = stored.turns if stored else []
+        self._writer: ChatWriter | None = None
+        if stored:
+            self._restore(stored)
+        else:
+            self._adopt_project()
+
+    def __getitem__(self, turn_id: str) -> Turn:
+        return self._turns[turn_id]
 
     @property
-    def is_private(self) -> bool:
-        return self._store is None
-
-    def attach(self, turn: Turn) -> None:
-        """Put a turn under its parent, beside any that are there."""
-        self._all.append(turn)
-        self._children[turn.parent].append(turn)
-        self._last_seen[turn.parent] = turn
-        if turn.cost is not None:
-            self.count_cost(turn)
-
-    def count_cost(self, turn: Turn) -> None:
-        """Add an ended turn to the total, unless it ran up nothing."""
-        if turn.cost and (turn.cost.usd is not None or turn.has_output):
-            self.total = self.total.plus(turn.cost)
+    def last_turn(self) -> Turn | None:
+        return self.path[-1] if self.path else None
 
     def siblings(self, turn: Turn) -> list[Turn]:
         return self._children[turn.parent]
+
+    def add(self, turn: Turn) -> None:
+        """Put a new turn under its parent, and move to its branch."""
+        if (asked := turn.parent) and asked.stop == "questions":
+            self.runtime.triager.note_late_answer(asked, turn.prompt)
+            self.save(asked)
+        if self.setup.tools.has_functions:  # An imported chat has no project until it needs one.
+            self._adopt_project()
+        self._attach(turn)
+        self.show(turn)
+        title = self.record.title or self._title_from(turn.prompt[:2000])
+        self.record = replace(self.record, title=title, updated=turn.created)
+        self.save(turn)
 
     def show(self, turn: Turn) -> None:
         """Move to the branch through a turn, and below it to where the user was last."""
@@ -67,44 +97,35 @@ class Chat:
         self.path = path
         self.record = replace(self.record, head=path[-1].id)
 
-    def add(self, turn: Turn, keys: Collection[str]) -> None:
-        self.attach(turn)
-        self.show(turn)
-        # Redacted first: a cut could leave half a key that no longer matches.
-        title = self.record.title or title_from(without_keys(turn.prompt[:2000], keys))
-        self.record = replace(self.record, title=title, updated=turn.created)
+    def count_cost(self, turn: Turn) -> None:
+        """Add an ended turn to the total, unless it ran up nothing."""
+        if turn.cost and (turn.cost.usd is not None or turn.has_output):
+            self.total = self.total.plus(turn.cost)
 
-    def rename(self, title: str, keys: Collection[str]) -> None:
+    def rename(self, title: str) -> None:
         from zeph_tui.store.saving import rename
 
-        record = self.record = replace(self.record, title=title_from(without_keys(title, keys)))
-        if self._store:
-            self._store.write(lambda database: rename(database, record.id, record.title))
-
-    def settle_in(self, project: Project) -> None:
-        """Make a project the chat's own, unless it has one."""
-        if not self.record.folder:
-            subfolder = str(project.folder.relative_to(project.root))
-            self.record = replace(self.record, folder=str(project.root), subfolder=subfolder)
-
-    def set_up(self, setup: Setup) -> None:
-        self.record = replace(self.record, setup=setup)
+        record = self.record = replace(self.record, title=self._title_from(title))
+        if not self.is_private:
+            self.runtime.store.write(lambda database: rename(database, record.id, record.title))
 
     def snapshot(self) -> StoredChat:
-        return StoredChat(self.record, [turn.record() for turn in self._all])
+        return StoredChat(self.record, [record_of(turn) for turn in self._turns.values()])
 
-    def save(self, keys: Collection[str], turn: Turn | None = None) -> Future[bool] | None:
-        """Start saving the chat and a turn, with any that failed to save before."""
-        if (store := self._store) is None:
+    def save(self, turn: Turn | None = None) -> Future[bool] | None:
+        """Start saving the set-up, the branch in view and a turn, with any that failed before."""
+        record = self.record = replace(self.record, setup=self.setup.record())
+        if self.is_private or not (self.path or self.setup.selection.chat_choice):
             return None
         from zeph_tui.store.saving import ChatWriter
 
+        store, keys = self.runtime.store, self.runtime.providers.secrets
         writer = self._writer = self._writer or ChatWriter(self._stored_turns)
-        record, turns = self.record, [turn.record()] if turn else []
+        turns = [record_of(turn)] if turn else []
 
         def committed() -> None:
             writer.committed()
-            if writer.take_fork() and not record.headless:
+            if writer.pop_fork() and not record.headless:
                 store.warn(
                     "Another window has also gone on from here, so this is a new branch. "
                     "Open the chat again to see both."
@@ -117,3 +138,70 @@ class Chat:
             before=lambda: writer.note(turns),
             after=committed,
         )
+
+    async def commit(self, turn: Turn) -> None:
+        """Save a turn, and wait until it is on disk or has failed to get there."""
+        if writing := self.save(turn):
+            await asyncio.shield(asyncio.wrap_future(writing))
+
+    def _restore(self, stored: StoredChat) -> None:
+        @cache
+        def selection(provider: str, model: str, picked: str | None) -> Selection:
+            known = self.runtime.providers.by_name.get(provider)
+            place = known or Provider(provider, ProviderEntry())
+            return Selection(place, model, canonical(picked), picked_on=model)
+
+        for record in stored.turns:
+            asked = selection(record.provider, record.model, record.effort.picked)
+            self._attach(Turn.restored(record, asked, self._turns.get(record.parent)))
+        if branch := stored.branch():
+            self.show(self[branch[-1].id])
+
+    def _attach(self, turn: Turn) -> None:
+        self._turns[turn.id] = self._last_seen[turn.parent] = turn
+        self._children[turn.parent].append(turn)
+        self.count_cost(turn)
+
+    def _adopt_project(self) -> None:
+        if not self.record.folder:
+            project = self.setup.project
+            subfolder = str(project.folder.relative_to(project.root))
+            self.record = replace(self.record, folder=str(project.root), subfolder=subfolder)
+
+    def _title_from(self, text: str) -> str:
+        """Keys are blanked first, since a cut could leave half of one that no longer matches."""
+        return title_from(without_keys(text, self.runtime.providers.secrets))
+
+
+def record_of(turn: Turn) -> TurnRecord:
+    """Of the requests that are no part of the reply, only the cost is kept."""
+    if turn.stored:
+        return replace(turn.stored, triage=turn.triage, comparison=turn.comparison)
+    receipt = receipt_of(turn) if turn.ended else None
+    is_rough = receipt and "reasoning_tokens" in receipt.estimated
+    return TurnRecord(
+        id=turn.id,
+        parent=turn.parent.id if turn.parent else None,
+        kind=turn.kind,
+        created=turn.created,
+        prompt=turn.prompt,
+        attachments=turn.attachments,
+        level=turn.settings.level,
+        provider=turn.selection.provider.name,
+        model=turn.selection.model,
+        served_by=turn.served_by,
+        effort=turn.effort,
+        entries=tuple(
+            entry.record() if isinstance(entry, Step) else entry
+            for entry in turn.entries[1:]
+            if not isinstance(entry, Step) or entry.purpose == "reply"
+        ),
+        stop=turn.stop,
+        detail=turn.detail,
+        usage=turn.usage,
+        seconds=Seconds(turn.first_token_seconds, turn.first_word_seconds, turn.total_seconds),
+        reasoning_estimate=receipt.reasoning_tokens if receipt and is_rough else None,
+        cost=turn.cost or Cost(turn.reserved_usd, bool(turn.reserved_usd)),
+        comparison=turn.comparison,
+        triage=turn.triage,
+    )

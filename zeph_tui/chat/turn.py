@@ -1,167 +1,191 @@
-"""A prompt and its steps. Its text, thinking, usage and times are derived from those."""
+"""A turn: the log of a prompt and all that came of it. Its totals are derived from the log."""
 
 import time
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Attachment, Source, Text, Thinking, Usage
-from zeph_tui.chat.step import Passage, Purpose, Step
+from zeph_tui.chat.events import (
+    Listener,
+    NoticeGiven,
+    SessionEvent,
+    StepStarted,
+    TurnStarted,
+    Waiting,
+)
+from zeph_tui.chat.step import Passage, Step, effort_of
 from zeph_tui.providers.errors.causes import is_overflow
-from zeph_tui.providers.events import CONTEXT_FULL, Retrying, StopReason
-from zeph_tui.reasoning.levels import budget_choice, budget_of, canonical, spoken
+from zeph_tui.providers.events import Notice, Retrying, StopReason
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import (
+    UNPRICED,
     UNSCORED,
     Compared,
     Cost,
     Effort,
     Kind,
-    Seconds,
+    StepRecord,
     Trajectory,
     TurnRecord,
+    UserMessage,
     new_id,
     stamp,
 )
 
-_CUT_SHORT = "the app ended before the reply did"
+WAITING_FOR_USER = "Waiting for your answer"
+
+Entry = UserMessage | Step | Notice
+
+
+class TurnSettings(NamedTuple):
+    """How a turn was asked for."""
+
+    selection: Selection  # When the turn was made. `Turn.selection` is what is sent.
+    level: str = ""  # Asked for this message alone.
+    is_on_other_model: bool = False  # Asked for this message alone, too.
+    system: str = ""
+    may_clarify: bool = False
+    agreed_usd: float = 0  # What the caller has already held to the spending limits.
+    replaces: tuple[str, ...] = ()  # The turns that were in view where this one now is.
+
+
+class Ending(NamedTuple):
+    stop: StopReason
+    detail: str = ""  # Why, if the server or the network said.
+    overflowed: bool = False
+    instead: str | None = None  # The nearest choice to a refused one; "" if none is left.
+    seconds: float | None = None
+    cost: Cost = UNPRICED
 
 
 @dataclass(eq=False, repr=False)
 class Turn:
-    # What was asked.
-    prompt: str
-    asked: Selection  # The model and effort when it was added. See `selection`.
-    level: str = ""  # Asked for this message alone.
-    system: str = ""
+    message: UserMessage  # The first entry.
+    settings: TurnSettings
     parent: "Turn | None" = None
-    attachments: tuple[Attachment, ...] = ()
     kind: Kind = "prompt"
-    is_on_other_model: bool = False  # Asked for this message alone, too.
-    may_ask: bool = False  # Clarifying questions may come first.
-    replaces: tuple[str, ...] = ()  # The turns that were in view where this one now is.
     id: str = field(default_factory=new_id)
     created: str = field(default_factory=stamp)
-    triage: Trajectory = UNSCORED
-    comparison: Compared | None = None
+    stored: TurnRecord | None = None  # If it was read from the history. Its totals then stand.
 
-    # How it is going.
-    asides: list[Step] = field(default_factory=list)  # Requests that are no part of the reply.
-    activity: str = ""  # What it waits for, if that is not the reply.
-    retry: Retrying | None = None  # While it counts down to another try.
-    was_sent: bool = False
-    warnings: list[str] = field(default_factory=list)
-    expected_usd: float | None = None  # Held against the spending limits while it runs.
-    agreed_usd: float = 0  # What the user let pass them.
+    triage: Trajectory = UNSCORED  # The triager writes this,
+    comparison: Compared | None = None  # a comparison this,
+    reserved_usd: float | None = None  # and the spending guard this, while the turn runs.
 
-    # How it ended.
-    stop: StopReason | None = None
-    detail: str = ""  # Why it stopped, if the server or the network said.
-    overflowed: bool = False
-    instead: str | None = None  # The nearest choice to a refused one; "" if none is left.
-    total_seconds: float | None = None
-    reasoning_estimate: int | None = None
-    cost: Cost | None = None  # Fixed once it has ended.
-
-    _fixed: Selection | None = None
-    _stored: TurnRecord | None = None
+    _selection: Selection | None = None
+    _activity: str = ""
+    _ending: Ending | None = None
+    _listener: Listener | None = None
     _began: float = field(default_factory=time.monotonic)
 
     @classmethod
     def restored(cls, record: TurnRecord, selection: Selection, parent: "Turn | None") -> Self:
+        ending = Ending(
+            record.stop or "cancelled",
+            record.detail if record.stop else "the app ended before the reply did",
+            overflowed=bool(record.detail) and is_overflow(ProviderError("", said=record.detail)),
+            seconds=record.seconds.total,
+            cost=record.cost,
+        )
         return cls(
-            record.prompt,
-            selection,
-            record.level,
-            parent=parent,
-            attachments=record.attachments,
-            kind=record.kind,
-            id=record.id,
-            created=record.created,
+            UserMessage(record.prompt, record.attachments),
+            TurnSettings(selection, record.level),
+            parent,
+            record.kind,
+            record.id,
+            record.created,
+            stored=record,
             triage=record.triage,
             comparison=record.comparison,
-            warnings=list(record.warnings),
-            stop=record.stop or "cancelled",
-            detail=record.detail if record.stop else _CUT_SHORT,
-            overflowed=bool(record.detail) and is_overflow(ProviderError("", said=record.detail)),
-            total_seconds=record.seconds.total,
-            cost=record.cost,
-            _stored=record,
+            _ending=ending,
         )
 
-    def record(self) -> TurnRecord:
-        if self._stored:
-            return replace(self._stored, triage=self.triage, comparison=self.comparison)
-        return TurnRecord(
-            id=self.id,
-            parent=self.parent.id if self.parent else None,
-            kind=self.kind,
-            created=self.created,
-            prompt=self.prompt,
-            attachments=self.attachments,
-            level=self.level,
-            provider=self.selection.provider.name,
-            model=self.selection.model,
-            served_by=self.served_by,
-            effort=self.effort,
-            steps=tuple(step.record() for step in self.steps),
-            stop=self.stop,
-            detail=self.detail,
-            warnings=tuple(self.warnings),
-            usage=self.usage,
-            seconds=Seconds(self.first_token_seconds, self.first_word_seconds, self.total_seconds),
-            reasoning_estimate=self.reasoning_estimate,
-            cost=self.cost or Cost(self.expected_usd, bool(self.expected_usd)),
-            comparison=self.comparison,
-            triage=self.triage,
-        )
+    # The log. Only the methods here change it, and each tells the listener.
 
-    @property
-    def selection(self) -> Selection:
-        """What every step is sent with. Until that is fixed, it is what was asked for."""
-        return self._fixed or self.asked
-
-    @property
-    def is_fixed(self) -> bool:
-        return self._fixed is not None
-
-    def fix_effort(self, selection: Selection) -> None:
-        assert self._fixed is None, "A turn's effort is fixed once."
-        self._fixed = selection
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """A stored turn's are built when they are first read, so that a long chat opens fast."""
+        records = self.stored.entries if self.stored else ()
+        later = [
+            Step.restored(record, self.selection) if isinstance(record, StepRecord) else record
+            for record in records
+        ]
+        return [self.message, *later]
 
     @cached_property
     def steps(self) -> list[Step]:
-        """A stored turn's are built when they are first read, so that a long chat opens fast."""
-        records = self._stored.steps if self._stored else ()
-        return [Step.restored(record, self.asked) for record in records]
+        """The steps of the reply. They are read too often to be picked out each time."""
+        return [step for step in self.requests if step.purpose == "reply"]
 
-    def begin_step(self, purpose: Purpose = "reply") -> Step:
-        step = Step(self.selection, purpose)
-        (self.steps if purpose == "reply" else self.asides).append(step)
-        self.was_sent = True
-        return step
+    def start(self, listener: Listener) -> None:
+        self._listener = listener
+        self.publish(TurnStarted(self.id))
+        for text in self.warnings:
+            self.publish(NoticeGiven(self.id, text))
+
+    def publish(self, event: SessionEvent) -> None:
+        if self._listener:
+            self._listener(event)
+
+    def select(self, selection: Selection) -> None:
+        self._selection = selection
+
+    def amend(self, message: UserMessage) -> None:
+        """Replace the prompt before it is sent, as answers to clarifying questions do."""
+        self.message = self.entries[0] = message
+
+    def add_step(self, step: Step) -> None:
+        if step.purpose == "reply":
+            self.steps.append(step)
+            step.turn, step.publish = self.id, self.publish
+        self.entries.append(step)
+        step.publish(StepStarted(self.id, step.effort))
 
     def withdraw(self, step: Step) -> None:
-        """Take back a step whose request could not be built."""
-        (self.steps if step.purpose == "reply" else self.asides).remove(step)
-        self.was_sent = any(other.purpose != "clarify" for other in [*self.steps, *self.asides])
-
-    def end(self, stop: StopReason, detail: str = "") -> None:
-        """Close the turn. If the server has already ended its answer, that reason stands."""
-        if self.ended:
-            return
-        if last := self.last_step:
-            if last.stop and not last.calls:
-                stop, detail = last.stop, last.detail
-            last.end(stop)
-            last.interrupt_calls()
-        self.stop, self.detail, self.total_seconds = stop, detail, self.elapsed
-        self.overflowed |= detail == CONTEXT_FULL
+        """Take back a step of the reply that was refused, and is to be sent in another form."""
+        self.steps.remove(step)
+        self.entries.remove(step)
 
     def warn(self, text: str) -> None:
         if text and text not in self.warnings:
-            self.warnings.append(text)
+            self.entries.append(Notice(text))
+            self.publish(NoticeGiven(self.id, text))
+
+    @contextmanager
+    def waiting(self, activity: str) -> Iterator[None]:
+        self._activity = activity
+        self.publish(Waiting(self.id, activity))
+        try:
+            yield
+        finally:
+            self._activity = ""
+            self.publish(Waiting(self.id, ""))
+
+    def end(self, ending: Ending) -> None:
+        self._ending, self._listener = ending, None
+
+    # What was asked.
+
+    @property
+    def prompt(self) -> str:
+        return self.message.text
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        return self.message.attachments
+
+    @property
+    def selection(self) -> Selection:
+        """What its next step is sent with. Until that is settled, it is what was asked for."""
+        return self._selection or self.settings.selection
+
+    @property
+    def is_settled(self) -> bool:
+        return self._selection is not None
 
     def ancestors(self) -> list["Turn"]:
         """Return the turns that lead to this one, the first first."""
@@ -171,53 +195,61 @@ class Turn:
             turn = turn.parent
         return turns[::-1]
 
-    @property
-    def ended(self) -> bool:
-        return self.stop is not None
+    # How it is going.
 
     @property
-    def is_closed(self) -> bool:
-        """Whether it has ended and been priced, so that it can no longer change."""
-        return self.cost is not None
-
-    @property
-    def is_restored(self) -> bool:
-        return self._stored is not None
+    def requests(self) -> list[Step]:
+        """Every step, with those that only wrote its questions or summarized a part."""
+        return [entry for entry in self.entries if isinstance(entry, Step)]
 
     @property
     def last_step(self) -> Step | None:
         return self.steps[-1] if self.steps else None
 
     @property
+    def was_sent(self) -> bool:
+        steps = self.steps or self.requests
+        return any(step.purpose != "clarify" and step.stop != "questions" for step in steps)
+
+    @property
+    def retry(self) -> Retrying | None:
+        """The countdown to another try of its latest request, if there is one."""
+        steps = (entry for entry in reversed(self.entries) if isinstance(entry, Step))
+        return next((step.retry for step in steps), None)
+
+    @property
+    def activity(self) -> str:
+        """What it waits for, if that is not the reply."""
+        return str(self.retry or self._activity)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [entry.text for entry in self.entries if isinstance(entry, Notice)]
+
+    @property
     def size(self) -> tuple[int, ...]:
-        """Counts that differ whenever there is more to save."""
+        """Counts that differ whenever there is more of the reply to save."""
         if not (step := self.last_step):
             return ()
         last = step.items[-1] if step.items else None
         pieces = len(last.pieces) if isinstance(last, Passage) else 0
         return len(self.steps), len(step.items), pieces, len(step.results)
 
+    # Totals.
+
     @property
     def effort(self) -> Effort:
-        if self._stored:
-            return self._stored.effort
-        selection = self.selection
-        picked = spoken(selection.choice) or None
-        is_a_word = self.was_sent and selection.level and budget_of(selection.level) is None
-        sent = spoken(selection.level) if is_a_word else None
-        budget = selection.budget if self.was_sent else None
-        return Effort(picked, sent, budget, selection.effort_label)
-
-    @cached_property
-    def _level_stored(self) -> str:
-        effort = self.effort
-        is_a_budget = effort.budget and not effort.sent
-        return budget_choice(effort.budget or 0) if is_a_budget else canonical(effort.sent)
+        """That of its last step."""
+        if self.stored:
+            return self.stored.effort
+        if self.last_step:
+            return self.last_step.effort
+        return effort_of(self.selection, is_sent=self.was_sent)
 
     @property
     def level_sent(self) -> str:
-        """The choice that its requests carry."""
-        return self._level_stored if self._stored else self.selection.level
+        """The choice that its last request carried, or that its first will."""
+        return self.effort.as_sent if self.stored else self.selection.level
 
     @property
     def text(self) -> str:
@@ -234,14 +266,14 @@ class Turn:
 
     @property
     def usage(self) -> Usage:
-        if self._stored:
-            return self._stored.usage
+        if self.stored:
+            return self.stored.usage
         return sum((step.usage for step in self.steps), Usage())
 
     @property
     def served_by(self) -> str:
-        if self._stored:
-            return self._stored.served_by
+        if self.stored:
+            return self.stored.served_by
         return next((step.served_by for step in self.steps if step.served_by), "")
 
     @property
@@ -251,14 +283,14 @@ class Turn:
 
     @property
     def first_token_seconds(self) -> float | None:
-        if self._stored:
-            return self._stored.seconds.first_token
+        if self.stored:
+            return self.stored.seconds.first_token
         return self.steps[0].first_token_seconds if self.steps else None
 
     @property
     def first_word_seconds(self) -> float | None:
-        if self._stored:
-            return self._stored.seconds.first_word
+        if self.stored:
+            return self.stored.seconds.first_word
         for step in self.steps:
             if step.first_word_seconds is not None:
                 return step.began - self.steps[0].began + step.first_word_seconds
@@ -282,6 +314,40 @@ class Turn:
         if self.stop == "questions":
             return False
         return bool(self.usage.output) or any(step.items for step in self.steps)
+
+    # How it ended.
+
+    @property
+    def ending(self) -> Ending | None:
+        return self._ending
+
+    @property
+    def ended(self) -> bool:
+        return self._ending is not None
+
+    @property
+    def stop(self) -> StopReason | None:
+        return self._ending.stop if self._ending else None
+
+    @property
+    def cost(self) -> Cost | None:
+        return self._ending.cost if self._ending else None
+
+    @property
+    def total_seconds(self) -> float | None:
+        return self._ending.seconds if self._ending else None
+
+    @property
+    def overflowed(self) -> bool:
+        return bool(self._ending and self._ending.overflowed)
+
+    @property
+    def instead(self) -> str | None:
+        return self._ending.instead if self._ending else None
+
+    @property
+    def detail(self) -> str:
+        return self._ending.detail if self._ending else ""
 
     @property
     def is_summary(self) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 from zeph_tui.base.concurrency import run_loop
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import redacted
-from zeph_tui.chat.restoring import own_folder, project_of
+from zeph_tui.chat.setup import own_folder, project_of
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.config import providers_from
 from zeph_tui.config.folders import chats_file

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -11,18 +11,18 @@ from zeph_tui.base.concurrency import run_loop
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Json
 from zeph_tui.chat import Session, Turn
-from zeph_tui.chat.queue import Queued
+from zeph_tui.chat.submission import Submission
+from zeph_tui.chat.turn import Ending, TurnSettings
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.extract import Wanted, first_code_block, fitting_json
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.printer import Printer
-from zeph_tui.cli.prompt import ScriptPrompt, prompt_for_script
+from zeph_tui.cli.prompt import submission_for_script
 from zeph_tui.cli.readiness import settle
 from zeph_tui.config.tools import AGENT, CHAT
 from zeph_tui.project.instructions import AGENTS_MD
 from zeph_tui.project.templates import Template
-from zeph_tui.startup.start import shell_project
-from zeph_tui.tools.mcp.resources import with_resources
+from zeph_tui.store.records import UserMessage
 from zeph_tui.tools.modes import not_a_project
 
 if TYPE_CHECKING:
@@ -41,26 +41,22 @@ _STATUS = {
 
 def run_headless(session: Session, arguments: Arguments, template: Template | None) -> int:
     schema = _schema_in(arguments.schema) if arguments.schema else None
-    session.schema = schema.json if schema else None
-    given = prompt_for_script(
-        shell_project(session.launch),
-        arguments.prompt,
-        arguments.files,
-        template,
-        arguments.encoding,
-        session.tools.servers,
-    )
-    warnings = [*given.notices, *_prepare(session)]
+    session.setup.schema = schema.json if schema else None
+    submission, notices = submission_for_script(session, arguments, template)
+    warnings = [*notices, *_prepare(session)]
     for warning in warnings:
         notice(warning)
     if arguments.dry_run:
-        return _run(session, _print_request(session, given, warnings))
+        return _run(session, _print_request(session, submission, warnings))
 
     printer = Printer(session, streams=not (arguments.json or arguments.extract or schema))
-    turn, status = _take_turn(session, given, printer, warnings)
+    turn, status = _take_turn(session, submission, printer, warnings)
     session.store.close()
     chat = session.chat.record.id if session.chat.is_saved and not session.chat.is_private else None
-    _add_advice(session, turn, chat, as_json=arguments.json)
+    advice = list(_advice(session, turn, chat, as_json=arguments.json))
+    problem = turn.problem
+    if turn.instead:
+        problem += f" The nearest is --reasoning-effort {turn.instead}."
 
     wanted = Wanted()
     if schema or arguments.extract:
@@ -68,15 +64,16 @@ def run_headless(session: Session, arguments: Arguments, template: Template | No
     if arguments.json:
         from zeph_tui.cli.turn_json import summary_of_turn
 
-        summary = summary_of_turn(turn, chat, warnings, session.providers.secrets)
+        summary = summary_of_turn(
+            turn, chat, [*warnings, *turn.warnings, *advice], problem, session.providers.secrets
+        )
         _write_json(wanted.laid_over(summary))
     elif wanted.text is not None:
         write(f"{wanted.text}\n")
     printer.end_line()
-    unsaid = (warning for warning in turn.warnings if warning not in printer.warned)
-    for message in filter(None, [*unsaid, turn.problem, wanted.complaint]):
+    for message in filter(None, [*printer.unsaid, *advice, problem, wanted.complaint, printer.bug]):
         notice(message)
-    return Exit.FAILED if wanted.fault else status
+    return Exit.FAILED if wanted.fault or printer.bug else status
 
 
 def _schema_in(file: Path) -> "AnswerSchema":
@@ -88,11 +85,11 @@ def _schema_in(file: Path) -> "AnswerSchema":
 def _prepare(session: Session) -> list[str]:
     """Give the chat its instructions, and return what the user should hear before it goes on."""
     warnings = [*session.launch.opening.warnings, *session.store.take_warnings()]
-    session.read_instructions_again()
-    if session.agents_md and not session.instructions:
+    session.setup.read_instructions_again()
+    if session.setup.agents_md and not session.setup.instructions:
         warnings.append(f"This project has no {AGENTS_MD}.")
-    if session.whereabouts and (session.tools.mode != CHAT or session.tools.switches.groups):
-        warnings.append(session.whereabouts)
+    if session.setup.whereabouts and (session.tools.mode != CHAT or session.tools.switches.groups):
+        warnings.append(session.setup.whereabouts)
     if session.tools.mode == AGENT and not session.project.access.is_ordinary:
         warnings.append(not_a_project(session.project))
     if session.last_turn and session.last_turn.left_out:
@@ -101,21 +98,23 @@ def _prepare(session: Session) -> list[str]:
 
 
 def _take_turn(
-    session: Session, given: ScriptPrompt, printer: Printer, warnings: list[str]
+    session: Session, submission: Submission, printer: Printer, warnings: list[str]
 ) -> tuple[Turn, Exit]:
     failure, earlier = "", len(session.turns)
-    session.listeners.append(printer)
+    session.events.subscribe(printer)
     try:
         with suppress(KeyboardInterrupt):
-            _run(session, _converse(session, given, warnings))
+            _run(session, _converse(session, submission, warnings))
     except ProviderError as error:
         failure = str(error)
     if printer.failure:
         raise printer.failure
     # Either can come before the turn has started.
-    begun = session.turns[earlier:]
-    turn = begun[-1] if begun else Turn(given.prompt.text, session.selection)
-    turn.end("error" if failure else "cancelled", failure)
+    if session.turns[earlier:]:
+        turn = session.turns[-1]
+    else:
+        turn = Turn(UserMessage(submission.prompt.text), TurnSettings(session.selection))
+        turn.end(Ending("error" if failure else "cancelled", failure, seconds=0))
     unfinished = Exit.FAILED if turn.was_sent or failure else Exit.USAGE
     return turn, _STATUS.get(turn.stop or "", unfinished)
 
@@ -131,20 +130,18 @@ def _run(session: Session, work: Awaitable[T]) -> T:
     return run_loop(then_stop_servers())
 
 
-async def _converse(session: Session, given: ScriptPrompt, warnings: list[str]) -> None:
+async def _converse(session: Session, submission: Submission, warnings: list[str]) -> None:
     await _settle(session, warnings, sending=True)
-    prompt = await with_resources(given.prompt, given.resources, session.user)
-    session.send(Queued(prompt, prompt.text))
-    await session.until_idle()
+    await session.ask(submission)
 
 
-async def _print_request(session: Session, given: ScriptPrompt, warnings: list[str]) -> int:
+async def _print_request(session: Session, submission: Submission, warnings: list[str]) -> int:
     from zeph_tui.chat.preview import preview_with_tools
 
     await _settle(session, warnings, sending=False)
-    prompt = await with_resources(given.prompt, given.resources, session.user)
-    request, take_notices = await preview_with_tools(session, prompt)
-    for text in take_notices():
+    submission = await submission.with_resources(session.user)
+    request, pop_notices = await preview_with_tools(session.chat, submission.prompt)
+    for text in pop_notices():
         notice(text)
     _write_json(request.shown(*session.providers.secrets), indent=2)
     return Exit.OK
@@ -157,20 +154,17 @@ async def _settle(session: Session, warnings: list[str], *, sending: bool) -> No
         notice(adjustment)
 
 
-def _add_advice(session: Session, turn: Turn, chat: str | None, *, as_json: bool) -> None:
+def _advice(session: Session, turn: Turn, chat: str | None, *, as_json: bool) -> Iterator[str]:
     """Say in the shell's terms what the app would show or offer."""
-    for warning in session.store.take_warnings():
-        turn.warn(warning)
+    yield from session.store.take_warnings()
     if turn.stop == "questions" and chat and not as_json:
-        turn.warn(f"Answer with: zeph-tui --resume {chat} -p ANSWER")
+        yield f"Answer with: zeph-tui --resume {chat} -p ANSWER"
     if turn.overflowed and turn.parent and chat:
-        turn.warn(f"The chat no longer fits. Open it with --resume {chat}, and use /compact.")
+        yield f"The chat no longer fits. Open it with --resume {chat}, and use /compact."
     # A local server often answers under its file's name, so only others are held to their id.
     selection = turn.selection
     if turn.served_by and selection.spec.known and not selection.provider.listing.serves_any_id:
-        turn.warn(f"Asked for {selection.model}, but {turn.served_by} answered.")
-    if turn.instead:
-        turn.detail += f" The nearest is --reasoning-effort {turn.instead}."
+        yield f"Asked for {selection.model}, but {turn.served_by} answered."
 
 
 def _write_json(value: Json, indent: int | None = None) -> None:

@@ -1,48 +1,41 @@
 """The prompt of a command line: its words, -f, --template and whatever is piped in."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import PLAIN_TEXT, Attachment
+from zeph_tui.chat import Session
+from zeph_tui.chat.submission import Submission, compose
+from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.piped import PIPED, is_piped, piped_bytes, take_keys_from_terminal
-from zeph_tui.project.attachments import Prompt, attach
+from zeph_tui.project.attachments import attach
 from zeph_tui.project.mentions import find
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import Attached, attachment_of, decoded, type_of
 from zeph_tui.project.templates import Template
-from zeph_tui.tools.mcp.resources import Mention, take_mentions
-from zeph_tui.tools.mcp.server import Server
+from zeph_tui.startup.start import shell_project
 
 
-class ScriptPrompt(NamedTuple):
-    prompt: Prompt
-    notices: tuple[str, ...]
-    resources: Sequence[Mention]  # Those of MCP servers, which are read once these have started.
-
-
-def prompt_for_script(
-    project: Project,
-    words: str,
-    files: Sequence[str],
-    template: Template | None,
-    encoding: str | None,
-    servers: Sequence[Server],
-) -> ScriptPrompt:
-    """With -p, piped text is a part of the prompt. It is data, so an @ in it names no file."""
-    piped, media, notices = _piped(encoding)
-    text = "\n\n".join(part for part in (words, piped) if part.strip())
-    named = _as_mentioned(files, project)
-    if template:
-        text, named = template.filled(text), [*template.mentions(words, project), *named]
-        notices += template.warnings
-    if not (text or named):
+def submission_for_script(
+    session: Session, arguments: Arguments, template: Template | None
+) -> tuple[Submission, tuple[str, ...]]:
+    """With -p, piped text is a part of the prompt. Return any notices too."""
+    project, words = shell_project(session.launch), arguments.prompt
+    piped, media, notices = _piped(arguments.encoding)
+    submission, about_files = compose(
+        words,
+        "\n\n".join(part for part in (words, piped) if part.strip()),
+        project,
+        session.tools.servers,
+        template=template,
+        named=_as_mentioned(arguments.files, project),
+        ready=media,
+        encoding=arguments.encoding,
+    )
+    if not submission.prompt.text:
         raise UserError('-p needs a prompt: give one, as in -p "why?", or pipe it in.')
-    words, resources = take_mentions(words, servers)
-    attached = attach(words, project, named=named, ready=media, encoding=encoding)
-    # No provider takes a message with no text, and `-f PATH` alone is `@PATH` alone.
-    text = text or " ".join(f"@{name}" for name in named)
-    return ScriptPrompt(Prompt(text, attached.files), notices + attached.notices, resources)
+    # The template has chosen its settings for the whole run.
+    return submission._replace(template=None), notices + about_files
 
 
 def files_for_app(project: Project, files: Sequence[str], encoding: str | None) -> Attached:

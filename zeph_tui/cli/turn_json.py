@@ -9,10 +9,11 @@ from zeph_tui.chat import Turn
 from zeph_tui.chat.costs.pricing import is_cut
 from zeph_tui.chat.costs.receipt import receipt_of
 from zeph_tui.chat.step import Step
+from zeph_tui.store.records import Effort
 
 
 def summary_of_turn(
-    turn: Turn, chat: str | None, warnings: list[str], keys: Collection[str]
+    turn: Turn, chat: str | None, warnings: list[str], problem: str, keys: Collection[str]
 ) -> Json:
     failed = turn.stop == "error"
     is_uncounted = any(is_cut(turn, step) for step in turn.steps)
@@ -23,13 +24,9 @@ def summary_of_turn(
         "text": turn.text,
         "thinking": turn.thinking,
         "stop": turn.stop,
-        "error": turn.problem if failed else None,
-        "warnings": [
-            *warnings,
-            *turn.warnings,
-            *([turn.problem] if turn.problem and not failed else []),
-        ],
-        "effort": _effort(turn),
+        "error": problem if failed else None,
+        "warnings": [*warnings, problem] if problem and not failed else warnings,
+        "effort": _effort(turn.effort),
         "usage": _usage(turn.usage),
         "cost_usd": turn.cost.usd if turn.cost and not is_uncounted else None,
         "seconds": {
@@ -42,8 +39,7 @@ def summary_of_turn(
     }
 
 
-def _effort(turn: Turn) -> Json:
-    effort = turn.effort
+def _effort(effort: Effort) -> Json:
     return {"picked": effort.picked, "sent": effort.sent, "budget": effort.budget}
 
 
@@ -69,7 +65,7 @@ def _receipt(turn: Turn) -> Json:
 
 def _step(turn: Turn, step: Step, keys: Collection[str]) -> Json:
     return {
-        "effort": _effort(turn),
+        "effort": _effort(step.effort),
         "text": step.text,
         "thinking": step.thinking,
         "usage": _usage(step.usage),

@@ -19,7 +19,7 @@ def compare(frontend: Frontend, argument: str) -> None:
     if words and not MIN_LANES <= len(words) <= MAX_LANES:
         raise UserError(f"/compare takes {MIN_LANES} to {MAX_LANES} efforts, {_FORMS}.")
     session.compare(
-        [_lane(word, session) for word in words] or usual_lanes(session.selection_for())
+        [_lane(word, session) for word in words] or usual_lanes(session.setup.selection_for())
     )
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Selection, Session
-from zeph_tui.chat.queue import Queued
+from zeph_tui.chat.submission import Submission
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_word
@@ -18,7 +18,7 @@ _USUAL_BUDGETS = (2, 4, 8, 16, 32, 64)  # In thousands.
 
 def set_effort(frontend: Frontend, argument: str) -> None:
     session = frontend.session
-    before = session.selection_for()
+    before = session.setup.selection_for()
     translated = {session.words.label(choice): choice for choice in before.spec.picks}
     word = translated.get(argument.strip().lower()) or read_word(argument)
     if not word:
@@ -32,7 +32,7 @@ def set_effort(frontend: Frontend, argument: str) -> None:
 
 
 def set_budget(frontend: Frontend, argument: str) -> None:
-    selection = frontend.session.selection_for()
+    selection = frontend.session.setup.selection_for()
     if not argument and not selection.spec.options.budget:
         frontend.show_notice(f"{selection.title} takes no token budget. {_report(selection)}")
     elif canonical(argument) in ("", DEFAULT):
@@ -87,12 +87,12 @@ def _budgets(session: Session) -> Iterator[Suggestion]:
     yield from _drop_pick(selection)
 
 
-def _message_at(level: str, _: Session, text: str) -> Queued:
-    return Queued(Prompt(text), text, level)
+def _message_at(level: str, _: Session, text: str) -> Submission:
+    return Submission(Prompt(text), text, level)
 
 
 def _send_at(level: str, frontend: Frontend, message: str) -> None:
-    frontend.session.selection_for(level)
+    frontend.session.setup.selection_for(level)
     if not message:
         raise UserError(f"/{level} needs a message after it. For the whole chat: /effort {level}")
     frontend.send(message, level)

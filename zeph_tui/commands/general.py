@@ -19,17 +19,19 @@ def show_request(frontend: Frontend, _: str) -> None:
     from zeph_tui.chat.preview import next_request, preview_with_tools
 
     async def with_tools() -> None:
-        _show(frontend, (await preview_with_tools(frontend.session, Prompt(NEXT_PROMPT))).request)
+        _show(
+            frontend, (await preview_with_tools(frontend.session.chat, Prompt(NEXT_PROMPT))).request
+        )
 
     if frontend.session.tools.is_on:
         frontend.run_task(with_tools())
     else:
-        _show(frontend, next_request(frontend.session, NEXT_PROMPT))
+        _show(frontend, next_request(frontend.session.chat, NEXT_PROMPT))
 
 
 def _show(frontend: Frontend, coming: Request) -> None:
     session = frontend.session
-    last = session.last_request
+    last = session.chat.last_request
     sections = [
         _section(session, "Last request", last) if last else "Nothing has been sent yet.",
         # Last, so that it is the part left in view.

@@ -19,7 +19,7 @@ def rename(frontend: Frontend, argument: str) -> None:
     if not session.turns:
         raise UserError("This chat has no prompt yet, so there is nothing to name.")
     if argument:
-        session.chat.rename(frontend.unfold(argument), session.providers.secrets)
+        session.chat.rename(frontend.unfold(argument))
     record = session.chat.record
     frontend.show_notice(f"This chat, {record.id}, is named: {record.title}")
 

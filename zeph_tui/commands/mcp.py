@@ -7,7 +7,7 @@ from functools import partial
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.text import one_line
 from zeph_tui.chat import Session
-from zeph_tui.chat.queue import Queued
+from zeph_tui.chat.submission import Submission
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.project.attachments import Prompt
@@ -123,7 +123,7 @@ def _send(name: str, server: Server, prompt: ServerPrompt, frontend: Frontend, t
         if not text.strip():
             raise UserError(f"{server.name} gave an empty prompt, so nothing was sent.")
         # These words are the server's, so an @ among them names no file.
-        session.send(Queued(Prompt(text, media), f"/{name} {typed}".rstrip()))
+        session.send(Submission(Prompt(text, media), f"/{name} {typed}".rstrip()))
 
     frontend.run_task(fetch_and_send())
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Selection, Session
-from zeph_tui.chat.refusals import forget
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.matching import best_first
 from zeph_tui.commands.registry import Command, Suggestion
@@ -35,7 +34,7 @@ def switch(frontend: Frontend, selection: Selection, note: str = "") -> None:
 
 
 def _forget(frontend: Frontend) -> None:
-    back = forget(frontend.session)
+    back = frontend.session.runtime.forget_observations()
     said = f"Offered again: {'; '.join(back)}." if back else "No refusal had been learned."
     frontend.show_notice(f"{said} Servers will be asked afresh what they offer.")
     frontend.get_ready()

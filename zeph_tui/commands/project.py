@@ -103,11 +103,11 @@ def set_agents_md(frontend: Frontend, argument: str) -> None:
     if word:
         if word == "on":
             found.read()  # A broken file is refused before anything changes.
-        session.agents_md = word == "on"
+        session.setup.agents_md = word == "on"
         if not session.launch.flags.no_save:
             remember_consent(session.project, agreed=word == "on")
-    session.read_instructions_again()
-    if session.instructions:
+    session.setup.read_instructions_again()
+    if session.setup.instructions:
         frontend.show_notice(f"{found.names} goes with each prompt. /agents-md off ends that.")
     else:
         frontend.show_notice(f"{found.names} is not sent. /agents-md on changes that.")

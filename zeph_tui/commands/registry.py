@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.frozen import frozen
 from zeph_tui.chat import Session
-from zeph_tui.chat.queue import Queued
+from zeph_tui.chat.submission import Submission
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.lines import slash_line
 from zeph_tui.commands.matching import best_first
@@ -36,7 +36,7 @@ class Command:
     complete_rest: Callable[[Session, str], list[str]] | None = None  # After the first word.
     applies: Callable[[Session], bool] | None = None  # The palette hides it otherwise.
     preview: Callable[[Frontend, str], None] | None = None  # Of a highlighted argument; "" ends it.
-    message: Callable[[Session, str], Queued] | None = None  # What it sends for an argument.
+    message: Callable[[Session, str], Submission] | None = None  # What it sends for an argument.
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -77,7 +77,7 @@ class Registry:
             return command
         return next((c for c in self._templates(session) if c.name == name), None)
 
-    def message_of(self, session: Session, line: str) -> Queued | None:
+    def message_of(self, session: Session, line: str) -> Submission | None:
         """Return what a command would send, without its files. None if it sends no message."""
         command, parts = self.named_by(session, line), slash_line(line.strip())
         if not (command and command.message and parts):

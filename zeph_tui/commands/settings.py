@@ -24,13 +24,13 @@ def show_config(frontend: Frontend, _: str) -> None:
 def set_system(frontend: Frontend, text: str) -> None:
     session, word = frontend.session, text.strip().lower()
     if word == "default":
-        session.own_system = None
+        session.setup.own_system = None
     elif word:
-        session.own_system = Sourced(
+        session.setup.own_system = Sourced(
             "" if word == "off" else system_text(frontend.unfold(text).strip(), session.project),
             CHAT,
         )
-    prompt, source = session.system
+    prompt, source = session.setup.system
     shown = redacted(prompt, *session.providers.secrets)
     said = f"The system prompt, from {source}:\n{shown}" if prompt else "There is no system prompt."
     frontend.show_notice(said if word or prompt else f"{said} Set one with /system TEXT.")
@@ -47,10 +47,10 @@ def use_preset(frontend: Frontend, argument: str) -> None:
     name, preset = session.launch.preset(argument)
     selection, note = _with_preset(session, preset)
     if preset.system:
-        session.own_system = Sourced(preset.system, f"the preset {name}")
+        session.setup.own_system = Sourced(preset.system, f"the preset {name}")
         note += f" The system prompt is that of {name}."
-    elif session.own_system and session.own_system.source not in (CHAT, RESUMED):
-        session.own_system = None
+    elif session.setup.own_system and session.setup.own_system.source not in (CHAT, RESUMED):
+        session.setup.own_system = None
         note += " The last preset's system prompt no longer applies."
     switch(frontend, selection, note.strip())
 

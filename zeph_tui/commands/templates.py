@@ -5,7 +5,7 @@ from functools import partial
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
-from zeph_tui.chat.queue import Queued
+from zeph_tui.chat.submission import Submission
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command
 from zeph_tui.project.attachments import Prompt
@@ -25,9 +25,9 @@ def template_commands(session: Session) -> Iterator[Command]:
         )
 
 
-def _message(file: TemplateFile, session: Session, text: str) -> Queued:
+def _message(file: TemplateFile, session: Session, text: str) -> Submission:
     template = file.read(session.launch.settings)
-    return Queued(Prompt(template.filled(text)), text, template=template)
+    return Submission(Prompt(template.filled(text)), text, template=template)
 
 
 def _send(file: TemplateFile, frontend: Frontend, text: str) -> None:

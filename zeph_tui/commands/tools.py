@@ -46,7 +46,7 @@ def tools(frontend: Frontend, argument: str) -> None:
     frontend.show_notice(f"Tools on: {are_on}.{when}" if are_on else f"No tools are on.{when}")
     if toolbox.mode != CHAT and not (names and _OFF not in verbs):
         frontend.show_notice(f"In {toolbox.mode} mode, read, edit and shell stay on.")
-    session.save()
+    session.chat.save()
     _warn_if_unused(frontend)
 
 
@@ -115,11 +115,11 @@ def set_mode(frontend: Frontend, argument: str) -> None:
     if mode not in MODES:
         raise UserError(f"/mode takes chat, plan or agent.{did_you_mean(mode, MODES)}")
     toolbox.mode = mode
-    session.save()
+    session.chat.save()
     frontend.show_notice(f"{mode.capitalize()} mode. {PURPOSES[mode]}.")
     _warn_if_unused(frontend)
     check_mode(frontend)
-    session.read_instructions_again()
+    session.setup.read_instructions_again()
 
 
 def check_mode(frontend: Frontend) -> None:

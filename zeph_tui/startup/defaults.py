@@ -18,7 +18,7 @@ def save_as_default(session: Session) -> str:
     """Save the provider, model and effort, and return what to tell the user."""
     from zeph_tui.config.writing import effort_changes, save_default
 
-    selection, launch = session.selection_for(), session.launch
+    selection, launch = session.setup.selection_for(), session.launch
     provider, file = selection.provider, launch.settings.file or config_file()
     name, changes = provider.name, {"model": provider.lasting_id(selection.model)}
     address: Changes = {}

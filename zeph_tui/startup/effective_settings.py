@@ -43,9 +43,9 @@ def _choices(session: Session) -> Iterator[Row]:
         (launch.settings.mode if "mode" in launch.settings.given else "", CONFIG),
     )
     yield "mode", mode, given.source if mode == session.runtime.tools.mode else CHAT
-    yield "system", session.system.value or "none", session.system.source
-    if session.instructions:
-        yield "instructions", *session.instructions
+    yield "system", session.setup.system.value or "none", session.setup.system.source
+    if session.setup.instructions:
+        yield "instructions", *session.setup.instructions
 
 
 def _entry(session: Session) -> Iterator[Row]:

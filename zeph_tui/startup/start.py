@@ -7,7 +7,7 @@ from functools import partial
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.chat.consent import Redirect
-from zeph_tui.chat.resuming import resume
+from zeph_tui.chat.resume import resume
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config import Provider, providers_from
 from zeph_tui.config.folders import chats_file

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.catalog.ids import is_gguf
 from zeph_tui.chat.consent import Redirect
-from zeph_tui.chat.restoring import provider_of
+from zeph_tui.chat.resume import provider_of
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config import Provider, Workspace, last_used
 from zeph_tui.config.schema import ProviderEntry

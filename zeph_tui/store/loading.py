@@ -82,10 +82,10 @@ def _turns(database: "Connection", column: str, number: int) -> list[TurnRecord]
         attachments[turn].append(Attachment(*file))
     returned = f"SELECT sha256, data FROM result_files JOIN files USING (sha256) WHERE {theirs}"
     files = dict(database.execute(returned, [number]))
-    steps = defaultdict(list)
-    ordered = f"SELECT * FROM steps WHERE {theirs} ORDER BY turn, position"
-    for step in _select(database, ordered, number):
-        steps[step["turn"]].append(step)
+    entries = defaultdict(list)
+    ordered = f"SELECT * FROM entries WHERE {theirs} ORDER BY turn, position"
+    for entry in _select(database, ordered, number):
+        entries[entry["turn"]].append(entry)
     turns = _select(
         database,
         "SELECT * FROM turns LEFT JOIN trajectory ON trajectory.turn = n"
@@ -96,7 +96,7 @@ def _turns(database: "Connection", column: str, number: int) -> list[TurnRecord]
     return [
         rows.turn_from(
             turn,
-            tuple([rows.step_from(step, turn, files) for step in steps[turn["n"]]]),
+            tuple([rows.entry_from(entry, turn, files) for entry in entries[turn["n"]]]),
             tuple(attachments[turn["n"]]),
         )
         for turn in turns

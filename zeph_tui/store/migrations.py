@@ -228,4 +228,21 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "ALTER TABLE chats ADD tools TEXT",
         "ALTER TABLE chats ADD subfolder TEXT",
     ),
+    (
+        # A turn's log. An entry that is no step has only a `kind` and JSON `content`.
+        "ALTER TABLE steps RENAME TO entries",
+        "ALTER TABLE entries ADD kind TEXT NOT NULL DEFAULT 'step'",
+        "ALTER TABLE entries ADD content TEXT",
+        # A step with no label has its turn's effort, which spares rewriting every result.
+        "ALTER TABLE entries ADD effort_picked TEXT",
+        "ALTER TABLE entries ADD effort_sent TEXT",
+        "ALTER TABLE entries ADD effort_budget INTEGER",
+        "ALTER TABLE entries ADD effort_label TEXT",
+        """INSERT INTO entries (turn, position, cost_is_estimate, kind, content)
+        SELECT n, (SELECT coalesce(max(position) + 1, 0) FROM entries WHERE turn = n) + key, 0,
+            'notice', json_object('text', value)
+        FROM turns, json_each(CASE WHEN json_valid(warnings) THEN warnings END)
+        WHERE typeof(key) = 'integer'""",
+        "UPDATE turns SET warnings = '[]' WHERE warnings != '[]'",
+    ),
 )

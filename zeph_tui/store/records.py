@@ -22,7 +22,8 @@ from zeph_tui.base.messages import (
 )
 from zeph_tui.base.questions import ClarifyingQuestion
 from zeph_tui.base.text import one_line
-from zeph_tui.providers.events import StopReason
+from zeph_tui.providers.events import Notice, StopReason
+from zeph_tui.reasoning.levels import budget_choice, canonical
 
 # No i, l, o or u, so that an id can be read aloud and is seldom a word.
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -55,6 +56,11 @@ class Effort:
     @property
     def word(self) -> str:
         return self.sent or self.picked or ""
+
+    @property
+    def as_sent(self) -> str:
+        """What was sent, as the choice that would send it again. Empty for no thinking field."""
+        return budget_choice(self.budget) if self.budget and not self.sent else canonical(self.sent)
 
 
 @frozen
@@ -111,6 +117,7 @@ def plain_parts(thinking: str, text: str) -> tuple[ReplyPart, ...]:
 class StepRecord:
     """One request of a turn. A call has no result if the app died while it ran."""
 
+    effort: Effort = field(default_factory=Effort)
     parts: tuple[ReplyPart, ...] = ()
     results: tuple[ToolResult, ...] = ()
     sources: tuple[Source, ...] = ()
@@ -133,9 +140,18 @@ class StepRecord:
         return [part for part in self.parts if isinstance(part, ToolCall)]
 
 
+@frozen
+class UserMessage:
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+
+
+EntryRecord = UserMessage | StepRecord | Notice
+
+
 @frozen_keywords
 class TurnRecord:
-    """A prompt and its steps. Its usage, cost, seconds and stop are those of the whole turn."""
+    """A prompt, and the log of what came of it. The usage, cost and seconds are its totals."""
 
     id: str
     parent: str | None = None
@@ -148,16 +164,23 @@ class TurnRecord:
     model: str
     served_by: str = ""
     effort: Effort = field(default_factory=Effort)
-    steps: tuple[StepRecord, ...] = ()
+    entries: tuple[EntryRecord, ...] = ()  # Those after the prompt.
     stop: StopReason | None = None  # None while it streams, or if the app died then.
     detail: str = ""
-    warnings: tuple[str, ...] = ()
     usage: Usage = field(default_factory=Usage)
     seconds: Seconds = field(default_factory=Seconds)
     reasoning_estimate: int | None = None  # Where the server gave no whole count.
     cost: Cost = UNPRICED
     comparison: Compared | None = None
     triage: Trajectory = UNSCORED
+
+    @property
+    def steps(self) -> tuple[StepRecord, ...]:
+        return tuple([entry for entry in self.entries if isinstance(entry, StepRecord)])
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return tuple([entry for entry in self.entries if isinstance(entry, Notice)])
 
     @property
     def text(self) -> str:
@@ -173,8 +196,9 @@ class TurnRecord:
         """Return the turn with one step that has its totals, or none if nothing was received."""
         parts = plain_parts(thinking, text)
         if not (parts or signed or self.usage != Usage()):
-            return replace(self, steps=())
+            return replace(self, entries=self.notices)
         step = StepRecord(
+            effort=self.effort,
             parts=parts,
             signed=signed,
             usage=self.usage,
@@ -182,7 +206,7 @@ class TurnRecord:
             stop=self.stop,
             seconds=self.seconds,
         )
-        return replace(self, steps=(step,))
+        return replace(self, entries=(step, *self.notices))
 
 
 @frozen_keywords

@@ -1,7 +1,8 @@
 """How records become the database's rows, and back. No other module maps a column to a field."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import Any, cast
 
 from zeph_tui.base.messages import (
@@ -19,6 +20,7 @@ from zeph_tui.base.messages import (
     Usage,
 )
 from zeph_tui.base.questions import ClarifyingQuestion
+from zeph_tui.providers.events import Notice
 from zeph_tui.providers.lenient import objects_at, text_at, words_at
 from zeph_tui.store.records import (
     UNSCORED,
@@ -26,15 +28,20 @@ from zeph_tui.store.records import (
     Compared,
     Cost,
     Effort,
+    EntryRecord,
     Seconds,
     Setup,
     StepRecord,
     Trajectory,
     TurnRecord,
+    UserMessage,
     plain_parts,
 )
 
 Row = dict[str, Any]
+KeepFile = Callable[[bytes], str]  # Stores a file of an entry, and gives its digest.
+
+_effort = lru_cache(Effort)  # A long chat has thousands of steps, and a few efforts.
 
 _LARGEST_INTEGER = 2**63 - 1
 
@@ -103,15 +110,12 @@ def turn_row(turn: TurnRecord) -> Row:
         "provider": turn.provider,
         "model": turn.model,
         "served_by": turn.served_by,
-        "effort_picked": turn.effort.picked,
-        "effort_sent": turn.effort.sent,
-        "effort_budget": _count(turn.effort.budget),
-        "effort_label": turn.effort.label,
+        **_effort_columns(turn.effort),
         **_token_columns(turn.usage),
         **_time_columns(turn.seconds),
         "stop": turn.stop,
         "detail": turn.detail,
-        "warnings": json.dumps(turn.warnings),
+        "warnings": "[]",  # Unused: notices are entries. To drop it would rewrite the table.
         "prompt": turn.prompt,
     }
 
@@ -124,10 +128,10 @@ def reply_row(turn: TurnRecord) -> Row:
 
 def is_plain(turn: TurnRecord) -> bool:
     """Tell whether `reply_row` holds all of a turn's parts, so that its step need not."""
-    if len(turn.steps) != 1:
-        return False
-    step = turn.steps[0]
-    return step.parts == plain_parts(_untrimmed_thinking(step), step.text)
+    match turn.steps:
+        case (step,):
+            return step.parts == plain_parts(_untrimmed_thinking(step), step.text)
+    return False
 
 
 def receipt_row(turn: TurnRecord) -> Row:
@@ -159,10 +163,9 @@ def trajectory_row(turn: TurnRecord) -> Row:
 
 
 def turn_from(
-    row: Row, steps: tuple[StepRecord, ...], attachments: tuple[Attachment, ...]
+    row: Row, entries: tuple[EntryRecord, ...], attachments: tuple[Attachment, ...]
 ) -> TurnRecord:
     """`row` joins a turn with its receipt and its trajectory."""
-    warnings = _parsed(row["warnings"])
     return TurnRecord(
         id=row["id"],
         parent=row["parent"],
@@ -174,13 +177,10 @@ def turn_from(
         provider=row["provider"],
         model=row["model"],
         served_by=row["served_by"],
-        effort=Effort(
-            row["effort_picked"], row["effort_sent"], row["effort_budget"], row["effort_label"]
-        ),
-        steps=steps,
+        effort=_effort_from(row),
+        entries=entries,
         stop=row["stop"],
         detail=row["detail"],
-        warnings=tuple(map(str, warnings)) if isinstance(warnings, list) else (),
         usage=_usage_from(row),
         reasoning_estimate=row["reasoning_estimate"],
         cost=_cost_from(row),
@@ -190,13 +190,34 @@ def turn_from(
     )
 
 
-def step_row(step: StepRecord, keep_file: Callable[[bytes], str], *, with_parts: bool) -> Row:
-    """`keep_file` stores a file that a tool returned, and gives its digest."""
+def entry_row(entry: EntryRecord, keep_file: KeepFile, *, with_parts: bool) -> Row:
+    match entry:
+        case StepRecord():
+            return _step_row(entry, keep_file, with_parts=with_parts)
+        case UserMessage(text, files):
+            kind, content = "message", {"text": text, "media": _files_json(files, keep_file)}
+        case Notice(text):
+            kind, content = "notice", {"text": text}
+    return {"kind": kind, "content": _dumped(content), "cost_is_estimate": False}
+
+
+def entry_from(row: Row, turn: Row, files: Mapping[str, bytes]) -> EntryRecord:
+    if row["kind"] == "step":
+        return _step_from(row, turn, files)
+    content = _parsed(row["content"])
+    if row["kind"] == "message":
+        return UserMessage(text_at(content, "text"), _files_from(content, files))
+    return Notice(text_at(content, "text"))
+
+
+def _step_row(step: StepRecord, keep_file: KeepFile, *, with_parts: bool) -> Row:
     sources = [{"url": source.url, "title": source.title} for source in step.sources]
     results = [_result_json(result, keep_file) for result in step.results]
     signed = step.signed and {"items": step.signed.items, "digest": step.signed.digest}
     return {
+        "kind": "step",
         "stop": step.stop,
+        **_effort_columns(step.effort),
         **_token_columns(step.usage),
         **_time_columns(step.seconds),
         **_bill_columns(step.usage, step.cost),
@@ -207,12 +228,13 @@ def step_row(step: StepRecord, keep_file: Callable[[bytes], str], *, with_parts:
     }
 
 
-def step_from(row: Row, turn: Row, files: Mapping[str, bytes]) -> StepRecord:
+def _step_from(row: Row, turn: Row, files: Mapping[str, bytes]) -> StepRecord:
     if row["parts"] is None:
         parts = plain_parts(turn["thinking"], turn["text"])
     else:
         parts = tuple(map(_part_from, _objects_in(row["parts"])))
     return StepRecord(
+        effort=_effort_from(turn if row["effort_label"] is None else row),
         parts=parts,
         results=tuple([_result_from(result, files) for result in _objects_in(row["results"])]),
         sources=tuple(
@@ -223,6 +245,21 @@ def step_from(row: Row, turn: Row, files: Mapping[str, bytes]) -> StepRecord:
         cost=_cost_from(row),
         stop=row["stop"],
         seconds=_seconds_from(row),
+    )
+
+
+def _effort_columns(effort: Effort) -> Row:
+    return {
+        "effort_picked": effort.picked,
+        "effort_sent": effort.sent,
+        "effort_budget": _count(effort.budget),
+        "effort_label": effort.label,
+    }
+
+
+def _effort_from(row: Row) -> Effort:
+    return _effort(
+        row["effort_picked"], row["effort_sent"], row["effort_budget"], row["effort_label"]
     )
 
 
@@ -282,23 +319,30 @@ def _part_from(part: Json) -> ReplyPart:
     return Thinking(text) if part.get("type") == "thinking" else Text(text)
 
 
-def _result_json(result: ToolResult, keep_file: Callable[[bytes], str]) -> Json:
-    media = [
+def _files_json(files: Iterable[Attachment], keep_file: KeepFile) -> list[Json]:
+    return [
         {"name": file.name, "media_type": file.media_type, "sha256": keep_file(file.data)}
-        for file in result.media
+        for file in files
     ]
+
+
+def _files_from(holder: object, files: Mapping[str, bytes]) -> tuple[Attachment, ...]:
+    return tuple(
+        Attachment(text_at(file, "name"), text_at(file, "media_type"), files[digest])
+        for file in objects_at(holder, "media")
+        if (digest := text_at(file, "sha256")) in files
+    )
+
+
+def _result_json(result: ToolResult, keep_file: KeepFile) -> Json:
     fields = {"call_id": result.call_id, "text": result.text, "status": result.status}
     seen = result.seen and {"path": result.seen.path, "digest": result.seen.digest}
+    media = _files_json(result.media, keep_file)
     return fields | {"media": media} | ({"seen": seen} if seen else {})
 
 
 def _result_from(result: Json, files: Mapping[str, bytes]) -> ToolResult:
-    media = tuple(
-        Attachment(text_at(file, "name"), text_at(file, "media_type"), files[digest])
-        for file in objects_at(result, "media")
-        if (digest := text_at(file, "sha256")) in files
-    )
-    status = cast(ToolStatus, text_at(result, "status"))
+    status, media = cast(ToolStatus, text_at(result, "status")), _files_from(result, files)
     file = result.get("seen")
     seen = SeenFile(text_at(file, "path"), text_at(file, "digest")) if file else None
     return ToolResult(text_at(result, "call_id"), text_at(result, "text"), status, media, seen)

@@ -5,7 +5,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from zeph_tui.store import rows
-from zeph_tui.store.records import UNSCORED, ChatRecord, StepRecord, StoredChat, TurnRecord
+from zeph_tui.store.records import (
+    UNSCORED,
+    ChatRecord,
+    EntryRecord,
+    StoredChat,
+    TurnRecord,
+)
 from zeph_tui.store.redaction import record_without_keys
 from zeph_tui.store.words import for_index, texts_to_find
 
@@ -39,7 +45,7 @@ class ChatWriter:
         for turn in turns:
             save_turn(database, number, turn, keys, written=self._written.get(turn.id))
 
-    def take_fork(self) -> bool:
+    def pop_fork(self) -> bool:
         """Tell, once, whether a new turn went beside one that another process wrote."""
         has_forked, self._has_forked = self._has_forked, False
         return has_forked
@@ -103,11 +109,11 @@ def save_turn(
     written: TurnRecord | None = None,
     new_number: int | None = None,
 ) -> None:
-    """Steps that are as in `written`, the turn's last save, are not touched."""
+    """Entries that are as in `written`, the turn's last save, are not touched."""
     is_plain = rows.is_plain(turn)
     # The text of many steps is put together once, at the end.
     has_reply = is_plain or bool(turn.stop)
-    clean = record_without_keys(turn if has_reply else replace(turn, steps=()), keys)
+    clean = record_without_keys(turn if has_reply else replace(turn, entries=()), keys)
     values = rows.turn_row(clean) | rows.reply_row(clean)
     number = _find_turn(database, chat, turn.id)
     is_new = number is None
@@ -117,15 +123,14 @@ def save_turn(
         del values["id"], values["parent"]  # Setting an indexed column rewrites its index.
         _update(database, "turns", number, values)
 
-    kept = written.steps if written and not is_new and rows.is_plain(written) == is_plain else ()
-    for position, step in enumerate(turn.steps):
-        if position >= len(kept) or step != kept[position]:
-            step = clean.steps[position] if has_reply else record_without_keys(step, keys)
-            _save_step(database, number, position, step, with_parts=not is_plain)
+    kept = written.entries if written and not is_new and rows.is_plain(written) == is_plain else ()
+    for position, entry in enumerate(turn.entries):
+        if position >= len(kept) or entry != kept[position]:
+            entry = clean.entries[position] if has_reply else record_without_keys(entry, keys)
+            _save_entry(database, number, position, entry, with_parts=not is_plain)
     if not is_new:
-        surplus = "DELETE FROM steps WHERE turn = ? AND position >= ?"
-        database.execute(surplus, [number, len(turn.steps)])
-
+        surplus = "DELETE FROM entries WHERE turn = ? AND position >= ?"
+        database.execute(surplus, [number, len(turn.entries)])
     _save_attachments(database, number, clean)
     _save_figures(database, number, clean)
     if turn.stop or is_new:  # Not twice a second: indexing costs far more than saving.
@@ -143,16 +148,16 @@ def _find_turn(database: "Connection", chat: int, turn: str) -> int | None:
     return row[0] if row else None
 
 
-def _save_step(
-    database: "Connection", turn: int, position: int, step: StepRecord, *, with_parts: bool
+def _save_entry(
+    database: "Connection", turn: int, position: int, entry: EntryRecord, *, with_parts: bool
 ) -> None:
     def keep_file(data: bytes) -> str:
         digest = _save_file(database, data)
         database.execute("INSERT OR IGNORE INTO result_files VALUES (?, ?)", [turn, digest])
         return digest
 
-    values = rows.step_row(step, keep_file, with_parts=with_parts)
-    _insert(database, "steps", values | {"turn": turn, "position": position}, replaces=True)
+    values = rows.entry_row(entry, keep_file, with_parts=with_parts)
+    _insert(database, "entries", values | {"turn": turn, "position": position}, replaces=True)
 
 
 def _save_attachments(database: "Connection", number: int, turn: TurnRecord) -> None:

@@ -59,7 +59,7 @@ def _settings_at(session: Session, efforts: Sequence[str]) -> Iterator[tuple[str
     """Yield a digest of all that each level's requests hold, but for the prompt."""
     for effort in efforts:
         session.select(session.selection.pick(effort))
-        request, provider = next_request(session, "prompt"), session.selection.provider
+        request, provider = next_request(session.chat, "prompt"), session.selection.provider
         # The embedded server has a new port each time.
         place = session.selection.model if provider.is_embedded else request.url
         yield effort, digest(place, request.body, effort == AUTO)

@@ -9,7 +9,7 @@ from zeph_tui.selection.launch import CONFIG
 
 def save_as_preset(config: Path, name: str, session: Session, effort: str) -> None:
     """Save the level with what it was measured on: the provider, model and system prompt."""
-    selection, system = session.selection, session.system
+    selection, system = session.selection, session.setup.system
     provider = selection.provider
     preset = {
         # An address from the command line has no entry to name.

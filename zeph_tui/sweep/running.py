@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.costs.receipt import receipt_of
 from zeph_tui.chat.runtime import Runtime
+from zeph_tui.chat.submission import Submission
 from zeph_tui.config.tools import CHAT
+from zeph_tui.project.attachments import Prompt
 from zeph_tui.store.redaction import without_keys
 from zeph_tui.sweep.cases import Case
 from zeph_tui.sweep.journal import Journal
@@ -45,7 +47,7 @@ class Sweep:
         self.efforts = efforts_to_try(first.selection, efforts)
         self.jobs = jobs_for(self._new_chat(), cases, self.efforts, repeat)
         self.unsent = [job for job in self.jobs if job.key not in journal.replies]
-        self.budget = Budget(runtime, first.selection, first.whole_system)
+        self.budget = Budget(runtime, first.selection, first.setup.whole_system())
         self.results: list[Run | Failure] = []
         self.warnings: dict[str, None] = {}
         self.why_stopped = ""
@@ -85,14 +87,14 @@ class Sweep:
             self.why_stopped = concern
             return None
         session = self._new_chat()
-        turn = session.begin(job.case.prompt, job.effort)
-        turn.may_ask = False
-        turn.agreed_usd = math.inf  # The budget holds the sweep to the limits as a whole.
+        # The budget holds the sweep to the limits as a whole.
+        prompt = Prompt(job.case.prompt)
+        submission = Submission(prompt, level=job.effort, may_clarify=False, agreed_usd=math.inf)
         try:
-            await session.run(turn)
+            turn = await session.ask(submission)
         finally:
             session.close()
-            self.budget.settle(job, turn.cost.usd if turn.cost else None)
+            self.budget.settle(job, session.chat.total.usd)
         self.warnings |= dict.fromkeys(turn.warnings)
         if turn.stop not in _ANSWERED:
             return Failure(job.number, job.effort, turn.problem, receipt_of(turn).cost_usd)
@@ -102,7 +104,7 @@ class Sweep:
 
     def _new_chat(self) -> Session:
         first = self._first
-        session = Session.new(self._runtime, first.selection, first.own_system, private=True)
+        session = Session.new(self._runtime, first.selection, first.setup.own_system, private=True)
         session.tools.mode, session.tools.switches = CHAT, Switches()
         return session
 

@@ -72,7 +72,7 @@ class ChatView(Backdrop):
         self._show_chat(warnings)
         self.instructions.load()
         session.user.is_present = True
-        session.listeners.append(self._hear)
+        session.events.subscribe(self._hear)
 
     @property
     def overlay(self) -> Overlay | None:
@@ -182,7 +182,7 @@ class ChatView(Backdrop):
         self.consent.before_sending()
         self.instructions.before_sending()
         project = project or self.session.project
-        self.consent.send(self.draft.make_message(prompt, level, template, project))
+        self.draft.send(prompt, level, template, project, self.consent.hold)
 
     def run_shell(self, line: str) -> None:
         if self.shell.is_running:
@@ -244,22 +244,25 @@ class ChatView(Backdrop):
             self.show_notice("This chat is private: nothing more of it is saved.")
         self.conversation.catch_up()
         self.draft.recall_prompts(chat.path)
-        for warning in filter(None, [*warnings, self.session.whereabouts]):
+        for warning in filter(None, [*warnings, self.session.setup.whereabouts]):
             self.warn(warning)
 
     def _hear(self, event: heard.SessionEvent) -> None:
+        if isinstance(event, heard.Progress):
+            self._arrived.set()  # The next frame draws all that has come since the last.
+            return
+        chat = self.session.chat
         match event:
-            case heard.TurnProgressed():
-                self._arrived.set()
-                return
             case heard.TurnStarted():
                 self.conversation.catch_up()
             case heard.TurnEnded(turn):
-                self._show_end(turn)
-            case heard.ComparisonStarted(lanes):
-                self.overlays.lanes.open(lanes)
+                self._show_end(chat[turn])
+            case heard.ComparisonStarted(turns):
+                self.overlays.lanes.open([chat[turn] for turn in turns])
             case heard.ComparisonEnded(kept):
-                self._show_kept(kept)
+                self._show_kept(chat[kept] if kept else None)
+            case heard.ListenerFailed(problem):
+                self.show_error(problem)
             case heard.QueueChanged():
                 self.draft.save()
             case heard.QuestionsChanged():

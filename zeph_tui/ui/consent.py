@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.questions import Confirmation
-from zeph_tui.chat.consent import ConsentNeeded, Redirect
-from zeph_tui.chat.new_turns import selection_of
-from zeph_tui.chat.queue import Queued
+from zeph_tui.chat.consent import Redirect
+from zeph_tui.chat.submission import Submission
 from zeph_tui.commands import Frontend
 from zeph_tui.commands.models import switch
 from zeph_tui.startup.start import Startup, settle_provider
@@ -54,17 +53,6 @@ class ProviderConsent:
         else:
             then()
 
-    def send(self, queued: Queued) -> None:
-        """Send a message, after asking about the provider that its template chooses if need be."""
-        try:
-            if queued.template:
-                selection_of(self._session, queued)
-        except ConsentNeeded as need:
-            self._draft.sent()
-            self._hold(queued, need.redirect)
-        else:
-            self._draft.send(queued)
-
     def before_sending(self) -> None:
         """A prompt is no answer, so nothing is remembered and the provider stays."""
         if question := self._question:
@@ -73,15 +61,17 @@ class ProviderConsent:
         if self._then:
             self._go_on(self._then)
 
-    def _hold(self, queued: Queued, redirect: Redirect) -> None:
+    def hold(self, submission: Submission, redirect: Redirect) -> None:
+        """Send this after asking about the provider that its template chooses."""
+
         def send() -> None:
-            message, answer = queued, self._session.runtime.consents.answer_to(redirect)
-            if queued.template and answer is None:
-                message = queued._replace(template=queued.template.without_choice())
+            message, answer = submission, self._session.runtime.consents.answer_to(redirect)
+            if submission.template and answer is None:
+                message = submission._replace(template=submission.template.without_choice())
             try:
-                self._draft.dispatch(message)
+                self._draft.submit(message)
             except UserError as error:
-                self._draft.take_back(queued)
+                self._draft.take_back(submission)
                 self._frontend.show_error(str(error))
 
         async def ask() -> None:

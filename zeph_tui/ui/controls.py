@@ -69,7 +69,7 @@ class Controls:
     def _act(self, event: events.Key, control: str | None, command: str | None) -> bool:
         view, session, overlay = self._view, self._session, self._view.overlay
         self._suggestions.update(is_covered=bool(overlay))
-        taken, before = True, (session.selection, session.own_system)
+        taken, before = True, (session.selection, session.setup.own_system)
         try:
             if overlay and command and command == overlay.OPENED_BY:
                 overlay.close()
@@ -83,8 +83,8 @@ class Controls:
                 taken = getattr(self, control.replace("-", "_"))() is not False
         except UserError as error:
             view.show_error(view.keymap.explain(error))
-        if (session.selection, session.own_system) != before:
-            session.save()
+        if (session.selection, session.setup.own_system) != before:
+            session.chat.save()
             view.conversation.draw_last()  # Its advice names the level of a retry.
         self._suggestions.update(is_covered=bool(view.overlay))
         view.update_status()
@@ -133,12 +133,13 @@ class Controls:
 
     def _answer_in_words(self) -> None:
         typed, draft, project = self._composer.text, self._view.draft, self._session.project
-        answer = (
-            draft.make_message(typed, "", None, project).prompt if typed.strip() else Prompt("")
-        )
+        answer, notices = Prompt(""), tuple[str, ...]()
+        if typed.strip():
+            submission, notices = draft.compose(typed, project)
+            answer = submission.prompt
         check_taken(answer.attachments, self._session.selection)
         self._composer.take()
-        draft.sent()
+        draft.clear(notices)
         self._view.questions.clarify.answer(answer.text, answer.attachments)
 
     def new_line(self) -> None:
@@ -152,7 +153,7 @@ class Controls:
         self._view.overlays.navigator.open()
 
     def step_effort(self, direction: int = 1) -> None:
-        before = self._session.selection_for()
+        before = self._session.setup.selection_for()
         after = self._session.select(before.stepped(direction))
         if note := after.replacement(before):
             self._view.show_notice(f"Effort is now {after.effort_label}. {note}")

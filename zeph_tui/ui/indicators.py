@@ -56,7 +56,7 @@ class Indicators:
 
     def _show_queue(self) -> None:
         queue = list(self._session.queue)
-        rows = [f"Queued: {one_line(item.as_typed, 200)}" for item in queue[:_QUEUE_ROWS]]
+        rows = [f"Submission: {one_line(item.as_typed, 200)}" for item in queue[:_QUEUE_ROWS]]
         if len(queue) > _QUEUE_ROWS:
             rows.append(f"and {len(queue) - _QUEUE_ROWS} more")
         if (text := "\n".join(rows)) != self._queue.content:

@@ -112,7 +112,7 @@ class Preflight:
         session, app = self._session, self._view.app
         is_alone = self._frontend.chats.sessions == [session]
         is_untouched = is_alone and not (
-            self._composer.text or session.queue or session.last_request
+            self._composer.text or session.queue or session.chat.last_request
         )
         if is_untouched and session.selection.model == session.launch.opening.model.value:
             try:

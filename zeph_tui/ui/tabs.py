@@ -10,8 +10,8 @@ from textual.app import App
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
-from zeph_tui.chat.events import SessionEvent, TurnEnded, TurnProgressed
-from zeph_tui.chat.resuming import resume
+from zeph_tui.chat.events import Progress, SessionEvent, TurnEnded
+from zeph_tui.chat.resume import resume
 from zeph_tui.config.themes import Theme
 from zeph_tui.store import StoredChat
 from zeph_tui.ui.chat_view import ChatView
@@ -75,12 +75,12 @@ class Tabs:
     def new(self, *, private: bool = False) -> None:
         left = self.current
         session = Session.new(
-            self._runtime, left.session.selection, left.session.own_system, private=private
+            self._runtime, left.session.selection, left.session.setup.own_system, private=private
         )
         session.tools.switches = left.session.tools.switches
         session.tools.mode = left.session.tools.mode
         if session.project.root == left.session.project.root:
-            session.agents_md = left.session.agents_md
+            session.setup.agents_md = left.session.setup.agents_md
         # Someone who asks for a second empty chat of the same kind wants both.
         is_other_kind = session.chat.is_private != left.session.chat.is_private
         self._add(session, replaces=left.is_untouched and is_other_kind)
@@ -111,7 +111,7 @@ class Tabs:
         if tab.view.draft.move_unsent_to_history() and not session.chat.is_private:
             said.append(f"{self._key('earlier-prompt')} brings back what was not sent.")
         if len(self.all) == 1:
-            self._add(Session.new(self._runtime, session.selection, session.own_system))
+            self._add(Session.new(self._runtime, session.selection, session.setup.own_system))
         elif tab is self.current:
             self._show(max((t for t in self.all if t is not tab), key=lambda t: t.last_seen))
         self._remove(tab)
@@ -144,7 +144,7 @@ class Tabs:
     def _tab_for(self, session: Session, warnings: Sequence[str] = ()) -> Tab:
         view = ChatView(session, self.shared, warnings)
         tab = Tab(view, Controls(view))
-        session.listeners.append(partial(self._hear, tab))
+        session.events.subscribe(partial(self._hear, tab))
         return tab
 
     def _tab_of(self, session: Session) -> Tab:
@@ -185,8 +185,8 @@ class Tabs:
 
     def _hear(self, tab: Tab, event: SessionEvent) -> None:
         if isinstance(event, TurnEnded) and tab is not self.current:
-            tab.unseen = "failed" if event.turn.problem else "done"
-        if not isinstance(event, TurnProgressed):
+            tab.unseen = "failed" if event.problem else "done"
+        if not isinstance(event, Progress):
             self.redraw()
 
     def _key(self, action: str) -> str:

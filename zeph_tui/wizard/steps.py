@@ -13,7 +13,7 @@ from zeph_tui.catalog.hosts import COMPATIBLE, MAKERS
 from zeph_tui.catalog.table import known_models
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.runtime import Runtime
-from zeph_tui.chat.tree import Chat
+from zeph_tui.chat.submission import Submission
 from zeph_tui.config import Provider, providers_from, values
 from zeph_tui.config.folders import chats_file, config_file
 from zeph_tui.config.schema import KEY_FIELDS
@@ -21,6 +21,7 @@ from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN
 from zeph_tui.config.writing import effort_changes, save_default, save_setting
 from zeph_tui.embedded.download import Download, fetch
 from zeph_tui.locales import description, label, offered
+from zeph_tui.project.attachments import Prompt
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.listings import can_ask
 from zeph_tui.selection.registry import ProviderRegistry
@@ -204,9 +205,11 @@ class Wizard:
             )
         except embedded.NeedsDownload as need:
             await _download(asker, need.download)
-        session.chat = Chat(None, headless=True)  # Each test stands alone.
-        turn = session.begin(_TEST_PROMPT)
-        await asker.wait("Waiting for its answer…", session.run(turn))
+        session = self._session = Session.new(
+            session.runtime, session.selection
+        )  # With no history.
+        test = Submission(Prompt(_TEST_PROMPT))
+        turn = await asker.wait("Waiting for its answer…", session.ask(test))
         if turn.stop == "error":
             raise ProviderError(turn.problem)
         return one_line(turn.text, 120) or turn.problem

@@ -9,6 +9,7 @@ from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.providers.errors.causes import is_overflow
 from zeph_tui.providers.filters.secret_shapes import secrets_in
+from zeph_tui.store.records import UserMessage
 
 _INSTRUCTION = """\
 <conversation>
@@ -18,7 +19,7 @@ _INSTRUCTION = """\
 Summarize the conversation above, so that it can be continued from your summary alone. Keep the \
 goal, the decisions, the facts, names and numbers, any code that still matters, and what is still \
 open. Write only the summary, in the conversation's language.{focus}"""
-_SMALLEST_PIECE, _LONGEST_QUOTE, _LONGEST_SECRET = 400, 4000, 17_000  # In characters.
+_MIN_PIECE, _MAX_QUOTE, _MAX_SECRET = 400, 4000, 17_000  # In characters.
 
 
 def transcript_of(turns: Sequence[Turn]) -> str:
@@ -29,9 +30,11 @@ def transcript_of(turns: Sequence[Turn]) -> str:
         )
     lines = [f"Summary of the start: {summary}"] if summary else []
     for turn in counted:
-        lines.append(f"User: {with_files(turn, None)}")
-        for step in turn.steps:
-            lines += _lines_of(step)
+        for entry in turn.entries:
+            if isinstance(entry, UserMessage):
+                lines.append(f"User: {with_files(entry, None)}")
+            elif isinstance(entry, Step) and entry.purpose == "reply":
+                lines += _lines_of(entry)
     return "\n\n".join(lines)
 
 
@@ -40,8 +43,8 @@ def _lines_of(step: Step) -> Iterator[str]:
         yield f"Assistant: {step.text}"
     for call in step.calls:
         result = step.results[call.id]
-        yield f"Assistant called {call.name}: {opening(call.arguments, _LONGEST_QUOTE)}"
-        yield f"Result ({result.status}): {opening(result.text, _LONGEST_QUOTE)}"
+        yield f"Assistant called {call.name}: {opening(call.arguments, _MAX_QUOTE)}"
+        yield f"Result ({result.status}): {opening(result.text, _MAX_QUOTE)}"
 
 
 def opening(text: str, about: int) -> str:
@@ -61,13 +64,14 @@ async def summarize(turn: Turn, send: Callable[[Step, str], Awaitable[None]]) ->
         text = f"Summary of the start: {so_far}\n\n{rest[:cut]}" if so_far else rest[:cut]
         prompt = _INSTRUCTION.format(conversation=text, focus=focus and f" Above all: {focus}")
         is_last = cut == len(rest)
-        step = turn.begin_step("reply" if is_last else "summarize")
+        step = Step(turn.selection, "reply" if is_last else "summarize")
         try:
             await send(step, prompt)
         except ProviderError as error:
-            if not is_overflow(error) or step.items or min(piece, len(rest)) <= _SMALLEST_PIECE:
+            if not is_overflow(error) or step.items or min(piece, len(rest)) <= _MIN_PIECE:
                 raise
-            turn.steps.clear()
+            if is_last:
+                turn.withdraw(step)
             piece = min(piece, len(rest)) // 2
             continue
         if not is_last and (step.stop not in ("end", "length") or not step.text.strip()):
@@ -80,5 +84,5 @@ def _cut(text: str, about: int) -> int:
     if about >= len(text):
         return len(text)
     cut = max(text.rfind(space, about // 2, about) for space in " \n") + 1 or about
-    near = secrets_in(text[: about + _LONGEST_SECRET])
+    near = secrets_in(text[: about + _MAX_SECRET])
     return max((end for start, end in near if start < cut < end), default=cut)

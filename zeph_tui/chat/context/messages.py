@@ -1,14 +1,16 @@
 """Which of a chat's turns the model is sent, and as what."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from zeph_tui.base.messages import Attachment, Message, Text, Thinking
 from zeph_tui.catalog import ModelSpec
+from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.reasoning.levels import TIERS
 from zeph_tui.selection.selection import Selection
+from zeph_tui.store.records import UserMessage
 
 _SUMMARY = "Our conversation so far, in summary:\n\n{}\n\nNow it goes on."
 
@@ -41,7 +43,7 @@ def messages_for(last: Turn) -> list[Message]:
         summary, earlier = since_summary(last.ancestors())
         before = _History([], [_SUMMARY.format(summary)] if summary else [], [])
         before = _extended(before, earlier, selection)
-        if parent and parent.is_closed:
+        if parent and parent.ended:
             _last_built.clear()
             _last_built[parent] = model, before
     messages, texts, media = _extended(before, [last], selection)
@@ -52,11 +54,14 @@ def _extended(before: _History, turns: Iterable[Turn], selection: Selection) -> 
     messages, spec = list(before.messages), selection.spec
     texts, media = list(before.unanswered_texts), list(before.unanswered_media)
     for turn in turns:
-        texts.append(with_files(turn, spec) if turn.attachments else turn.prompt)
-        media += (f for f in turn.attachments if f.kind != "text" and spec.takes(f.kind))
-        if replies := list(_replies(turn, is_own=turn.selection.is_on(selection))):
-            messages += [_prompt(texts, media), *replies]
-            texts, media = [], []
+        is_own = turn.selection.is_on(selection)
+        for entry in turn.entries:
+            if isinstance(entry, UserMessage):
+                texts.append(with_files(entry, spec))
+                media += (f for f in entry.attachments if f.kind != "text" and spec.takes(f.kind))
+            elif isinstance(entry, Step) and (reply := _reply(entry, is_own=is_own)):
+                messages += [_prompt(texts, media), *reply] if texts else reply
+                texts, media = [], []
     return _History(messages, texts, media)
 
 
@@ -64,25 +69,22 @@ def _prompt(texts: Sequence[str], media: Sequence[Attachment]) -> Message:
     return Message("user", (*media, Text("\n\n".join(texts))))
 
 
-def _replies(turn: Turn, *, is_own: bool) -> Iterator[Message]:
+def _reply(step: Step, *, is_own: bool) -> list[Message]:
     """Another model's thinking stays out, and so does a step with nothing else in it."""
-    effort = turn.level_sent if is_own and turn.level_sent in TIERS else None
-    for step in turn.steps:
-        record = step.record()
-        if not (record.results or record.text.strip()):
-            continue
-        parts = record.parts
-        if not is_own:
-            parts = tuple(part for part in parts if not isinstance(part, Thinking))
-        yield Message("assistant", parts, record.signed, effort)
-        if record.results:
-            yield Message("tool", record.results)
+    record = step.record()
+    if step.purpose != "reply" or not (record.results or record.text.strip()):
+        return []
+    parts, level = record.parts, record.effort.as_sent
+    if not is_own:
+        parts = tuple(part for part in parts if not isinstance(part, Thinking))
+    reply = Message("assistant", parts, record.signed, level if is_own and level in TIERS else None)
+    return [reply, Message("tool", record.results)] if record.results else [reply]
 
 
-def with_files(turn: Turn, spec: ModelSpec | None) -> str:
-    """Return a prompt with its text files, and a line for each file that the model cannot see."""
-    parts = [turn.prompt]
-    for file in turn.attachments:
+def with_files(message: UserMessage, spec: ModelSpec | None) -> str:
+    """Return a message with its text files, and a line for each file that the model cannot see."""
+    parts = [message.text]
+    for file in message.attachments:
         if file.kind == "text":
             parts.append(f'<file name="{file.name}">\n{file.text.removesuffix(chr(10))}\n</file>')
         elif not (spec and spec.takes(file.kind)):

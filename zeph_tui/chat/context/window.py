@@ -61,7 +61,7 @@ def input_estimate(turn: Turn, before: Step | None = None) -> int:
     steps = turn.steps[: turn.steps.index(before)] if before in turn.steps else turn.steps
     counted, since = _counted(steps)
     if counted is None:
-        earlier = fill_of(turn.ancestors(), turn.selection, turn.system).tokens
+        earlier = fill_of(turn.ancestors(), turn.selection, turn.settings.system).tokens
         counted = earlier + _estimate_prompt(turn)
     return counted + since
 

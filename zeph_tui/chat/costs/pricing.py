@@ -42,7 +42,7 @@ def dollars(usd: float, *, is_estimate: bool = False) -> str:
     if 0 < usd < 0.0001:
         return "<$0.0001"
     places = 4 if 0 < usd < 0.01 else 3 if 0 < usd < 1 else 2
-    return f"{'~' * is_estimate}${usd:,.{places}f}"
+    return f"{'~' if is_estimate else ''}${usd:,.{places}f}"
 
 
 def total_of(costs: Iterable[Cost]) -> Total:
@@ -83,7 +83,7 @@ def is_cut(turn: Turn, step: Step) -> bool:
     has_begun = bool(step.items)
     if step.stop == "error":
         return has_begun and (step.usage.output or 0) <= 1  # Anthropic opens with a count of 1.
-    was_waiting = not (turn.is_restored or turn.retry)
+    was_waiting = not (turn.stored or step.retry)
     return step.stop in (None, "cancelled") and (has_begun or was_waiting)
 
 
@@ -102,7 +102,7 @@ def cost_of(turn: Turn) -> Cost:
     replies = [step for step in turn.steps if step.stop not in ("questions", "error")]
     if any(step_cost(turn, step).usd is None for step in replies):
         return UNPRICED
-    total = total_of(step_cost(turn, step) for step in [*turn.asides, *turn.steps])
+    total = total_of(step_cost(turn, step) for step in turn.requests)
     return Cost(total.usd, total.is_estimate)
 
 

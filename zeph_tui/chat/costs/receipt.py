@@ -13,7 +13,7 @@ from zeph_tui.chat.turn import Turn
 
 Number = TypeVar("Number", int, float)
 
-_SHORTEST_TIMED = 0.001
+_MIN_TIMED_SECONDS = 0.001
 
 
 @frozen
@@ -60,7 +60,7 @@ def receipt_of(turn: Turn) -> Receipt:
 def step_receipt(turn: Turn, step: Step) -> Receipt:
     is_rough = is_cut(turn, step)
     usage = usage_so_far(turn, step) if is_rough else step.usage
-    reasoning = _reasoning(turn, step, usage)
+    reasoning = _reasoning(step, usage)
     answer = None if usage.output is None or reasoning is None else max(usage.output - reasoning, 0)
     cost = step_cost(turn, step)
 
@@ -74,7 +74,7 @@ def step_receipt(turn: Turn, step: Step) -> Receipt:
     thinking = writing = None
     if start is not None and end is not None:
         thinking = (step.first_word_seconds or end) - start if did_think else None
-        writing = end - start if usage.output and end - start >= _SHORTEST_TIMED else None
+        writing = end - start if usage.output and end - start >= _MIN_TIMED_SECONDS else None
 
     is_split_rough = is_rough or (usage.reasoning is None and bool(reasoning))
     figures = {
@@ -103,13 +103,13 @@ def step_receipt(turn: Turn, step: Step) -> Receipt:
     )
 
 
-def _reasoning(turn: Turn, step: Step, usage: Usage) -> int | None:
+def _reasoning(step: Step, usage: Usage) -> int | None:
     """Take the server's count, else share its output out by the text."""
     if usage.reasoning is not None or usage.output is None:
         return usage.reasoning
     if not step.has(Thinking):
         # Unless it cannot, or was told not to, it may have thought unseen.
-        is_plain = turn.effort.sent == "off" or not step.selection.spec.options.supported
+        is_plain = step.effort.sent == "off" or not step.selection.spec.options.supported
         return 0 if is_plain else None
     thought, answer = estimate(step.thinking) or 1, estimate(step.written)
     by_share = round(usage.output * thought / (thought + answer))

@@ -2,22 +2,24 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
+from weakref import WeakKeyDictionary
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Usage
 from zeph_tui.base.questions import Confirmation, User
 from zeph_tui.chat.context.window import input_estimate
 from zeph_tui.chat.costs.pricing import cost_of, dollars, price
-from zeph_tui.chat.turn import Turn
+from zeph_tui.chat.turn import WAITING_FOR_USER, Turn
 from zeph_tui.config.schema import Spending
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store import Store
 from zeph_tui.store.records import Cost
 
 _OUTPUT_WITH_NO_RECORD = 1000
+_ASK_AGAIN_ABOVE = 1.25  # Times what the user last agreed to.
 
 
 async def get_consent(concern: str, user: User, *, is_under_way: bool = False) -> None:
@@ -35,6 +37,7 @@ class SpendingGuard:
         self._store = store
         self._unsaved = Counter[date]()  # In millionths of a dollar.
         self._unpriced: set[str] = set()
+        self._agreed = WeakKeyDictionary[Turn, float]()
 
     @property
     def is_on(self) -> bool:
@@ -44,15 +47,33 @@ class SpendingGuard:
         """Hold a private turn against today's limit, for as long as this run lasts."""
         self._unsaved[date.today()] += round((cost.usd or 0) * 1e6)
 
+    async def check(
+        self, turn: Turn, selection: Selection, user: User, save: Callable[[], object]
+    ) -> bool:
+        """Ask before a turn's next step passes a limit. Return whether the user was asked."""
+        is_agreed_already = turn.comparison and not turn.steps  # As a whole, with its other lanes.
+        if not self.is_on or is_agreed_already:
+            return False
+        await self.estimate(turn, selection)
+        save()  # Before the sum is read, so that two chats at once see each other.
+        concern, expected = await self.concern([turn]), turn.reserved_usd or 0
+        agreed = self._agreed.get(turn, turn.settings.agreed_usd)
+        if not concern or expected <= agreed * _ASK_AGAIN_ABOVE:
+            return False
+        with turn.waiting(WAITING_FOR_USER):
+            await get_consent(concern, user, is_under_way=bool(turn.steps))
+        self._agreed[turn] = expected
+        return True
+
     async def estimate(self, turn: Turn, selection: Selection) -> None:
         """Note what a turn will have cost by the end of its next step."""
         if self.is_on:
             step = await asyncio.to_thread(self._next_step, turn, selection)
-            turn.expected_usd = None if step is None else step + (cost_of(turn).usd or 0)
+            turn.reserved_usd = None if step is None else step + (cost_of(turn).usd or 0)
 
     async def concern(self, turns: Sequence[Turn], subject: str = "This turn") -> str:
         """Return a sentence if these estimated turns would together pass a limit, else ""."""
-        if not (expected := sum(turn.expected_usd or 0 for turn in turns)):
+        if not (expected := sum(turn.reserved_usd or 0 for turn in turns)):
             return ""
         turn_limit, day_limit = self._limits.turn_usd, self._limits.day_usd
         about = f"{subject} would cost about {dollars(expected)}"

@@ -8,7 +8,7 @@ from zeph_tui.store.records import Outcome
 
 # Only with an answer under it: a user's own "Q:" line is the very thing to score.
 _ASKED = re.compile(r"^(?:Q: .*\n){1,3}A: (?=\S)", re.MULTILINE)
-_LONGEST_WITH_QUESTIONS = 20_000
+_MAX_LENGTH_WITH_QUESTIONS = 20_000
 
 
 def outcome_of(answers: Answers) -> Outcome:
@@ -30,7 +30,7 @@ def joined(prompt: str, questions: Sequence[ClarifyingQuestion], answers: Answer
 
 def without_questions(prompt: str) -> str:
     """Return the user's own words. Options that they did not pick must not count as theirs."""
-    start, mark, rest = prompt[:_LONGEST_WITH_QUESTIONS].partition("\n\nQ: ")
+    start, mark, rest = prompt[:_MAX_LENGTH_WITH_QUESTIONS].partition("\n\nQ: ")
     return f"{start}\n\n{_ASKED.sub('', f'Q: {rest}')}" if mark else prompt
 
 

@@ -8,22 +8,20 @@ from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from zeph_tui.base.messages import Attachment
-from zeph_tui.base.questions import Answers
+from zeph_tui.base.questions import Answers, ClarifyingQuestion
 from zeph_tui.base.text import encodable
-from zeph_tui.catalog.wire_traits import WIRE_TRAITS
-from zeph_tui.chat.context.prompt_cache import SMALLEST_CACHED, is_warm
 from zeph_tui.chat.context.window import fill_of
+from zeph_tui.chat.costs.prompt_cache import MIN_CACHED_TOKENS, cached_level
 from zeph_tui.chat.optional_fields import OptionalFields
-from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.triage import preferences
-from zeph_tui.chat.triage.examples import LearnedExamples
+from zeph_tui.chat.triage.learned import LearnedExamples, LearnedThresholds
 from zeph_tui.chat.triage.questions import joined, outcome_of, without_questions
-from zeph_tui.chat.triage.thresholds import LearnedThresholds
 from zeph_tui.chat.turn import Turn
 from zeph_tui.reasoning.levels import AUTO, TIERS
 from zeph_tui.selection.launch import DEFAULT, FLAGS, Launch
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store import Store
+from zeph_tui.store.records import Mark, UserMessage
 from zeph_tui.triage.levels import nearest_offered, step_down_pays, tier_for
 
 if TYPE_CHECKING:
@@ -32,7 +30,7 @@ if TYPE_CHECKING:
 
 _TURNS_READ = 8
 _MENTION = re.compile(r'(?:^|\s)@(?:"[^"\n]*"|\S+)')
-_HIGHEST_LEARNED = 0.95
+_MAX_LEARNED = 0.95
 
 
 class Thresholds(NamedTuple):
@@ -69,7 +67,7 @@ class Triager:
         """What is learned never switches questions off, or leaves no room for medium."""
         vague, hard, easy = self.configured
         return Thresholds(
-            min(vague + self.learned.shift("vagueness"), max(vague, _HIGHEST_LEARNED)),
+            min(vague + self.learned.shift("vagueness"), max(vague, _MAX_LEARNED)),
             max(hard + self.learned.shift("hard"), min(hard, easy + 0.1)),
             easy,
         )
@@ -103,51 +101,69 @@ class Triager:
         return [example for example in self._counted[turn] if example in known]
 
     def should_ask(self, turn: Turn) -> bool:
-        if not (self.clarifies and turn.may_ask):
+        if not (self.clarifies and turn.settings.may_clarify):
             return False
         self.score(turn)
         return (turn.triage.vagueness_score or 0) > self.thresholds.vagueness
 
-    def take_answers(self, turn: Turn, answers: Answers, *, learns: bool) -> None:
+    def note_questions(
+        self, turn: Turn, questions: tuple[ClarifyingQuestion, ...], if_hard: str
+    ) -> None:
+        """Until they are answered, the log says that the user left them."""
+        note = if_hard if (turn.triage.complexity_score or 0) > self.thresholds.hard else ""
+        turn.triage = replace(turn.triage, questions=questions, note=note, outcome="left")
+
+    def note_late_answer(self, asked: Turn, answer: str) -> None:
+        asked.triage = replace(asked.triage, answers=(answer,), outcome="typed")
+
+    def add_answers(self, turn: Turn, answers: Answers, *, learns: bool) -> None:
         answers = answers._replace(typed=encodable(answers.typed))
         said = tuple(filter(None, [*answers.picks, answers.typed]))
-        turn.prompt = joined(turn.prompt, turn.triage.questions, answers)
+        prompt = joined(turn.prompt, turn.triage.questions, answers)
+        turn.amend(UserMessage(prompt, turn.attachments + answers.attachments))
         turn.triage = replace(turn.triage, answers=said, outcome=outcome_of(answers))
         self.score(turn)
         if learns:
             self.learned.note_questions(skipped=not said)
 
-    def take_retry(self, chat: Chat, old: Turn, selection: Selection) -> None:
-        if not chat.is_private and (shown := preferences.shown_by_retry(old, selection)):
+    def toggle_mark(self, turn: Turn, mark: Mark) -> None:
+        turn.triage = replace(turn.triage, mark="" if turn.triage.mark == mark else mark)
+
+    def learn_from_retry(self, chat: str, old: Turn, tries: Sequence[Turn], new: Selection) -> None:
+        if shown := preferences.shown_by_retry(old, new):
             self.learned.note_retry(higher=shown.wants_more)
-            first_try = next(turn for turn in chat.siblings(old) if turn.prompt == old.prompt)
+            first_try = next(turn for turn in tries if turn.prompt == old.prompt)
             self._learn(chat, first_try, shown, "retry")
 
-    def take_comparison(self, chat: Chat, kept: Turn, lanes: Sequence[Turn]) -> None:
-        if not chat.is_private and (shown := preferences.shown_by_comparison(kept, lanes)):
+    def learn_from_comparison(self, chat: str, kept: Turn, lanes: Sequence[Turn]) -> None:
+        if shown := preferences.shown_by_comparison(kept, lanes):
             self._learn(chat, kept, shown, "comparison")
 
-    def take_mark(self, chat: Chat, turn: Turn) -> None:
-        if chat.is_private:
-            return
+    def learn_from_mark(self, chat: str, turn: Turn) -> None:
         if shown := preferences.shown_by_mark(turn):
             self._learn(chat, turn, shown, "mark")
         else:
-            self.examples.forget(chat.record.id, "mark", turn.id)
+            self.examples.forget(chat, "mark", turn.id)
 
     def _learn(
-        self, chat: Chat, turn: Turn, shown: preferences.Preference, source: "Source"
+        self, chat: str, turn: Turn, shown: preferences.Preference, source: "Source"
     ) -> None:
         from zeph_tui.triage.outcomes import Outcome
 
         prompt, history = _as_scored(turn.prompt, turn.parent, turn.attachments)
         outcome = Outcome(prompt, shown.gain, tuple(history), shown.wants_more)
-        self.examples.learn_from_chat(chat.record.id, outcome, source, turn.id)
+        self.examples.learn_from_chat(chat, outcome, source, turn.id)
 
     def _complexity(self, prompt: str, parent: Turn | None, files: Sequence[Attachment]) -> "Score":
         from zeph_tui.triage.complexity import complexity
 
         return complexity(*_as_scored(prompt, parent, files), self.examples.index)
+
+    def resolve_auto(self, turn: Turn, selection: Selection) -> Selection:
+        selection, note = self.resolved(selection, turn.prompt, turn.parent, turn.attachments)
+        if note or turn.triage.note:
+            turn.triage = replace(turn.triage, note=note)
+        return selection
 
     def resolved(
         self,
@@ -163,10 +179,14 @@ class Triager:
         tier = tier_for(self._complexity(prompt, parent, files).value, easy, hard)
         level, note = nearest_offered(tier, selection.spec.choices), ""
         voids_cache = level in TIERS and not self._optional_fields.has_effort_items(selection)
-        if parent and voids_cache and (before := _cached_level(parent, selection)):
+        if parent and voids_cache and (before := cached_level(parent, selection)):
             tokens = fill_of([*parent.ancestors(), parent], selection, "").tokens
             is_lower = TIERS[level].ratio < TIERS[before].ratio
-            if is_lower and tokens >= SMALLEST_CACHED and not step_down_pays(before, level, tokens):
+            if (
+                is_lower
+                and tokens >= MIN_CACHED_TOKENS
+                and not step_down_pays(before, level, tokens)
+            ):
                 note = f"{level} would do, but would void a prompt cache of {tokens:,} tokens"
                 level = before
         return replace(selection, auto_level=level), note
@@ -204,13 +224,3 @@ def _with_files(prompt: str, files: Sequence[Attachment]) -> str:
         return words
     words = _MENTION.sub("", words).strip()
     return "\n\n".join(filter(None, [words, *(file.text.rstrip("\n") for file in texts)]))
-
-
-def _cached_level(last: Turn, selection: Selection) -> str:
-    """Return the tier that a paid prompt cache was written at, if it is still there."""
-    lasts = WIRE_TRAITS[selection.spec.wire].cache_seconds
-    if not lasts or last.kind != "prompt" or not last.usage.input:
-        return ""
-    sent = last.effort.sent or ""
-    usable = sent in TIERS and sent in selection.spec.choices and last.selection.is_on(selection)
-    return sent if usable and is_warm(last, lasts) else ""

@@ -17,6 +17,7 @@ from zeph_tui.base import messages
 from zeph_tui.base.messages import media_type_of
 from zeph_tui.base.questions import ClarifyingQuestion
 from zeph_tui.config.values import read_choice, read_model_id
+from zeph_tui.providers.events import Notice
 from zeph_tui.store import records
 
 FORMAT, VERSION = "zeph-tui-chat", 2
@@ -240,6 +241,7 @@ class Source(_Shape):
 
 
 class Step(_Shape):
+    effort: Effort | None = None  # Without one, it has its turn's.
     parts: Annotated[tuple[Part, ...], _FIRST_ERROR] = ()
     results: Annotated[tuple[Result, ...], _FIRST_ERROR] = ()
     sources: Annotated[tuple[Source, ...], _FIRST_ERROR] = ()
@@ -251,6 +253,7 @@ class Step(_Shape):
     @classmethod
     def of(cls, step: records.StepRecord) -> Self:
         return cls.model_construct(
+            effort=Effort.of(step.effort),
             parts=tuple(map(_part_of, step.parts)),
             results=tuple(map(Result.of, step.results)),
             sources=tuple(Source(url=source.url, title=source.title) for source in step.sources),
@@ -260,11 +263,12 @@ class Step(_Shape):
             cost=Cost.of(step.cost),
         )
 
-    def record(self) -> records.StepRecord:
+    def record(self, of_turn: Effort) -> records.StepRecord:
         calls = {part.id for part in self.parts if isinstance(part, Call)}
         if any(result.call_id not in calls for result in self.results):
             raise ValueError("one of its steps has a result with no call")
         return records.StepRecord(
+            effort=(self.effort or of_turn).record(),
             parts=tuple(part.record() for part in self.parts),
             results=tuple(result.record() for result in self.results),
             sources=tuple(messages.Source(source.url, source.title) for source in self.sources),
@@ -319,7 +323,7 @@ class Turn(_Shape):
             thinking=turn.thinking,
             stop=turn.stop,
             detail=turn.detail,
-            warnings=turn.warnings,
+            warnings=tuple(notice.text for notice in turn.notices),
             usage=Usage.of(turn.usage),
             seconds=Seconds.of(turn.seconds),
             reasoning_estimate=turn.reasoning_estimate,
@@ -331,6 +335,7 @@ class Turn(_Shape):
 
     def record(self) -> records.TurnRecord:
         lane = self.comparison
+        steps = [step.record(self.effort) for step in self.steps or ()]
         turn = records.TurnRecord(
             id=self.id,
             parent=self.parent,
@@ -343,10 +348,9 @@ class Turn(_Shape):
             model=self.model,
             served_by=self.served_by,
             effort=self.effort.record(),
-            steps=tuple(step.record() for step in self.steps or ()),
+            entries=(*steps, *map(Notice, self.warnings)),
             stop=self.stop,
             detail=self.detail,
-            warnings=self.warnings,
             usage=self.usage.record(),
             seconds=self.seconds.record(),
             reasoning_estimate=self.reasoning_estimate,
@@ -367,7 +371,7 @@ class Turn(_Shape):
         if turn.steps[1:] or turn.steps[0].calls:
             raise ValueError("its text or thinking differs from that of its steps. Change both")
         step = replace(turn.steps[0], parts=records.plain_parts(thinking, text))
-        return replace(turn, steps=(step,))
+        return replace(turn, entries=(step, *turn.notices))
 
 
 class Chat(_Shape):

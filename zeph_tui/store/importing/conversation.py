@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from zeph_tui.base.messages import Attachment, ReplyPart, Source, Text, ToolCall, ToolResult
 from zeph_tui.base.text import encodable, one_line
+from zeph_tui.providers.events import Notice
 from zeph_tui.store.records import (
     ChatRecord,
     Setup,
@@ -179,9 +180,8 @@ def _turn(messages: list[Message], parent: str | None, conversation: Conversatio
         attachments=tuple(asked.attachments) if asked else (),
         provider=conversation.origin,
         model=_model_id(next(models, conversation.model)) or conversation.origin,
-        steps=steps,
+        entries=(*steps, *(Notice(f"Not imported: {one_line(name, 200)}.") for name in missing)),
         stop="end" if is_answered or (replies and missing) else "cancelled",
-        warnings=tuple(f"Not imported: {one_line(name, 200)}." for name in missing),
     )
 
 

@@ -32,7 +32,7 @@ def offered_by(servers: Sequence[Server]) -> Iterator[tuple[str, str]]:
             yield Mention(server, resource.uri).name, resource.name
 
 
-def take_mentions(typed: str, servers: Sequence[Server]) -> tuple[str, list[Mention]]:
+def split_mentions(typed: str, servers: Sequence[Server]) -> tuple[str, list[Mention]]:
     """Return a text without its resources, which would pass for files, and those resources."""
     by_word = {_word_for(server): server for server in servers}
     mentions: dict[Mention, None] = {}

@@ -21,17 +21,17 @@ class Instructions:
     def load(self) -> None:
         """Give a chat that has just opened what the flag or an earlier answer allows."""
         session = self._session
-        if session.agents_md is None:
-            session.agents_md = consent_in(session.project)
+        if session.setup.agents_md is None:
+            session.setup.agents_md = consent_in(session.project)
         try:
-            session.read_instructions_again()
+            session.setup.read_instructions_again()
         except UserError as error:
             self._frontend.warn(str(error))
 
     def ask(self, then: Callable[[], None] | None = None) -> None:
         """Put the question if it is still open. `then` sends a prompt that waits for the answer."""
         session = self._session
-        is_open = session.agents_md is None and session.tools.mode == CHAT
+        is_open = session.setup.agents_md is None and session.tools.mode == CHAT
         if is_open and (found := AgentsMd.find(session.project)):
             self._then = then
             self._frontend.run_task(self._ask(found))
@@ -44,7 +44,7 @@ class Instructions:
             self._session.user.answer(question, False)
             self._settle("")
         try:
-            self._session.read_instructions_again()
+            self._session.setup.read_instructions_again()
         except UserError as error:
             raise AttachmentError(str(error)) from None
 

@@ -1,6 +1,6 @@
 """What has not been sent yet, from the typed text to the message that a session takes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from textual.content import Content
@@ -10,16 +10,16 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment
 from zeph_tui.base.text import one_line, printable
 from zeph_tui.chat import Selection, Turn
+from zeph_tui.chat.consent import ConsentNeeded, Redirect
 from zeph_tui.chat.new_turns import selection_of
-from zeph_tui.chat.queue import Queued
+from zeph_tui.chat.submission import Submission, compose
 from zeph_tui.commands import REGISTRY, Frontend
 from zeph_tui.commands.lines import as_message, is_command_line, message_in
-from zeph_tui.project.attachments import Prompt, attach
+from zeph_tui.project.attachments import Prompt
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import AttachmentError
 from zeph_tui.project.templates import Template
 from zeph_tui.reasoning.levels import AUTO, spoken
-from zeph_tui.tools.mcp.resources import take_mentions, with_resources
 from zeph_tui.ui.composer.stored_draft import StoredDraft
 from zeph_tui.ui.composer.summary import Summary
 from zeph_tui.ui.composer.widget import Composer
@@ -29,9 +29,8 @@ _SAVE_SECONDS = 0.4
 _RECALLED_PROMPTS = 50
 
 
-def _message(typed: str, level: str, template: Template | None) -> Queued:
-    shown = typed if level or template else as_message(typed)
-    return Queued(Prompt(typed), shown, level, template=template)
+def _as_shown(typed: str, level: str, template: Template | None) -> str:
+    return typed if level or template else as_message(typed)
 
 
 class Draft:
@@ -44,66 +43,78 @@ class Draft:
         self._timer: Timer | None = None
         self._set_aside = ""
         self._summary = Summary(frontend.session, composer, self.selection)
-        self._notices: tuple[str, ...] = ()
         self._scored: tuple[object, Selection] = None, frontend.session.selection
         self.editing: Turn | None = None
         self.ready: list[Attachment] = []  # For the next prompt, though no mention names them.
         self.held: list[str] = []  # Lines that were sent while a command ran, and wait for it.
 
-    def make_message(
-        self, typed: str, level: str, template: Template | None, project: Project
-    ) -> Queued:
-        """Turn typed text into a message, with its pastes and its files. It may be refused."""
-        old, pastes = self.editing, self._composer.pastes
+    def send(
+        self,
+        typed: str,
+        level: str,
+        template: Template | None,
+        project: Project,
+        ask_consent: Callable[[Submission, Redirect], None],
+    ) -> None:
+        """Send typed text with its pastes and its files. If it is refused, the draft stays."""
+        submission, notices = self.compose(typed, project, template)
+        submission = submission._replace(typed=_as_shown(typed, level, template), level=level)
+        try:
+            self.submit(submission)
+        except ConsentNeeded as need:
+            ask_consent(submission, need.redirect)
+        self.clear(notices)
+
+    def compose(
+        self, typed: str, project: Project, template: Template | None = None
+    ) -> tuple[Submission, tuple[str, ...]]:
+        session, pastes = self._session, self._composer.pastes
         if fold := pastes.broken_in(typed):
             raise AttachmentError(f"{fold} has been changed. Mend it, or remove all of it.")
-        text = template.filled(pastes.unfold(typed)) if template else pastes.unfold(typed)
-        if not text.strip():
+        text = pastes.unfold(typed)
+        if not (template.filled(text) if template else text).strip():
             raise UserError("That paste holds only spaces, so there is nothing to send.")
-        files, notices, _ = attach(
-            take_mentions(typed, self._session.tools.servers)[0],
+        return compose(
+            typed,
+            text,
             project,
-            Prompt(old.prompt, old.attachments) if old else None,
-            named=template.mentions(typed, project) if template else (),
+            session.tools.servers,
+            template=template,
             ready=self.ready,
-            encoding=self._session.launch.flags.encoding,
+            beside=self.editing,
+            encoding=session.launch.flags.encoding,
         )
-        self._notices = (*(template.warnings if template else ()), *notices)
-        message = _message(typed, level, template)
-        return message._replace(prompt=Prompt(text, files), beside=old, ready=tuple(self.ready))
 
-    def send(self, queued: Queued) -> None:
-        self.dispatch(queued)
-        self.sent()
+    def clear(self, notices: Sequence[str]) -> None:
+        """What was composed has been accepted."""
+        for notice in notices:
+            self._frontend.warn(notice)
+        self.ready = []
+        self.stop_editing()
+        self.show_files()
 
-    def dispatch(self, queued: Queued) -> None:
+    def submit(self, submission: Submission) -> None:
         """One that names an MCP server's resources goes once they are read."""
         session = self._session
 
         async def read_and_send() -> None:
             try:
-                prompt = await with_resources(queued.prompt, mentions, session.user)
-                session.send(queued._replace(prompt=prompt))
+                session.send(await submission.with_resources(session.user))
             except UserError:
                 if not self._composer.text:
-                    self.take_back(queued)
+                    self.take_back(submission)
                 raise
 
-        if mentions := take_mentions(queued.typed, session.tools.servers)[1]:
-            self._frontend.run_task(read_and_send())
-        else:
-            session.send(queued)
-
-    def sent(self) -> None:
-        """The message that was last made has been accepted."""
-        for notice in self._notices:
-            self._frontend.warn(notice)
-        self.ready, self._notices = [], ()
-        self.stop_editing()
-        self.show_files()
+        if not submission.resources:
+            session.send(submission)
+            return
+        if submission.template:
+            selection_of(session.chat, submission)  # Its provider may need consent first.
+        self._frontend.run_task(read_and_send())
 
     def as_typed(self, typed: str, level: str, template: Template | None) -> str:
-        return _message(typed, level, template).as_typed
+        shown = _as_shown(typed, level, template)
+        return Submission(Prompt(typed), shown, level, template=template).as_typed
 
     def hold(self, line: str) -> None:
         self.held.append(line)
@@ -134,12 +145,12 @@ class Draft:
         self.ready = []
         self.show_files()
 
-    def take_back(self, queued: Queued) -> None:
-        if queued.beside:
-            self.edit(queued.beside, queued.as_typed)
+    def take_back(self, submission: Submission) -> None:
+        if submission.beside:
+            self.edit(submission.beside, submission.as_typed)
         else:
-            self._composer.put(queued.as_typed)
-        self.ready[:0] = queued.ready
+            self._composer.put(submission.as_typed)
+        self.ready[:0] = submission.ready
 
     def selection(self) -> Selection:
         """Return what the draft would be sent with. A command may choose, and auto reads it."""
@@ -161,7 +172,7 @@ class Draft:
         if is_command_line(typed):
             if (message := REGISTRY.message_of(session, text)) is None:
                 return selection
-            selection, text = selection_of(session, message), message.prompt.text
+            selection, text = selection_of(session.chat, message), message.prompt.text
         if selection.choice != AUTO or not text.strip():
             return selection
         return session.triager.resolved(selection, text, parent)[0]
@@ -186,7 +197,9 @@ class Draft:
         self._set_aside = self._set_aside if self.editing else composer.text
         self.editing = turn
         prompt = printable(turn.prompt)
-        own_level = f"/{spoken(turn.level)} {prompt}" if turn.level.isalpha() else ""
+        own_level = (
+            f"/{spoken(turn.settings.level)} {prompt}" if turn.settings.level.isalpha() else ""
+        )
         composer.put(typed or own_level or as_message(prompt))
         self._summary.hide()
         composer.border_title = "Editing an earlier prompt"

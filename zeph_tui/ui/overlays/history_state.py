@@ -139,7 +139,7 @@ class HistoryState:
     def rename(self, chat: Listed, title: str) -> None:
         if title := title_from(without_keys(title, self._runtime.providers.secrets)):
             if session := self.session_of(chat):
-                session.chat.rename(title, ())
+                session.chat.rename(title)
             else:
                 self._store.ask(partial(saving.rename, chat=chat.id, title=title), writes=True)
             self.reload()

@@ -27,7 +27,7 @@ from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.reply import ReplyView
 from zeph_tui.ui.transcript.viewport import Place, Viewport
 
-_NARROWEST_LANE = 30
+_MIN_LANE_WIDTH = 30
 _PAUSE_SECONDS = 1
 _DIVIDER = " │ "
 _STEPS = {"previous": -1, "next": 1}
@@ -152,7 +152,7 @@ class Lanes(Overlay):
             return
         tabs = [self._tab(n) for n in range(count)]
         each = (width - len(_DIVIDER) * (count - 1)) // count
-        if each >= _NARROWEST_LANE:
+        if each >= _MIN_LANE_WIDTH:
             shown = self._lanes
         else:
             shown, each, tabs = [self._lanes[self._index]], width, [self._tab_bar(tabs, width)]
@@ -182,7 +182,8 @@ class Lanes(Overlay):
             else (f" {name} ", style)
         )
         cost = total_of([turn.cost] if turn.cost else [])
-        state = " kept" * turn.has_won + _STATES.get(turn.stop, " cut") + f" {cost}".rstrip()
+        kept = " kept" if turn.has_won else ""
+        state = kept + _STATES.get(turn.stop, " cut") + f" {cost}".rstrip()
         return Text.assemble(title, (state, STYLES.muted))
 
     def _tab_bar(self, tabs: list[Text], width: int) -> Text:

@@ -11,8 +11,8 @@ from zeph_tui.base.messages import Json
 from zeph_tui.base.text import printable
 from zeph_tui.chat import Selection
 from zeph_tui.chat.costs.pricing import dollars, total_of
+from zeph_tui.chat.costs.prompt_cache import lost_cache
 from zeph_tui.chat.costs.track_record import Usual
-from zeph_tui.chat.lost_cache import lost_cache
 from zeph_tui.locales import Words
 from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.reasoning.options import USUAL_TIERS
@@ -74,7 +74,8 @@ class Details:
             key = self._keymap.label("refresh")
             source.append(f" {words('picker.refresh', key=key)}", STYLES.text)
         yield "source", source
-        if lost := lost_cache(state.session, selection):
+        session = state.session
+        if lost := lost_cache(session.last_turn, selection, session.runtime.optional_fields):
             said = words(
                 "picker.lost_cache", tokens=f"{lost.tokens:,}".replace(",", words("thousands"))
             )

@@ -71,7 +71,7 @@ class StatusBar(Widget):
     def _about_chat(self) -> list[Text]:
         session, facts = self._session, []
         if session.turns and session.selection.model:
-            fill = fill_of(session.turns, session.selection, session.whole_system)
+            fill = fill_of(session.turns, session.selection, session.setup.whole_system())
             is_full = fill.share >= NEARLY_FULL
             words = fill.in_words(session.words) + (": /compact" if is_full else "")
             facts.append(Text(words, STYLES.warning if is_full else STYLES.muted))

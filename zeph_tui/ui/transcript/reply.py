@@ -65,7 +65,7 @@ class ReplyView:
         self._views: list[PartView] = []
         self._settled = 0  # How many of them can no longer change.
         self._wanted: bool | None = None  # Whether the user has unfolded it all, or folded it.
-        self._steps_fold = Fold(self._take_toggle)
+        self._steps_fold = Fold(self._on_toggle)
         self._heading, self._notes, self._ending = Fixed([]), Fixed([]), Fixed([])
         self._first_thinking, self._rest = _Parts(), _Parts()
         self._framed: object = None
@@ -140,15 +140,15 @@ class ReplyView:
             earlier = [view.item.part.text for view in self._views if isinstance(view, TextView)]
             return TextView(item, 1 + len(code_blocks("\n\n".join(earlier))) if earlier else 1)
         view = (
-            CallView(item, step, self._take_toggle)
+            CallView(item, step, self._on_toggle)
             if isinstance(item, ToolCall)
-            else ThinkingView(item, step, self._take_toggle)
+            else ThinkingView(item, step, self._on_toggle)
         )
         if self._wanted:
             view.fold.set(True)
         return view
 
-    def _take_toggle(self) -> None:
+    def _on_toggle(self) -> None:
         self._frame()
         self._toggled()
 

@@ -1,0 +1,143 @@
+"""What a chat's next prompt is sent with: its model, effort, system prompt, project and tools."""
+
+import os
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import Json
+from zeph_tui.base.text import encodable
+from zeph_tui.chat.runtime import Runtime
+from zeph_tui.config import Provider
+from zeph_tui.config.tools import CHAT
+from zeph_tui.project.instructions import AgentsMd
+from zeph_tui.project.project import Project
+from zeph_tui.project.root import working_folder
+from zeph_tui.selection.launch import Launch, Sourced
+from zeph_tui.selection.selection import Selection
+from zeph_tui.store.records import ChatRecord, Setup
+from zeph_tui.tools.modes import system_prompt
+
+
+class ChatSetup:
+    def __init__(
+        self,
+        runtime: Runtime,
+        record: ChatRecord,
+        selection: Selection,
+        system: Sourced | None,
+        *,
+        is_private: bool,
+    ) -> None:
+        self._runtime = runtime
+        self._selection = selection
+        self.own_system = system  # Set by the chat or a preset.
+        self.instructions: Sourced | None = None  # The project's. They are not stored.
+        self.agents_md = runtime.launch.flags.agents_md  # None leaves it to the mode.
+        self.schema: Json | None = None  # A JSON schema that answers must fit.
+        self.project = project_of(record, runtime.launch, is_private=is_private)
+        self.tools = runtime.tools.toolbox(self.project, record.id)
+        if not own_folder(record):
+            self.tools.lost_folder = record.folder
+
+    @property
+    def selection(self) -> Selection:
+        """What the status bar shows, and the next prompt gets."""
+        return self._selection
+
+    def select(self, selection: Selection) -> Selection:
+        self._selection = selection
+        return selection
+
+    def selection_for(self, level: str = "", model: str = "") -> Selection:
+        """Return what the next prompt would be sent with, given any level or model of its own."""
+        selection = self.selection
+        if not selection.model:
+            raise UserError(
+                "No model is chosen. Name one with --model, with /model or in the config."
+            )
+        if model:
+            place = self._runtime.providers.for_model(model, selection.provider)
+            selection = replace(selection, provider=place, model=model)
+        return selection.pick(level) if level else selection
+
+    @property
+    def system(self) -> Sourced:
+        return self.own_system or self._runtime.launch.system
+
+    def whole_system(self, instead: str = "") -> str:
+        """Return the system prompt as it is sent, with the mode's and the project's own parts."""
+        parts = (
+            self._prompt_for_a_job if self.tools.mode != CHAT else "",
+            instead or self.system.value,
+            self.instructions.value if self.instructions else "",
+        )
+        return encodable("\n\n".join(filter(None, parts)))
+
+    def read_instructions_again(self) -> None:
+        """The file may have been made or edited since the last prompt."""
+        is_wanted = self.tools.mode != CHAT if self.agents_md is None else self.agents_md
+        found = AgentsMd.find(self.project) if is_wanted else None
+        self.instructions = found and Sourced(found.read(), found.names)
+
+    @property
+    def whereabouts(self) -> str:
+        """A sentence if the chat does not work where the user has started the app."""
+        if lost := self.tools.lost_folder:
+            return (
+                f"This chat's project, {lost}, is gone, so it cannot read, edit or run anything. "
+                "To work here, start a new chat."
+            )
+        is_here = self.project.folder == working_folder()
+        return "" if is_here else f"This chat works in its own folder, {self.project.folder}."
+
+    def record(self) -> Setup:
+        selection, switches = self.selection, self.tools.switches
+        provider = selection.provider
+        by_flag = provider.for_this_run
+        return Setup(
+            provider=provider.name,
+            model=provider.lasting_id(selection.model),
+            choice=selection.chat_choice or selection.flag_choice,
+            in_force=selection.choice,
+            system=encodable(self.system.value),
+            mode=self.tools.mode,
+            tools=None if switches == self._runtime.tools.usual_switches else (*switches.words,),
+            type=provider.type if by_flag else "",
+            base_url=_storable(provider) if by_flag else "",
+            api_key_env=provider.entry.api_key_env if provider.key_by_flag else "",
+        )
+
+    @cached_property
+    def _prompt_for_a_job(self) -> str:
+        return system_prompt(self.project)
+
+
+def own_folder(record: ChatRecord) -> Path | None:
+    """Return where a chat works, unless it has no project or that is gone."""
+    if not record.folder:
+        return None
+    root, here = Path(record.folder), working_folder()
+    if record.subfolder is not None:
+        here = root / record.subfolder
+    folders = (folder for folder in (here, root) if folder.is_relative_to(root))
+    return next(filter(os.path.isdir, folders), None)
+
+
+def project_of(record: ChatRecord, launch: Launch, *, is_private: bool) -> Project:
+    folder = own_folder(record)
+    return Project(
+        folder or working_folder(),
+        root=Path(record.folder) if folder and record.folder else None,
+        config_files=launch.config_files,
+        sandbox=launch.settings.sandbox,
+        chat=None if is_private else record.id,
+    )
+
+
+def _storable(provider: Provider) -> str:
+    """Return a flag's address, without a query that holds a secret."""
+    address = provider.entry.base_url
+    plain, _, query = address.partition("?")
+    return plain if query and any(secret in query for secret in provider.secrets) else address

@@ -1,0 +1,70 @@
+"""What a front end hands to a session, and making that from what the user typed."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from zeph_tui.base.messages import Attachment
+from zeph_tui.base.questions import User
+from zeph_tui.chat.turn import Turn
+from zeph_tui.project.attachments import Prompt, attach
+from zeph_tui.project.project import Project
+from zeph_tui.project.templates import Template
+from zeph_tui.reasoning.levels import spoken
+from zeph_tui.tools.mcp.resources import Mention, split_mentions, with_resources
+from zeph_tui.tools.mcp.server import Server
+
+
+class Submission(NamedTuple):
+    """Without a level or a model of its own, it gets those in force when its turn comes."""
+
+    prompt: Prompt
+    typed: str = ""  # With its pastes folded.
+    level: str = ""
+    model: str = ""
+    template: Template | None = None  # It has filled the prompt, and may choose the rest.
+    beside: Turn | None = None  # The turn whose prompt this is an edit of.
+    ready: tuple[Attachment, ...] = ()  # The files that `typed` would not bring again.
+    resources: Sequence[Mention] = ()  # Those of MCP servers that have yet to be read.
+    may_clarify: bool = True
+    agreed_usd: float = 0  # What the caller has already held to the spending limits.
+
+    @property
+    def as_typed(self) -> str:
+        if self.template:
+            return f"/{self.template.name} {self.typed}".rstrip()
+        return f"/{spoken(self.level)} {self.typed}" if self.level.isalpha() else self.typed
+
+    async def with_resources(self, user: User) -> "Submission":
+        prompt = await with_resources(self.prompt, self.resources, user)
+        return self._replace(prompt=prompt, resources=())
+
+
+def compose(
+    typed: str,
+    text: str,
+    project: Project,
+    servers: Sequence[Server],
+    *,
+    template: Template | None = None,
+    named: Sequence[str] = (),
+    ready: Sequence[Attachment] = (),
+    beside: Turn | None = None,
+    encoding: str | None = None,
+) -> tuple[Submission, tuple[str, ...]]:
+    """Return a submission with the files that it names, and what the user should hear of them.
+
+    `text` is `typed` with whatever was pasted or piped. That is data, so an @ in it names no file.
+    """
+    notices: tuple[str, ...] = ()
+    if template:
+        text, named = template.filled(text), [*template.mentions(typed, project), *named]
+        notices = template.warnings
+    words, resources = split_mentions(typed, servers)
+    earlier = Prompt(beside.prompt, beside.attachments) if beside else None
+    attached = attach(words, project, earlier, named=named, ready=ready, encoding=encoding)
+    # No provider takes a message with no text, and `-f PATH` alone is `@PATH` alone.
+    prompt = Prompt(text or " ".join(f"@{name}" for name in named), attached.files)
+    submission = Submission(
+        prompt, typed, template=template, beside=beside, ready=tuple(ready), resources=resources
+    )
+    return submission, (*notices, *attached.notices)
