@@ -148,6 +148,16 @@ def test_warnings_join_the_log_and_steps_get_their_turns_effort(stored, notices)
         assert [notice.text for notice in turn.entries[2:]] == notices
 
 
+def test_the_log_with_an_effort_on_each_step():
+    chats_file().parent.mkdir(parents=True)
+    shutil.copyfile(FIRST.with_name("format-7") / "chats.db", chats_file())
+    with closing(Store(chats_file())) as store:
+        (turn,) = store.ask(partial(loading.latest, with_headless=True)).turns
+    first, notice, second = turn.entries
+    assert (first.effort.sent, second.effort.sent) == ("low", "high")
+    assert (notice.text, first.results[0].text.strip()) == ("Between the steps.", "one")
+
+
 def test_the_first_checkpoints_are_shown_undone_and_redone(run, server, home, monkeypatch):
     """They are those of format 6's chat: an edit, a command, and an edit that was undone."""
     root = home / "engine"
