@@ -10,7 +10,7 @@ from tests.support.server import KEY
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat.preview import next_request
 from zeph_tui.commands import REGISTRY
-from zeph_tui.commands.lines import as_message
+from zeph_tui.commands.registry import as_message
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 from zeph_tui.chat import Session
 from zeph_tui.cli.readiness import settle
 from zeph_tui.commands import REGISTRY
-from zeph_tui.commands.lines import is_command_line, message_in
+from zeph_tui.commands.registry import is_command_line, message_in
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.ui.overlays.picker_state import PickerState
 

@@ -1,13 +1,9 @@
 """Slash commands. Each is declared once; the palette, the keys and /help read the registry."""
 
 from zeph_tui.commands import (
-    changes,
     chats,
     costs,
     effort,
-    general,
-    history,
-    looks,
     mcp,
     messages,
     models,
@@ -17,28 +13,12 @@ from zeph_tui.commands import (
     triage,
 )
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.registry import Command, Registry, Suggestion
-from zeph_tui.commands.templates import template_commands
+from zeph_tui.commands.registry import Registry, Suggestion
 
-_MODULES = (
-    effort,
-    models,
-    messages,
-    project,
-    tools,
-    changes,
-    mcp,
-    costs,
-    chats,
-    history,
-    triage,
-    settings,
-    looks,
-    general,
-)
+_MODULES = (effort, models, messages, project, tools, mcp, costs, chats, triage, settings)
 REGISTRY = Registry(
-    [*(c for module in _MODULES for c in module.COMMANDS), *effort.ONE_OFFS],
-    lambda session: [*template_commands(session), *mcp.prompt_commands(session)],
+    [*(command for module in _MODULES for command in module.COMMANDS), *effort.ONE_OFFS],
+    lambda session: [*project.template_commands(session), *mcp.prompt_commands(session)],
 )
 
-__all__ = ["REGISTRY", "Command", "Frontend", "Suggestion"]
+__all__ = ["REGISTRY", "Frontend", "Suggestion"]

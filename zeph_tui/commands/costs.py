@@ -3,9 +3,9 @@
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.chat import Session
 from zeph_tui.chat.comparison import MAX_LANES, MIN_LANES, Lane, usual_lanes
+from zeph_tui.commands.effort import as_level, level_suggestions
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.messages import as_level, has_turns, level_suggestions
-from zeph_tui.commands.registry import Command
+from zeph_tui.commands.registry import Command, has_turns
 from zeph_tui.config.values import LEVEL_WORDS, read_model_id
 
 _FORMS = "as in /compare low high, /compare 2k 16k or /compare high gpt-6.2-sol:high"

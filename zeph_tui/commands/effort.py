@@ -10,7 +10,15 @@ from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_word
 from zeph_tui.project.attachments import Prompt
-from zeph_tui.reasoning.levels import AUTO, OFF, budget_choice, budget_of, canonical, spoken
+from zeph_tui.reasoning.levels import (
+    ADAPTIVE,
+    AUTO,
+    OFF,
+    budget_choice,
+    budget_of,
+    canonical,
+    spoken,
+)
 
 DEFAULT = "default"
 _USUAL_BUDGETS = (2, 4, 8, 16, 32, 64)  # In thousands.
@@ -50,7 +58,19 @@ def _report(selection: Selection) -> str:
     )
 
 
-def about(choice: str, session: Session) -> str:
+def as_level(word: str) -> str:
+    level = read_word(word)
+    if level in (OFF, ADAPTIVE, *LEVEL_WORDS) or budget_of(level):
+        return level
+    return read_budget(word) if word.lower().rstrip("km").replace(".", "").isdigit() else ""
+
+
+def level_suggestions(session: Session) -> Iterator[Suggestion]:
+    for choice in session.selection.spec.picks:
+        yield Suggestion(spoken(choice), spoken(choice), _describe(choice, session))
+
+
+def _describe(choice: str, session: Session) -> str:
     """Describe a level. Its word stays as it is typed, so any translation of that comes first."""
     name, text = session.words.label(choice), session.words.description(choice)
     return text if name == spoken(choice) or budget_of(choice) else f"{name} · {text}"
@@ -60,7 +80,7 @@ def _suggestion(selection: Selection, text: str, note: str, choice: str) -> Sugg
     return Suggestion(text, text, f"{note} (now)" if choice == selection.choice else note)
 
 
-def _drop_pick(selection: Selection) -> Iterator[Suggestion]:
+def _default_suggestion(selection: Selection) -> Iterator[Suggestion]:
     if selection.chat_choice:
         yield Suggestion(DEFAULT, DEFAULT, f"Back to {selection.without_pick().effort_label}")
 
@@ -69,10 +89,10 @@ def _levels(session: Session) -> Iterator[Suggestion]:
     selection = session.selection
     for choice in selection.spec.picks:
         tokens = None if choice == AUTO else selection.pick(choice).budget
-        note = about(choice, session)
+        note = _describe(choice, session)
         note = f"{session.words.label(budget_choice(tokens))}. {note}" if tokens else note
         yield _suggestion(selection, spoken(choice), note, choice)
-    yield from _drop_pick(selection)
+    yield from _default_suggestion(selection)
 
 
 def _budgets(session: Session) -> Iterator[Suggestion]:
@@ -81,10 +101,10 @@ def _budgets(session: Session) -> Iterator[Suggestion]:
     for thousands in _USUAL_BUDGETS:
         if options.budget and thousands * 1000 in options.budget:
             choice = read_budget(f"{thousands}k")
-            yield _suggestion(selection, f"{thousands}k", about(choice, session), choice)
+            yield _suggestion(selection, f"{thousands}k", _describe(choice, session), choice)
     if options.can_disable:
-        yield _suggestion(selection, spoken(OFF), about(OFF, session), OFF)
-    yield from _drop_pick(selection)
+        yield _suggestion(selection, spoken(OFF), _describe(OFF, session), OFF)
+    yield from _default_suggestion(selection)
 
 
 def _message_at(level: str, _: Session, text: str) -> Queued:

@@ -8,7 +8,8 @@ T = TypeVar("T")
 
 _SEPARATORS = str.maketrans(dict.fromkeys("./:_", "-"))
 _NOT_A_WORD = re.compile(r"\W")
-_CLOSE, _WORST = 4, 6  # Up to the first, the letters are side by side.
+_MAX_CLOSE_RANK = 4  # Up to this rank, the letters are side by side.
+_MAX_RANK = 6
 
 
 class _Name(NamedTuple):
@@ -59,7 +60,9 @@ class Search(Generic[T]):
         is_unlikely: Callable[[T], bool] = lambda _: False,
     ) -> None:
         self._items = list(items)
-        self._handicaps = {n: _CLOSE * is_unlikely(item) for n, item in enumerate(self._items)}
+        self._penalties = {
+            n: _MAX_CLOSE_RANK if is_unlikely(item) else 0 for n, item in enumerate(self._items)
+        }
         owners: dict[str, list[int]] = {}
         for n, item in enumerate(self._items):
             for name in names(item):
@@ -70,13 +73,13 @@ class Search(Generic[T]):
         """Return the items in which every word matches a name. Ties keep their order."""
         if not query.strip():
             return list(self._items)
-        totals = handicaps = self._handicaps
+        totals = penalties = self._penalties
         for word in query.split():
             best, rank_of = dict[int, int](), _ranker(word)
             for name, places in self._names:
                 if (found := rank_of(name)) is not None:
                     for n in places:
-                        if best.get(n, _CLOSE if handicaps[n] else _WORST) >= found:
+                        if best.get(n, _MAX_CLOSE_RANK if penalties[n] else _MAX_RANK) >= found:
                             best[n] = found
             totals = {n: total + best[n] for n, total in totals.items() if n in best}
         return [self._items[n] for n in sorted(totals, key=totals.__getitem__)]

@@ -35,7 +35,7 @@ def mcp(frontend: Frontend, argument: str) -> None:
     if not argument:
         frontend.show_table("MCP servers", _rows(session))
         return
-    action, server = _read(argument.strip(), session)
+    action, server = _parse_action(argument.strip(), session)
     if action == "log":
         log = "\n".join(server.log.lines[-_LINES_IN_FULL:]) or "Its log is empty."
         frontend.show_notice(f"{server.name}: {server.status}\n{log}")
@@ -45,7 +45,7 @@ def mcp(frontend: Frontend, argument: str) -> None:
         frontend.run_task((_sign_out if action == "logout" else _restart)(frontend, server))
 
 
-def _read(argument: str, session: Session) -> tuple[str, Server]:
+def _parse_action(argument: str, session: Session) -> tuple[str, Server]:
     servers = session.tools.all_servers
     if argument in servers:
         return "log", servers[argument]
@@ -91,11 +91,11 @@ def _actions(session: Session) -> Iterator[Suggestion]:
 
 def prompt_commands(session: Session) -> Iterator[Command]:
     """Each is named as a tool is, SERVER__PROMPT."""
-    taken: set[str] = set()
+    names: set[str] = set()
     for server in session.tools.servers:
         for prompt in server.offer.prompts:
-            name = tool_name(server.name.lower(), prompt.name.lower(), taken)
-            taken.add(name)
+            name = tool_name(server.name.lower(), prompt.name.lower(), names)
+            names.add(name)
             about = prompt.description or f"A prompt of {server.name}"
             yield Command(name, about, partial(_send, name, server, prompt), _usage(prompt))
 
@@ -110,7 +110,7 @@ def _usage(prompt: ServerPrompt) -> str:
 
 
 def _send(name: str, server: Server, prompt: ServerPrompt, frontend: Frontend, typed: str) -> None:
-    given = {key: frontend.unfold(value) for key, value in _arguments(prompt, typed).items()}
+    given = {key: frontend.unfold(value) for key, value in _parse_arguments(prompt, typed).items()}
     for argument in prompt.arguments:
         if argument.is_required and argument.name not in given:
             about = f" ({argument.description})" if argument.description else ""
@@ -128,7 +128,7 @@ def _send(name: str, server: Server, prompt: ServerPrompt, frontend: Frontend, t
     frontend.run_task(fetch_and_send())
 
 
-def _arguments(prompt: ServerPrompt, typed: str) -> dict[str, str]:
+def _parse_arguments(prompt: ServerPrompt, typed: str) -> dict[str, str]:
     """Read `the cold war tone=dry`. A value runs up to the next name, so it needs no quotes."""
     if not prompt.arguments:
         return {}

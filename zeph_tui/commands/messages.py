@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.chat import Session
-from zeph_tui.commands.effort import about
+from zeph_tui.commands.effort import as_level, level_suggestions
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.models import model_suggestions
-from zeph_tui.commands.registry import Command, Suggestion
-from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_model_id, read_word
-from zeph_tui.reasoning.levels import ADAPTIVE, OFF, budget_of, spoken
+from zeph_tui.commands.registry import Command, Suggestion, has_turns
+from zeph_tui.config.values import LEVEL_WORDS, read_model_id
 
 
 def retry(frontend: Frontend, argument: str) -> None:
@@ -19,23 +18,11 @@ def retry(frontend: Frontend, argument: str) -> None:
     if levels[1:] or models[1:]:
         raise UserError("/retry takes a level, a model or both, as in /retry high gpt-6-sol.")
     for model in models:
-        # Any id may be a model, but one that is all but a level is a slip.
+        # Any id may be a model, but one that is nearly a level is a typo.
         listed = any(provider.serves(model) for provider in frontend.session.providers)
         if not listed and model.isalpha() and (hint := did_you_mean(model, LEVEL_WORDS)):
             raise UserError(f"{model!r} is neither a level nor a listed model.{hint}")
     frontend.session.send_again(None, "".join(levels), "".join(models))
-
-
-def as_level(word: str) -> str:
-    level = read_word(word)
-    if level in (OFF, ADAPTIVE, *LEVEL_WORDS) or budget_of(level):
-        return level
-    return read_budget(word) if word.lower().rstrip("km").replace(".", "").isdigit() else ""
-
-
-def level_suggestions(session: Session) -> Iterator[Suggestion]:
-    for choice in session.selection.spec.picks:
-        yield Suggestion(spoken(choice), spoken(choice), about(choice, session))
 
 
 def _retries(session: Session) -> Iterator[Suggestion]:
@@ -50,10 +37,6 @@ def copy(frontend: Frontend, argument: str) -> None:
     if argument and not (argument.isascii() and argument.isdigit() and len(argument) < 5):
         raise UserError("/copy takes the number of a code block, as in /copy 2.")
     frontend.copy(answer, int(argument) if argument else None)
-
-
-def has_turns(session: Session) -> bool:
-    return bool(session.turns)
 
 
 COMMANDS = (

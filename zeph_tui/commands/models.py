@@ -88,12 +88,12 @@ def set_provider(frontend: Frontend, argument: str) -> None:
         return
     after = before.on_provider(session.providers.named(argument))
     note = after.adjustment if after.model else ""
-    if held := before.chat_choice:
-        note = f"{note} Your effort, {label(held)}, did not carry over. {_redo(after, held)}"
+    if requested := before.chat_choice:
+        note = f"{note} Your effort, {label(requested)}, did not carry over. {_how_to_set(after, requested)}"
     switch(frontend, after, note.strip())
 
 
-def _redo(selection: Selection, choice: str) -> str:
+def _how_to_set(selection: Selection, choice: str) -> str:
     try:
         selection.pick(choice)
     except UserError:
@@ -103,7 +103,7 @@ def _redo(selection: Selection, choice: str) -> str:
     return f"Set it again with {command}."
 
 
-def key_note(provider: Provider) -> str:
+def _key_note(provider: Provider) -> str:
     return "" if provider.has_key else f"needs {provider.key_source}"
 
 
@@ -127,13 +127,13 @@ def _models(session: Session) -> Iterator[Suggestion]:
 
 
 def _about(provider: Provider) -> str:
-    return ", ".join(filter(None, [provider.name, key_note(provider)]))
+    return ", ".join(filter(None, [provider.name, _key_note(provider)]))
 
 
 def _providers(session: Session) -> Iterator[Suggestion]:
     for provider in session.providers:
         note = ", ".join(
-            filter(None, [provider.default_model or provider.host.title, key_note(provider)])
+            filter(None, [provider.default_model or provider.host.title, _key_note(provider)])
         )
         now = provider.name == session.selection.provider.name
         yield Suggestion(provider.name, provider.name, f"{note} (now)" if now else note)

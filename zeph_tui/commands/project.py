@@ -1,4 +1,4 @@
-"""Commands that bring the project's files into a prompt, and take code out of an answer."""
+"""Commands that bring the project's files and templates into a prompt, or write code to it."""
 
 import asyncio
 import re
@@ -10,11 +10,16 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.questions import Approval
 from zeph_tui.base.text import counted, one_line
 from zeph_tui.chat import Session, Turn
+from zeph_tui.chat.queue import Queued
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.registry import Command, Suggestion
+from zeph_tui.commands.registry import Command, Suggestion, complete_from, has_turns
+from zeph_tui.project.attachments import Prompt
+from zeph_tui.project.clipboard import clipboard_image
 from zeph_tui.project.index import MAX_SHOWN, going_on_from
 from zeph_tui.project.instructions import AGENTS_MD, AgentsMd, remember_consent
 from zeph_tui.project.mentions import find, unquoted, without_lines
+from zeph_tui.project.reading import AttachmentError
+from zeph_tui.project.templates import TemplateFile, template_files
 
 
 def write(frontend: Frontend, argument: str) -> None:
@@ -86,8 +91,6 @@ def _paths(session: Session, typed: str) -> list[str]:
 
 
 def paste(frontend: Frontend, _: str) -> None:
-    from zeph_tui.project.clipboard import clipboard_image
-
     async def add() -> None:
         frontend.attach(await asyncio.wrap_future(in_background(clipboard_image)))
 
@@ -113,6 +116,30 @@ def set_agents_md(frontend: Frontend, argument: str) -> None:
         frontend.show_notice(f"{found.names} is not sent. /agents-md on changes that.")
 
 
+def template_commands(session: Session) -> Iterator[Command]:
+    """Templates are listed afresh each time, so a file that was just saved is there."""
+    for name, file in template_files(session.launch.settings, session.project).items():
+        yield Command(
+            name,
+            file.summary(session.launch.settings),
+            partial(_send_template, file),
+            argument="[TEXT]",
+            message=partial(_template_message, file),
+        )
+
+
+def _template_message(file: TemplateFile, session: Session, text: str) -> Queued:
+    template = file.read(session.launch.settings)
+    return Queued(Prompt(template.filled(text)), text, template=template)
+
+
+def _send_template(file: TemplateFile, frontend: Frontend, text: str) -> None:
+    try:
+        frontend.send(text, template=file.read(frontend.session.launch.settings))
+    except UserError as error:
+        raise AttachmentError(str(error)) from None  # So that the draft stays.
+
+
 COMMANDS = (
     Command(
         "write",
@@ -121,7 +148,7 @@ COMMANDS = (
         argument="N PATH",
         complete=_numbers,
         complete_rest=_paths,
-        applies=lambda session: bool(session.turns),
+        applies=has_turns,
     ),
     Command("paste", "Attach the image on the clipboard", paste, key="ctrl+v"),
     Command(
@@ -134,6 +161,6 @@ COMMANDS = (
         f"Send the project's {AGENTS_MD} with each prompt, or stop",
         set_agents_md,
         argument="[on|off]",
-        complete=lambda _: [Suggestion(word, word) for word in ("on", "off")],
+        complete=complete_from({"on": "", "off": ""}),
     ),
 )

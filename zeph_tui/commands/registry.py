@@ -1,16 +1,23 @@
-"""What a command is, and how a typed line finds, completes and runs one."""
+"""What a command is, which typed lines are commands, and how a line completes and runs one."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.frozen import frozen
 from zeph_tui.chat import Session
 from zeph_tui.chat.queue import Queued
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.lines import slash_line
 from zeph_tui.commands.matching import best_first
 
 _LONG_NAME = 8
+# A first word with a second slash or a dot is a path, and so the start of a message.
+_SLASH_LINE = re.compile(r"/(?!\s)([\w?-]*)(?:(\s+)(.*))?", re.DOTALL)
+# One more slash before what looks like a command makes it a message. A `// comment` keeps both.
+_ESCAPED = re.compile(r"//+(?:[\w?-]+(?:\s.*)?)?|!!.*", re.DOTALL)
+# `![` begins an image in Markdown, and `[ -f x ]` or a folded paste may follow a `!`.
+_SHELL_LINE = re.compile(r"!(?!!|\[[^\]]*\][(\[])")
 
 
 @frozen
@@ -30,7 +37,7 @@ class Command:
     run: Callable[[Frontend, str], None]
     argument: str = ""  # In brackets if optional, with … if it repeats; empty if it takes none.
     aliases: tuple[str, ...] = ()
-    key: str = ""  # By default; several are apart by spaces. It runs with no argument.
+    key: str = ""  # By default; several are separated by spaces. It runs with no argument.
     works_anywhere: bool = False  # Its key works while the picker or a comparison is open too.
     complete: Callable[[Session], Iterable[Suggestion]] | None = None
     complete_rest: Callable[[Session, str], list[str]] | None = None  # After the first word.
@@ -52,12 +59,20 @@ class Command:
         return f"/{self.name} {self.argument}".rstrip()
 
 
+def complete_from(notes: Mapping[str, str]) -> Callable[[Session], list[Suggestion]]:
+    """Return a `complete` for an argument that is one of some fixed words."""
+    return lambda _: [Suggestion(word, word, note) for word, note in notes.items()]
+
+
+def has_turns(session: Session) -> bool:
+    return bool(session.turns)
+
+
 class Registry:
     def __init__(
-        self,
-        commands: Iterable[Command],
-        templates: Callable[[Session], Iterable[Command]] = lambda _: (),
+        self, commands: Iterable[Command], templates: Callable[[Session], Iterable[Command]]
     ) -> None:
+        """`templates` lists the commands that a chat's prompt files and MCP servers add."""
         self._templates = templates
         self._commands = tuple(commands)
         self._by_name = {name: command for command in self._commands for name in command.names}
@@ -70,7 +85,7 @@ class Registry:
 
     def named_by(self, session: Session, line: str) -> Command | None:
         """A template never stands in for a built-in command."""
-        if not (parts := slash_line(line.strip())):
+        if not (parts := _slash_line(line.strip())):
             return None
         name = parts.name.lower()
         if command := self._by_name.get(name):
@@ -79,21 +94,21 @@ class Registry:
 
     def message_of(self, session: Session, line: str) -> Queued | None:
         """Return what a command would send, without its files. None if it sends no message."""
-        command, parts = self.named_by(session, line), slash_line(line.strip())
+        command, parts = self.named_by(session, line), _slash_line(line.strip())
         if not (command and command.message and parts):
             return None
         return command.message(session, parts.argument)
 
     def submit(self, frontend: Frontend, line: str) -> None:
         """Run a command line."""
-        if not (parts := slash_line(line.strip())):
+        if not (parts := _slash_line(line.strip())):
             frontend.run_shell(line.removeprefix("!"))
             return
         command = self.named_by(frontend.session, line)
         if command is None:
             known = [*self._by_name, *(c.name for c in self._templates(frontend.session))]
             raise UserError(
-                f"/{parts.name[:40]} is not a command.{_meant(parts.name, known)} /help lists "
+                f"/{parts.name[:40]} is not a command.{_spelling_hint(parts.name, known)} /help lists "
                 "them, and a message that starts with // is sent with one slash."
             )
         if parts.argument and not command.argument:
@@ -102,7 +117,7 @@ class Registry:
 
     def suggest(self, session: Session, line: str) -> list[Suggestion]:
         """Return the completions of a line, best first."""
-        if "\n" in line or not (parts := slash_line(line)):
+        if "\n" in line or not (parts := _slash_line(line)):
             return []
         name, space, typed = parts
         if not space:
@@ -121,7 +136,7 @@ class Registry:
 
     def preview(self, frontend: Frontend, line: str) -> None:
         """Preview a highlighted line, and end the preview of any other command."""
-        name, _, argument = slash_line(line) or ("", "", "")
+        name, _, argument = _slash_line(line) or ("", "", "")
         for command in self._commands:
             if command.preview:
                 command.preview(frontend, argument if name.lower() in command.names else "")
@@ -135,12 +150,43 @@ class Registry:
         ]
 
 
-def _meant(name: str, known: list[str]) -> str:
-    """Suggest only what one slip of the fingers explains, or two in a long name."""
+def _spelling_hint(name: str, known: list[str]) -> str:
+    """Suggest a command that is one typo away, or two in a long name."""
     from rapidfuzz import distance, process
 
-    slips = 1 if len(name) < _LONG_NAME else 2
+    max_edits = 1 if len(name) < _LONG_NAME else 2
     found = process.extractOne(
-        name.lower()[:80], known, scorer=distance.OSA.distance, score_cutoff=slips
+        name.lower()[:80], known, scorer=distance.OSA.distance, score_cutoff=max_edits
     )
     return f" Did you mean /{found[0]}?" if found and len(name) > 2 else ""
+
+
+class _SlashLine(NamedTuple):
+    name: str
+    space: str
+    argument: str
+
+
+def _slash_line(line: str) -> _SlashLine | None:
+    match = _SLASH_LINE.fullmatch(line)
+    return _SlashLine(*match.groups("")) if match else None
+
+
+def is_shell_line(line: str) -> bool:
+    return bool(_SHELL_LINE.match(line))
+
+
+def is_command_line(line: str) -> bool:
+    return is_shell_line(line) or _slash_line(line.strip()) is not None
+
+
+def message_in(line: str) -> str:
+    """Return the prompt of a line that is no command. `//` and `!!` send one mark."""
+    return line[1:] if _ESCAPED.fullmatch(line) else line
+
+
+def as_message(prompt: str) -> str:
+    """Return what to type to send a prompt that may look like a command."""
+    if is_shell_line(prompt) or _ESCAPED.fullmatch(prompt):
+        return prompt[0] + prompt
+    return f"/{prompt.strip()}" if is_command_line(prompt) else prompt

@@ -1,5 +1,7 @@
-"""Commands about the config: what is in force, presets, the system prompt and saving."""
+"""Commands about the app's settings and the request that they lead to, with /help and /quit."""
 
+import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,12 +11,21 @@ from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.models import switch
 from zeph_tui.commands.registry import Command, Suggestion
+from zeph_tui.config.folders import config_file
 from zeph_tui.config.schema import Preset
+from zeph_tui.config.themes import default_theme_name, find_theme, load_theme, theme_names
 from zeph_tui.locales import label
+from zeph_tui.project.attachments import Prompt
 from zeph_tui.project.instructions import system_text
+from zeph_tui.providers.request import Request
+from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.selection.launch import CHAT, RESUMED, Sourced
 from zeph_tui.startup.defaults import save_as_default
 from zeph_tui.startup.effective_settings import effective_settings
+
+NEXT_PROMPT = "<your next message>"
+# The start of a PNG, JPEG, GIF, WebP or PDF file.
+_BASE64 = re.compile(r"(?:iVBOR|/9j/|R0lGO|UklGR|JVBER)[A-Za-z0-9+/]{200,}=*")
 
 
 def show_config(frontend: Frontend, _: str) -> None:
@@ -85,6 +96,88 @@ def _presets(session: Session) -> Iterator[Suggestion]:
         yield Suggestion(name, name, _summary(preset))
 
 
+def set_theme(frontend: Frontend, name: str) -> None:
+    from zeph_tui.config.writing import save_setting
+
+    if not name:
+        frontend.offer("/theme ")
+        return
+    session, theme = frontend.session, load_theme(name)
+    frontend.show_theme(theme, keep=True)
+    launch = session.launch
+    file = launch.settings.file or config_file()
+    settings = replace(launch.settings, theme=theme.name)
+    session.runtime.launch = replace(
+        launch, settings=settings, flags=replace(launch.flags, theme="")
+    )
+    try:
+        save_setting(file, "theme", theme.name)
+    except UserError as error:
+        raise UserError(f"The theme is {theme.name} until you quit. {error}") from None
+    frontend.show_notice(f"The theme is now {theme.name}, and is saved in {file}.")
+
+
+def _themes(session: Session) -> Iterator[Suggestion]:
+    now = session.launch.theme.value.strip().lower() or default_theme_name()
+    for name in sorted(theme_names(), key=lambda name: name != now):
+        yield Suggestion(name, name, "(now)" if name == now else "")
+
+
+def _preview_theme(frontend: Frontend, name: str) -> None:
+    theme, warning = find_theme(name) if name else (None, "")
+    frontend.show_theme(None if warning else theme, keep=False)
+
+
+def show_request(frontend: Frontend, _: str) -> None:
+    from zeph_tui.chat.preview import next_request, preview_with_tools
+
+    async def with_tools() -> None:
+        _show_requests(
+            frontend, (await preview_with_tools(frontend.session, Prompt(NEXT_PROMPT))).request
+        )
+
+    if frontend.session.tools.is_on:
+        frontend.run_task(with_tools())
+    else:
+        _show_requests(frontend, next_request(frontend.session, NEXT_PROMPT))
+
+
+def _show_requests(frontend: Frontend, coming: Request) -> None:
+    session = frontend.session
+    last = session.last_request
+    sections = [
+        _request_section(session, "Last request", last) if last else "Nothing has been sent yet.",
+        # Last, so that it is the part left in view.
+        _request_section(session, "Next request", coming),
+    ]
+    if session.selection.choice == AUTO:
+        sections.append("On auto, the effort will follow from the message that you write.")
+    frontend.show("\n\n".join(sections))
+
+
+def _request_section(session: Session, title: str, request: Request) -> str:
+    shown = request.shown(*session.providers.secrets)
+    head = [f"{shown['method']} {shown['url']}"]
+    head += [f"{name}: {value}" for name, value in shown["headers"].items()]
+    fields = ",\n".join(f"  {_compact(name)}: {_field(v)}" for name, v in shown["body"].items())
+    # No line of JSON can start with a backtick, so none can close the fence.
+    if request.effort_by_item:
+        title += f", at {request.effort_by_item}: the last effort item in it overrules the field"
+    return f"**{title}**\n```json\n" + "\n".join(head) + f"\n{{\n{fields}\n}}\n```"
+
+
+def _field(value: object) -> str:
+    """Give each message a line, and everything else as little room as it needs."""
+    if isinstance(value, list) and len(value) > 1:
+        return "[\n" + ",\n".join(f"    {_compact(item)}" for item in value) + "\n  ]"
+    return _compact(value)
+
+
+def _compact(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return _BASE64.sub(lambda data: f"<{len(data[0]):,} characters of base64>", text)
+
+
 COMMANDS = (
     Command(
         "preset",
@@ -100,4 +193,10 @@ COMMANDS = (
         lambda frontend, _: frontend.show_notice(save_as_default(frontend.session)),
     ),
     Command("config", "Show each value in force and its source", show_config),
+    Command(
+        "theme", "Choose the colours", set_theme, "[NAME]", complete=_themes, preview=_preview_theme
+    ),
+    Command("request", "Show the next request and the last one", show_request),
+    Command("help", "List commands and keys", lambda frontend, _: frontend.show_help(), key="f1"),
+    Command("quit", "Leave", lambda frontend, _: frontend.leave(), aliases=("exit",), key="ctrl+q"),
 )

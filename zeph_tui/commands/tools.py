@@ -1,14 +1,15 @@
-"""Commands about a chat's tools: its mode, what is on, and what runs without asking."""
+"""Commands about a chat's tools: its mode, what is on, and the changes that they made to files."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
+from typing import TYPE_CHECKING
 
 from zeph_tui.base.concurrency import in_background
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.fields import folded
 from zeph_tui.chat import Session
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.registry import Command, Suggestion
+from zeph_tui.commands.registry import Command, Suggestion, complete_from
 from zeph_tui.config.folders import config_file
 from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN, read_words
 from zeph_tui.tools import SessionTools
@@ -16,53 +17,57 @@ from zeph_tui.tools.groups import EVERY_SERVER, GROUPS
 from zeph_tui.tools.modes import PURPOSES, no_sandbox, not_a_project
 from zeph_tui.tools.words import NONE
 
+if TYPE_CHECKING:
+    from zeph_tui.project.checkpoints.checkpoints import Outcome
+
 _ON, _OFF, _FORGET, _SAVE = "on", "off", "forget", "save"
+_DIFF_SCOPES = {
+    "chat": "All that this chat has changed",
+    "turn": "The last turn that changed a file",
+}
 
 
-def tools(frontend: Frontend, argument: str) -> None:
-    session, toolbox = frontend.session, frontend.session.tools
+def set_tools(frontend: Frontend, argument: str) -> None:
+    session, tools = frontend.session, frontend.session.tools
     words = list(read_words(argument.split()))
     verbs = {word.lower() for word in words} & {_ON, _OFF, NONE}
     names = [word for word in words if word.lower() not in verbs]
     if argument.strip().lower() == _FORGET:
-        toolbox.permissions.always.clear()
+        tools.permissions.always.clear()
         frontend.show_notice("Your answers of “always” are forgotten.")
         return
     if argument.strip().lower() == _SAVE:
         _save_always(frontend)
         return
     if names:
-        toolbox.switch(names, on=_OFF not in verbs)
+        tools.switch(names, on=_OFF not in verbs)
     elif verbs - {_ON}:
-        toolbox.switch([*GROUPS, EVERY_SERVER], on=False)
+        tools.switch([*GROUPS, EVERY_SERVER], on=False)
     else:
-        frontend.show_table("Tools", _rows(toolbox))
+        frontend.show_table("Tools", _tool_rows(tools))
         frontend.show_notice("Switch them with /tools read edit, or /tools off edit.")
         _warn_if_unused(frontend)
         return
-    toolbox.start_servers()
+    tools.start_servers()
     when = " This counts from the next prompt." if session.busy else ""
-    are_on = ", ".join(toolbox.words)
+    are_on = ", ".join(tools.words)
     frontend.show_notice(f"Tools on: {are_on}.{when}" if are_on else f"No tools are on.{when}")
-    if toolbox.mode != CHAT and not (names and _OFF not in verbs):
-        frontend.show_notice(f"In {toolbox.mode} mode, read, edit and shell stay on.")
+    if tools.mode != CHAT and not (names and _OFF not in verbs):
+        frontend.show_notice(f"In {tools.mode} mode, read, edit and shell stay on.")
     session.save()
     _warn_if_unused(frontend)
 
 
-def _rows(toolbox: SessionTools) -> Iterator[tuple[str, str, str]]:
-    switches, permissions = toolbox.switches, toolbox.permissions
+def _tool_rows(tools: SessionTools) -> Iterator[tuple[str, str, str]]:
+    switches, permissions = tools.switches, tools.permissions
     for name, group in GROUPS.items():
-        yield name, "on " if name in toolbox.groups else "off", group.purpose
-    for name, server in toolbox.all_servers.items():
+        yield name, "on " if name in tools.groups else "off", group.purpose
+    for name, server in tools.all_servers.items():
         state = "" if server.state == "off" else f", {server.status}"
         yield name, "on " if name in switches.servers else "off", f"An MCP server{state}"
     if permissions.allowed:
-        yield (
-            "allowed",
-            ", ".join(sorted(map(str, permissions.allowed))),
-            "These run without asking",
-        )
+        allowed = ", ".join(sorted(map(str, permissions.allowed)))
+        yield "allowed", allowed, "These run without asking"
     for (tool, _), grant in permissions.always.items():
         yield "always", f"{tool}: {grant.wording}", f"/tools {_SAVE} or /tools {_FORGET}"
 
@@ -87,34 +92,34 @@ def _save_always(frontend: Frontend) -> None:
 
 
 def _warn_if_unused(frontend: Frontend) -> None:
-    selection, toolbox = frontend.session.selection, frontend.session.tools
-    if selection.model and selection.spec.tools is False and toolbox.has_functions:
+    selection, tools = frontend.session.selection, frontend.session.tools
+    if selection.model and selection.spec.tools is False and tools.has_functions:
         frontend.warn(f"{selection.title} cannot call tools, so none are offered to it.")
 
 
-def _words(session: Session) -> Iterator[Suggestion]:
-    toolbox = session.tools
+def _tool_suggestions(session: Session) -> Iterator[Suggestion]:
+    tools = session.tools
     purposes = [(name, group.purpose) for name, group in GROUPS.items()]
-    if toolbox.all_servers:
+    if tools.all_servers:
         purposes.append((EVERY_SERVER, "Every MCP server"))
-    purposes += [(name, "An MCP server") for name in toolbox.all_servers]
+    purposes += [(name, "An MCP server") for name in tools.all_servers]
     for name, purpose in purposes:
-        is_on = name in toolbox.words
+        is_on = name in tools.words
         yield Suggestion(name, name, f"{purpose} (on)" if is_on else purpose)
-    if toolbox.is_on:
+    if tools.is_on:
         yield Suggestion(_OFF, _OFF, "Turn off those that you name, or all")
-    if toolbox.permissions.always:
+    if tools.permissions.always:
         yield Suggestion(_SAVE, _SAVE, "Keep your answers of “always” in the config")
         yield Suggestion(_FORGET, _FORGET, "Take back your answers of “always”")
 
 
 def set_mode(frontend: Frontend, argument: str) -> None:
     """With no name, go to the next one."""
-    session, toolbox = frontend.session, frontend.session.tools
-    mode = folded(argument) or MODES[(MODES.index(toolbox.mode) + 1) % len(MODES)]
+    session, tools = frontend.session, frontend.session.tools
+    mode = folded(argument) or MODES[(MODES.index(tools.mode) + 1) % len(MODES)]
     if mode not in MODES:
         raise UserError(f"/mode takes chat, plan or agent.{did_you_mean(mode, MODES)}")
-    toolbox.mode = mode
+    tools.mode = mode
     session.save()
     frontend.show_notice(f"{mode.capitalize()} mode. {PURPOSES[mode]}.")
     _warn_if_unused(frontend)
@@ -124,18 +129,18 @@ def set_mode(frontend: Frontend, argument: str) -> None:
 
 def check_mode(frontend: Frontend) -> None:
     """Say now what will make a job stop and ask, and not once the user has left."""
-    session, toolbox = frontend.session, frontend.session.tools
+    session, tools = frontend.session, frontend.session.tools
 
     async def check_sandbox() -> None:
         trial = in_background(lambda: session.project.sandbox.problem())
         problem = await asyncio.wrap_future(trial)
-        if problem and (warning := no_sandbox(problem)) not in toolbox.warned:
-            toolbox.warned.add(warning)
+        if problem and (warning := no_sandbox(problem)) not in tools.warned:
+            tools.warned.add(warning)
             frontend.warn(warning)
 
-    if toolbox.mode == AGENT and not session.project.access.is_ordinary:
+    if tools.mode == AGENT and not session.project.access.is_ordinary:
         frontend.warn(not_a_project(session.project))
-    if toolbox.mode != CHAT:
+    if tools.mode != CHAT:
         frontend.run_task(check_sandbox())
 
 
@@ -148,6 +153,43 @@ def _mode_command(mode: str) -> Command:
     return Command(mode, f"{mode.capitalize()} mode. {PURPOSES[mode]}", run, "[PROMPT]")
 
 
+def diff(frontend: Frontend, argument: str) -> None:
+    if (scope := argument.strip().lower() or "chat") not in _DIFF_SCOPES:
+        raise UserError("/diff takes chat or turn.")
+
+    async def show() -> None:
+        session = frontend.session
+        found = await session.project.checkpoints.diff(last_turn_only=scope == "turn")
+        if found.patches:
+            frontend.show_diff(found.patches)
+        for note in found.notes or ([] if found.patches else ["This chat has changed no file."]):
+            frontend.show_notice(note)
+
+    frontend.run_task(show())
+
+
+def undo(frontend: Frontend, _: str) -> None:
+    _report_outcome(frontend, frontend.session.undo())
+
+
+def redo(frontend: Frontend, _: str) -> None:
+    _report_outcome(frontend, frontend.session.redo())
+
+
+def _report_outcome(frontend: Frontend, work: Awaitable["Outcome"]) -> None:
+    async def report() -> None:
+        outcome = await work
+        frontend.show_notice(outcome.summary)
+        for warning in (*outcome.kept, *outcome.caveats):
+            frontend.warn(warning)
+
+    frontend.run_task(report())
+
+
+def _has_changes(session: Session) -> bool:
+    return bool(session.turns) and session.project.has_checkpoints
+
+
 COMMANDS = (
     Command(
         "mode",
@@ -155,8 +197,24 @@ COMMANDS = (
         set_mode,
         "[NAME]",
         key="alt+a",
-        complete=lambda _: [Suggestion(mode, mode, about) for mode, about in PURPOSES.items()],
+        complete=complete_from(PURPOSES),
     ),
     *map(_mode_command, (PLAN, AGENT)),
-    Command("tools", "Show or switch the model's tools", tools, "[NAME…]", complete=_words),
+    Command(
+        "tools",
+        "Show or switch the model's tools",
+        set_tools,
+        "[NAME…]",
+        complete=_tool_suggestions,
+    ),
+    Command(
+        "diff",
+        "Show what this chat, or its last turn, has changed in your files",
+        diff,
+        argument="[turn]",
+        complete=complete_from(_DIFF_SCOPES),
+        applies=_has_changes,
+    ),
+    Command("undo", "Take back the last turn's changes to your files", undo, applies=_has_changes),
+    Command("redo", "Bring back what /undo took back", redo, applies=_has_changes),
 )

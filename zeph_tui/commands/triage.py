@@ -7,7 +7,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted
 from zeph_tui.chat import Session, Turn
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.registry import Command, Suggestion
+from zeph_tui.commands.registry import Command, complete_from
 from zeph_tui.reasoning.levels import AUTO, MEDIUM
 from zeph_tui.selection.launch import CHAT
 from zeph_tui.stats.chat_score import Try, chat_score
@@ -47,8 +47,8 @@ def why(frontend: Frontend, argument: str) -> None:
         return
     session.triager.examples.refresh()
     last = session.last_prompt
-    rows = [*_about(last, session)] if last else [("Last turn", "none yet", "")]
-    frontend.show_table("Why", [*rows, *_thresholds(session), *_score(session)])
+    rows = [*_turn_rows(last, session)] if last else [("Last turn", "none yet", "")]
+    frontend.show_table("Why", [*rows, *_threshold_rows(session), *_score_rows(session)])
 
 
 def _forget(session: Session) -> str:
@@ -57,7 +57,7 @@ def _forget(session: Session) -> str:
     return f"Forgot {examples}. The thresholds are back to those of the config."
 
 
-def _about(turn: Turn, session: Session) -> Iterator[Row]:
+def _turn_rows(turn: Turn, session: Session) -> Iterator[Row]:
     triager = session.triager
     if turn.triage.complexity_score is None:
         triager.score(turn)
@@ -85,7 +85,7 @@ def _because(verdict: str, reasons: Sequence[str]) -> str:
     return f"{verdict} The prompt {', '.join(first)}{', and ' if first else ''}{last}."
 
 
-def _thresholds(session: Session) -> Iterator[Row]:
+def _threshold_rows(session: Session) -> Iterator[Row]:
     triager = session.triager
     names = ("Asks above", "High above", "Low below")
     meanings = (
@@ -102,7 +102,7 @@ def _thresholds(session: Session) -> Iterator[Row]:
         yield "Examples", f"{known:,}", "From your own work. /why reset forgets them."
 
 
-def _score(session: Session) -> Iterator[Row]:
+def _score_rows(session: Session) -> Iterator[Row]:
     score = chat_score([Try.of(turn) for turn in session.chat.snapshot().turns])
     if score.total is not None:
         good = f"Of the replies that you marked or retried, {score.productivity:.0%} were good."
@@ -115,26 +115,20 @@ def _mark(mark: Mark, frontend: Frontend, _: str) -> None:
     frontend.mark(frontend.session.turns[-1], mark)
 
 
-def _words(words: Sequence[tuple[str, str]], _: Session) -> Iterator[Suggestion]:
-    return (Suggestion(word, word, note) for word, note in words)
-
-
 COMMANDS = (
     Command(
         "clarify",
         "Show or set whether a vague prompt is asked about first",
         set_clarify,
         argument="[on|off]",
-        complete=partial(
-            _words, [("on", "Ask before guessing"), ("off", "Send every prompt at once")]
-        ),
+        complete=complete_from({"on": "Ask before guessing", "off": "Send every prompt at once"}),
     ),
     Command(
         "why",
         "Explain the last turn's effort and questions",
         why,
         argument="[reset]",
-        complete=partial(_words, [("reset", "Forget all that auto has learned from you")]),
+        complete=complete_from({"reset": "Forget all that auto has learned from you"}),
     ),
     Command("good", "Mark the last reply as good, or unmark it", partial(_mark, "good"), key="f3"),
     Command("bad", "Mark the last reply as bad, or unmark it", partial(_mark, "bad"), key="f4"),

@@ -6,7 +6,7 @@ from textual import events
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.commands import REGISTRY
-from zeph_tui.commands.lines import is_command_line, message_in
+from zeph_tui.commands.registry import is_command_line, message_in
 from zeph_tui.project.attachments import Prompt, check_taken
 from zeph_tui.project.reading import AttachmentError
 from zeph_tui.ui.chat_view import ChatView

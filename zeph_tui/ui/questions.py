@@ -15,7 +15,7 @@ from zeph_tui.base.questions import (
     Verdict,
 )
 from zeph_tui.chat import Session, Turn
-from zeph_tui.commands.lines import is_command_line, message_in
+from zeph_tui.commands.registry import is_command_line, message_in
 from zeph_tui.ui.composer.widget import PLACEHOLDER, Composer
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.panels.clarify import Clarify

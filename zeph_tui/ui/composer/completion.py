@@ -5,8 +5,8 @@ from pathlib import Path
 
 from zeph_tui.base.text import size_in_words
 from zeph_tui.commands import Suggestion
-from zeph_tui.commands.lines import is_shell_line
 from zeph_tui.commands.matching import best_first, rank
+from zeph_tui.commands.registry import is_shell_line
 from zeph_tui.project.index import FileIndex, being_typed, completed
 from zeph_tui.project.mentions import find, path_of
 from zeph_tui.project.project import Project

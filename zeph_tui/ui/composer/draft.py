@@ -13,7 +13,7 @@ from zeph_tui.chat import Selection, Turn
 from zeph_tui.chat.new_turns import selection_of
 from zeph_tui.chat.queue import Queued
 from zeph_tui.commands import REGISTRY, Frontend
-from zeph_tui.commands.lines import as_message, is_command_line, message_in
+from zeph_tui.commands.registry import as_message, is_command_line, message_in
 from zeph_tui.project.attachments import Prompt, attach
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import AttachmentError

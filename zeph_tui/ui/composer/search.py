@@ -10,7 +10,7 @@ from textual.worker import Worker
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import one_line, printable
 from zeph_tui.commands import Suggestion
-from zeph_tui.commands.lines import as_message
+from zeph_tui.commands.registry import as_message
 from zeph_tui.store import Store
 from zeph_tui.ui.composer.widget import Composer
 

@@ -17,7 +17,7 @@ from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.context.window import BYTES_A_TOKEN, estimate, file_estimate, rounded
 from zeph_tui.chat.costs.pricing import dollars, price
 from zeph_tui.commands import REGISTRY
-from zeph_tui.commands.lines import is_command_line, is_shell_line
+from zeph_tui.commands.registry import is_command_line, is_shell_line
 from zeph_tui.project.attachments import attach, is_group, is_there
 from zeph_tui.project.mentions import mentions_in
 from zeph_tui.project.project import Project
