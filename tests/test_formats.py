@@ -14,7 +14,7 @@ from tests.support.checkpoints import sh
 from zeph_tui.base.messages import SeenFile
 from zeph_tui.config import load_settings, providers_from
 from zeph_tui.config.folders import chats_file, checkpoints_file
-from zeph_tui.store import Store, browsing, drafts, examples, loading
+from zeph_tui.store import Store, drafts, examples, history, loading
 from zeph_tui.ui.keys.keymap import Keymap
 
 FIRST = Path(__file__).parent / "fixtures/format-1"
@@ -52,7 +52,7 @@ def test_a_chat_is_whole_and_goes_on(run, server, request, source):
 def test_the_index_and_the_draft(database):
     with closing(Store(chats_file())) as store:
         for typed, title in [("first try", "A chat of the first format"), ("script", "Headless")]:
-            found = store.ask(partial(browsing.search, typed=typed, with_headless=True))
+            found = store.ask(partial(history.search, typed=typed, with_headless=True))
             assert [chat.title for chat in found] == [title]
         assert "Unsent" in store.ask(drafts.left_behind)[1] and not store.warnings
 
@@ -103,7 +103,7 @@ def test_steps_calls_and_the_folder(run, source):
     assert [len(turn["steps"]) for turn in old["turns"]] == [1, 2, 0, 1]
     assert run("stats --json").json["total"]["cost_usd"] == pytest.approx(0.76)
     with closing(Store(chats_file())) as store:
-        (chat,) = store.ask(partial(browsing.search, typed="lib.py", with_headless=False))
+        (chat,) = store.ask(partial(history.search, typed="lib.py", with_headless=False))
     assert chat.folder == ("/home/me/engine" if source == "database" else None)
 
 

@@ -29,7 +29,7 @@ from zeph_tui.store import (
     Store,
     StoredChat,
     TurnRecord,
-    browsing,
+    history,
     loading,
 )
 from zeph_tui.store.records import Cost, Seconds, Trajectory, stamp, title_from
@@ -112,7 +112,7 @@ def time_searches(store: Store) -> None:
     times = []
     for typed in (phrase[:n] for phrase in phrases for n in range(1, len(phrase) + 1)):
         began = time.perf_counter()
-        store.ask(partial(browsing.search, typed=typed, with_headless=False))
+        store.ask(partial(history.search, typed=typed, with_headless=False))
         times.append(time.perf_counter() - began)
     middle, worst = median(times) * 1000, max(times) * 1000
     print(f"{len(times)} searches: median {middle:.0f} ms, worst {worst:.0f} ms")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.triage.outcomes import history_in
+from zeph_tui.triage.examples import history_in
 from zeph_tui.triage.reading import Said
 
 OWN = Path(__file__).resolve().parents[2] / "data" / "triage"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 
+from zeph_tui.triage.features import GROWING
 from zeph_tui.triage.linear import Features
-from zeph_tui.triage.shape import GROWING
 
 from .encoders import Array
 

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from zeph_tui.config.schema import Triage
 from zeph_tui.triage.complexity import complexity, example_from
-from zeph_tui.triage.examples import ExampleIndex
+from zeph_tui.triage.examples import ExampleIndex, Outcome
 from zeph_tui.triage.levels import tier_for
-from zeph_tui.triage.outcomes import Outcome
 from zeph_tui.triage.reading import Said
 from zeph_tui.triage.vagueness import vagueness
 

@@ -12,7 +12,7 @@ from zeph_tui.base.questions import ClarifyingQuestion
 from zeph_tui.chat.preview import next_request
 from zeph_tui.config.folders import chats_file
 from zeph_tui.reasoning.levels import spoken
-from zeph_tui.stats.chat_score import Try, chat_score
+from zeph_tui.stats.chat_score import Attempt, chat_score
 from zeph_tui.store.records import Effort, Trajectory, TurnRecord
 
 EASY, MIDDLING = "thanks, have a good evening", "Write a function that parses ISO dates"
@@ -142,7 +142,7 @@ def turn(id, prompt, sent="low", mark="", outcome="", stop="end"):
     ],
 )
 def test_the_chat_score(turns, parts, total):
-    score = chat_score(list(map(Try.of, turns)))
+    score = chat_score(list(map(Attempt.of, turns)))
     assert tuple(score) == parts and score.total == pytest.approx(total)
 
 

@@ -8,7 +8,7 @@ import pytest
 from tests.support import streams
 from tests.support.chat import ask, run_watched
 from zeph_tui.config.folders import chats_file
-from zeph_tui.store import browsing
+from zeph_tui.store import history
 
 # The server counts 30 output tokens, so a turn costs $0.03; with no record, $1 is expected.
 PRICED = "models.gpt-oss-20b = { input_usd = 0, output_usd = 1000 }"
@@ -45,7 +45,7 @@ def test_the_day_counts_deleted_chats_and_not_yesterday(limit, run, start):
 
     def delete(database):
         database.execute("UPDATE chats SET deleted = created WHERE id = ?", [chat])
-        browsing.purge(database, [chat])
+        history.purge(database, [chat])
 
     start("claude-haiku-4-5").store.ask(delete, writes=True)
     assert run("export", chat).status == 2 and "With $0.060 spent today" in run(LINE).err

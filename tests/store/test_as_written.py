@@ -17,7 +17,7 @@ from zeph_tui.config.folders import chats_file
 from zeph_tui.store import ChatRecord, Setup, Store, StoredChat, loading
 from zeph_tui.store.export import exported
 from zeph_tui.store.export.escaping import as_blocks
-from zeph_tui.store.importing.chat_file import chat_from
+from zeph_tui.store.importer.chat_file import chat_from
 from zeph_tui.store.records import new_id, stamp
 from zeph_tui.store.saving import save_chat
 

@@ -11,9 +11,8 @@ from tests.support.history import answered, store_chat
 from zeph_tui.base.errors import UserError
 from zeph_tui.cli.history import run_history
 from zeph_tui.config.folders import chats_file
-from zeph_tui.store import Store, browsing, loading, recall, saving
-from zeph_tui.store.browsing import Scope
-from zeph_tui.store.query import Query
+from zeph_tui.store import Store, history, loading, saving
+from zeph_tui.store.history import Query, Scope
 
 TWO_DAYS_AGO = datetime.now() - timedelta(2)
 
@@ -45,7 +44,7 @@ def store():
     ],
 )
 def test_narrowing(store, scope, listed, found):
-    for ask, ids in [(browsing.recent, listed), (partial(browsing.search, typed="rust"), found)]:
+    for ask, ids in [(history.recent, listed), (partial(history.search, typed="rust"), found)]:
         chats = store.ask(partial(ask, with_headless=False, scope=scope, limit=9))
         assert [chat.id for chat in chats] == ids.split()
 
@@ -113,7 +112,7 @@ def test_with_no_history(capsys):
 
 
 def test_recent_models(store):
-    models = [model for _, model in store.ask(recall.recent_models)]
+    models = [model for _, model in store.ask(history.recent_models)]
     assert models == ["gpt-5.5", "claude-haiku-4-5", "claude-opus-5"]
 
 
@@ -123,7 +122,7 @@ def test_recent_models(store):
 )
 def test_earlier_prompts(store, typed, prompts):
     store_chat(answered("low", 1, 2, 0.5, prompt="RUST macros"))
-    assert store.ask(partial(recall.earlier_prompts, typed=typed, limit=2)) == prompts
+    assert store.ask(partial(history.earlier_prompts, typed=typed, limit=2)) == prompts
 
 
 @pytest.mark.parametrize("by_another_window", [False, True])

@@ -17,11 +17,11 @@ from tests.support.history import answered, store_chat, with_tools
 from tests.support.server import KEY
 from zeph_tui.base.errors import UserError
 from zeph_tui.config.folders import chats_file
-from zeph_tui.store import Store, browsing, loading
+from zeph_tui.store import Store, history, loading
 from zeph_tui.store.export import exported
-from zeph_tui.store.importing import json_stream, reading
-from zeph_tui.store.importing.chat_file import chat_from
-from zeph_tui.store.importing.merging import add_chat, merge_chats
+from zeph_tui.store.importer import json_stream, reader
+from zeph_tui.store.importer.chat_file import chat_from
+from zeph_tui.store.importer.merge import add_chat, merge_chats
 
 
 def zipped(**files):
@@ -43,7 +43,7 @@ def bring(run, home):
 
 
 def chats_in(raw):
-    with reading.reading_stream(io.BufferedReader(io.BytesIO(raw)), "export") as export:
+    with reader.open_stream(io.BufferedReader(io.BytesIO(raw)), "export") as export:
         return list(export.chats())
 
 
@@ -147,9 +147,9 @@ def test_a_search_finds_the_newest_first_whatever_the_order_of_the_export(bring)
     ages = random.Random(1).sample(range(30), 30)
     bring([short(str(n), f"Hello {'x' * 99_000}", at=n * 1000) for n in ages])
     with closing(Store(chats_file())) as store:
-        found = store.ask(partial(browsing.search, typed="hello", with_headless=True, limit=3))
+        found = store.ask(partial(history.search, typed="hello", with_headless=True, limit=3))
         assert [chat.title for chat in found] == ["Hello", "Chat 29", "Chat 28"]
-        assert store.ask(partial(browsing.preview, chat=found[1], turns=1))[1][0][1] == "Hi."
+        assert store.ask(partial(history.preview, chat=found[1], turns=1))[1][0][1] == "Hi."
 
 
 def test_a_zip_of_several_files_and_its_folder(bring, run, home):
@@ -214,9 +214,9 @@ def test_a_file_that_cannot_be_read_to_its_end_adds_nothing(bring, words):
 @pytest.mark.parametrize(
     ("module", "limit", "content"),
     [
-        (reading, "LARGEST_EXPORT", zipped(**{"conversations.json": [short("a", "x" * 9999)]})),
-        (reading, "LARGEST_CHAT", short("a", "x" * 9999)),
-        (json_stream, "LARGEST_ITEM", [short("a", "x" * 9999)]),
+        (reader, "MAX_EXPORT_BYTES", zipped(**{"conversations.json": [short("a", "x" * 9999)]})),
+        (reader, "MAX_CHAT_BYTES", short("a", "x" * 9999)),
+        (json_stream, "MAX_ITEM_BYTES", [short("a", "x" * 9999)]),
         (json_stream, "MAX_VALUES", [{"mapping": [[]] * 99_999}]),
         (json_stream, "MAX_VALUES", {"format": "zeph-tui-chat", "turns": [[]] * 9999}),
     ],

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zeph_tui.store import ChatRecord, Store, StoredChat, TurnRecord, browsing, saving
+from zeph_tui.store import ChatRecord, Store, StoredChat, TurnRecord, history, saving
 from zeph_tui.store.records import stamp
 
 TEXTS = {
@@ -35,7 +35,7 @@ def store(home):
 
 def found(store, typed):
     return [
-        chat.id for chat in store.ask(partial(browsing.search, typed=typed, with_headless=False))
+        chat.id for chat in store.ask(partial(history.search, typed=typed, with_headless=False))
     ]
 
 
@@ -76,14 +76,14 @@ def test_a_new_title_is_found(store):
 def test_a_reply_that_a_crash_cut_short_is_found(store):
     for text in ("", "unfinished"):
         add(store, "crashed", "hi", text, stop=None)
-    store.ask(browsing.tidy, writes=True)
+    store.ask(history.tidy, writes=True)
     assert found(store, "unfinished") == ["crashed"]
 
 
 def test_a_purged_chat_leaves_no_text_behind(store):
-    store.ask(partial(browsing.set_deleted, chat="cafe", deleted=True), writes=True)
+    store.ask(partial(history.set_deleted, chat="cafe", deleted=True), writes=True)
     assert found(store, "lake") == []
-    store.ask(partial(browsing.purge, chats=["cafe", "code"]), writes=True)
+    store.ask(partial(history.purge, chats=["cafe", "code"]), writes=True)
     assert found(store, "break") == ["code"]
     store.close()
     assert not any(word.encode() in store.file.read_bytes() for word in ("Zürich", "zurich"))

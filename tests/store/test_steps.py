@@ -22,7 +22,7 @@ from zeph_tui.base.messages import (
     ToolResult,
 )
 from zeph_tui.config.folders import chats_file
-from zeph_tui.store import ChatRecord, StepRecord, Store, browsing, loading
+from zeph_tui.store import ChatRecord, StepRecord, Store, history, loading
 from zeph_tui.store.records import new_id, stamp
 from zeph_tui.store.saving import ChatWriter
 
@@ -48,7 +48,7 @@ class Chat:
 
 
 def found(store, typed):
-    return store.ask(partial(browsing.search, typed=typed, with_headless=True))
+    return store.ask(partial(history.search, typed=typed, with_headless=True))
 
 
 texts = st.text(max_size=6)
@@ -102,10 +102,10 @@ def test_every_step_is_searched_even_after_a_crash(store, stop):
     chat, turn = Chat(store), with_tools(stop=stop)
     chat.save(replace(turn, steps=(), stop=None))
     chat.save(turn)
-    store.ask(browsing.tidy, writes=True)
+    store.ask(history.tidy, writes=True)
     for typed in ("Looking", "returns", "lib.py", "manual"):
         (listed,) = found(store, typed)
-    assert store.ask(partial(browsing.preview, chat=listed, turns=1))[1][0][1] == turn.text
+    assert store.ask(partial(history.preview, chat=listed, turns=1))[1][0][1] == turn.text
 
 
 def test_a_key_is_in_no_field_of_any_step(store, run):
@@ -136,8 +136,8 @@ def test_a_tools_picture_goes_with_its_chat_and_no_sooner(store):
         store_chat(with_tools(), id=chat)
     for chat, left in [("a", 1), ("b", 0)]:
         assert store.ask(partial(loading.by_id, typed=chat)).turns[0].steps[0].results[1].media
-        store.ask(partial(browsing.set_deleted, chat=chat, deleted=True), writes=True)
-        store.ask(partial(browsing.purge, chats=[chat]), writes=True)
+        store.ask(partial(history.set_deleted, chat=chat, deleted=True), writes=True)
+        store.ask(partial(history.purge, chats=[chat]), writes=True)
         assert pictures() == left
 
 

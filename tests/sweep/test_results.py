@@ -1,7 +1,7 @@
 import pytest
 
 from zeph_tui.sweep.journal import Journal
-from zeph_tui.sweep.report import as_json, as_text, mishaps
+from zeph_tui.sweep.report import as_json, as_text, problems
 from zeph_tui.sweep.results import Failure, Reply, Run, Tally, recommend
 
 REPLY = Reply("42", 1.5, 30, 20, 0.01)
@@ -42,7 +42,7 @@ def test_failures_are_neither_right_nor_wrong():
     assert document["recommended"] == "on"
     off = document["efforts"][0]
     assert (off["effort"], off["runs"], off["right"], off["failed"]) == ("off", 1, 1, 19)
-    assert "19 × Overloaded" in mishaps(levels)
+    assert "19 × Overloaded" in problems(levels)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_failures_are_neither_right_nor_wrong():
 )
 def test_answers_that_were_cut_off_are_reported(cut, count, word):
     runs = [Run(case, "low", REPLY._replace(is_cut_off=case < cut), True) for case in range(3)]
-    assert list(mishaps([Tally("low", runs, [])])) == [
+    assert list(problems([Tally("low", runs, [])])) == [
         f"At low, {count} reached the output limit, and counted as far as {word} went."
     ]
 

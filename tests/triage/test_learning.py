@@ -14,7 +14,7 @@ from zeph_tui.chat.comparison import Lane
 from zeph_tui.chat.triage.fallback import ready_questions
 from zeph_tui.config.folders import chats_file
 from zeph_tui.project.attachments import Prompt
-from zeph_tui.store import browsing, examples
+from zeph_tui.store import examples, history
 from zeph_tui.triage.glossary import LANGUAGES
 
 ROUTINE = "Name the ledger account for a refund of shipping costs to a customer"
@@ -105,9 +105,9 @@ async def test_deleting_a_chat_forgets_its_examples(chat):
     await teach(chat, "retry")
     store, its_id = chat.session.store, chat.session.chat.record.id
     for deleted in (True, False, True):
-        store.ask(partial(browsing.set_deleted, chat=its_id, deleted=deleted), writes=True)
+        store.ask(partial(history.set_deleted, chat=its_id, deleted=deleted), writes=True)
         assert (await level_for(chat, ALIKE) == "high") != deleted
-    store.ask(partial(browsing.purge, chats=[its_id]), writes=True)
+    store.ask(partial(history.purge, chats=[its_id]), writes=True)
     chat.session.runtime.close()
     assert b"shipping" not in chats_file().read_bytes()
 

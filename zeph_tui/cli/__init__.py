@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from zeph_tui.cli.arguments import Arguments
     from zeph_tui.startup.start import Startup
 
-_ALLOCATIONS_A_COLLECTION = 100_000
+_GC_THRESHOLD = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     prepare_streams()
     # Start-up makes many objects and little garbage; the default 700 collects far too often.
-    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
+    gc.set_threshold(_GC_THRESHOLD)
     try:
         with signals.ending_by(signals.interrupt):
             from zeph_tui.cli.arguments import parse
@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             arguments = parse(argv)
             if not (arguments.headless or arguments.subcommand):
                 gc.disable()  # Until the screen is up.
-            status = _reported(arguments)
+            status = _run_and_report(arguments)
     except KeyboardInterrupt:
         status = Exit.INTERRUPTED
     finally:
@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 128 + signals.received() if signals.received() else status
 
 
-def _reported(arguments: "Arguments") -> int:
+def _run_and_report(arguments: "Arguments") -> int:
     """Run, and turn whatever goes wrong into a sentence and a status."""
     try:
         return _run(arguments)
@@ -79,25 +79,14 @@ def _run(arguments: "Arguments") -> int:
 
         return run_doctor(arguments.config, flags)
     settings = load_settings(arguments.config, must_exist=not arguments.init)
-    if arguments.subcommand in ("export", "import"):
-        from zeph_tui.cli.transfer import transfer
+    if arguments.subcommand in ("history", "stats", "export", "diff", "undo", "redo"):
+        from zeph_tui.cli.history import run_on_history
 
-        return transfer(settings, arguments)
-    if arguments.subcommand == "history":
-        from zeph_tui.cli.history import run_history
-        from zeph_tui.project.root import project_root
+        return run_on_history(Launch(settings, flags=flags), arguments)
+    if arguments.subcommand == "import":
+        from zeph_tui.cli.importer import run_import
 
-        folder = str(project_root()) if flags.here else None
-        return run_history(arguments.operand or "", as_json=arguments.json, folder=folder)
-    if arguments.subcommand in ("diff", "undo", "redo"):
-        from zeph_tui.cli.changes import run_on_changes
-
-        launch = Launch(settings, flags=flags)
-        return run_on_changes(arguments.subcommand, arguments.operand or "", launch)
-    if arguments.subcommand == "stats":
-        from zeph_tui.cli.stats import run_stats
-
-        return run_stats(arguments.json)
+        return run_import(settings, arguments)
     if arguments.subcommand == "triage":
         from zeph_tui.cli.triage import run_triage
 
@@ -109,18 +98,15 @@ def _run(arguments: "Arguments") -> int:
         return run_init(Launch(settings, flags=flags))
     startup = start(Launch(settings, load_workspace(settings), flags))
     with closing(startup.session.runtime):
-        return _use(startup, arguments)
+        return _run_with_session(startup, arguments)
 
 
-def _use(startup: "Startup", arguments: "Arguments") -> int:
+def _run_with_session(startup: "Startup", arguments: "Arguments") -> int:
     session = startup.session
     if arguments.subcommand == "models":
-        from zeph_tui.cli.models import list_models
+        from zeph_tui.cli.models import run_models
 
-        one_provider = bool(arguments.provider or arguments.base_url or arguments.model)
-        return list_models(
-            session, one_provider=one_provider, as_json=arguments.json, refresh=arguments.refresh
-        )
+        return run_models(session, arguments)
     if startup.open_starts and (arguments.headless or arguments.subcommand):
         from zeph_tui.base.concurrency import run_loop
         from zeph_tui.startup.start import settle_provider

@@ -3,7 +3,7 @@
 import argparse
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -155,50 +155,54 @@ def parse(argv: Sequence[str] | None) -> Arguments:
     is_subcommand = words and words[0] in SUBCOMMANDS and not arguments.headless
     arguments.subcommand = words[0] if is_subcommand else ""
     arguments.operand = " ".join(words[1:]) if is_subcommand and words[1:] else None
-    operand = SUBCOMMANDS[words[0]].operand if is_subcommand else "PROMPT"
-    if operand not in _FREE_TEXT and len(words) - 1 > bool(operand):
-        parser.error(
-            f"too many words after {words[0]}. To send them as a prompt, put all in quotes"
-        )
-    if operand == "SHELL" and arguments.operand not in SHELLS:
-        parser.error(f"completions needs a shell, out of {', '.join(SHELLS)}")
-    for flag in SUBCOMMANDS[words[0]].refuses if is_subcommand else ():
-        if getattr(arguments, flag):
-            parser.error(f"--{flag} does not go with {words[0]} {SUBCOMMANDS[words[0]].usage}")
-    if arguments.jsonl and arguments.subcommand != "triage":
-        parser.error("--jsonl goes with triage")
-    if arguments.learn and (arguments.subcommand != "triage" or words[1:] or arguments.jsonl):
-        parser.error("--learn goes with triage, and takes no prompt and no --jsonl")
-    for flag in _SWEEP if arguments.subcommand != "sweep" else ():
-        if getattr(arguments, flag) not in (None, False):
-            parser.error(f"--{flag} goes with sweep")
-    if arguments.subcommand == "sweep" and (arguments.reasoning_effort or arguments.thinking):
-        parser.error("sweep takes its levels as --efforts LIST")  # Or it would pay for them all.
-    if arguments.format and arguments.subcommand != "export":
-        parser.error("--format goes with export")
-    if arguments.headless and arguments.resume == "":
-        parser.error("with -p, --resume needs a chat's id. -c takes the latest")
-    if arguments.init and (words or arguments.headless):
-        parser.error("--init takes no prompt, and does not go with -p")
+    for mistake in _mistakes(arguments, words):
+        parser.error(mistake)
     arguments.unused = _unused(parser, arguments) if is_subcommand else []
     arguments.prompt = " ".join(words)
     arguments.choice = arguments.reasoning_effort or arguments.thinking or ""
     for name in ("model", "base_url", "api_key_env", "mode"):
         setattr(arguments, name, getattr(arguments, name) or "")
-    if arguments.extract and (arguments.json or not arguments.headless):
-        parser.error("--extract goes with -p, and not with --json")
-    if arguments.schema and (arguments.extract or not arguments.headless):
-        parser.error("--schema goes with -p, and not with --extract")
-    goes_on = arguments.continues or arguments.resume is not None
-    if arguments.here and not (goes_on or arguments.subcommand):
-        parser.error("--here goes with -c, --resume or history")
-    if arguments.dry_run and not arguments.headless:
-        parser.error("--dry-run goes with -p")
-    if arguments.json and not (arguments.headless or arguments.subcommand in _WITH_JSON):
-        parser.error(f"--json goes with -p, {', '.join(_WITH_JSON[:-1])} or {_WITH_JSON[-1]}")
-    if arguments.refresh and arguments.subcommand != "models":
-        parser.error("--refresh goes with models")
     return arguments
+
+
+def _mistakes(arguments: Arguments, words: list[str]) -> Iterator[str]:
+    """Yield what is wrong with a combination of words and flags."""
+    name, headless = arguments.subcommand, arguments.headless
+    if subcommand := SUBCOMMANDS.get(name):
+        if subcommand.operand not in _FREE_TEXT and len(words) > (2 if subcommand.operand else 1):
+            yield f"too many words after {name}. To send them as a prompt, put all in quotes"
+        if subcommand.operand == "SHELL" and arguments.operand not in SHELLS:
+            yield f"completions needs a shell, out of {', '.join(SHELLS)}"
+        for flag in subcommand.refuses:
+            if getattr(arguments, flag):
+                yield f"--{flag} does not go with {name} {subcommand.usage}"
+    if arguments.jsonl and name != "triage":
+        yield "--jsonl goes with triage"
+    if arguments.learn and (name != "triage" or words[1:] or arguments.jsonl):
+        yield "--learn goes with triage, and takes no prompt and no --jsonl"
+    for flag in _SWEEP:
+        if name != "sweep" and getattr(arguments, flag) not in (None, False):
+            yield f"--{flag} goes with sweep"
+    if name == "sweep" and (arguments.reasoning_effort or arguments.thinking):
+        yield "sweep takes its levels as --efforts LIST"  # Or it would pay for them all.
+    if arguments.format and name != "export":
+        yield "--format goes with export"
+    if headless and arguments.resume == "":
+        yield "with -p, --resume needs a chat's id. -c takes the latest"
+    if arguments.init and (words or headless):
+        yield "--init takes no prompt, and does not go with -p"
+    if arguments.extract and (arguments.json or not headless):
+        yield "--extract goes with -p, and not with --json"
+    if arguments.schema and (arguments.extract or not headless):
+        yield "--schema goes with -p, and not with --extract"
+    if arguments.here and not (arguments.continues or arguments.resume is not None or name):
+        yield "--here goes with -c, --resume or history"
+    if arguments.dry_run and not headless:
+        yield "--dry-run goes with -p"
+    if arguments.json and not (headless or name in _WITH_JSON):
+        yield f"--json goes with -p, {', '.join(_WITH_JSON[:-1])} or {_WITH_JSON[-1]}"
+    if arguments.refresh and name != "models":
+        yield "--refresh goes with models"
 
 
 def _unused(parser: argparse.ArgumentParser, arguments: Arguments) -> list[str]:
@@ -244,7 +248,7 @@ def _every_option() -> argparse.ArgumentParser:
     add("--init", action="store_true", help="choose a provider and model, and write the config")
 
     add = parser.add_argument_group("model").add_argument
-    built_in = ", ".join(name for name, host in HOSTS.items() if name != COMPATIBLE)
+    built_in = ", ".join(name for name in HOSTS if name != COMPATIBLE)
     add("--provider", default="", metavar="NAME", help=f"one from the config, or {built_in}")
     add(
         "-m",

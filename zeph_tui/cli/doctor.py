@@ -1,32 +1,63 @@
-"""`zeph-tui doctor`: runs the checks and prints them."""
+"""`zeph-tui doctor`: what works on this machine, and a fix for each thing that does not."""
 
+import asyncio
+import locale
+import os
 import platform
 import shutil
+import stat
 import sys
 import textwrap
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date
+from http import HTTPStatus
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from zeph_tui import __version__
+from zeph_tui import __version__, embedded
 from zeph_tui.base.concurrency import run_loop
-from zeph_tui.base.errors import UserError
+from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.text import counted, printable, redacted
+from zeph_tui.catalog.hosts import SIGN_IN
+from zeph_tui.catalog.table import table_of
+from zeph_tui.chat import Session
 from zeph_tui.cli.output import Exit, write
+from zeph_tui.config import Provider, Settings, Workspace, load_settings, load_workspace
+from zeph_tui.config.additions import holds_secret
+from zeph_tui.config.fetched import index_file, tables_folder
+from zeph_tui.config.folders import cache_folder, data_folder
 from zeph_tui.config.themes import find_theme, load_theme
-from zeph_tui.doctor.files import check_catalog, check_config, check_folders
-from zeph_tui.doctor.finding import Finding
-from zeph_tui.doctor.providers import check_providers
-from zeph_tui.doctor.sandbox import check_sandbox
-from zeph_tui.doctor.terminal import check_terminal
+from zeph_tui.discovery.server import NotOffered
+from zeph_tui.embedded.weights import find_weights
+from zeph_tui.project.clipboard import copiers
+from zeph_tui.project.project import Project
+from zeph_tui.providers.request import Endpoint
+from zeph_tui.providers.transport.clouds import check_sign_in
 from zeph_tui.selection.launch import Flags, Launch
+from zeph_tui.selection.listings import key_of
 from zeph_tui.startup.start import Startup, settle_provider, start
+from zeph_tui.tools import ToolRegistry
+from zeph_tui.tools.mcp.server import Server
 
 _MARGIN = 20
+_LISTING_SECONDS = 8
+_SIGN_IN_SECONDS = 30
+_MAX_LOG_LINES = 5
+_MIN_COLUMNS, _MIN_ROWS = 60, 16
+# They tell Shift+Enter from Enter, through the kitty keyboard protocol.
+_EXTENDED_KEYS = ("kitty", "ghostty", "foot", "alacritty", "iterm")
+
+
+class Finding(NamedTuple):
+    state: Literal["ok", "-", "warn", "FAIL"]  # A dash is something that is not in use.
+    subject: str
+    detail: str
+    fix: str = ""
 
 
 def run_doctor(config: Path | None, flags: Flags) -> int:
     write(f"zeph-tui {__version__}, Python {platform.python_version()}, {sys.platform}\n")
-    settings, workspace, files = check_config(config)
+    settings, workspace, files = _check_config(config)
     launch = Launch(settings, workspace, flags)
     try:
         startup = start(launch)
@@ -42,28 +73,18 @@ def run_doctor(config: Path | None, flags: Flags) -> int:
     files += [Finding("warn", "start", text, fix) for text in warnings if text]
     is_misconfigured = any(finding.state == "FAIL" for finding in files)
 
-    failures = _section("Files", [*files, *check_folders(), check_catalog()])
-    reach = run_loop(check_providers(session))
-    failures += _section("Providers", reach, session.providers.secrets)
+    failures = _print_section("Files", [*files, *_check_folders(), _check_catalog()])
+    reach = run_loop(_check_providers(session))
+    failures += _print_section("Providers", reach, session.providers.secrets)
     if (tools := session.runtime.tools).servers:
-        from zeph_tui.doctor.mcp import check_mcp
-
-        failures += _section("MCP servers", run_loop(check_mcp(tools)))
-    failures += _section("Commands", [check_sandbox(session.project)])
-    failures += _section("Terminal", check_terminal())
+        failures += _print_section("MCP servers", run_loop(_check_mcp(tools)))
+    failures += _print_section("Commands", [_check_sandbox(session.project)])
+    failures += _print_section("Terminal", _check_terminal())
     write(f"\n{counted(failures, 'failure')}.\n" if failures else "\nNo failures.\n")
     return Exit.USAGE if is_misconfigured else Exit.FAILED if failures else Exit.OK
 
 
-async def _check_consent(startup: Startup) -> list[Finding]:
-    try:
-        redirect = await settle_provider(startup)
-    except UserError as error:
-        return [Finding("warn", "workspace", str(error))]
-    return [Finding("warn", "workspace", str(redirect), redirect.fix)] if redirect else []
-
-
-def _section(title: str, findings: Iterable[Finding], keys: Collection[str] = ()) -> int:
+def _print_section(title: str, findings: Iterable[Finding], keys: Collection[str] = ()) -> int:
     """Print findings under a title, and return how many are failures."""
     lines, failures = ["", title], 0
     for state, subject, detail, fix in findings:
@@ -87,3 +108,244 @@ def _wrapped(margin: str, text: str) -> list[str]:
         break_long_words=False,
         break_on_hyphens=False,
     )
+
+
+def _check_config(path: Path | None) -> tuple[Settings, Workspace, list[Finding]]:
+    """Return what could be read, so that the other checks can go on."""
+    settings, workspace = Settings(), Workspace()
+    findings: list[Finding] = []
+    try:
+        settings = load_settings(path)
+        findings += _check_config_file(settings)
+    except UserError as error:
+        findings.append(Finding("FAIL", "config", str(error), "Correct the file, or move it away."))
+    try:
+        workspace = load_workspace(settings)
+        if workspace.file:
+            findings.append(Finding("ok", "workspace", str(workspace.file)))
+    except UserError as error:
+        findings.append(Finding("FAIL", "workspace", str(error), "Correct or remove the file."))
+    return settings, workspace, findings
+
+
+def _check_config_file(settings: Settings) -> Iterator[Finding]:
+    file = settings.file
+    if not (file and file.exists()):
+        yield Finding("-", "config", f"{file} is not there. zeph-tui --init writes it.")
+        return
+    yield Finding("ok", "config", str(file))
+    shared = os.name == "posix" and file.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+    if shared and holds_secret(settings):
+        yield Finding("FAIL", "config", "It holds a key that others can read.", f"chmod 600 {file}")
+
+
+async def _check_consent(startup: Startup) -> list[Finding]:
+    try:
+        redirect = await settle_provider(startup)
+    except UserError as error:
+        return [Finding("warn", "workspace", str(error))]
+    return [Finding("warn", "workspace", str(redirect), redirect.fix)] if redirect else []
+
+
+def _check_catalog() -> Finding:
+    shipped, index = table_of("openai").source, index_file(tables_folder())
+    days = [shipped.day] if shipped and shipped.day else []
+    if os.path.exists(index):  # noqa: PTH110
+        days.append(date.fromtimestamp(index.stat().st_mtime))
+    said = f"The list of models is from {max(days)}." if days else "The list of models is missing."
+    return Finding(
+        "ok" if days else "warn", "catalog", f"{said} zeph-tui models --refresh renews it."
+    )
+
+
+def _check_folders() -> Iterator[Finding]:
+    for name, folder in (("data", data_folder()), ("cache", cache_folder())):
+        there = next(filter(os.path.exists, (folder, *folder.parents)), folder)
+        if there.is_dir() and os.access(there, os.W_OK):
+            yield Finding("ok", name, str(folder))
+        else:
+            fix = f"Make it writable, or set XDG_{name.upper()}_HOME."
+            yield Finding("FAIL", name, f"{folder} cannot be written.", fix)
+
+
+async def _check_providers(session: Session) -> list[Finding]:
+    """Check each key and address by listing models, which costs nothing."""
+    findings = list(await asyncio.gather(*(_check_provider(session, p) for p in session.providers)))
+    if not any(finding.state in ("ok", "warn") for finding in findings):
+        fix = "Set a key, start a local server, or run zeph-tui and agree to the embedded model."
+        findings.append(Finding("FAIL", "any", "No provider is ready.", fix))
+    return findings
+
+
+async def _check_provider(session: Session, provider: Provider) -> Finding:
+    name, listings, launch = provider.name, session.connector.listings, session.launch
+    chosen = launch.flags.provider or launch.workspace.default_provider
+    chosen = (chosen or launch.settings.default_provider).strip().lower()
+    wanted = provider.configured or name.lower() == chosen
+    if provider.is_embedded:
+        return _check_embedded(provider, session.selection.model, wanted=wanted)
+    if not provider.has_key:
+        if provider.host.cloud and wanted and (problem := _address_problem(provider)):
+            return problem
+        fix = f"Set {provider.key_source}, or run zeph-tui --init." if wanted else ""
+        return Finding("FAIL" if wanted else "-", name, f"{provider.key_source} is not set.", fix)
+    if provider.key_source == SIGN_IN and not wanted:
+        return Finding("-", name, f"Not checked. zeph-tui doctor --provider {name} signs in.")
+    try:
+        await key_of(provider)
+        address, gateway = provider.base_url(), provider.gateway()
+    except UserError as error:
+        is_optional = provider.host.cloud and not wanted
+        return Finding("-" if is_optional else "FAIL", name, *_cause_and_fix(str(error)))
+
+    key = f"{provider.key_source} holds a key. " if provider.key_source else ""
+    if provider.key_source == SIGN_IN:
+        try:
+            endpoint = Endpoint(address, provider.host, SIGN_IN, gateway=gateway)
+            await asyncio.wait_for(check_sign_in(endpoint), _SIGN_IN_SECONDS)
+        except ProviderError as error:
+            return Finding("FAIL", name, *_cause_and_fix(str(error)))
+        except TimeoutError:
+            late = f"The sign-in did not end within {_SIGN_IN_SECONDS} s."
+            return Finding("FAIL", name, late, "Sign in with the cloud's own tool, or set a key.")
+        key = "Signed in. "
+    if not provider.host.lists_models:
+        return Finding("ok", name, f"{key}{address} has no list of models, so it was not called.")
+    await listings.whole_list(provider, provider.entry.model, _LISTING_SECONDS)
+    provider, trouble = session.providers[name], listings.trouble.get(name)
+    is_locked = getattr(trouble, "status", None) == HTTPStatus.UNAUTHORIZED
+    if trouble and provider.host.key_has_other_uses and not wanted:
+        return Finding("-", name, key + str(trouble))
+    if trouble and provider.host.self_hosted and not (wanted or is_locked):
+        return Finding("-", name, f"Not running at {address}.")
+    if isinstance(trouble, NotOffered):
+        fix = "Check the address. If it is right, name the model yourself."
+        return Finding("warn", name, f"{key}{address} answers, but has no list of models.", fix)
+    if trouble:
+        cause, fix = _cause_and_fix(str(trouble))
+        return Finding("FAIL", name, key + cause, fix)
+    kind = f" ({provider.host.title})" if provider.host.name != provider.type else ""
+    listed = f"{key}{address}{kind} lists {counted(len(provider.listing.models), 'model')}."
+    if not provider.listing.models:
+        fix = "ollama pull MODEL" if provider.host.name == "ollama" else "Load a model on it."
+        return Finding("warn", name, listed, fix)
+    return Finding("ok", name, listed)
+
+
+def _address_problem(provider: Provider) -> Finding | None:
+    try:
+        provider.base_url()
+    except UserError as error:
+        return Finding("FAIL", provider.name, *_cause_and_fix(str(error)))
+    return None
+
+
+def _check_embedded(provider: Provider, selected: str, *, wanted: bool) -> Finding:
+    name = provider.name
+    model = selected if wanted and not provider.entry.model else provider.default_model
+    if not embedded.is_installed():
+        return Finding("FAIL" if wanted else "-", name, *_cause_and_fix(embedded.NOT_INSTALLED))
+    try:
+        weights = find_weights(model)
+    except UserError as error:
+        return Finding("FAIL", name, *_cause_and_fix(str(error)))
+    if weights:
+        return Finding("ok", name, str(weights))
+    offer = f"{model} is not downloaded. zeph-tui --provider {name} offers it."
+    return Finding("warn" if wanted else "-", name, offer)
+
+
+def _cause_and_fix(message: str) -> tuple[str, str]:
+    """Our errors end with their fix. A server's own may have none."""
+    cause, _, fix = message.rpartition(". ")
+    if fix.startswith("If ") and ". " in cause:  # A second thing to try.
+        cause, _, first = cause.rpartition(". ")
+        fix = f"{first}. {fix}"
+    return (f"{cause}.", fix) if cause else (message, "Check the address, or try again later.")
+
+
+async def _check_mcp(registry: ToolRegistry) -> list[Finding]:
+    """Start each server that is set up, to see whether it works."""
+    servers = registry.servers.values()
+    are_on = [registry.servers[name] for name in registry.switches.servers]
+    try:
+        for server in servers:
+            server.start()
+        await asyncio.gather(*(server.settled() for server in servers))
+        return [_check_server(server, server in are_on) for server in servers]
+    finally:
+        await registry.aclose()
+
+
+def _check_server(server: Server, is_on: bool) -> Finding:
+    lines = [server.status, *(f"log: {line[:200]}" for line in server.log.lines[-_MAX_LOG_LINES:])]
+    if server.state != "ready":
+        fix = "Correct or remove its entry."
+        return Finding("FAIL" if is_on else "warn", server.name, "\n".join(lines), fix)
+    if not is_on:
+        lines.insert(1, f"It is off. To use it, run with --tools {server.name}.")
+    return Finding("ok", server.name, "\n".join(lines))
+
+
+def _check_sandbox(project: Project) -> Finding:
+    if problem := project.sandbox.problem():
+        detail = "There is none, so in plan and agent mode each command needs your permission."
+        return Finding("warn", "sandbox", detail, problem)
+    network = "with the network open" if project.sandbox_entry.network else "with no network"
+    return Finding("ok", "sandbox", f"works, {network}")
+
+
+def _check_terminal() -> Iterator[Finding]:
+    """Check what the terminal can do, as far as its variables tell."""
+    term = os.environ.get("TERM", "")
+    if not sys.stdout.isatty():
+        yield Finding("-", "screen", "Output is not a terminal. The app needs one; -p does not.")
+    elif term == "dumb" or (not term and os.name == "posix"):
+        yield Finding("FAIL", "screen", f"TERM is {term or 'not set'}.", "Set TERM=xterm-256color.")
+    else:
+        columns, rows = shutil.get_terminal_size()
+        cramped = columns < _MIN_COLUMNS or rows < _MIN_ROWS
+        fix = "Enlarge the window to 80x24." if cramped else ""
+        yield Finding(
+            "warn" if cramped else "ok", "screen", f"{term} {columns}x{rows}".strip(), fix
+        )
+    yield from (
+        _check_colour(term),
+        _check_encoding(),
+        _check_new_line_key(term),
+        _check_clipboard(),
+    )
+
+
+def _check_colour(term: str) -> Finding:
+    if os.environ.get("NO_COLOR"):
+        return Finding("ok", "colour", "None, as NO_COLOR asks.")
+    if os.environ.get("COLORTERM", "").lower() in ("truecolor", "24bit") or os.name == "nt":
+        return Finding("ok", "colour", "24-bit.")
+    fix = "If the terminal has 24-bit colour, set COLORTERM=truecolor."
+    if "256" in term:
+        return Finding("ok", "colour", f"256 colours. {fix}")
+    return Finding("warn", "colour", "16 colours at most.", fix)
+
+
+def _check_encoding() -> Finding:
+    encoding = locale.getpreferredencoding(False)
+    if os.name == "nt" or encoding.lower().replace("-", "") == "utf8":
+        return Finding("ok", "text", "UTF-8.")
+    return Finding("warn", "text", f"The locale's encoding is {encoding}.", "Set LANG=C.UTF-8.")
+
+
+def _check_new_line_key(term: str) -> Finding:
+    program = f"{term} {os.environ.get('TERM_PROGRAM', '')}".lower()
+    if any(name in program for name in _EXTENDED_KEYS):
+        return Finding("ok", "keys", "Shift+Enter and Ctrl+J start a new line.")
+    return Finding("ok", "keys", "Ctrl+J starts a new line. Shift+Enter may arrive as Enter.")
+
+
+def _check_clipboard() -> Finding:
+    if programs := dict.fromkeys(copier.command[0] for copier in copiers()):
+        return Finding("ok", "copying", f"By OSC 52, and through {' or '.join(programs)}.")
+    if os.environ.get("TERM_PROGRAM") == "Apple_Terminal":
+        fix = "Turn off View > Allow Mouse Reporting, then select and press Cmd+C."
+        return Finding("warn", "copying", "macOS Terminal ignores OSC 52.", fix)
+    return Finding("ok", "copying", "By OSC 52, which the terminal has to allow.")

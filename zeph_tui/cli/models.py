@@ -10,6 +10,7 @@ from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Json
 from zeph_tui.catalog import ModelSpec
 from zeph_tui.chat import Session
+from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.readiness import settle
 from zeph_tui.config import Provider
@@ -20,10 +21,9 @@ from zeph_tui.selection.listings import can_ask
 _WAIT_SECONDS = 10
 
 
-def list_models(
-    session: Session, *, one_provider: bool, as_json: bool, refresh: bool = False
-) -> int:
-    status = _refresh(session.launch.settings.catalog_url) if refresh else Exit.OK
+def run_models(session: Session, arguments: Arguments) -> int:
+    one_provider = bool(arguments.provider or arguments.base_url or arguments.model)
+    status = _refresh(session.launch.settings.catalog_url) if arguments.refresh else Exit.OK
     run_loop(_discover(session, one_provider=one_provider))
     current = session.selection
     rows = []
@@ -35,8 +35,8 @@ def list_models(
         if trouble and (one_provider or provider.configured or not provider.host.self_hosted):
             notice(f"{provider.name} was not listed live. {trouble}")
 
-    if as_json:
-        write(json.dumps([_described(name, spec) for name, spec in rows], indent=2) + "\n")
+    if arguments.json:
+        write(json.dumps([_model_json(name, spec) for name, spec in rows], indent=2) + "\n")
         return status
     table = [("PROVIDER", "MODEL", "EFFORT")]
     table += [(name, spec.id, offered(spec)) for name, spec in rows]
@@ -74,7 +74,7 @@ async def _discover(session: Session, *, one_provider: bool) -> None:
     await asyncio.gather(*map(ask, [current.provider] if one_provider else session.providers))
 
 
-def _described(provider: str, spec: ModelSpec) -> Json:
+def _model_json(provider: str, spec: ModelSpec) -> Json:
     return {
         "provider": provider,
         "model": spec.id,

@@ -44,7 +44,7 @@ def piped_text() -> str:
     return text.rstrip("\n")
 
 
-def take_keys_from_terminal() -> None:
+def reopen_terminal() -> None:
     """Make the terminal standard input, once what was piped in has been read."""
     try:
         # By its own name: macOS cannot poll /dev/tty.

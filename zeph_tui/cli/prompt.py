@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import PLAIN_TEXT, Attachment
-from zeph_tui.cli.piped import PIPED, is_piped, piped_bytes, take_keys_from_terminal
+from zeph_tui.cli.piped import PIPED, is_piped, piped_bytes, reopen_terminal
 from zeph_tui.project.attachments import Prompt, attach
 from zeph_tui.project.mentions import find
 from zeph_tui.project.project import Project
@@ -54,7 +54,7 @@ def files_for_app(project: Project, files: Sequence[str], encoding: str | None) 
         "", project, named=_as_mentioned(files, project), ready=ready, encoding=encoding
     )
     if is_piped():
-        take_keys_from_terminal()
+        reopen_terminal()
     return Attached(attached.files, notices + attached.notices)
 
 

@@ -15,7 +15,7 @@ from zeph_tui.selection.launch import Launch
 from zeph_tui.startup.start import Startup, shell_project
 
 
-def run_chat(startup: Startup, prompt: str, files: Sequence[str] = ()) -> int:
+def run_chat(startup: Startup, prompt: str, files: Sequence[str]) -> int:
     session, runtime = startup.session, startup.session.runtime
     attached = Attached()
     if sys.stdin and sys.stdout.isatty() and (files or not sys.stdin.isatty()):
@@ -24,7 +24,7 @@ def run_chat(startup: Startup, prompt: str, files: Sequence[str] = ()) -> int:
         attached = files_for_app(
             shell_project(runtime.launch), files, runtime.launch.flags.encoding
         )
-    _need_terminal("The app needs a terminal. In a pipe or a script, use -p.")
+    _require_terminal("The app needs a terminal. In a pipe or a script, use -p.")
     theme, theme_warning = find_theme(session.launch.theme.value)
     warnings = [*session.launch.opening.warnings, *filter(None, [theme_warning]), *attached.notices]
     selection = session.selection
@@ -64,7 +64,9 @@ def _how_to_resume(sessions: list[Session]) -> str:
 
 
 def run_init(launch: Launch) -> int:
-    _need_terminal("--init needs a terminal. docs/config.md shows how to write the file by hand.")
+    _require_terminal(
+        "--init needs a terminal. docs/config.md shows how to write the file by hand."
+    )
 
     from zeph_tui.ui.wizard import WizardApp
     from zeph_tui.wizard.steps import Wizard
@@ -82,6 +84,6 @@ def run_init(launch: Launch) -> int:
     return Exit.OK
 
 
-def _need_terminal(message: str) -> None:
+def _require_terminal(message: str) -> None:
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         raise UserError(message)

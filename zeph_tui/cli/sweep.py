@@ -17,14 +17,15 @@ from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, drop_typed_ahead, notice, write
 from zeph_tui.cli.readiness import settle
 from zeph_tui.config.folders import config_file
+from zeph_tui.config.writing import effort_changes, save_preset
 from zeph_tui.reasoning.levels import spoken
+from zeph_tui.selection.launch import CONFIG
 from zeph_tui.sweep import report
 from zeph_tui.sweep.cases import read_cases
 from zeph_tui.sweep.journal import Journal, journal_file
-from zeph_tui.sweep.presets import save_as_preset
 from zeph_tui.sweep.results import gains, recommend
 from zeph_tui.sweep.running import Sweep
-from zeph_tui.triage.outcomes import Outcome
+from zeph_tui.triage.examples import Outcome
 
 _BAR_WIDTH = 30
 
@@ -52,15 +53,15 @@ def run_sweep(session: Session, arguments: Arguments) -> int:
             repeat=arguments.repeat or 1,
             check=arguments.check,
         )
-        if not _is_agreed(sweep, session, journal, without_asking=arguments.yes):
+        if not _confirm(sweep, session, journal, without_asking=arguments.yes):
             notice("Nothing was sent.")
             return Exit.OK
         status = _run(runner, sweep)
-    return _conclude(session, sweep, status, file, arguments)
+    return _report(session, sweep, status, file, arguments)
 
 
-def _is_agreed(sweep: Sweep, session: Session, journal: Journal, *, without_asking: bool) -> bool:
-    """Say what will be sent and what it is likely to cost, and get leave to start."""
+def _confirm(sweep: Sweep, session: Session, journal: Journal, *, without_asking: bool) -> bool:
+    """Say what will be sent and what it is likely to cost, and get permission to start."""
     levels = ", ".join(map(spoken, sweep.efforts))
     notice(f"{counted(len(sweep.cases), 'case')} for {session.selection.title}, at {levels}.")
     if kept := len(sweep.jobs) - len(sweep.unsent):
@@ -77,7 +78,7 @@ def _is_agreed(sweep: Sweep, session: Session, journal: Journal, *, without_aski
     sweep.budget.check(sweep.unsent)
     if not (without_asking or _can_ask()):
         raise UserError("Nothing was sent. To start without being asked, add --yes.")
-    return without_asking or _agrees("Start?")
+    return without_asking or _ask("Start?")
 
 
 def _run(runner: asyncio.Runner, sweep: Sweep) -> Exit:
@@ -93,9 +94,7 @@ def _run(runner: asyncio.Runner, sweep: Sweep) -> Exit:
     return Exit.FAILED if not is_answered else Exit.INCOMPLETE if sweep.why_stopped else Exit.OK
 
 
-def _conclude(
-    session: Session, sweep: Sweep, status: Exit, file: Path, arguments: Arguments
-) -> int:
+def _report(session: Session, sweep: Sweep, status: Exit, file: Path, arguments: Arguments) -> int:
     tallies = sweep.tallies
     advice = recommend(tallies)
     if not arguments.no_save:
@@ -105,12 +104,8 @@ def _conclude(
     else:
         write(report.as_text(tallies, advice))
     doubts = report.doubts(advice) if advice and arguments.json else ()
-    for line in [
-        *sweep.warnings,
-        *session.store.take_warnings(),
-        *report.mishaps(tallies),
-        *doubts,
-    ]:
+    warnings = [*sweep.warnings, *session.store.take_warnings()]
+    for line in (*warnings, *report.problems(tallies), *doubts):
         notice(line)
     if sweep.why_stopped:
         again = "" if arguments.no_save else " The same command goes on from there."
@@ -132,21 +127,30 @@ def _teach_auto(runtime: Runtime, sweep: Sweep) -> None:
 
 
 def _offer_preset(session: Session, effort: str, file: Path) -> None:
+    """Offer to save the level with what it was measured on: provider, model and system prompt."""
     settings = session.launch.settings
     stem = re.sub(r"\W+", "-", file.stem.lower()).strip("-") or "sweep"
     names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
     name = next(name for name in names if name not in map(str.lower, settings.presets))
-    if _agrees(f"Save {spoken(effort)} on {session.selection.model} as the preset {name}?"):
-        config = settings.file or config_file()
-        save_as_preset(config, name, session, effort)
-        notice(f"Saved to {config}. Use it with --preset {name}, or /preset {name}.")
+    selection, system = session.selection, session.system
+    if not _ask(f"Save {spoken(effort)} on {selection.model} as the preset {name}?"):
+        return
+    provider, config = selection.provider, settings.file or config_file()
+    preset = {
+        # An address from the command line has no entry to name.
+        "provider": None if provider.for_this_run else provider.name,
+        "model": provider.lasting_id(selection.model),
+        "system": None if system.source == CONFIG else system.value or None,
+    }
+    save_preset(config, name, preset | dict(effort_changes(effort)))
+    notice(f"Saved to {config}. Use it with --preset {name}, or /preset {name}.")
 
 
 def _can_ask() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
-def _agrees(question: str) -> bool:
+def _ask(question: str) -> bool:
     drop_typed_ahead()
     print(printable(question), "[y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -21,8 +21,8 @@ from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.store import Store
 from zeph_tui.store.examples import MAX_EXAMPLES
 from zeph_tui.triage.complexity import complexity
+from zeph_tui.triage.examples import history_in, read_outcomes
 from zeph_tui.triage.levels import tier_for
-from zeph_tui.triage.outcomes import history_in, read_outcomes
 from zeph_tui.triage.reading import Said
 from zeph_tui.triage.vagueness import vagueness
 
@@ -58,14 +58,14 @@ def _prompts(prompt: str | None, *, as_lines: bool) -> Iterator[tuple[str, Seque
     if as_lines:
         if prompt is not None or not sys.stdin:
             raise UserError(f"With --jsonl the prompts come on standard input. {_FORM}")
-        yield from (_parsed(line, n) for n, line in enumerate(piped_lines(), 1) if line.strip())
+        yield from (_parse_line(line, n) for n, line in enumerate(piped_lines(), 1) if line.strip())
     elif prompt is not None or is_piped():
         yield piped_text() if prompt is None else prompt, ()
     else:
         raise UserError('triage needs a prompt: give one, as in triage "fix it", or pipe it in.')
 
 
-def _parsed(line: str, number: int) -> tuple[str, Sequence[Said]]:
+def _parse_line(line: str, number: int) -> tuple[str, Sequence[Said]]:
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):

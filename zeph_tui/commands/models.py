@@ -89,7 +89,8 @@ def set_provider(frontend: Frontend, argument: str) -> None:
     after = before.on_provider(session.providers.named(argument))
     note = after.adjustment if after.model else ""
     if requested := before.chat_choice:
-        note = f"{note} Your effort, {label(requested)}, did not carry over. {_how_to_set(after, requested)}"
+        note += f" Your effort, {label(requested)}, did not carry over."
+        note += f" {_how_to_set(after, requested)}"
     switch(frontend, after, note.strip())
 
 

@@ -108,8 +108,8 @@ class Registry:
         if command is None:
             known = [*self._by_name, *(c.name for c in self._templates(frontend.session))]
             raise UserError(
-                f"/{parts.name[:40]} is not a command.{_spelling_hint(parts.name, known)} /help lists "
-                "them, and a message that starts with // is sent with one slash."
+                f"/{parts.name[:40]} is not a command.{_spelling_hint(parts.name, known)} "
+                "/help lists them, and a message that starts with // is sent with one slash."
             )
         if parts.argument and not command.argument:
             raise UserError(f"/{command.name} takes no argument.")

@@ -10,7 +10,7 @@ from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, complete_from
 from zeph_tui.reasoning.levels import AUTO, MEDIUM
 from zeph_tui.selection.launch import CHAT
-from zeph_tui.stats.chat_score import Try, chat_score
+from zeph_tui.stats.chat_score import Attempt, chat_score
 from zeph_tui.store.records import Mark
 from zeph_tui.triage.levels import HIGH, LOW, tier_for
 
@@ -103,7 +103,7 @@ def _threshold_rows(session: Session) -> Iterator[Row]:
 
 
 def _score_rows(session: Session) -> Iterator[Row]:
-    score = chat_score([Try.of(turn) for turn in session.chat.snapshot().turns])
+    score = chat_score([Attempt.of(turn) for turn in session.chat.snapshot().turns])
     if score.total is not None:
         good = f"Of the replies that you marked or retried, {score.productivity:.0%} were good."
         yield "Chat score", f"{score.total:.2f}", good

@@ -22,7 +22,7 @@ class ChatScore(NamedTuple):
         return 0.7 * self.productivity + 0.3 * (self.proactivity + self.personalization)
 
 
-class Try(NamedTuple):
+class Attempt(NamedTuple):
     """What the score needs of a turn."""
 
     id: str
@@ -34,20 +34,20 @@ class Try(NamedTuple):
     mark: str
 
     @classmethod
-    def of(cls, turn: TurnRecord) -> "Try":
+    def of(cls, turn: TurnRecord) -> "Attempt":
         prompt, effort = (turn.parent or "", turn.prompt), (turn.effort.sent, turn.effort.budget)
         log = turn.triage
         return cls(turn.id, prompt, turn.stop, effort, bool(turn.comparison), log.outcome, log.mark)
 
 
-def chat_score(turns: Sequence[Try]) -> ChatScore:
+def chat_score(turns: Sequence[Attempt]) -> ChatScore:
     """Score every branch. A whole answer that was asked for again counts as bad, unless marked."""
     prompt_of = attrgetter("prompt")
     asked = sorted((turn for turn in turns if not turn.is_lane), key=prompt_of)
     retries = [
         (first, second)
-        for _, tries in groupby(asked, prompt_of)
-        for first, second in pairwise(tries)
+        for _, attempts in groupby(asked, prompt_of)
+        for first, second in pairwise(attempts)
         if first.stop == "end"
     ]
     verdicts = {first.id: False for first, _ in retries}

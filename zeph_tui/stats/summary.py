@@ -10,7 +10,7 @@ from statistics import fmean, median
 
 from zeph_tui.base.frozen import frozen
 from zeph_tui.reasoning.levels import ON, TIERS, budget_choice, budget_of
-from zeph_tui.stats.chat_score import Try, chat_score
+from zeph_tui.stats.chat_score import Attempt, chat_score
 from zeph_tui.store import Store
 from zeph_tui.store.totals import Judged, Place, Sums, Totals, Verdict, totals
 
@@ -135,8 +135,10 @@ def _scores(turns: Sequence[Judged]) -> list[float]:
     for chat, id, parent, prompt, stop, sent, budget, comparison, outcome, mark in turns:
         level = sent or (budget_choice(budget) if budget else "")
         asked = (parent or "", prompt or "")
-        chats[chat].append(Try(id, asked, stop, level, bool(comparison), outcome or "", mark or ""))
-    scores = (chat_score(tries).total for tries in chats.values())
+        chats[chat].append(
+            Attempt(id, asked, stop, level, bool(comparison), outcome or "", mark or "")
+        )
+    scores = (chat_score(attempts).total for attempts in chats.values())
     return [score for score in scores if score is not None]
 
 

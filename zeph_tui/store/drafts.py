@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def save_draft(database: "Connection", window: str, content: str) -> None:
     database.execute("DELETE FROM drafts WHERE window = ?", [window])
     if content:
-        _is_held_elsewhere(database, window, take=True)
+        _is_locked_elsewhere(database, window, acquire=True)
         row = [window, os.getpid(), stamp(), content]
         database.execute("INSERT INTO drafts VALUES (?, ?, ?, ?)", row)
 
@@ -34,12 +34,12 @@ def left_behind(
     for window, content in database.execute(
         "SELECT window, content FROM drafts ORDER BY updated DESC"
     ).fetchall():
-        if fits(content) and not _is_held_elsewhere(database, window, take=False):
+        if fits(content) and not _is_locked_elsewhere(database, window, acquire=False):
             return window, content
     return None
 
 
-def _is_held_elsewhere(database: "Connection", window: str, *, take: bool) -> bool:
+def _is_locked_elsewhere(database: "Connection", window: str, *, acquire: bool) -> bool:
     file = database.execute("PRAGMA database_list").fetchone()["file"]
     if sys.platform == "win32" or not file:
         return False
@@ -49,7 +49,7 @@ def _is_held_elsewhere(database: "Connection", window: str, *, take: bool) -> bo
         return False
     try:
         os.lseek(locks, zlib.crc32(window.encode()) >> 1, os.SEEK_SET)
-        os.lockf(locks, os.F_TLOCK if take else os.F_TEST, 1)
+        os.lockf(locks, os.F_TLOCK if acquire else os.F_TEST, 1)
     except OSError as error:  # Any other cause is a file system that has no locks.
         return isinstance(error, BlockingIOError | PermissionError)
     return False

@@ -16,7 +16,7 @@ from zeph_tui.base.text import encodable, one_line
 from zeph_tui.project.reading import BinaryError, decoded
 
 MAX_CASES = 10_000
-_LARGEST = 20_000_000
+_MAX_FILE_BYTES = 20_000_000
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 20
 _THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
@@ -31,7 +31,9 @@ class Case(NamedTuple):
 
 def read_cases(file: Path, encoding: str | None = None, *, needs_expect: bool = True) -> list[Case]:
     try:
-        text, has_stray_bytes = decoded(read_file(file, _LARGEST, "Split it."), str(file), encoding)
+        text, has_stray_bytes = decoded(
+            read_file(file, _MAX_FILE_BYTES, "Split it."), str(file), encoding
+        )
     except BinaryError:
         raise UserError(f"{file} is binary, as a workbook is. Save it as CSV UTF-8.") from None
     if has_stray_bytes:  # One wrong letter in what is expected would fail every answer.
@@ -133,7 +135,7 @@ def _header(text: str, file: Path) -> tuple[str, int, list[str]]:
 
 def _records(text: str, separator: str, file: Path) -> Iterator[tuple[int, list[str]]]:
     """Yield each row that is not blank, with the line that it starts on."""
-    csv.field_size_limit(_LARGEST)
+    csv.field_size_limit(_MAX_FILE_BYTES)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:

@@ -29,7 +29,7 @@ class Journal:
         self._append("")  # If it cannot be written, say so before anything is paid for.
         for line in file.read_bytes().splitlines() if file else ():
             with suppress(ValueError):  # The last line is cut short if the sweep was killed.
-                self._recall(json.loads(line))
+                self._load_row(json.loads(line))
 
     def add(self, key: str, reply: Reply) -> None:
         self.replies[key] = reply
@@ -55,7 +55,7 @@ class Journal:
         except OSError as error:
             raise UserError(f"Cannot keep the replies in {self.file}: {error.strerror}.") from None
 
-    def _recall(self, row: object) -> None:
+    def _load_row(self, row: object) -> None:
         if (seconds := amount_at(row, "seconds")) is not None:
             self.replies[text_at(row, "key")] = Reply(
                 text_at(row, "text"),

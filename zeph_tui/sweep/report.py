@@ -39,7 +39,7 @@ def as_text(tallies: Sequence[Tally], advice: Recommendation | None) -> str:
     return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
 
 
-def mishaps(tallies: Sequence[Tally]) -> Iterator[str]:
+def problems(tallies: Sequence[Tally]) -> Iterator[str]:
     """Yield a sentence for each kind of failed request, and for replies that were cut off."""
     causes = Counter(failure.cause for tally in tallies for failure in tally.failures)
     if causes:
@@ -66,13 +66,13 @@ def _table(tallies: Sequence[Tally]) -> Iterator[str]:
 
 
 def _cells(tally: Tally) -> tuple[str, ...]:
-    least, most = tally.interval
+    low, high = tally.interval
     tokens = (tally.reasoning_tokens, tally.output_tokens)
     return (
         spoken(tally.effort),
         f"{tally.right}/{len(tally.runs)}",
         f"{tally.share:.0%}" if tally.runs else _UNKNOWN,
-        f"{100 * least:.0f}–{most:.0%}" if tally.runs else _UNKNOWN,
+        f"{100 * low:.0f}–{high:.0%}" if tally.runs else _UNKNOWN,
         _UNKNOWN if tally.median_seconds is None else f"{tally.median_seconds:.1f} s",
         *(_UNKNOWN if count is None else f"{count:,}" for count in tokens),
         _UNKNOWN if tally.cost_usd is None else dollars(tally.cost_usd),
@@ -85,10 +85,10 @@ def _chart(tallies: Sequence[Tally]) -> Iterator[str]:
     for tally in tallies:
         cells = ["·"] * _CHART_WIDTH
         if tally.runs:
-            least, most, share = (
+            low, high, share = (
                 round(n * (_CHART_WIDTH - 1)) for n in (*tally.interval, tally.share)
             )
-            cells[least : most + 1] = "━" * (most + 1 - least)
+            cells[low : high + 1] = "━" * (high + 1 - low)
             cells[share] = "●"
         yield spoken(tally.effort).ljust(indent) + "".join(cells)
     yield " " * indent + "0%" + "50% right".center(_CHART_WIDTH - 6) + "100%"

@@ -12,7 +12,8 @@ from zeph_tui.reasoning.levels import AUTO
 
 MARGIN = 0.05  # A level this near to the best is as good.
 ENOUGH_CASES = 20  # With fewer, one case is more than the margin.
-_Z, _CHANCE = 1.96, 0.05
+_Z = 1.96  # For a 95% interval.
+_SIGNIFICANCE = 0.05
 
 
 class Reply(NamedTuple):
@@ -126,8 +127,8 @@ class Recommendation(NamedTuple):
 
 def recommend(weakest_first: Sequence[Tally]) -> Recommendation | None:
     """Compare levels case by case. One whose requests mostly failed is left out."""
-    most = max(len(tally.by_case) for tally in weakest_first)
-    judged = [tally for tally in weakest_first if 2 * len(tally.by_case) > most]
+    max_cases = max(len(tally.by_case) for tally in weakest_first)
+    judged = [tally for tally in weakest_first if 2 * len(tally.by_case) > max_cases]
     if not any(tally.right for tally in judged):
         return None
     best = max(judged, key=lambda tally: tally.share)
@@ -146,4 +147,4 @@ def _is_beyond_chance(gaps: Sequence[float]) -> bool:
     """Make a one-sided sign test on the cases where two levels differ."""
     wins, losses = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
     ways = sum(math.comb(wins + losses, fewer) for fewer in range(losses + 1))
-    return ways / (1 << (wins + losses)) < _CHANCE
+    return ways / (1 << (wins + losses)) < _SIGNIFICANCE

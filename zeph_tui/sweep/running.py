@@ -9,12 +9,12 @@ from zeph_tui.chat.costs.receipt import receipt_of
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config.tools import CHAT
 from zeph_tui.store.redaction import without_keys
+from zeph_tui.sweep.budget import Budget
 from zeph_tui.sweep.cases import Case
+from zeph_tui.sweep.grader import holds, passes
 from zeph_tui.sweep.journal import Journal
-from zeph_tui.sweep.judging import holds, passes
 from zeph_tui.sweep.plan import Job, efforts_to_try, jobs_for
 from zeph_tui.sweep.results import Failure, Reply, Run, Tally, tallies
-from zeph_tui.sweep.spending import Budget
 from zeph_tui.tools.words import Switches
 
 AT_ONCE = 4

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Container, Sequence
 
-from zeph_tui.triage.examples import Example, ExampleIndex, Source, example_of
-from zeph_tui.triage.features import content_features, cue_features
+from zeph_tui.triage.examples import Example, ExampleIndex, Outcome, Source, example_of
+from zeph_tui.triage.features import content_features, cue_features, shape_of
 from zeph_tui.triage.linear import Features, model, vocabulary
-from zeph_tui.triage.outcomes import Outcome
 from zeph_tui.triage.reading import NOT_PROSE, Reading, Said, Score, family, read
-from zeph_tui.triage.shape import shape_of
 from zeph_tui.triage.wishes import stated_wish
 
 UNKNOWN = 0.45  # Between the two thresholds, wherever a user might put them.
@@ -61,7 +59,7 @@ _POINTS_BACK = family("it that this those these them above instead same again re
 _CLOSES = family(
     "thanks thank thx cheers bye goodbye hi hello hey great perfect nice cool awesome lol"
 )
-_LONGEST_FOLLOW_UP, _REMEMBERED = 16, 16
+_MAX_FOLLOW_UP_WORDS, _MAX_HISTORY = 16, 16
 
 
 def wording_features(prompt: str, known: Container[str]) -> Features:
@@ -87,7 +85,9 @@ def complexity(
 ) -> Score:
     if wish := stated_wish(prompt):
         return wish
-    own = _learned(prompt, examples)
+    own = _base_score(prompt)
+    if examples:
+        own = examples.adjusted(prompt, own)
     if (before := _task_before(prompt, history)) is None:
         return own
     task = complexity(before, (), examples)
@@ -99,22 +99,17 @@ def complexity(
 def example_from(outcome: Outcome, source: Source) -> Example:
     """The outcome of "go on" tells of the task that it went on with, not of those words."""
     task = _task_before(outcome.prompt, outcome.history) or outcome.prompt
-    return example_of(outcome._replace(prompt=task), _alone(task).value, source)
+    return example_of(outcome._replace(prompt=task), _base_score(task).value, source)
 
 
 def _task_before(prompt: str, history: Sequence[Said]) -> str | None:
-    earlier = [said.text for said in history[-_REMEMBERED:] if said.role == "user"]
+    earlier = [said.text for said in history[-_MAX_HISTORY:] if said.role == "user"]
     if not (earlier and _follows_on(read(prompt))):
         return None
     return next((text for text in reversed(earlier) if not _follows_on(read(text))), earlier[0])
 
 
-def _learned(prompt: str, examples: ExampleIndex | None) -> Score:
-    score = _alone(prompt)
-    return examples.adjusted(prompt, score) if examples else score
-
-
-def _alone(prompt: str) -> Score:
+def _base_score(prompt: str) -> Score:
     """Judge a problem by its size and an open task by its wording. Blend the two when unsure."""
     known = vocabulary()
     shape = problem_features(prompt, known)
@@ -138,12 +133,9 @@ def _open_task(prompt: str) -> Score:
 
 def _follows_on(reading: Reading) -> bool:
     words = reading.words
-    if not words or words[_LONGEST_FOLLOW_UP:] or _CLERICAL.intersection(words):
+    if not words or words[_MAX_FOLLOW_UP_WORDS:] or _CLERICAL.intersection(words):
         return False
-    if (
-        _CLOSES.intersection(words)
-        and len(_CARRIES_ON.intersection(words) - {"so", "ok", "okay"}) == 0
-    ):
+    if _CLOSES.intersection(words) and _CARRIES_ON.intersection(words) <= {"so", "ok", "okay"}:
         return False
     if words[0] in _CARRIES_ON and words[3:] and words[1] in ("what", "who", "when", "where"):
         words = words[1:]  # "Now" in front of a whole question does not tie it to the last.

@@ -3,18 +3,22 @@
 Nothing is fitted, so an example counts at once, can be named, and is gone once it is forgotten.
 """
 
+import json
 import math
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from heapq import nlargest
 from operator import mul
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from zeph_tui.base.decoding import as_text, json_fault, read_file
+from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import one_line
-from zeph_tui.triage.outcomes import Outcome
-from zeph_tui.triage.reading import Score, read
-from zeph_tui.triage.shape import breadth, shape_of
+from zeph_tui.providers.lenient import objects_at, text_at
+from zeph_tui.triage.features import breadth, shape_of
+from zeph_tui.triage.reading import Said, Score, read
 
 # A score's odds are ten times those of the gain: 0.2 is a gain of 2%, and 0.7 one of 19%.
 GAIN_SHIFT = math.log(10)
@@ -28,10 +32,19 @@ _SOURCES = {
     "sweep": "a sweep",
     "file": "triage --learn",
 }
-_NEIGHBOURS, _NAMED, _WORTH_SAYING = 100, 3, 0.02
-_LEAST_LIKENESS = 0.1
+_NEIGHBOURS, _MAX_NAMED, _MIN_SHIFT_SHOWN = 100, 3, 0.02
+_MIN_SIMILARITY = 0.1
 _TWIN_WEIGHT, _SHARPNESS = 8, 2.5  # The detector's own guess weighs 1.
-_SMALL_GAIN, _LARGEST_GAIN = 0.01, 0.99
+_SMALL_GAIN, _MAX_GAIN = 0.01, 0.99
+_MAX_FILE_BYTES = 100_000_000
+_FORM = 'Each line is {"prompt": "…", "cheap": {"score": 0}, "dear": {"score": 1}}.'
+
+
+class Outcome(NamedTuple):
+    prompt: str
+    gain: float  # The score with more thinking, less the score with less.
+    history: tuple[Said, ...] = ()
+    wants_more: bool | None = None  # Set where the gain is only a lower, or an upper, bound.
 
 
 class Example(NamedTuple):
@@ -69,28 +82,28 @@ class ExampleIndex:
 
     def adjusted(self, prompt: str, score: Score) -> Score:
         """Correct a score by the detector's average error on the examples most like the prompt."""
-        like = self._like(prompt, score.value)
+        like = self._neighbours(prompt, score.value)
         pulls = [(weight * (e.gain - _gain_of(e.score)), e) for weight, e in like]
         shift = sum(pull for pull, _ in pulls) / (1 + sum(weight for weight, _ in like))
         value = _score_of(_gain_of(score.value) + shift) if like else score.value
-        if abs(value - score.value) < _WORTH_SAYING:
+        if abs(value - score.value) < _MIN_SHIFT_SHOWN:
             return score._replace(value=value)
-        strongest = nlargest(_NAMED, pulls, lambda pair: pair[0] * shift)
+        strongest = nlargest(_MAX_NAMED, pulls, lambda pair: pair[0] * shift)
         named = (example.description for pull, example in strongest if pull * shift > 0)
         return Score(value, score.reasons, tuple(dict.fromkeys(named)))
 
-    def _like(self, prompt: str, score: float) -> list[tuple[float, Example]]:
+    def _neighbours(self, prompt: str, score: float) -> list[tuple[float, Example]]:
         """Weigh the examples that share most words, by how near they are in size and score."""
         marks, size = _marks(prompt), breadth(prompt)
         shared = map(int.bit_count, map(marks.__and__, self._marks))
-        likeness = list(map(mul, shared, self._scales))
+        similarity = list(map(mul, shared, self._scales))
         scale = max(marks.bit_count(), 1) ** -0.5
         found = []
-        for number in nlargest(_NEIGHBOURS, range(len(likeness)), likeness.__getitem__):
-            example, cosine = self.examples[number], likeness[number] * scale
-            if cosine <= _LEAST_LIKENESS:
+        for number in nlargest(_NEIGHBOURS, range(len(similarity)), similarity.__getitem__):
+            example, cosine = self.examples[number], similarity[number] * scale
+            if cosine <= _MIN_SIMILARITY:
                 break
-            words = ((cosine - _LEAST_LIKENESS) / (1 - _LEAST_LIKENESS)) ** _SHARPNESS
+            words = ((cosine - _MIN_SIMILARITY) / (1 - _MIN_SIMILARITY)) ** _SHARPNESS
             apart = math.hypot(size - example.size, _log_odds(score) - _log_odds(example.score))
             found.append((_TWIN_WEIGHT * words * math.exp(-(apart**2) / 2), example))
         return found
@@ -117,4 +130,41 @@ def _gain_of(score: float) -> float:
 def _score_of(gain: float) -> float:
     if gain < _SMALL_GAIN:  # Thinking may do harm. Such prompts keep their order, just above 0.
         gain = _SMALL_GAIN**2 / (2 * _SMALL_GAIN - gain)
-    return 1 / (1 + math.exp(-GAIN_SHIFT - _log_odds(min(gain, _LARGEST_GAIN))))
+    return 1 / (1 + math.exp(-GAIN_SHIFT - _log_odds(min(gain, _MAX_GAIN))))
+
+
+def read_outcomes(file: Path) -> list[Outcome]:
+    """Read a file of how each prompt scored with less thinking and with more."""
+    text = as_text(read_file(file, _MAX_FILE_BYTES, "Learn from a part of it."), file)
+    lines = enumerate(text.split("\n"), 1)
+    outcomes = [_parse_outcome(line, f"Line {n} of {file}") for n, line in lines if line.strip()]
+    if not outcomes:
+        raise UserError(f"{file} is empty. {_FORM}")
+    return outcomes
+
+
+def _parse_outcome(line: str, place: str) -> Outcome:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{place} is not valid JSON.{json_fault(error)} {_FORM}") from None
+    if not text_at(row, "prompt").strip():
+        raise UserError(f"{place} has no prompt. {_FORM}")
+    cheap, dear = (_recorded_score(row.get(side), side, place) for side in ("cheap", "dear"))
+    return Outcome(row["prompt"], dear - cheap, history_in(row))
+
+
+def _recorded_score(side: object, name: str, place: str) -> float:
+    score = side.get("score") if isinstance(side, dict) else None
+    if not (isinstance(score, int | float) and 0 <= score <= 1):
+        raise UserError(f"{place} needs a {name} score, as a number from 0 to 1. {_FORM}")
+    return score
+
+
+def history_in(row: object) -> tuple[Said, ...]:
+    return tuple(Said(text_at(m, "role"), _message_text(m)) for m in objects_at(row, "history"))
+
+
+def _message_text(message: object) -> str:
+    parts = (text_at(part, "text") for part in objects_at(message, "content"))
+    return text_at(message, "content") or "".join(parts)

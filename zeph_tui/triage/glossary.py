@@ -29,7 +29,7 @@ WORD = compiled_late(
 )
 _UNSPACED_LETTER = compiled_late(f"[{_UNSPACED}]")
 _KOREAN_LETTER = compiled_late(f"[{_KOREAN}]")
-_LONGEST_UNSPACED, _LONGEST_WORD, _SHORTEST_STEM = 8, 30, 4
+_MAX_UNSPACED_CHARS, _MAX_WORD_CHARS, _MIN_STEM_CHARS = 8, 30, 4
 
 
 class Gloss(NamedTuple):
@@ -67,10 +67,10 @@ def _parts(word: str) -> tuple[Gloss, ...]:
         return (whole,)
     # An inflected word is known by its stem, and a compound by its halves.
     is_korean = not word.isascii() and _KOREAN_LETTER.match(word)
-    shortest = 1 if is_korean else max(_SHORTEST_STEM, len(word) // 3)
-    for end in range(min(len(word) - 1, _LONGEST_WORD), shortest - 1, -1):
+    min_chars = 1 if is_korean else max(_MIN_STEM_CHARS, len(word) // 3)
+    for end in range(min(len(word) - 1, _MAX_WORD_CHARS), min_chars - 1, -1):
         if stem := look_up(word[:end]):
-            rest = look_up(word[end:]) if len(word) - end >= _SHORTEST_STEM else None
+            rest = look_up(word[end:]) if len(word) - end >= _MIN_STEM_CHARS else None
             return (stem, rest) if rest else (stem,)
     return (Gloss(word),)
 
@@ -80,7 +80,7 @@ def _segments(run: str) -> Iterator[Gloss]:
     start = 0
     while start < len(run):
         entries = _entries(run[start])
-        ends = range(min(len(run), start + _LONGEST_UNSPACED), start, -1)
+        ends = range(min(len(run), start + _MAX_UNSPACED_CHARS), start, -1)
         end = next((end for end in ends if run[start:end] in entries), start + 1)
         if gloss := entries.get(run[start:end]):
             yield gloss

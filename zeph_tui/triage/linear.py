@@ -9,8 +9,8 @@ from pathlib import Path
 Features = dict[str, float]
 
 WEIGHTS = Path(__file__).with_name("weights")
-_TELLS_NOTHING = {"?", "the", "a", "an", "is", "of", "to", "and"}
-_LEAST_WORTH_SAYING = 0.25
+_STOP_WORDS = {"?", "the", "a", "an", "is", "of", "to", "and"}
+_MIN_REASON_WEIGHT = 0.25
 _BLOCK_BYTES = 2048
 
 
@@ -43,7 +43,7 @@ class Linear:
             for name in strong
             if name.startswith(("word:", "first:", "lead:"))
         )
-        telling = [word for word in dict.fromkeys(words) if word not in _TELLS_NOTHING]
+        telling = [word for word in dict.fromkeys(words) if word not in _STOP_WORDS]
         quoted = ", ".join(f'"{word}"' for word in telling[:3])
         return (*described, f"the wording: {quoted}") if quoted else described
 
@@ -53,7 +53,7 @@ class Linear:
     def _strongest(self, features: Features, direction: int) -> list[str]:
         push = {name: direction * self.weight(name) * n / 100 for name, n in features.items()}
         strongest = nlargest(8, push, push.__getitem__)
-        return [name for name in strongest if push[name] > _LEAST_WORTH_SAYING]
+        return [name for name in strongest if push[name] > _MIN_REASON_WEIGHT]
 
 
 @cache

@@ -20,24 +20,24 @@ _PAIR = compiled_late(
     re.IGNORECASE,
 )
 _OPENERS = compiled_late(r"^(?:Use|Try|Compare|Both|Either|With|For|Is|Does|Pick|Choose|Support) ")
-_LONGEST_PROMPT, _MESSAGES, _LONGEST_MESSAGE = 12, 4, 3000
+_MAX_PROMPT_WORDS, _MAX_MESSAGES, _MAX_MESSAGE_CHARS = 12, 4, 3000
 
 
 def open_reference(reading: Reading, history: Sequence[Said]) -> tuple[str, list[str]] | None:
     """Return the noun and the candidates for it, unless there is just one or nothing is asked."""
     other = _OTHER.search(" ".join(reading.words))
     names_it = any(token[0].isupper() and token != "I" for token in reading.tokens[1:])
-    if not other or _NO_CHOICE.fullmatch(other[1]) or names_it or reading.words[_LONGEST_PROMPT:]:
+    is_long = len(reading.words) > _MAX_PROMPT_WORDS
+    if not other or _NO_CHOICE.fullmatch(other[1]) or names_it or is_long:
         return None
-    text = "\n".join(said.text[:_LONGEST_MESSAGE] for said in history[-_MESSAGES:]).replace(
-        "**", ""
-    )
+    recent = (said.text[:_MAX_MESSAGE_CHARS] for said in history[-_MAX_MESSAGES:])
+    text = "\n".join(recent).replace("**", "")
     lists = [re.split(_JOINT, _OPENERS.sub("", found)) for found in _LIST.findall(text)]
     longest = max([*lists, _BULLET.findall(text)], key=len)
     names = list(dict.fromkeys(longest))
     if len(names) < 2:
         return None if _PAIR.search(text) else (other[1], [])
     # The one that the chat has gone on with is named more often than the rest.
-    most = max(map(text.count, names))
-    others = [name for name in names if text.count(name) < most] or names
+    top_count = max(map(text.count, names))
+    others = [name for name in names if text.count(name) < top_count] or names
     return None if len(names) == 2 or len(others) == 1 else (other[1], others)

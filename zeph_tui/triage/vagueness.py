@@ -36,7 +36,7 @@ _MAX_FOR_OPEN_DETAILS = 0.4
 _SURELY_SMALL_TALK = 0.85
 _RARE = 9000  # As a word's rank.
 _SMALL_TALK_POWER = 2  # A mere chance of small talk should hardly hold a question back.
-_REMEMBERED = 12
+_MAX_HISTORY = 12
 
 
 def cues_in(reading: Reading) -> set[str]:
@@ -73,7 +73,7 @@ def vagueness(prompt: str, history: Sequence[Said] = ()) -> Score:
     reading, known = read(prompt), vocabulary()
     if not reading.language:
         return Score(0, (NOT_PROSE,))
-    if _has_a_subject(history[-_REMEMBERED:]):
+    if _has_a_subject(history[-_MAX_HISTORY:]):
         if open_reference(reading, history) is not None:
             return Score(0.8, (OTHER,))
         return Score(0.05, ("follows on from the chat",))

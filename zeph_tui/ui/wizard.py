@@ -18,7 +18,7 @@ from zeph_tui.ui.panels.progress import progress_text
 from zeph_tui.ui.render.lines import CONSOLE
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.terminal.app import BaseApp
-from zeph_tui.wizard.asker import Back, Option
+from zeph_tui.wizard.questions import Back, Option
 from zeph_tui.wizard.steps import Wizard
 
 T = TypeVar("T")

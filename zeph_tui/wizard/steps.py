@@ -27,13 +27,11 @@ from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.startup.defaults import entry_for
 from zeph_tui.store import Store
 from zeph_tui.tools.modes import PURPOSES
-from zeph_tui.wizard.access import ask_for_access
-from zeph_tui.wizard.asker import Asker, Back, Option
-from zeph_tui.wizard.providers import pick_provider
+from zeph_tui.wizard.questions import Asker, Back, Option, ask_for_key, ask_for_provider
 
 _TEST_PROMPT = "Reply with the word OK."
 _LISTING_SECONDS = 6
-_WAY_IN = ("base_url", *KEY_FIELDS, "auth_header", "headers")
+_CONNECTION_FIELDS = ("base_url", *KEY_FIELDS, "auth_header", "headers")
 
 # A step returns False if it had nothing to ask, so that going back passes over it.
 Step = Callable[[Asker], Awaitable[bool]]
@@ -48,18 +46,19 @@ class Wizard:
         self._session = self._new_session()
         self._outcome = ""
         self._same_as: dict[str, str] = {}  # By the name of a deployment.
+        self._steps: list[Step] = [self._pick_provider, self._address, self._key, self._model]
+        self._steps += [self._model_behind, self._effort, self._test_and_save]
 
     async def run(self, asker: Asker) -> str:
         """Return what was written, or "" if the user backed out."""
-        steps: list[Step] = [self._pick_provider, self._address, self._key, self._model]
-        steps += [self._model_behind, self._effort, self._test_and_save]
         asked: list[int] = []
-        at = 0
+        steps, at = self._steps, 0
         try:
             while at < len(steps):
                 asker.recap(self._recap(steps[:at]))
                 try:
-                    asked += [at] if await steps[at](asker) else []
+                    if await steps[at](asker):
+                        asked.append(at)
                     at += 1
                 except Back:
                     if not asked:
@@ -84,7 +83,7 @@ class Wizard:
     async def _pick_provider(self, asker: Asker) -> bool:
         settings = self._launch.settings
         default = self._flags.provider or (COMPATIBLE if self._flags.base_url else "")
-        chosen = await pick_provider(asker, settings, default or settings.default_provider)
+        chosen = await ask_for_provider(asker, settings, default or settings.default_provider)
         self._original = self._provider = chosen
         return True
 
@@ -112,8 +111,8 @@ class Wizard:
             return False
         entry = replace(self._original.entry, base_url=self._provider.entry.base_url)
         provider = replace(self._provider, entry=entry)
-        headers = dict(getattr(self._flags, "headers", ()))
-        self._provider = await ask_for_access(asker, provider.with_headers(headers))
+        headers = dict(self._flags.headers)
+        self._provider = await ask_for_key(asker, provider.with_headers(headers))
         return True
 
     async def _model(self, asker: Asker) -> bool:
@@ -188,11 +187,7 @@ class Wizard:
                 title, default = f"The test failed. {error}\nEsc goes back.", test
             except Back:
                 title = "The test was stopped."
-            asker.recap(
-                self._recap(
-                    [self._pick_provider, self._address, self._key, self._model, self._effort]
-                )
-            )
+            asker.recap(self._recap(self._steps))
         return True
 
     async def _test(self, asker: Asker) -> str:
@@ -216,11 +211,11 @@ class Wizard:
         name = provider.name
         changes: dict[str, object] = {}
         if _is_from_list(provider):
-            changes = {key: getattr(provider.entry, key) or None for key in _WAY_IN}
+            changes = {key: getattr(provider.entry, key) or None for key in _CONNECTION_FIELDS}
         elif provider.type == COMPATIBLE and not provider.configured:
             name, address = entry_for(provider, self._launch.settings)
             changes.update(address)
-        for key in _WAY_IN:
+        for key in _CONNECTION_FIELDS:
             if (value := getattr(provider.entry, key)) != getattr(self._original.entry, key):
                 changes[key] = value or None
         if behind := self._same_as.get(selection.model):
@@ -248,13 +243,13 @@ class Wizard:
 
 
 async def _download(asker: Asker, download: Download) -> None:
-    if await asker.choose(download.question, [Option("yes", "Download"), Option("", "Not now")]):
-        try:
-            await asker.wait(f"Downloading {download.model}", fetch(download, asker.progress))
-        except embedded.NeedsDownload as larger:
-            await _download(asker, larger.download)
-    else:
+    options = [Option("yes", "Download"), Option("", "Not now")]
+    if not await asker.choose(download.question, options):
         raise Back
+    try:
+        await asker.wait(f"Downloading {download.model}", fetch(download, asker.progress))
+    except embedded.NeedsDownload as larger:
+        await _download(asker, larger.download)
 
 
 def _shown_address(provider: Provider) -> str:

@@ -13,8 +13,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
     from zeph_tui.store.examples import ExampleRow
-    from zeph_tui.triage.examples import ExampleIndex, Source
-    from zeph_tui.triage.outcomes import Outcome
+    from zeph_tui.triage.examples import ExampleIndex, Outcome, Source
 
 
 class LearnedExamples:

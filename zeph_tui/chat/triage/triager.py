@@ -138,7 +138,7 @@ class Triager:
     def _learn(
         self, chat: Chat, turn: Turn, shown: preferences.Preference, source: "Source"
     ) -> None:
-        from zeph_tui.triage.outcomes import Outcome
+        from zeph_tui.triage.examples import Outcome
 
         prompt, history = _as_scored(turn.prompt, turn.parent, turn.attachments)
         outcome = Outcome(prompt, shown.gain, tuple(history), shown.wants_more)

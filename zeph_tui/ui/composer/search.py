@@ -48,7 +48,7 @@ class PromptSearch:
         composer.put(prompt)
 
     async def _find_saved(self, words: str) -> None:
-        from zeph_tui.store.recall import earlier_prompts
+        from zeph_tui.store.history import earlier_prompts
 
         if self._store.file.exists():
             with suppress(UserError):  # A store that fails has said so already.

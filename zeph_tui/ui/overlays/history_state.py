@@ -10,8 +10,8 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.project.root import project_root
-from zeph_tui.store import Listed, StoredChat, browsing, loading, saving
-from zeph_tui.store.query import HERE, Query
+from zeph_tui.store import Listed, StoredChat, history, loading, saving
+from zeph_tui.store.history import HERE, Query
 from zeph_tui.store.records import title_from
 from zeph_tui.store.redaction import without_keys
 
@@ -28,7 +28,7 @@ class HistoryState:
         self._open_sessions = open_sessions
         self._runtime = runtime
         self._store = runtime.store
-        self._limit = browsing.A_PAGE
+        self._limit = history.PAGE_SIZE
         self._deleted: list[Listed] = []
         self._reader: loading.ChatReader | None = None  # Of the highlighted chat.
         self._timer: asyncio.TimerHandle | None = None
@@ -64,9 +64,9 @@ class HistoryState:
         """Finish what a crash left undone. It is no reason to wait, or to warn."""
         if self._store.file.exists() and not (self._store.read_only or self._store.is_failing):
             with suppress(UserError):
-                if await asyncio.to_thread(self._store.ask, browsing.is_untidy):
+                if await asyncio.to_thread(self._store.ask, history.is_untidy):
                     self._store.write(partial(_purge, chats=()))
-                    self._store.write(browsing.tidy)
+                    self._store.write(history.tidy)
 
     def begin(self, typed: str) -> None:
         """With --here, a search begins with this project's chats."""
@@ -76,7 +76,7 @@ class HistoryState:
         self.search(typed)
 
     def search(self, typed: str) -> None:
-        self.typed, self.index, self._limit = typed, 0, browsing.A_PAGE
+        self.typed, self.index, self._limit = typed, 0, history.PAGE_SIZE
         self.reload()
 
     def narrow_by_folder(self) -> None:
@@ -100,7 +100,7 @@ class HistoryState:
         except UserError as error:
             self.rows, self.problem = [], str(error)
         else:
-            find = partial(browsing.find, words=self.query.words, scope=scope, limit=self._limit)
+            find = partial(history.find, words=self.query.words, scope=scope, limit=self._limit)
             self.rows = self._store.ask(partial(find, with_headless=self.with_headless))
         self._highlight(self.index)
 
@@ -115,7 +115,7 @@ class HistoryState:
         self.turn_count, self.preview = 0, []
         self.let_go()
         if chat := self.highlighted:
-            ask = partial(browsing.preview, chat=chat, turns=_PREVIEWED_TURNS)
+            ask = partial(history.preview, chat=chat, turns=_PREVIEWED_TURNS)
             self.turn_count, self.preview = self._store.ask(ask)
             if self.turn_count >= _MANY_TURNS and not self.session_of(chat):
                 self._read_ahead(chat)
@@ -147,7 +147,7 @@ class HistoryState:
     def delete(self, chat: Listed) -> None:
         if (session := self.session_of(chat)) and not self._store.read_only:
             session.stop(hold_queue=True)  # A new turn would bring it back.
-        self._store.ask(partial(browsing.set_deleted, chat=chat.id, deleted=True), writes=True)
+        self._store.ask(partial(history.set_deleted, chat=chat.id, deleted=True), writes=True)
         self._deleted.append(chat)
         self.reload()
 
@@ -155,7 +155,7 @@ class HistoryState:
         if not self._deleted:
             raise UserError("Nothing has been deleted.")
         chat = self._deleted[-1]
-        self._store.ask(partial(browsing.set_deleted, chat=chat.id, deleted=False), writes=True)
+        self._store.ask(partial(history.set_deleted, chat=chat.id, deleted=False), writes=True)
         self._deleted.pop()
         self.reload()
         ids = [row.id for row in self.rows]
@@ -170,7 +170,7 @@ class HistoryState:
 
 
 def _purge(database: "Connection", chats: Collection[str]) -> None:
-    if gone := browsing.purge(database, chats):
+    if gone := history.purge(database, chats):
         from zeph_tui.project.checkpoints.database import forget
 
         forget(gone)

@@ -10,7 +10,7 @@ from zeph_tui.commands.matching import Search
 from zeph_tui.config import Provider
 from zeph_tui.reasoning import normalize_selection
 from zeph_tui.reasoning.levels import AUTO
-from zeph_tui.store.recall import recent_models
+from zeph_tui.store.history import recent_models
 
 
 class PickerState:

@@ -6,14 +6,14 @@ from contextlib import suppress
 
 from zeph_tui.base.messages import Json, ReplyPart, Source, Text, Thinking, ToolCall, ToolResult
 from zeph_tui.providers.lenient import flag_at, object_at, objects_at, text_at
-from zeph_tui.store.importing.conversation import Conversation, Message, time_from, tool_name
+from zeph_tui.store.importer.foreign_chat import ForeignChat, ForeignMessage, parse_time, tool_name
 
 # Private characters enclose what the web page draws as a citation or a card.
 _MARKER = re.compile("\ue200([^\ue200\ue201]*)\ue201|[\ue203-\ue206]")
 _NEVER_SHOWN = ("reasoning_recap", "user_editable_context", "model_editable_context")
 
 
-def conversation_from(item: Json) -> Conversation:
+def parse_chat(item: Json) -> ForeignChat:
     nodes = item["mapping"] or {}
     if not isinstance(nodes, dict):
         raise ValueError('its "mapping" is not an object')
@@ -25,12 +25,12 @@ def conversation_from(item: Json) -> Conversation:
         for child in node["children"]
         if isinstance(child, str)
     }
-    return Conversation(
+    return ForeignChat(
         origin="chatgpt",
         id=text_at(item, "conversation_id") or text_at(item, "id"),
         title=text_at(item, "title"),
-        created=time_from(item.get("create_time")),
-        updated=time_from(item.get("update_time")),
+        created=parse_time(item.get("create_time")),
+        updated=parse_time(item.get("update_time")),
         model=text_at(item, "default_model_slug"),
         head=text_at(item, "current_node"),
         messages=[
@@ -40,21 +40,21 @@ def conversation_from(item: Json) -> Conversation:
     )
 
 
-def _message(id: str, parent: str | None, message: Json) -> Message:
+def _message(id: str, parent: str | None, message: Json) -> ForeignMessage:
     role = text_at(message, "author", "role").strip().lower()
     content, notes = object_at(message, "content"), object_at(message, "metadata")
     is_hidden = flag_at(notes, "is_visually_hidden_from_conversation") and role != "tool"
     if role not in ("user", "assistant", "tool") or is_hidden:
-        return Message(id=id, parent=parent)
+        return ForeignMessage(id=id, parent=parent)
     if text_at(content, "content_type") in _NEVER_SHOWN:
-        return Message(id=id, parent=parent)
+        return ForeignMessage(id=id, parent=parent)
     files = [text_at(file, "name") or "a file" for file in objects_at(notes, "attachments")]
     pictures = [p for p in objects_at(content, "parts") if "image" in text_at(p, "content_type")]
-    return Message(
+    return ForeignMessage(
         id=id,
         parent=parent,
         role="user" if role == "user" else "assistant",
-        created=time_from(message.get("create_time")),
+        created=parse_time(message.get("create_time")),
         parts=_parts(role, message),
         missing_files=files or ["an image" for _ in pictures],
         sources=_sources(notes),

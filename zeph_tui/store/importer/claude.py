@@ -16,10 +16,10 @@ from zeph_tui.base.messages import (
 )
 from zeph_tui.base.text import encodable
 from zeph_tui.providers.lenient import flag_at, object_at, objects_at, text_at
-from zeph_tui.store.importing.conversation import Conversation, Message, time_from, tool_name
+from zeph_tui.store.importer.foreign_chat import ForeignChat, ForeignMessage, parse_time, tool_name
 
 
-def conversation_from(item: Json) -> Conversation:
+def parse_chat(item: Json) -> ForeignChat:
     if not isinstance(item["chat_messages"] or [], list):
         raise ValueError('its "chat_messages" is not a list')
     entries = objects_at(item, "chat_messages")
@@ -31,12 +31,12 @@ def conversation_from(item: Json) -> Conversation:
     if set(parents).isdisjoint(ids) and _senders_alternate(entries):
         parents = [""] * len(ids)
     before = ["", *ids]
-    return Conversation(
+    return ForeignChat(
         origin="claude.ai",
         id=text_at(item, "uuid"),
         title=text_at(item, "name"),
-        created=time_from(item.get("created_at")),
-        updated=time_from(item.get("updated_at")),
+        created=parse_time(item.get("created_at")),
+        updated=parse_time(item.get("updated_at")),
         model=text_at(item, "model"),
         head=text_at(item, "current_leaf_message_uuid"),
         messages=[_message(ids[n], parents[n] or before[n], e) for n, e in enumerate(entries)],
@@ -51,7 +51,7 @@ def _is_user(entry: Json) -> bool:
     return text_at(entry, "sender").strip().lower() in ("human", "user")
 
 
-def _message(id: str, parent: str, entry: Json) -> Message:
+def _message(id: str, parent: str, entry: Json) -> ForeignMessage:
     blocks = objects_at(entry, "content")
     parts = list(filter(_is_not_blank, _parts(blocks)))
     # With blocks, `text` is a flat copy of them, thinking and all.
@@ -66,11 +66,11 @@ def _message(id: str, parent: str, entry: Json) -> Message:
         elif name and all(name != attached.name for attached in attachments):
             missing.append(name)
     pages = [page for block in blocks for page in objects_at(block, "citations")]
-    return Message(
+    return ForeignMessage(
         id=id,
         parent=parent,
         role="user" if _is_user(entry) else "assistant",
-        created=time_from(entry.get("created_at")),
+        created=parse_time(entry.get("created_at")),
         parts=parts,
         attachments=attachments,
         missing_files=missing,

@@ -33,7 +33,7 @@ class Budget:
         self._outputs: dict[str, int] = {}
         self._paid: dict[str, list[float]] = defaultdict(list)  # By effort.
         self._under_way: dict[Job, float] = {}
-        self._spent_before = self._in_ledger()
+        self._spent_before = self._spent_today()
 
     def likely_cost(self, jobs: Sequence[Job]) -> float | None:
         costs = [self._expected(job) for job in jobs]
@@ -49,7 +49,7 @@ class Budget:
 
     async def reserve(self, job: Job) -> str:
         """Set aside a request's likely cost. If that would pass a limit, return a sentence."""
-        in_ledger = await asyncio.to_thread(self._in_ledger)  # Other windows spend too.
+        in_ledger = await asyncio.to_thread(self._spent_today)  # Other windows spend too.
         spent = max(in_ledger, self._spent_before + sum(map(sum, self._paid.values())))
         expected = self._expected(job) or 0
         concern = self._concern(expected, expected + sum(self._under_way.values()), spent)
@@ -89,11 +89,11 @@ class Budget:
             selection = self._selection.pick(effort)
             guess = _ANSWER_TOKENS + _MAX_THINKING_TOKENS * strength(selection, effort)
             usual = usual_output(self._store, selection)
-            most = selection.provider.entry.max_tokens or math.inf
-            self._outputs[effort] = round(usual or min(guess, most))
+            limit = selection.provider.entry.max_tokens or math.inf
+            self._outputs[effort] = round(usual or min(guess, limit))
         return self._outputs[effort]
 
-    def _in_ledger(self) -> float:
+    def _spent_today(self) -> float:
         if self._limits.day_usd is not None:
             midnight = datetime.combine(date.today(), time()).astimezone()
             with suppress(UserError):  # Then the sweep's own count is all there is to go by.

@@ -20,14 +20,14 @@ from zeph_tui.store.records import (
     stamp,
 )
 
-_BEFORE_A_CUT = 2000  # A title is shortened on saving, once keys are out of it.
+_MAX_TITLE_CHARS = 2000  # A title is shortened on saving, once keys are out of it.
 _NO_WORDS = "(no text)"
 _NO_DATE = stamp(datetime.fromtimestamp(0, UTC))
-_LATEST_SECONDS = 1e11  # A larger number counts milliseconds.
+_MAX_EPOCH_SECONDS = 1e11  # A larger number counts milliseconds.
 
 
 @dataclass(eq=False, kw_only=True)
-class Message:
+class ForeignMessage:
     id: str
     parent: str | None
     role: Literal["user", "assistant"] | None = None  # None if it was never shown.
@@ -43,7 +43,7 @@ class Message:
         return bool(self.role and (self.parts or self.attachments or self.missing_files))
 
 
-class Conversation(NamedTuple):
+class ForeignChat(NamedTuple):
     origin: str  # It stands as the provider, so that no API's figures are mixed with the app's.
     id: str
     title: str
@@ -51,17 +51,17 @@ class Conversation(NamedTuple):
     updated: str | None
     model: str
     head: str  # The id of the last message in view.
-    messages: list[Message]
+    messages: list[ForeignMessage]
 
 
-def time_from(value: object) -> str | None:
+def parse_time(value: object) -> str | None:
     """Read seconds since 1970, or an ISO 8601 time. One with no zone is in UTC."""
     try:
         if isinstance(value, str) and not re.fullmatch(r"[0-9]{9,}(\.[0-9]*)?", value):
             moment = datetime.fromisoformat(value.strip())
             return stamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
         if isinstance(value, str | int | float) and (seconds := float(value)) > 1:
-            seconds = seconds / 1000 if seconds > _LATEST_SECONDS else seconds
+            seconds = seconds / 1000 if seconds > _MAX_EPOCH_SECONDS else seconds
             return stamp(datetime.fromtimestamp(seconds, UTC))
     except (ValueError, OverflowError, OSError):
         pass
@@ -73,16 +73,17 @@ def tool_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "tool"
 
 
-def chat_of(conversation: Conversation) -> StoredChat | None:
+def chat_of(conversation: ForeignChat) -> StoredChat | None:
     """Return None if nothing was said. The same export always gives the same ids."""
     tree = _Tree(conversation)
     if not (turns := list(tree.turns.values())):
         return None
     times = [turn.created for turn in turns]
-    head = tree.turns[tree.turn_at(conversation.head) or max(turns[::-1], key=_created).id]
+    latest = max(reversed(turns), key=lambda turn: turn.created)
+    head = tree.turns[tree.turn_at(conversation.head) or latest.id]
     record = ChatRecord(
         id=_id_from(conversation.origin, conversation.id or f"{turns[0].id}{times[0]}"),
-        title=(conversation.title.strip() or turns[0].prompt)[:_BEFORE_A_CUT],
+        title=(conversation.title.strip() or turns[0].prompt)[:_MAX_TITLE_CHARS],
         created=conversation.created or min(times),
         updated=conversation.updated or max(times),
         head=head.id,
@@ -91,14 +92,10 @@ def chat_of(conversation: Conversation) -> StoredChat | None:
     return StoredChat(record, turns)
 
 
-def _created(turn: TurnRecord) -> str:
-    return turn.created
-
-
 class _Path(NamedTuple):
     """A message, and those before it back to its prompt."""
 
-    message: Message
+    message: ForeignMessage
     before: "_Path | None"
     parent_turn: str | None
 
@@ -106,7 +103,7 @@ class _Path(NamedTuple):
 class _Tree:
     """A turn is a prompt and one way through its replies, so a fork in them makes two turns."""
 
-    def __init__(self, conversation: Conversation) -> None:
+    def __init__(self, conversation: ForeignChat) -> None:
         self._conversation = conversation
         self._by_id = {message.id: message for message in conversation.messages}
         self._turn_of: dict[str, str] = {}
@@ -157,13 +154,15 @@ class _Tree:
         return turn.id
 
 
-def _newest_first(messages: list[Message]) -> list[Message]:
+def _newest_first(messages: list[ForeignMessage]) -> list[ForeignMessage]:
     if all(message.created for message in messages):
         messages = sorted(messages, key=lambda message: message.created or "")
     return messages[::-1]
 
 
-def _turn(messages: list[Message], parent: str | None, conversation: Conversation) -> TurnRecord:
+def _turn(
+    messages: list[ForeignMessage], parent: str | None, conversation: ForeignChat
+) -> TurnRecord:
     first, turn_id = messages[0], _id_from(messages[-1].id)
     asked, replies = (first, messages[1:]) if first.role == "user" else (None, messages)
     words = [part.text for part in (asked.parts if asked else ()) if isinstance(part, Text)]
@@ -193,7 +192,7 @@ class _Step:
     unanswered: list[str] = field(default_factory=list)
 
 
-def _steps(replies: Iterable[Message], turn: str) -> Iterator[StepRecord]:
+def _steps(replies: Iterable[ForeignMessage], turn: str) -> Iterator[StepRecord]:
     """Exports may give calls no ids, so each gets one, and results pair up with them in order."""
     steps = [_Step()]
     for reply in replies:

@@ -15,22 +15,22 @@ from zeph_tui.base.decoding import encoding_of
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted, one_line, size_in_words
 from zeph_tui.providers.lenient import text_at
-from zeph_tui.store.importing import chatgpt, claude
-from zeph_tui.store.importing.chat_file import ADVICE, LARGEST_CHAT, chat_from, parse_json
-from zeph_tui.store.importing.conversation import chat_of
-from zeph_tui.store.importing.json_stream import StreamError, items_in
+from zeph_tui.store.importer import chatgpt, claude
+from zeph_tui.store.importer.chat_file import ADVICE, MAX_CHAT_BYTES, chat_from, parse_json
+from zeph_tui.store.importer.foreign_chat import chat_of
+from zeph_tui.store.importer.json_stream import StreamError, items_in
 from zeph_tui.store.records import StoredChat
 
-LARGEST_EXPORT = 10_000_000_000  # Of JSON, unpacked. Pictures in a zip do not count.
-_HEAD = 4096
+MAX_EXPORT_BYTES = 10_000_000_000  # Of JSON, unpacked. Pictures in a zip do not count.
+_HEAD_BYTES = 4096
 _MAX_IN_A_ROW = 100  # Unreadable items. After these, the list is taken to be something else.
 _MAX_NAMED = 10
 _CONVERSATIONS = re.compile(r"conversations[^/]*\.json", re.IGNORECASE)
-_READERS = {"mapping": chatgpt.conversation_from, "chat_messages": claude.conversation_from}
+_PARSERS = {"mapping": chatgpt.parse_chat, "chat_messages": claude.parse_chat}
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
-class Part(NamedTuple):
+class ExportFile(NamedTuple):
     """One JSON file of an export."""
 
     name: str
@@ -39,11 +39,11 @@ class Part(NamedTuple):
 
 
 @dataclass
-class Reading:
+class ExportReader:
     """One pass over an export."""
 
     name: str
-    parts: list[Part]
+    parts: list[ExportFile]
     on_read: Callable[[int], object] = lambda count: None
     is_own: bool = False  # It is one chat, which this app exported.
     empty: int = 0
@@ -81,22 +81,22 @@ class Reading:
             self.on_read(len(raw))
             return raw
 
-        head = read(_HEAD)
+        head = read(_HEAD_BYTES)
         opening = head.decode(encoding_of(head), "replace").lstrip()[:1]
         if opening == "[":
             yield from self._converted(items_in(head, read), name)
             return
         # What opens with anything else is no export, and its start is enough to say so.
-        raw = head + read(LARGEST_CHAT) if opening in ("{", "") else opening.encode()
-        if len(raw) > LARGEST_CHAT:
-            limit = size_in_words(LARGEST_CHAT)
+        raw = head + read(MAX_CHAT_BYTES) if opening in ("{", "") else opening.encode()
+        if len(raw) > MAX_CHAT_BYTES:
+            limit = size_in_words(MAX_CHAT_BYTES)
             raise UserError(f"{name} is larger than the limit of {limit} for one chat. {ADVICE}")
         data = parse_json(raw, name)
         del raw
         items = data.get("conversations") if isinstance(data, dict) else data
         if isinstance(items, list):
             yield from self._converted(items, name)
-        elif _reader_key(data):
+        elif _format_key(data):
             yield from self._converted([data], name)
         else:
             chat = chat_from(data, name)
@@ -114,28 +114,28 @@ class Reading:
                         yield chat
                     last_read = number
                 except ValueError as error:
-                    self._leave_out(item, f"conversation {number} of {name}", error)
+                    self._skip(item, f"conversation {number} of {name}", error)
         except StreamError as error:
             after = f", after {counted(number, 'conversation')}" if number else ""
             raise UserError(f"{name} {error}{after}. Nothing was imported. {ADVICE}") from None
 
     def _chat_from(self, item: Any) -> StoredChat | None:
-        if not (key := _reader_key(item)):
+        if not (key := _format_key(item)):
             raise ValueError('it has neither "mapping" nor "chat_messages"')
         self._conversations += 1
-        chat = chat_of(_READERS[key](item))
+        chat = chat_of(_PARSERS[key](item))
         self.empty += chat is None
         return chat
 
-    def _leave_out(self, item: Any, place: str, error: ValueError) -> None:
+    def _skip(self, item: Any, place: str, error: ValueError) -> None:
         self.unreadable += 1
         if self.unreadable <= _MAX_NAMED:
             title = one_line(text_at(item, "title") or text_at(item, "name"), 60)
             self.problems.append(f"{place} ({title}): {error}" if title else f"{place}: {error}")
 
     def _check_size(self, size: int) -> None:
-        if size > LARGEST_EXPORT:
-            limit = size_in_words(LARGEST_EXPORT)
+        if size > MAX_EXPORT_BYTES:
+            limit = size_in_words(MAX_EXPORT_BYTES)
             raise UserError(
                 f"{self.name} has more than the limit of {limit} of conversations. "
                 "If they are in several files, import each alone."
@@ -143,7 +143,7 @@ class Reading:
 
 
 @contextmanager
-def reading_path(path: Path) -> Iterator[Reading]:
+def open_path(path: Path) -> Iterator[ExportReader]:
     with ExitStack() as files:
         try:
             if path.is_dir():
@@ -154,34 +154,34 @@ def reading_path(path: Path) -> Iterator[Reading]:
             if isinstance(error, UserError):
                 raise
             raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
-        yield Reading(str(path), parts)
+        yield ExportReader(str(path), parts)
 
 
 @contextmanager
-def reading_stream(stream: IO[bytes], name: str) -> Iterator[Reading]:
+def open_stream(stream: IO[bytes], name: str) -> Iterator[ExportReader]:
     with ExitStack() as files:
-        yield Reading(name, _in_stream(stream, name, files))
+        yield ExportReader(name, _in_stream(stream, name, files))
 
 
-def _in_folder(folder: Path) -> list[Part]:
+def _in_folder(folder: Path) -> list[ExportFile]:
     files = sorted(file for file in folder.iterdir() if _CONVERSATIONS.fullmatch(file.name))
     if not files:
         raise UserError(f"{folder} is a folder with no conversations.json. {ADVICE}")
-    return [Part(str(file), file.stat().st_size, partial(_open, file)) for file in files]
+    return [ExportFile(str(file), file.stat().st_size, partial(_open, file)) for file in files]
 
 
 def _open(file: Path) -> IO[bytes]:
     return file.open("rb")
 
 
-def _in_stream(stream: Any, name: str, files: ExitStack) -> list[Part]:
+def _in_stream(stream: Any, name: str, files: ExitStack) -> list[ExportFile]:
     if stream.peek(2)[:2] != b"PK":
         size = None
         if stream.seekable():
             start = stream.tell()
             size = stream.seek(0, os.SEEK_END) - start
             stream.seek(start)
-        return [Part(name, size, lambda: stream)]
+        return [ExportFile(name, size, lambda: stream)]
     if not stream.seekable():
         raise UserError("A zip cannot be piped in. Give its path: zeph-tui import FILE.zip")
     try:
@@ -194,11 +194,13 @@ def _in_stream(stream: Any, name: str, files: ExitStack) -> list[Part]:
         raise UserError(f"{name} holds other zips. Unpack it, and import the conversations' zip.")
     if not found:
         raise UserError(f"{name} is a zip with no conversations.json. {ADVICE}")
-    return [Part(f"{m.filename} in {name}", m.file_size, partial(archive.open, m)) for m in found]
+    return [
+        ExportFile(f"{m.filename} in {name}", m.file_size, partial(archive.open, m)) for m in found
+    ]
 
 
-def _reader_key(item: Any) -> str | None:
-    return next((key for key in _READERS if key in item), None) if isinstance(item, dict) else None
+def _format_key(item: Any) -> str | None:
+    return next((key for key in _PARSERS if key in item), None) if isinstance(item, dict) else None
 
 
 def _damaged_zip(name: str, error: Exception) -> UserError:

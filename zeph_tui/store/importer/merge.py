@@ -17,7 +17,7 @@ from zeph_tui.store.records import StoredChat, new_id, title_from
 from zeph_tui.store.redaction import without_keys
 from zeph_tui.store.saving import number_of, save_chat, save_chat_row, save_turn
 
-_BYTES_A_BATCH = 1_000_000  # One transaction, which other windows wait for.
+_BATCH_BYTES = 1_000_000  # One transaction, which other windows wait for.
 
 
 class Added(NamedTuple):
@@ -102,7 +102,7 @@ class Spool:
         for _, start in sorted(self._places, reverse=True):
             self._file.seek(start)
             batch.append(pickle.load(self._file))
-            if (size := size + self._file.tell() - start) >= _BYTES_A_BATCH:
+            if (size := size + self._file.tell() - start) >= _BATCH_BYTES:
                 yield batch
                 batch, size = [], 0
         if batch:

@@ -13,24 +13,32 @@ from rich.progress import Progress
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted
+from zeph_tui.cli.arguments import Arguments
+from zeph_tui.cli.history import configured_keys, opened_store
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.piped import PIPED, is_piped
+from zeph_tui.config import Settings
 from zeph_tui.store import Store, StoredChat
-from zeph_tui.store.importing.chat_file import ADVICE
-from zeph_tui.store.importing.merging import Added, Spool, add_chat, merge_chats
-from zeph_tui.store.importing.reading import Reading, reading_path, reading_stream
+from zeph_tui.store.importer.chat_file import ADVICE
+from zeph_tui.store.importer.merge import Added, Spool, add_chat, merge_chats
+from zeph_tui.store.importer.reader import ExportReader, open_path, open_stream
 
 
-def run_import(store: Store, name: str, keys: Collection[str]) -> int:
+def run_import(settings: Settings, arguments: Arguments) -> int:
+    with opened_store(read_only=arguments.no_save) as store:
+        return _import(store, arguments.operand or "", configured_keys(settings))
+
+
+def _import(store: Store, name: str, keys: Collection[str]) -> int:
     console = Console(stderr=True)
     progress = Progress(console=console, transient=True, disable=not sys.stderr.isatty())
     added: list[Added] = []
-    with _opened(name) as reading, closing(Spool()) as spool, progress:
-        task = progress.add_task("Reading", total=reading.size)
-        reading.on_read = partial(progress.advance, task)
-        chats = reading.chats()
+    with _opened(name) as reader, closing(Spool()) as spool, progress:
+        task = progress.add_task("Reading", total=reader.size)
+        reader.on_read = partial(progress.advance, task)
+        chats = reader.chats()
         first = list(islice(chats, 1))
-        if reading.is_own:
+        if reader.is_own:
             progress.stop()
             return _import_own(store, first[0], keys)
         spool.fill(chain(first, chats))
@@ -38,16 +46,16 @@ def run_import(store: Store, name: str, keys: Collection[str]) -> int:
         for batch in spool.batches():
             added += store.ask(partial(merge_chats, chats=batch, keys=keys), writes=True)
             progress.advance(task, len(batch))
-    _report(added, reading)
+    _report(added, reader)
     write("".join(f"{chat.chat}\n" for chat in added if chat.turns))
-    return Exit.INCOMPLETE if reading.unreadable else Exit.OK
+    return Exit.INCOMPLETE if reader.unreadable else Exit.OK
 
 
-def _opened(name: str) -> AbstractContextManager[Reading]:
+def _opened(name: str) -> AbstractContextManager[ExportReader]:
     if name not in ("", "-"):
-        return reading_path(Path(os.path.expanduser(name)))  # noqa: PTH111
+        return open_path(Path(os.path.expanduser(name)))  # noqa: PTH111
     if is_piped():
-        return reading_stream(sys.stdin.buffer, PIPED)
+        return open_stream(sys.stdin.buffer, PIPED)
     raise UserError(f"Give a file, or pipe one in. {ADVICE}")
 
 
@@ -61,25 +69,25 @@ def _import_own(store: Store, chat: StoredChat, keys: Collection[str]) -> int:
     return Exit.OK
 
 
-def _report(added: list[Added], reading: Reading) -> None:
-    for problem in reading.problems:
+def _report(added: list[Added], reader: ExportReader) -> None:
+    for problem in reader.problems:
         notice(f"Left out {problem}.")
     new = [chat.turns for chat in added if chat.is_new]
     grown = [chat.turns for chat in added if chat.turns and not chat.is_new]
-    said = []
+    sentences = []
     if new:
-        said.append(f"Imported {counted(len(new), 'chat')} with {counted(sum(new), 'turn')}.")
+        sentences.append(f"Imported {counted(len(new), 'chat')} with {counted(sum(new), 'turn')}.")
     if grown:
-        said.append(f"Added {counted(sum(grown), 'turn')} to {counted(len(grown), 'chat')}.")
-    if not said:
-        said.append("Nothing was new.")
+        sentences.append(f"Added {counted(sum(grown), 'turn')} to {counted(len(grown), 'chat')}.")
+    if not sentences:
+        sentences.append("Nothing was new.")
     passed_over = {
         "already here": len(added) - len(new) - len(grown),
-        "empty": reading.empty,
-        "unreadable": reading.unreadable,
+        "empty": reader.empty,
+        "unreadable": reader.unreadable,
     }
     if counts := [f"{number:,} {why}" for why, number in passed_over.items() if number]:
-        said.append(f"Passed over: {', '.join(counts)}.")
+        sentences.append(f"Passed over: {', '.join(counts)}.")
     if new or grown:
-        said.append("zeph-tui --resume opens the history.")
-    notice(" ".join(said))
+        sentences.append("zeph-tui --resume opens the history.")
+    notice(" ".join(sentences))

@@ -11,10 +11,10 @@ from zeph_tui.base.decoding import as_text, look_alike_in
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.fields import folded
 from zeph_tui.store.export.document import FORMAT, VERSION, Chat, Turn
-from zeph_tui.store.importing.json_stream import MAX_VALUES, has_too_many_values
+from zeph_tui.store.importer.json_stream import MAX_VALUES, has_too_many_values
 from zeph_tui.store.records import StoredChat, TurnRecord
 
-LARGEST_CHAT = 200_000_000
+MAX_CHAT_BYTES = 200_000_000
 ADVICE = (
     "import reads what zeph-tui export --format json writes, "
     "and the data exports of ChatGPT and Claude."

@@ -13,11 +13,11 @@ import ijson  # type: ignore[import-untyped]
 from zeph_tui.base.decoding import encoding_of
 from zeph_tui.base.text import size_in_words
 
-LARGEST_ITEM = 100_000_000
+MAX_ITEM_BYTES = 100_000_000
 MAX_VALUES = 3_000_000  # Junk of empty lists takes 25 times its size in memory.
-_DEEPEST = 200
-_LONGEST_ESCAPE = 12
-_SMALL_READ, _LARGE_READ = 2**16, 2**23
+_MAX_DEPTH = 200
+_MAX_ESCAPE_CHARS = 12
+_MIN_READ_BYTES, _MAX_READ_BYTES = 2**16, 2**23
 # The parser garbles or refuses half of a pair, as is left where an emoji was cut.
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f]..)", re.IGNORECASE)
 
@@ -52,8 +52,8 @@ def items_in(head: bytes, read: Callable[[int], bytes]) -> Iterator[Any]:
             held = text[cut:]
             if not raw:
                 parser.close()
-            if (size := size + len(raw)) > LARGEST_ITEM:
-                raise StreamError(f"has a chat of more than {size_in_words(LARGEST_ITEM)}")
+            if (size := size + len(raw)) > MAX_ITEM_BYTES:
+                raise StreamError(f"has a chat of more than {size_in_words(MAX_ITEM_BYTES)}")
             for item in builder.items(events):
                 size = 0
                 yield item
@@ -61,7 +61,7 @@ def items_in(head: bytes, read: Callable[[int], bytes]) -> Iterator[Any]:
                 return
             events.clear()
             # The parser goes over an unfinished string again with each piece of it.
-            raw = read(min(max(_SMALL_READ, size // 4), _LARGE_READ))
+            raw = read(min(max(_MIN_READ_BYTES, size // 4), _MAX_READ_BYTES))
     except UnicodeError:
         raise StreamError("is binary, or text in another encoding than UTF-8") from None
     except (ijson.JSONError, ValueError, ArithmeticError) as error:
@@ -81,7 +81,7 @@ def _paired(text: str) -> str:
 
 def _whole_escapes(text: str) -> int:
     """Return a place near the end where the text can be cut without parting an escape."""
-    if "\\" not in text[-_LONGEST_ESCAPE:]:
+    if "\\" not in text[-_MAX_ESCAPE_CHARS:]:
         return len(text)
     return max(text.rfind('"'), text.rfind(" "), text.rfind(",")) + 1
 
@@ -122,5 +122,5 @@ class _Builder:
         self._values += 1
         if opens:
             opened.append(value)
-            if len(opened) > _DEEPEST:
+            if len(opened) > _MAX_DEPTH:
                 raise StreamError("is nested too deeply to hold chats")

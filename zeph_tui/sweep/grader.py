@@ -14,7 +14,7 @@ from zeph_tui.sweep.cases import Case
 
 CHECK_SECONDS = 60
 _CANNOT_RUN = (126, 127)  # The shell's own exit statuses.
-_LONGEST_VARIABLE = 30_000
+_MAX_VARIABLE_CHARS = 30_000
 _PLAIN = str.maketrans("‘’“”−", "''\"\"-", "*`")
 _LETTER = r"[^\W_\u0e00-\u9fff\uac00-\ud7a3]"  # Chinese and its like put no spaces between words.
 _DIGITS = r"(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|(?<!\.)\.[0-9]+"
@@ -66,7 +66,7 @@ async def passes(command: str, answer: str, case: Case) -> bool:
         stdout=asyncio.subprocess.DEVNULL,
         stderr=asyncio.subprocess.PIPE,
         env=os.environ
-        | {name: text[:_LONGEST_VARIABLE].replace("\0", "") for name, text in variables.items()},
+        | {name: text[:_MAX_VARIABLE_CHARS].replace("\0", "") for name, text in variables.items()},
         start_new_session=True,
     )
     try:
