@@ -23,7 +23,7 @@ PROMPT = (
 )
 
 
-async def take(app: ChatApp) -> str:
+async def screenshot(app: ChatApp) -> str:
     async with app.run_test(size=(110, 30)) as pilot:
 
         async def until(is_done: Callable[[], object]) -> None:
@@ -43,4 +43,6 @@ if __name__ == "__main__":
     flags = Flags(given.provider, given.model, given.base_url, choice=given.choice, no_save=True)
     startup = start(Launch(load_settings(given.config), flags=flags))
     with closing(startup.session.runtime):
-        PICTURE.write_text(asyncio.run(take(ChatApp(startup, load_theme("dark"), PROMPT))), "utf-8")
+        PICTURE.write_text(
+            asyncio.run(screenshot(ChatApp(startup, load_theme("dark"), PROMPT))), "utf-8"
+        )

@@ -162,9 +162,9 @@ def _with_litellm(row: TableRow, facts: Json, model: str, host: str) -> TableRow
     )
     if host in ("openai", "azure"):
         # pi-ai gives the size at which OpenAI's price rises, and not the context.
-        checked, most = find_row(model), facts.get("max_input_tokens")
-        row = replace(row, context=(checked and checked.context) or most or row.context)
-        return replace(row, max_input=most if most != row.context else None)
+        checked, limit = find_row(model), facts.get("max_input_tokens")
+        row = replace(row, context=(checked and checked.context) or limit or row.context)
+        return replace(row, max_input=limit if limit != row.context else None)
     return row
 
 

@@ -7,12 +7,13 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from importlib import import_module
 from pathlib import Path
 from statistics import median
 
-from .terminal import APP, environment
+from .server import QuietHandler
+from .terminal import APP, Figures, environment
 
 RUNS, STEPS = 7, 20
 WIRES = {
@@ -33,17 +34,8 @@ asyncio.run(main())
 """
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     """Answers at once. With tools on offer, it first reads one file in each step."""
-
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *_: object) -> None:
-        pass
-
-    def do_GET(self) -> None:
-        self.send_error(404)
 
     def do_POST(self) -> None:
         sent = self.rfile.read(int(self.headers["Content-Length"]))
@@ -82,18 +74,14 @@ def serving(home: Path) -> Iterator[str]:
         server.shutdown()
 
 
-def headless(home: Path) -> Iterator[tuple[str, float]]:
+def headless(home: Path) -> Figures:
     with serving(home) as url:
         bare = [sys.executable, "-c", BARE, f"{url}/v1/chat/completions"]
         commands = {}
         for wire, (name, *_) in WIRES.items():
-            commands[f"All of `-p`, {wire}"] = [APP, "--provider", name, "-p", "hi"]
-            commands[f"`-p`, {STEPS} steps of `read_file`, {wire}"] = [
-                APP,
-                "--provider",
-                name,
-                *LOOP,
-            ]
+            app = [APP, "--provider", name]
+            commands[f"All of `-p`, {wire}"] = [*app, "-p", "hi"]
+            commands[f"`-p`, {STEPS} steps of `read_file`, {wire}"] = [*app, *LOOP]
         bare_seconds, shares = [], {name: list[float]() for name in commands}
         for _ in range(RUNS):
             for name, command in commands.items():

@@ -3,12 +3,11 @@
 import json
 import random
 import threading
-from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from statistics import median, quantiles
 
-from .terminal import APP, Terminal
+from .terminal import APP, Figures, Terminal
 
 MODELS = 5000
 _QUERIES = ("claude opus 4", "gpt-5 mini", "qwen3 235b", "zzz")
@@ -36,7 +35,7 @@ class _Listing(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps({"data": [{"id": model} for model in ids]}).encode())
 
 
-def picker(home: Path) -> Iterator[tuple[str, float]]:
+def picker(home: Path) -> Figures:
     with HTTPServer(("127.0.0.1", 0), _Listing) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}/v1"

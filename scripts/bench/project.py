@@ -1,35 +1,33 @@
-"""Launch and the `@` popup in a project of 100,000 files."""
+"""A project of 100,000 files: the launch, the `@` popup and checkpoints."""
 
+import asyncio
+import os
 import random
+import sys
 import time
-from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
+from unittest.mock import patch
+
+from zeph_tui.project.project import Project
 
 from .history import WORDS
-from .terminal import APP, LETTERS, Terminal
+from .request import prose
+from .server import scripted_server
+from .terminal import APP, LETTERS, Figures, Terminal, environment
 
 _FOLDERS, _FILES_A_FOLDER = 5000, 20
 _WANTED = "src/deep/er/ledger.py"
 # A slip of the pen, the commonest letters, a path, and letters that no name has.
 _TYPED = ("ledgr", "eta.py", "src/deep/led", "s/d/e/ledger", "qzxjqzxj")
-_QUIET_SECONDS = 0.25
+_FLAGS = ["--provider", "box", "-m", "gpt-oss-20b", "--tools", "read,shell", "--allow", "shell"]
 
 
-class _Watched(Terminal):
-    def drawn(self, key: str) -> float:
-        """Return the milliseconds from a key to the last byte that it brings."""
-        ended = typed = self.type(key)
-        while self._read(_QUIET_SECONDS):
-            ended = time.perf_counter()
-        return (ended - typed) * 1000
-
-
-def project(home: Path) -> Iterator[tuple[str, float]]:
+def project(home: Path) -> Figures:
     yield from _launches(home, "an empty folder")
     _fill(home)
     yield from _launches(home, "100,000 files")
-    with _Watched([APP, "--provider", "box"], home) as terminal:
+    with Terminal([APP, "--provider", "box"], home) as terminal:
         terminal.wait_for("anything")
         terminal.rest(3)
         terminal.type("@")
@@ -37,9 +35,9 @@ def project(home: Path) -> Iterator[tuple[str, float]]:
         terminal.time("@ledgr", _WANTED)
         times: list[float] = []
         for typed in _TYPED:
-            terminal.drawn("\x15@")
+            terminal.drawing_ms("\x15@")
             for n, key in enumerate(typed, 1):
-                waited = terminal.drawn(key)
+                waited = terminal.drawing_ms(key)
                 # A folder's name also starts a count of its tokens, which is drawn later.
                 if not (home / typed[:n]).is_dir():
                     times.append(waited)
@@ -47,13 +45,10 @@ def project(home: Path) -> Iterator[tuple[str, float]]:
         yield "The same, worst (ms)", max(times)
 
 
-def _launches(home: Path, where: str) -> Iterator[tuple[str, float]]:
+def _launches(home: Path, where: str) -> Figures:
     for _ in range(5):
         with Terminal([APP], home) as terminal:
-            terminal.wait_for("\x1b[?1049h")
-            terminal.type(LETTERS[0])
-            seconds = terminal.wait_for(LETTERS[0]) - terminal.began
-        yield f"Launch to the first key, in {where} (ms)", seconds * 1000
+            yield f"Launch to the first key, in {where} (ms)", terminal.launch_ms()
         (home / "zeph-tui/chats.db").unlink(missing_ok=True)
 
 
@@ -69,3 +64,65 @@ def _fill(root: Path) -> None:
             (folder / f"{word}_{chance.choice(WORDS)}.py").touch()
     (root / _WANTED).parent.mkdir(parents=True)
     (root / _WANTED).touch()
+
+
+def checkpoints(home: Path) -> Figures:
+    small, large = _project(home / "small", 3000), _project(home / "large", 100_000)
+    with patch.dict(os.environ, environment(home)):
+        for root, size, runs in ((small, "3,000", 21), (large, "100,000", 3)):
+            first, *rest = asyncio.run(_checkpoints(root, runs))
+            yield f"The first checkpoint, {size} files (ms)", first
+            yield f"A checkpoint, {size} unchanged files (ms)", median(rest)
+    for root, size in ((small, "3,000"), (large, "100,000")):
+        yield from _in_the_app(root, f"{size} files")
+
+
+def _project(root: Path, files: int) -> Path:
+    text = prose(1000)
+    (root / ".git").mkdir(parents=True)
+    for n in range(files):
+        folder = root / f"part{n // 1000}/folder{n // _FILES_A_FOLDER}"
+        if n % _FILES_A_FOLDER == 0:
+            folder.mkdir(parents=True)
+        (folder / f"{n}.py").write_text(f"{n} {text}")
+    (root / "a.txt").write_text(text)
+    time.sleep(0.1)  # A file that has only just changed is read again.
+    return root
+
+
+async def _checkpoints(root: Path, runs: int) -> list[float]:
+    """Time the one before a command. The one after it is the same scan."""
+    own, times = Project(root, chat="bench").checkpoints, []
+    for _ in range(runs + 1):
+        began = time.perf_counter()
+        async with own.watching("turn"):
+            times.append((time.perf_counter() - began) * 1000)
+    return times
+
+
+def _in_the_app(root: Path, size: str) -> Figures:
+    """The app's data folder is inside the project here, so it starts with no checkpoint."""
+    with scripted_server() as server:
+        server.will(text="Reading.", calls=[("read_file", {"path": "a.txt"})])
+        server.will(text="Seen.")
+        server.will(text="Running.", calls=[("run_shell", {"command": "touch ran"})])
+        (root / "zeph-tui").mkdir()
+        (root / "zeph-tui/config.toml").write_text(f'[providers.box]\nbase_url = "{server.url}"')
+        with Terminal([APP, *_FLAGS], root) as terminal:
+            terminal.wait_for("anything")
+            terminal.rest(2)
+            yield f"Enter to the first word, {size} (ms)", terminal.time("Go\r", "Reading") * 1000
+            terminal.wait_for("Seen.")
+            terminal.rest(0.5)
+            if (root / "zeph-tui/checkpoints").exists():
+                sys.exit("A read took a checkpoint.")
+            terminal.time("On\r", "Running")
+            echoes: list[float] = []
+            while len(echoes) < 2 or not (root / "ran").exists():
+                letter = LETTERS[len(echoes) % len(LETTERS)]
+                echoes.append(terminal.time(letter, letter) * 1000)
+                terminal.type("\x15")
+                terminal.rest(0.05)
+            p95 = quantiles(echoes, n=20, method="inclusive")[-1]
+            for name, figure in (("median", median(echoes)), ("p95", p95), ("worst", max(echoes))):
+                yield f"Key echo during the first checkpoint, {size}, {name} (ms)", figure

@@ -1,7 +1,6 @@
 """The measurements. Each runs once in an empty home, and yields named figures."""
 
 import sys
-from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -11,18 +10,14 @@ from zeph_tui.base.text import counted
 from zeph_tui.store import Store
 from zeph_tui.store.saving import save_chat
 
-from .checkpoints import checkpoints
 from .headless import headless
 from .history import made_up
 from .picker import picker
-from .project import project
+from .project import checkpoints, project
 from .sandbox import sandbox
 from .server import SHAPES, order
-from .soak import soak
-from .terminal import APP, LETTERS, Terminal
-from .tools import servers, steps
-
-Figures = Iterator[tuple[str, float]]
+from .terminal import APP, Figures, Terminal
+from .tools import servers, soak, steps
 
 _WIRES = {"Chat Completions": "box", "Messages": "anthropic", "Responses": "openai"}
 _CONFIG = """\
@@ -59,12 +54,7 @@ def start(home: Path) -> Figures:
         ("ours", [APP]),
     ] * 5:
         with Terminal(command, home) as terminal:
-            terminal.wait_for("\x1b[?1049h")  # The bare app drops what is typed before this.
-            terminal.type(LETTERS[0])
-            yield (
-                f"Launch to the first key, {name} (ms)",
-                _ms(terminal.wait_for(LETTERS[0]) - terminal.began),
-            )
+            yield f"Launch to the first key, {name} (ms)", terminal.launch_ms()
         (home / "zeph-tui/chats.db").unlink(missing_ok=True)
 
 

@@ -5,20 +5,19 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 from zeph_tui.project.project import Project
 from zeph_tui.project.shell import ShellCommand
 
-from .terminal import environment
+from .terminal import Figures, environment
 
 _FILES, _PAIRS = 3000, 41
 _GUARDED = ".bashrc .profile .bash_history .ssh/config .config/gh/hosts.yml app/.env app/AGENTS.md"
 
 
-def sandbox(home: Path) -> Iterator[tuple[str, float]]:
+def sandbox(home: Path) -> Figures:
     """Run `true` in and out of the sandbox by turns, in a process that has this home."""
     root = home / "app"
     sources = (f"app/p{n // 100}/m{n // 10}/f{n}.py" for n in range(_FILES))

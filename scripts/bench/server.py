@@ -1,15 +1,19 @@
-"""A model server in a process of its own. The prompt says what to send: a word to an event."""
+"""The servers that are measured against.
+
+The main one has a process of its own. Its prompt says what to send: a word to an event.
+"""
 
 import multiprocessing
 import random
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
 from itertools import count, islice
+from typing import Any
 
 SHAPES = ("markdown", "code", "paragraph")
 _ORDER = re.compile(r"What is (\w+) (\d+) at (\d+), number (\d+)\?")
@@ -51,7 +55,7 @@ def _chunks(stream: str, shape: str, words: int) -> list[bytes]:
     return list(getattr(import_module("tests.support.streams"), stream)({"model": "m"}, reply))
 
 
-class _Handler(BaseHTTPRequestHandler):
+class QuietHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -61,6 +65,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         self.send_error(404)
 
+
+class _Handler(QuietHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         stream, orders = self.path.rpartition("/")[2], _ORDER.findall(body[-2000:])
@@ -94,3 +100,8 @@ def serving() -> Iterator[str]:
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             process.kill()
+
+
+def scripted_server() -> closing[Any]:
+    """Start the tests' own server, which is told each reply in advance."""
+    return closing(import_module("tests.support.server").Server())

@@ -6,14 +6,17 @@ import subprocess
 import sys
 import termios
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from signal import SIGWINCH
 from typing import Self
 
+Figures = Iterator[tuple[str, float]]
+
 APP = str(Path(sys.executable).with_name("zeph-tui"))
 # None is in a reply or on the screen, so each is first seen as the echo of its key.
 LETTERS = [chr(code) for code in (*range(0x3B1, 0x3CA), *range(0x410, 0x450))]
+_QUIET_SECONDS = 0.25
 
 
 def environment(home: Path) -> dict[str, str]:
@@ -61,6 +64,19 @@ class Terminal:
     def time(self, keys: str, text: str) -> float:
         typed = self.type(keys)
         return self.wait_for(text) - typed
+
+    def launch_ms(self, letter: str = LETTERS[0]) -> float:
+        """Return the time from the launch to the echo of a first key."""
+        self.wait_for("\x1b[?1049h")  # A bare Textual app drops what is typed before this.
+        self.type(letter)
+        return (self.wait_for(letter) - self.began) * 1000
+
+    def drawing_ms(self, key: str) -> float:
+        """Return the time from a key to the last byte that it brings."""
+        ended = typed = self.type(key)
+        while self._read(_QUIET_SECONDS):
+            ended = time.perf_counter()
+        return (ended - typed) * 1000
 
     def rest(self, seconds: float) -> None:
         """Let time pass, reading so that the program is never held up."""

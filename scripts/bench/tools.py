@@ -1,25 +1,23 @@
-"""The program's own time between the steps of a loop, and what MCP servers cost the app."""
+"""Tools: the time between the steps of a loop, what MCP servers cost, and memory in a long run."""
 
 import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
 
-from .building import prose
+from .request import prose
+from .server import scripted_server
 from .stream import MODELS
-from .terminal import APP, LETTERS, Terminal, environment
-
-Figures = Iterator[tuple[str, float]]
+from .terminal import APP, LETTERS, Figures, Terminal, environment
 
 _STEPS = 105
 _ENDS = {"steps 2 to 6": slice(1, 6), "steps 98 to 102": slice(97, 102)}
 _MCP_SERVER = Path(__file__).parents[2] / "tests/support/old_mcp_server.py"
+_TURNS, _CHATS, _TURNS_A_ROUND = 1000, 3, 50
+_NEW, _NEXT, _CLOSE = "\x1b[15~", "\x1b[18~", "\x1b[19~"  # F5, F7 and F8.
 
 
 def steps(home: Path) -> Figures:
@@ -30,7 +28,7 @@ def steps(home: Path) -> Figures:
     (home / "a.txt").write_text(prose(4000))
     for provider, model in MODELS.items():
         for place, send in (("-p", _in_a_script), ("the app", _in_the_app)):
-            with closing(import_module("tests.support.server").Server()) as server:
+            with scripted_server() as server:
                 arrivals = _note_arrivals(server)
                 call = ("read_file", {"path": "a.txt"})
                 replies = [server.will(text="On.", calls=[call]) for _ in range(_STEPS)]
@@ -78,10 +76,7 @@ def servers(home: Path) -> Figures:
     launches = {"no server": [], "three servers": ["--mcp-config", "mcp.json", "--tools", "mcp"]}
     for name, flags in [*launches.items()] * 3:
         with Terminal([APP, "--provider", "box", *flags], home) as terminal:
-            terminal.wait_for("\x1b[?1049h")
-            terminal.type(LETTERS[-1])
-            seconds = terminal.wait_for(LETTERS[-1]) - terminal.began
-            yield f"Launch to the first key, {name} (ms)", seconds * 1000
+            yield f"Launch to the first key, {name} (ms)", terminal.launch_ms(LETTERS[-1])
             p95 = quantiles(terminal.echoes(60, 0.03), n=20)[-1]
             yield f"Key echo in the next 2 s, p95, {name} (ms)", p95 * 1000
             terminal.rest(3)
@@ -93,3 +88,29 @@ def servers(home: Path) -> Figures:
             terminal.rest(5)
             yield f"5 s idle: wake-ups, {name}", terminal.wake_ups - before
             yield f"Memory, {name} (MiB)", terminal.mebibytes
+
+
+def soak(home: Path) -> Figures:
+    """Take 1,000 turns, three chats at a time, with a tool call in each turn."""
+    (home / "a.txt").write_text(prose(4000))
+    with scripted_server() as server:
+        server.admits = lambda _: None
+        (home / "soak.toml").write_text(
+            f'[providers.anthropic]\nbase_url = "{server.url}/anthropic"\napi_key = "any"'
+        )
+        flags = ["--config", "soak.toml", "--provider", "anthropic", "--tools", "read"]
+        with Terminal([APP, *flags], home) as terminal:
+            terminal.wait_for("anything")
+            for turn in range(1, _TURNS + 1):
+                if turn % _TURNS_A_ROUND == 1:
+                    terminal.type(_NEW * (_CHATS - 1))
+                server.will(text="On.", calls=[("read_file", {"path": "a.txt"})])
+                server.will(text=f"{prose(1500)}\n\n```python\nx = {turn}\n```\n\nEnd{turn}.")
+                terminal.time(f"{_NEXT}What is in a.txt, line {turn}?\r", f"End{turn}.")
+                server.forget()
+                if turn % _TURNS_A_ROUND == 0:
+                    terminal.rest(0.2)
+                    terminal.type(_CLOSE * _CHATS)
+                    terminal.rest(0.5)
+                if turn % 200 == 0:
+                    yield f"Memory after {turn:,} turns (MiB)", terminal.mebibytes

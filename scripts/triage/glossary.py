@@ -15,7 +15,7 @@ from .encoders import MULTILINGUAL, encoded, tokenizer, unit
 
 _LISTED = [language for language in LANGUAGES if language != "th"]
 _WORDS_EACH, _FILLERS_EACH = 20_000, 25
-_LEAST_LIKENESS, _LEAST_LEAD = 0.55, 0.1
+_MIN_SIMILARITY, _MIN_LEAD = 0.55, 0.1
 _CASED = "google-bert/bert-base-cased"
 # wordfreq has neither Thai nor traditional Chinese. The encoder's own pieces stand in.
 _SCRIPTS = {"th": "[\u0e01-\u0e4e]{2,}", "zh": "[\u4e00-\u9fff]+"}
@@ -30,7 +30,7 @@ def _word_lists() -> Iterator[tuple[str, list[str]]]:
         yield language, [piece for piece in pieces if re.fullmatch(script, piece)]
 
 
-def _by_hand() -> dict[str, str]:
+def _fixed_glosses() -> dict[str, str]:
     """Read lines of an English word, a colon and its translations. `_` joins two words."""
     lines = (OWN / "languages" / "words.txt").read_text("utf-8").splitlines()
     pairs = (line.split(": ") for line in lines if line and not line.startswith("#"))
@@ -52,17 +52,17 @@ class _English:
         self._vectors = unit(vectors - self._centre)
         # Some words are near to everything, and so say nothing (CSLS, Conneau et al., 2018).
         sample = np.vstack([encoded(MULTILINGUAL, words)[::40] for _, words in _word_lists()])
-        likeness = self._vectors @ unit(sample - self._centre).T
-        self._crowding = np.partition(likeness, -40, axis=1)[:, -40:].mean(axis=1)
+        similarity = self._vectors @ unit(sample - self._centre).T
+        self._crowding = np.partition(similarity, -40, axis=1)[:, -40:].mean(axis=1)
 
     def nearest(self, words: Sequence[str]) -> Iterator[str | None]:
         vectors = unit(encoded(MULTILINGUAL, words) - self._centre)
         commonness = np.array([0.02 * _zipf(word) for word in self.words], np.float32)
         for start in range(0, len(vectors), 1000):
-            likeness = vectors[start : start + 1000] @ self._vectors.T
-            choices = (likeness + (commonness - self._crowding / 2)).argmax(axis=1)
-            for row, best in zip(likeness, choices, strict=True):
-                is_sure = row[best] > max(_LEAST_LIKENESS, self._crowding[best] + _LEAST_LEAD)
+            similarity = vectors[start : start + 1000] @ self._vectors.T
+            choices = (similarity + (commonness - self._crowding / 2)).argmax(axis=1)
+            for row, best in zip(similarity, choices, strict=True):
+                is_sure = row[best] > max(_MIN_SIMILARITY, self._crowding[best] + _MIN_LEAD)
                 yield self.words[best] if is_sure else None
 
 
@@ -85,13 +85,13 @@ def write_glossary(vocabulary: Sequence[str], used: Sequence[str], file: Path) -
             glosses[folded(word)] = (
                 FILLER if is_filler else glosses.get(folded(word)) or gloss or ""
             )
-    known, by_hand = set(vocabulary), _by_hand()
+    known, fixed = set(vocabulary), _fixed_glosses()
     in_english = wordfreq.get_frequency_dict("en")
     lines = []
-    for word, gloss in sorted((glosses | by_hand).items()):
-        most = max(homes[word].values(), default=0)
-        is_foreign = most > (100 if word in known else 10) * in_english.get(word, 0)
-        languages = [code for code, n in homes[word].items() if is_foreign and n > most / 6]
-        if is_foreign or word in by_hand or gloss == FILLER:
+    for word, gloss in sorted((glosses | fixed).items()):
+        top = max(homes[word].values(), default=0)
+        is_foreign = top > (100 if word in known else 10) * in_english.get(word, 0)
+        languages = [code for code, n in homes[word].items() if is_foreign and n > top / 6]
+        if is_foreign or word in fixed or gloss == FILLER:
             lines.append(f"{word}\t{gloss}\t{' '.join(languages)}\n")
     file.write_text("".join(lines), "utf-8")

@@ -12,7 +12,7 @@ from zeph_tui.triage.reading import read, tokens_of
 
 from .data import Example, Work
 from .encoders import ENGLISH, MULTILINGUAL, encoded, tokenizer, unit
-from .fitting import Recipe, Row, Vectors, fit
+from .regression import Recipe, Row, Vectors, fit
 
 PROBLEMS = (
     "riddle",

@@ -1,4 +1,4 @@
-"""Measure the CPU time from a chat to the bytes of its request: python -m scripts.bench.building
+"""Measure the CPU time from a chat to the bytes of its request: python -m scripts.bench.request
 
 It covers building the request, the digest that binds the reply to it, and encoding the body. As in
 a chat, the request before it has just been built.

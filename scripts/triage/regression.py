@@ -39,14 +39,7 @@ def fit(rows: Sequence[Row], vectors: Vectors, recipe: Recipe) -> dict[str, int]
     seen = Counter(name for row in rows for name in row.features)
     names = sorted(name for name, count in seen.items() if count > 1)
     column = {name: n for n, name in enumerate(names)}
-    cells = [
-        (value, r, column[name])
-        for r, row in enumerate(rows)
-        for name, value in row.features.items()
-        if name in column
-    ]
-    values, *places = zip(*cells, strict=True)
-    table = sparse.csr_matrix((values, places), shape=(len(rows), len(names)))
+    table = _table(rows, column, np.float64)
     sums = [_summed(rows, vectors, kind) for kind in recipe.helped]
     dense = np.hstack([*sums, np.ones((len(rows), 1), np.float32)])
     is_wording = [name.startswith(("word:", "pair:", "lead:")) for name in names]
@@ -62,15 +55,15 @@ def fit(rows: Sequence[Row], vectors: Vectors, recipe: Recipe) -> dict[str, int]
         total = weight @ (np.logaddexp(0, z) - wanted * z) + penalty @ flat**2 / 2
         return total, gradient + penalty * flat
 
-    least = np.full(len(penalty), -np.inf)
+    lower = np.full(len(penalty), -np.inf)
     if recipe.grows:
-        least[[column[name] for name in GROWING]] = 0
+        lower[[column[name] for name in GROWING]] = 0
     best = optimize.minimize(
         loss,
         np.zeros(len(penalty)),
         jac=True,
         method="L-BFGS-B",
-        bounds=optimize.Bounds(least) if recipe.grows else None,
+        bounds=optimize.Bounds(lower) if recipe.grows else None,
         options={"maxiter": 300},
     ).x
     weights = Counter(dict(zip(names, best, strict=False)))
@@ -88,6 +81,11 @@ def fit(rows: Sequence[Row], vectors: Vectors, recipe: Recipe) -> dict[str, int]
 def _summed(rows: Sequence[Row], vectors: Vectors, kind: str) -> Array:
     """Return the weighted sum of each row's word vectors."""
     column = {f"{kind}:{word}": n for n, word in enumerate(vectors)}
+    return _table(rows, column, np.float32) @ np.array(list(vectors.values()), np.float32)
+
+
+def _table(rows: Sequence[Row], column: dict[str, int], dtype: type) -> Array:
+    """Return the rows' features as a sparse matrix, less those that have no column."""
     cells = [
         (value, r, column[name])
         for r, row in enumerate(rows)
@@ -95,5 +93,4 @@ def _summed(rows: Sequence[Row], vectors: Vectors, kind: str) -> Array:
         if name in column
     ]
     values, *places = zip(*cells, strict=True)
-    table = sparse.csr_matrix((values, places), (len(rows), len(column)), np.float32)
-    return table @ np.array(list(vectors.values()), np.float32)
+    return sparse.csr_matrix((values, places), (len(rows), len(column)), dtype)
