@@ -7,7 +7,12 @@ from zeph_tui.base.messages import PLAIN_TEXT, Attachment
 from zeph_tui.chat import Session
 from zeph_tui.chat.submission import Submission, compose
 from zeph_tui.cli.arguments import Arguments
-from zeph_tui.cli.piped import PIPED, is_piped, piped_bytes, take_keys_from_terminal
+from zeph_tui.cli.piped import (
+    PIPED,
+    is_piped,
+    piped_bytes,
+    reopen_terminal,
+)
 from zeph_tui.project.attachments import attach
 from zeph_tui.project.mentions import find
 from zeph_tui.project.project import Project
@@ -47,7 +52,7 @@ def files_for_app(project: Project, files: Sequence[str], encoding: str | None) 
         "", project, named=_as_mentioned(files, project), ready=ready, encoding=encoding
     )
     if is_piped():
-        take_keys_from_terminal()
+        reopen_terminal()
     return Attached(attached.files, notices + attached.notices)
 
 

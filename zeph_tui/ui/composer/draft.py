@@ -14,7 +14,7 @@ from zeph_tui.chat.consent import ConsentNeeded, Redirect
 from zeph_tui.chat.new_turns import selection_of
 from zeph_tui.chat.submission import Submission, compose
 from zeph_tui.commands import REGISTRY, Frontend
-from zeph_tui.commands.lines import as_message, is_command_line, message_in
+from zeph_tui.commands.registry import as_message, is_command_line, message_in
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import AttachmentError

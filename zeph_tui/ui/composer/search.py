@@ -10,7 +10,7 @@ from textual.worker import Worker
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import one_line, printable
 from zeph_tui.commands import Suggestion
-from zeph_tui.commands.lines import as_message
+from zeph_tui.commands.registry import as_message
 from zeph_tui.store import Store
 from zeph_tui.ui.composer.widget import Composer
 
@@ -48,7 +48,7 @@ class PromptSearch:
         composer.put(prompt)
 
     async def _find_saved(self, words: str) -> None:
-        from zeph_tui.store.recall import earlier_prompts
+        from zeph_tui.store.history import earlier_prompts
 
         if self._store.file.exists():
             with suppress(UserError):  # A store that fails has said so already.
