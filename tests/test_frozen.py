@@ -1,4 +1,3 @@
-import inspect
 from dataclasses import FrozenInstanceError, field, replace
 
 import pytest
@@ -60,8 +59,3 @@ def test_a_copy_is_checked_as_a_new_value_is():
 
 def test_a_hidden_field_is_not_printed():
     assert repr(Labelled(1, "secret", label="a")) == "Labelled(x=1, note='', label='a')"
-
-
-def test_the_signature_names_the_fields():
-    assert str(inspect.signature(Point)) == "(x: int, key: str = '', note: str = '')"
-    assert str(inspect.signature(Labelled)).endswith("*, label: str = '', tags: list = Ellipsis)")

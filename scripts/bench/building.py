@@ -21,10 +21,10 @@ from zeph_tui.base.messages import (
     ToolSpec,
 )
 from zeph_tui.catalog import HOSTS, spec_for
-from zeph_tui.providers import WIRES
 from zeph_tui.providers.filters.masking import Masked
 from zeph_tui.providers.request import RequestInputs
 from zeph_tui.providers.transport.encoding import encoded
+from zeph_tui.providers.wires import load_wire
 from zeph_tui.providers.wires.wire import Wire
 
 from .stream import MODELS
@@ -75,7 +75,7 @@ def seconds(work: Callable[[], None]) -> float:
 def main() -> None:
     print("wire | step 1 | step 100 | step 100, masked | 1,000 messages")
     for name, model in MODELS.items():
-        wire, spec = WIRES[HOSTS[name].wire], spec_for(model, HOSTS[name])
+        wire, spec = load_wire(HOSTS[name].wire), spec_for(model, HOSTS[name])
         plain = RequestInputs("http://127.0.0.1", "KEY", spec, spec.resolve("high"), [])
         first, last = (chat(wire, replace(plain, tools=TOOLS), steps) for steps in (0, 99))
         masked = cost(Masked(wire, ["a-key-of-some-length"]), last)

@@ -13,8 +13,8 @@ from multiprocessing.queues import SimpleQueue
 
 from zeph_tui.base.messages import Message, Text
 from zeph_tui.catalog import HOSTS, spec_for
-from zeph_tui.providers import WIRES
 from zeph_tui.providers.request import RequestInputs
+from zeph_tui.providers.wires import load_wire
 
 MODELS = {
     "anthropic": "claude-opus-4-6",
@@ -41,7 +41,7 @@ def serve(addresses: "SimpleQueue[tuple[str, str]]") -> None:
 async def read(name: str, url: str, key: str) -> tuple[float, float]:
     """Return the CPU seconds to the first text, and to the end."""
     host = HOSTS[name]
-    wire, spec = WIRES[host.wire], spec_for(MODELS[name], host)
+    wire, spec = load_wire(host.wire), spec_for(MODELS[name], host)
     ask = RequestInputs(
         wire.traits.base_of(f"{url}/{name}"), "KEY", spec, None, [Message("user", (Text("hi"),))]
     )

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.chat import Recorder
 from tests.support.server import KEY
-from zeph_tui.catalog.nicknames import newest_match
+from zeph_tui.catalog.ids import newest_match
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from zeph_tui.base.messages import Message, Text
 from zeph_tui.catalog import HOSTS, ModelEntry, spec_for
 from zeph_tui.catalog.ids import lookup_key, may_chat
 from zeph_tui.catalog.rows import find_row
-from zeph_tui.catalog.table import SHIPPED, Source, TableRow, table_of, table_text
+from zeph_tui.catalog.table import SHIPPED, LevelSource, TableRow, table_of, table_text
 from zeph_tui.config import Provider
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.providers.request import RequestInputs
@@ -157,7 +157,7 @@ def test_a_deployment_has_its_models_levels_wire_and_price():
 @pytest.mark.parametrize("host", ["openai", "azure", "compatible"])
 def test_input_has_its_own_limit(host, model, most):
     spec = spec_for(model, HOSTS[host])
-    assert provider(host).wire.window(spec, None) == most < spec.context
+    assert provider(host).wire_for(spec.id).window(spec, None) == most < spec.context
 
 
 def test_a_host_that_stops_early_is_sent_the_models_limit():
@@ -219,7 +219,7 @@ def test_a_model_for_another_medium_is_no_chat_model(model):
 
 
 def test_the_source_and_its_age_are_told():
-    source = Source("a table", date(2026, 12, 1))
+    source = LevelSource("a table", date(2026, 12, 1))
     assert source.sentence(date(2026, 12, 16)) == "Levels from a table, as of 15 days ago."
     told = [
         spec_for(model, HOSTS["mistral"], entry).provenance

@@ -10,7 +10,7 @@ from tests.support.server import failure
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.questions import ClarifyingQuestion
 from zeph_tui.chat.preview import next_request
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.stats.chat_score import Try, chat_score
 from zeph_tui.store.records import Effort, Trajectory, TurnRecord

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import streams
 from tests.support.chat import ask, run_watched
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.store import browsing
 
 # The server counts 30 output tokens, so a turn costs $0.03; with no record, $1 is expected.

@@ -9,7 +9,7 @@ import pytest
 from tests.support.checkpoints import FLAGS, sh, tree, will_run, will_write
 from tests.support.terminal import command
 from tests.tools.test_kills import QUIET, wait_until
-from zeph_tui.config.folders import checkpoints_file, checkpoints_folder
+from zeph_tui.config.files import checkpoints_file, checkpoints_folder
 from zeph_tui.project.checkpoints.database import Database
 
 TOOLS = {"tools": ["edit,shell"], "allow": ["edit,shell"], "size": (100, 50)}

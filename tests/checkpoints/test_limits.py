@@ -11,7 +11,7 @@ import pytest
 from tests.support.checkpoints import sh, tree
 from tests.support.tools import Answerer
 from zeph_tui.base.errors import UserError
-from zeph_tui.config.folders import checkpoints_file, checkpoints_folder
+from zeph_tui.config.files import checkpoints_file, checkpoints_folder
 from zeph_tui.project.checkpoints import database, recorder, scanning
 from zeph_tui.project.checkpoints.database import Database
 from zeph_tui.tools import Notice

@@ -14,7 +14,7 @@ import pytest
 
 from tests.support.server import KEY
 from tests.support.terminal import Terminal, command
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 
 BOX = ("--provider", "box", "-m", "m", "--no-clarify")
 ENDING = [signal.SIGTERM, signal.SIGHUP, signal.SIGINT]

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import pytest
 
 from tests.support.history import store_a_week
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 
 
 def test_the_figures(run):

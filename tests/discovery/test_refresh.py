@@ -8,7 +8,8 @@ import pytest
 
 from tests.support.server import KEY
 from zeph_tui.config import load_settings, providers_from
-from zeph_tui.config.fetched import other_providers, tables_folder
+from zeph_tui.config.addresses import other_providers
+from zeph_tui.config.files import tables_folder
 from zeph_tui.discovery import refresh
 from zeph_tui.reasoning.levels import spoken
 
@@ -146,7 +147,7 @@ def test_one_bad_row_costs_only_that_row(lister, run_bare):
     ],
 )
 def test_a_failure_leaves_the_last_good_table(lister, run_bare, monkeypatch, change, cause):
-    monkeypatch.setattr(refresh, "LARGEST", 10_000)
+    monkeypatch.setattr(refresh, "MAX_BYTES", 10_000)
     assert run_bare("models --refresh --provider xai").status == 0
     vars(lister).update(change)
     result = run_bare("models --refresh --provider xai")

@@ -10,8 +10,8 @@ from tests.support.hub import DEFAULT
 from tests.support.network import NAME, Proxy
 from zeph_tui import embedded
 from zeph_tui.base.errors import ProviderError, UserError
-from zeph_tui.embedded.download import Download, fetch, plan_download
-from zeph_tui.embedded.weights import best_file, find_weights
+from zeph_tui.embedded.download import fetch, plan_download
+from zeph_tui.embedded.weights import Download, NeedsDownload, best_file, find_weights
 
 WEIGHTS = b"GGUF" + bytes(range(256)) * 1000
 
@@ -65,7 +65,7 @@ async def test_the_size_is_known_before_a_byte_is_fetched(hub):
 
 
 async def test_a_file_larger_than_was_agreed_is_asked_about_again(hub):
-    with pytest.raises(embedded.NeedsDownload) as need:
+    with pytest.raises(NeedsDownload) as need:
         await fetch(Download("me/tiny", 1000), print)
     assert need.value.download.size == len(WEIGHTS) and hub.fetched == []
 

@@ -23,7 +23,8 @@ TEXT, THOUGHT = "Café\u2028👩‍👩‍👧 好", "Hm é"
 @pytest.mark.parametrize("form", ["stream", "crlf", "document"])
 async def test_any_split_gives_the_same_events(on_wire, form):
     session = on_wire()
-    wire, request = session.selection.provider.wire, next_request(session, "hi")
+    wire = session.selection.provider.wire_for(session.selection.model)
+    request = next_request(session, "hi")
     whole = b"".join(stream_of(on_wire.provider, request.body, Reply(TEXT, THOUGHT)))
     if form == "document":
         answer = whole_answer(on_wire.provider, THOUGHT, TEXT)

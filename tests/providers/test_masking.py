@@ -9,8 +9,7 @@ from tests.support.chat import ON_EACH_WIRE, Recorder, ask
 from tests.support.server import KEY
 from zeph_tui.base.messages import Text, Thinking
 from zeph_tui.providers.events import Stop
-from zeph_tui.providers.filters.masking import Masked
-from zeph_tui.providers.filters.secret_search import KnownSecrets
+from zeph_tui.providers.filters.masking import KnownSecrets, Masked
 from zeph_tui.providers.filters.secret_shapes import secrets_in
 from zeph_tui.providers.request import Request
 

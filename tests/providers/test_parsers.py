@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from zeph_tui.base.messages import Text, Thinking
 from zeph_tui.catalog import HOSTS
-from zeph_tui.providers import WIRES
 from zeph_tui.providers.filters.think_tags import ThinkTagSplitter
 from zeph_tui.providers.request import Request
-from zeph_tui.providers.transport.sse import EventSplitter
+from zeph_tui.providers.transport.splitters import EventSplitter
+from zeph_tui.providers.wires import WIRES, load_wire
 from zeph_tui.providers.wires.openai_responses import ResponsesReader
 
 cuts = st.lists(st.integers(0, 90))
@@ -72,6 +72,6 @@ payloads = st.builds(
 @pytest.mark.parametrize("wire", WIRES)
 @given(stream=st.lists(payloads, max_size=5))
 def test_fields_of_the_wrong_type_never_become_text(wire, stream):
-    reader = WIRES[wire].reader(Request("", HOSTS["xai"], "", {}, {}))
+    reader = load_wire(wire).reader(Request("", HOSTS["xai"], "", {}, {}))
     events = [event for payload in stream for event in reader.read(payload)]
     assert all(isinstance(getattr(event, "text", ""), str) for event in events)

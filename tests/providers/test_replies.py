@@ -14,7 +14,7 @@ from zeph_tui.base.messages import Source, Text
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors.causes import is_overflow
 from zeph_tui.providers.events import Retrying
-from zeph_tui.providers.thinking_marks import OTHER_TAGS
+from zeph_tui.providers.request import OTHER_TAGS
 
 DONE = b"data: [DONE]\n\n"
 URL = "https://a.example/noon"

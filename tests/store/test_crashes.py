@@ -15,7 +15,7 @@ import pytest
 from tests.support.chat import ON_EACH_WIRE, texts_in
 from tests.support.server import KEY, Server
 from tests.support.terminal import Terminal, command
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.store import Store, loading
 
 THINKING, TEXT = (" ".join(f"{letter}{n}" for n in range(30)) for letter in "tw")

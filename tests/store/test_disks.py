@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.store import Store, drafts, loading, migrations
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")

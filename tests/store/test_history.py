@@ -10,7 +10,7 @@ import pytest
 from tests.support.history import answered, store_chat
 from zeph_tui.base.errors import UserError
 from zeph_tui.cli.history import run_history
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.store import Store, browsing, loading, recall, saving
 from zeph_tui.store.browsing import Scope
 from zeph_tui.store.query import Query

@@ -16,7 +16,7 @@ from tests.support.exports import branched, from_chatgpt, node, poem, short, wit
 from tests.support.history import answered, store_chat, with_tools
 from tests.support.server import KEY
 from zeph_tui.base.errors import UserError
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.store import Store, browsing, loading
 from zeph_tui.store.export import exported
 from zeph_tui.store.importing import json_stream, reading

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.chat import ON_EACH_WIRE, Recorder, again, ask, effort_in, new_chat, texts_in
 from tests.support.server import KEY, failure
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.store import migrations
 
 

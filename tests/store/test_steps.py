@@ -21,7 +21,7 @@ from zeph_tui.base.messages import (
     ToolCall,
     ToolResult,
 )
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.store import ChatRecord, StepRecord, Store, browsing, loading
 from zeph_tui.store.records import new_id, stamp
 from zeph_tui.store.saving import ChatWriter

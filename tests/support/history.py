@@ -16,7 +16,7 @@ from zeph_tui.base.messages import (
     Usage,
 )
 from zeph_tui.base.questions import ClarifyingQuestion
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.store import ChatRecord, Effort, Setup, StepRecord, Store, StoredChat, TurnRecord
 from zeph_tui.store.records import Compared, Cost, Seconds, Trajectory, new_id, stamp
 from zeph_tui.store.saving import save_chat

@@ -3,6 +3,7 @@
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from itertools import groupby
+from unittest.mock import patch
 
 from tests.support.server import KEY
 from zeph_tui.base.messages import (
@@ -115,12 +116,12 @@ async def events_from(wire, request, chunks):
         for data in chunks:
             yield data
 
-    class Fed(type(wire)):
-        @asynccontextmanager
-        async def connect(self, request, key):
-            yield Response({}, reads())
+    @asynccontextmanager
+    async def post(request, key):
+        yield Response({}, reads())
 
-    events, joined = [event async for event in Fed().stream(request, "")], []
+    with patch("zeph_tui.providers.wires.wire.post", post):
+        events, joined = [event async for event in wire.stream(request, "")], []
     # Of the counts in one read, only the latest is passed on.
     counts = [event for event in events if isinstance(event, Usage)]
     events = [event for event in events if not isinstance(event, Usage) or event is counts[-1]]

@@ -11,7 +11,7 @@ from contextlib import closing
 from tests.support import rules, streams
 from tests.support.chat import effort_in
 from tests.support.server import Reply, failure, passing_failure
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 
 SIZE = (200, 30)
 PLACES = [

@@ -12,7 +12,7 @@ from zeph_tui.base.messages import PLAIN_TEXT, Attachment
 from zeph_tui.chat import Session
 from zeph_tui.chat.comparison import Lane
 from zeph_tui.chat.triage.fallback import ready_questions
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.store import browsing, examples
 from zeph_tui.triage.glossary import LANGUAGES

@@ -7,7 +7,7 @@ import time
 from contextlib import closing
 
 from tests.support.terminal import Terminal
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 
 NEW_CHAT = "\x1b[15~"
 WORDS, PACE = 150, 0.01

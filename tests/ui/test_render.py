@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.text import Text
 
-from zeph_tui.base.markdown import DEEPEST
+from zeph_tui.base.markdown import MAX_NESTING
 from zeph_tui.ui.render.inline import inline
 from zeph_tui.ui.render.lines import wrapped
 from zeph_tui.ui.render.stream import MarkdownStream
@@ -219,7 +219,7 @@ def test_tangled_text_takes_linear_time(tangle):
 @pytest.mark.parametrize("opener", ["> ", "- ", "> 1. "])
 def test_past_the_nesting_limit_text_is_plain_and_whole(opener):
     first, *_, last = plain(opener * 200 + "*deep*\n\n*after*", 2000)
-    assert first.endswith(opener * (200 - DEEPEST) + "*deep*") and last == "after"
+    assert first.endswith(opener * (200 - MAX_NESTING) + "*deep*") and last == "after"
     assert first[0] in "▎•"
 
 

@@ -45,7 +45,9 @@ def stored(monkeypatch):
     numbers = count()
     monkeypatch.setattr("tests.support.history.new_id", lambda: f"{next(numbers):08}")
     monkeypatch.setattr(charts, "date", Today)
-    monkeypatch.setattr(table.Source, "sentence", partialmethod(table.Source.sentence, THEN.date()))
+    monkeypatch.setattr(
+        table.LevelSource, "sentence", partialmethod(table.LevelSource.sentence, THEN.date())
+    )
     monkeypatch.setattr(Turn, "elapsed", property(lambda t: 1.0 + t.ended + 2 * bool(t.text)))
     monkeypatch.setattr(Step, "elapsed", property(lambda s: 1.0 + bool(s.stop) + 2 * bool(s.text)))
     store_a_week(THEN)

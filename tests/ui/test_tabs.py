@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from tests.support.chat import effort_in, texts_in
 from tests.support.server import failure
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.ui.tabs import MAX_OPEN
 
 HAIKU = "claude-haiku-4-5"

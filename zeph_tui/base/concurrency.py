@@ -1,4 +1,4 @@
-"""The event loop and background threads, run so that the process can end cleanly."""
+"""Background threads and the event loop, run so that the process can end cleanly."""
 
 import asyncio
 import inspect
@@ -8,36 +8,6 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-
-
-def run_loop(work: Awaitable[T]) -> T:
-    """Like `asyncio.run`."""
-
-    async def then_cancel_the_rest() -> T:
-        try:
-            return await work
-        finally:
-            await cancel_other_tasks()
-
-    return asyncio.run(then_cancel_the_rest())
-
-
-async def cancel_other_tasks() -> None:
-    """Let each begin first.
-
-    anyio opens a connection in a task of its own. If that is cancelled before its first step, as
-    `asyncio.run` may do, Python warns that `connect_tcp` was never awaited.
-    """
-    while any(map(_has_yet_to_begin, asyncio.all_tasks())):  # noqa: ASYNC110
-        await asyncio.sleep(0)
-    for task in asyncio.all_tasks() - {asyncio.current_task()}:
-        if not task.cancelling():
-            task.cancel()
-
-
-def _has_yet_to_begin(task: asyncio.Task[Any]) -> bool:
-    work = task.get_coro()
-    return inspect.iscoroutine(work) and inspect.getcoroutinestate(work) == inspect.CORO_CREATED
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
@@ -53,3 +23,38 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    """Like `asyncio.to_thread`, but in a daemon thread."""
+    return await asyncio.wrap_future(in_background(work))
+
+
+def run_loop(work: Awaitable[T]) -> T:
+    """Like `asyncio.run`, but no task is cancelled before it has begun."""
+
+    async def then_cancel_the_rest() -> T:
+        try:
+            return await work
+        finally:
+            await cancel_other_tasks()
+
+    return asyncio.run(then_cancel_the_rest())
+
+
+async def cancel_other_tasks() -> None:
+    """Cancel every other task, once each has begun.
+
+    anyio opens a connection in a task of its own. If that is cancelled before its first step, as
+    `asyncio.run` may do, Python warns that `connect_tcp` was never awaited.
+    """
+    while any(map(_has_yet_to_begin, asyncio.all_tasks())):  # noqa: ASYNC110
+        await asyncio.sleep(0)
+    for task in asyncio.all_tasks() - {asyncio.current_task()}:
+        if not task.cancelling():
+            task.cancel()
+
+
+def _has_yet_to_begin(task: asyncio.Task[Any]) -> bool:
+    work = task.get_coro()
+    return inspect.iscoroutine(work) and inspect.getcoroutinestate(work) == inspect.CORO_CREATED

@@ -16,7 +16,7 @@ _LOOK_ALIKES = ("Pi", "Pf", "Zs", "Zl", "Cf")  # Curly quotes, odd spaces, and w
 
 
 def read_at_most(stream: IO[bytes], limit: int, name: object, advice: str) -> bytes:
-    """Read to the end, which an endless stream is not waited for."""
+    """Read to the end, or raise UserError as soon as there are more than `limit` bytes."""
     raw = stream.read(limit + 1)
     if len(raw) > limit:
         raise UserError(f"{name} is larger than the limit of {size_in_words(limit)}. {advice}")

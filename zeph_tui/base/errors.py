@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Self
 
-_CLOSE = 0.7  # Below this, the nearest word is seldom the one that was meant.
+_MIN_SIMILARITY = 0.7  # Below this, the nearest word is seldom the one that was meant.
 
 
 class UserError(ValueError):
@@ -51,5 +51,5 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return a sentence, with a leading space, that suggests the nearest known word, or ""."""
     from difflib import get_close_matches
 
-    close = get_close_matches(word.lower()[:80], list(known), n=1, cutoff=_CLOSE)
+    close = get_close_matches(word.lower()[:80], list(known), n=1, cutoff=_MIN_SIMILARITY)
     return f" Did you mean {close[0]}?" if close else ""

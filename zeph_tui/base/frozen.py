@@ -1,14 +1,13 @@
 """Frozen dataclasses that cost little to define.
 
 `dataclass` compiles six methods for each frozen class, which comes to a third of the time that our
-imports take. Here the six are written once, and shared. A released class keeps the standard
-decorator, so that other programs can inspect and extend it as usual.
+imports take. Here the six are written once, and shared. The public classes of
+`zeph_tui.reasoning` keep the standard decorator, so that other programs can inspect them as usual.
 """
 
 from collections.abc import Callable
 from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
 from functools import cache
-from inspect import Parameter, Signature
 from operator import attrgetter
 from typing import Any, TypeVar, dataclass_transform
 
@@ -32,21 +31,7 @@ def _define(kind: type[T], *, kw_only: bool) -> type[T]:
     for name, method in _METHODS.items():
         if name not in vars(kind):
             setattr(kind, name, method)
-    setattr(kind, "__signature__", _LazySignature())  # noqa: B010
     return dataclass(kind, kw_only=kw_only, init=False, eq=False, repr=False)
-
-
-class _LazySignature:
-    """Tells `help` and the like of the fields, which the shared `__init__` does not name."""
-
-    def __get__(self, _: object, kind: Any) -> Signature:
-        parameters = []
-        for each in sorted(fields(kind), key=attrgetter("kw_only")):
-            form = Parameter.KEYWORD_ONLY if each.kw_only else Parameter.POSITIONAL_OR_KEYWORD
-            default = each.default if each.default_factory is MISSING else ...
-            default = Parameter.empty if default is MISSING else default
-            parameters.append(Parameter(each.name, form, default=default, annotation=each.type))
-        return Signature(parameters)
 
 
 @cache

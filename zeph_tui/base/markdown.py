@@ -12,7 +12,7 @@ from markdown_it.token import Token
 
 from zeph_tui.base.text import printable
 
-DEEPEST = 20  # A quote is one level and a list two. What lies deeper is shown as plain lines.
+MAX_NESTING = 20  # A quote is one level and a list two. What lies deeper is shown as plain lines.
 CODE_KINDS = ("fence", "code_block")
 LINK_DEFINITION = re.compile(
     r"""\[ (?P<label>[^\[\]^][^\[\]]{0,200}+) \]: \s*+ <?(?P<target>[^\s<>]++)>?
@@ -54,7 +54,7 @@ def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """markdown-it's own limit drops the text. This also notes the indent of a list item's text."""
     if state.tokens and state.tokens[-1].type == "list_item_open":
         state.tokens[-1].meta["indent"] = state.blkIndent
-    return state.level >= DEEPEST and _take(state, "plain", start, start + 1)
+    return state.level >= MAX_NESTING and _push_block(state, "plain", start, start + 1)
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -68,7 +68,7 @@ def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     while _goes_on(state, line, end) and not any(r(state, line, end, True) for r in interrupters):
         line += 1
     state.parentType = outer
-    return _take(state, "table", start, line)
+    return _push_block(state, "table", start, line)
 
 
 def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -126,7 +126,7 @@ def _html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         if closer in _text_of(state, line - 1).lower() if closer else state.isEmpty(line):
             break
         line += 1
-    _take(state, "html", start, line)
+    _push_block(state, "html", start, line)
     state.tokens[-1].content = state.getLines(start, line, state.blkIndent, False)
     return True
 
@@ -134,7 +134,7 @@ def _html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 def _definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """markdown-it's own rule leaves no token, so a definition that nothing uses would vanish."""
     is_one = LINK_DEFINITION.match(_text_of(state, start)) is not None
-    return is_one and _take(state, "definition", start, start + 1)
+    return is_one and _push_block(state, "definition", start, start + 1)
 
 
 def _formula(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -149,7 +149,7 @@ def _formula(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         if (text := _text_of(state, line)).startswith("```"):
             break
         line += 1
-    return _take(state, "formula", start, line)
+    return _push_block(state, "formula", start, line)
 
 
 def _text_of(state: StateBlock, line: int) -> str:
@@ -164,7 +164,7 @@ def _is_inside(state: StateBlock, line: int) -> bool:
     return state.isEmpty(line) or state.sCount[line] >= state.blkIndent
 
 
-def _take(state: StateBlock, kind: str, start: int, end: int) -> bool:
+def _push_block(state: StateBlock, kind: str, start: int, end: int) -> bool:
     token = state.push(kind, "", 0)
     token.content = "\n".join(_text_of(state, line) for line in range(start, end))
     token.map, state.line = [start, end], end

@@ -48,7 +48,7 @@ class Decision(NamedTuple):
 
 @dataclass(eq=False)
 class Approval(Question[Decision]):
-    """Leave to run, write or fetch exactly what `detail` shows."""
+    """A permission request to run, write or fetch exactly what `detail` shows."""
 
     title: str
     detail: str

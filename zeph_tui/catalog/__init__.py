@@ -1,17 +1,13 @@
 """What each model can do. Nothing outside this package reads meaning into a model's id."""
 
 from zeph_tui.catalog.capabilities import Listing, ServerCapabilities
-from zeph_tui.catalog.gateway import Gateway
-from zeph_tui.catalog.host import Host
-from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.catalog.hosts import HOSTS, Host
 from zeph_tui.catalog.ids import is_gateway_spelling, same_model
-from zeph_tui.catalog.refusals import without_refused
 from zeph_tui.catalog.rows import ModelEntry, current_models, home_of
-from zeph_tui.catalog.spec import ModelSpec, check_entry, spec_for
+from zeph_tui.catalog.spec import ModelSpec, check_entry, spec_for, without_refused
 
 __all__ = [
     "HOSTS",
-    "Gateway",
     "Host",
     "Listing",
     "ModelEntry",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from zeph_tui.base.frozen import frozen
-from zeph_tui.catalog.host import Host
+from zeph_tui.catalog.hosts import Host
 from zeph_tui.catalog.ids import lookup_key
 from zeph_tui.catalog.rows import ModelEntry
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS

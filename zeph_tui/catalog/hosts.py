@@ -1,8 +1,10 @@
-"""The built-in providers."""
+"""The kinds of server that are built in, and what is known of each."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from zeph_tui.catalog import spellings
-from zeph_tui.catalog.clouds import CLAUDE_SEARCH, CLOUDS, GOOGLE_SEARCH, OPENAI_SEARCH
-from zeph_tui.catalog.host import Host
 from zeph_tui.reasoning.modes import (
     ANTHROPIC_MESSAGES,
     GOOGLE_GENERATIVE_AI,
@@ -21,7 +23,164 @@ USUAL_SERVERS = ("ollama", "llamacpp", "lmstudio")
 CLOSED_MAKERS = ("anthropic", "openai", "gemini", "xai")
 MAKERS = (*CLOSED_MAKERS, "deepseek", "mistral", "moonshotai", "zai", "minimax")
 
-_TEN_MINUTES = 600
+EXAMPLE_ADDRESSES = {
+    "azure": "https://NAME.openai.azure.com",
+    "foundry": "https://NAME.services.ai.azure.com",
+    "bedrock": "https://bedrock-runtime.us-east-1.amazonaws.com",
+    "vertex": "https://aiplatform.googleapis.com/v1/projects/NAME/locations/global",
+}
+
+_CLAUDE_SEARCH = {"type": "web_search_20250305", "name": "web_search"}
+_OPENAI_SEARCH = {"type": "web_search"}
+_GOOGLE_SEARCH: dict[str, object] = {"googleSearch": {}}
+
+_TEN_MINUTES, _DAY = 600, 24 * 3600
+
+
+@dataclass(frozen=True, eq=False)
+class Host:
+    """A kind of server: its wire, its usual address, key and model, and its habits."""
+
+    name: str
+    title: str
+    wire: str
+    base_url: str = ""
+    base_url_env: str = ""
+    api_key_envs: tuple[str, ...] = ()  # The first that is set wins; the last is the usual one.
+    auth_header: str | None = None  # Where that is not the wire's own.
+    account_headers: tuple[tuple[str, str], ...] = ()  # Each with the variable that fills it.
+    key_has_other_uses: bool = False  # So that it is set is no reason to choose this host.
+    default_model: str = ""
+    models: tuple[str, ...] = ()  # Catalog models of other makers, by their ids here.
+    resells: tuple[str, ...] = ()  # The makers whose tables describe what its own lacks.
+
+    spelling: spellings.Spelling | None = None  # None leaves it to each model's row.
+    limit_field: str = "max_tokens"
+    needs_output_limit: bool = False  # Sent none, it stops far short of the model's.
+    refuses: tuple[str, ...] = ()  # Fields of the wire that it does not take.
+    # Fields that make an overflow an error, where the server would drop messages and say nothing.
+    no_truncation: Mapping[str, object] = field(default_factory=dict)
+    # Fields that turn its cache on for every model. None: only Claude needs a mark.
+    caching: Mapping[str, object] | None = None
+    reasoning_outside_output: bool = False  # How its usage counts.
+    carries_pdfs: bool = False
+    reads_pdfs: bool = False  # For any model: it turns them into text itself.
+    search_tool: Mapping[str, object] | None = None  # Its own web search, as an entry of `tools`.
+    takes_schema: bool = True
+
+    self_hosted: bool = False  # It needs no key, and an id says little about what it runs.
+    can_be_self_hosted: bool = False  # At another address it may need no key.
+    is_remote: bool = False  # A compatible server on the internet, with switches of its own.
+    start_hint: str = ""
+    lists_models: bool = True
+    lists_without_key: bool = False
+    listing_seconds: int = _DAY  # How long its list of models is believed.
+
+    cloud: str | None = None  # Whose sign-in can stand in for a key.
+    path: str = ""  # On a cloud, from the account's address to this wire.
+    routes: tuple[tuple[str, "Host"], ...] = ()  # Its other wires, by a pattern of ids.
+
+    def route(self, model: str) -> "Host":
+        """Return this host as it serves one model."""
+        return next((host for ids, host in self.routes if re.search(ids, model.lower())), self)
+
+
+def _by_chat(host: Host, path: str) -> Host:
+    return replace(
+        host,
+        wire=OPENAI_COMPLETIONS,
+        path=path,
+        spelling=spellings.PLAIN,
+        carries_pdfs=False,
+        search_tool=None,
+    )
+
+
+# The clouds. Each account has an address of its own, and each maker's models keep their wire.
+_AZURE = Host(
+    "azure",
+    "Azure OpenAI",
+    OPENAI_RESPONSES,
+    base_url_env="AZURE_OPENAI_ENDPOINT",
+    api_key_envs=("AZURE_OPENAI_API_KEY",),
+    auth_header="api-key",
+    resells=("openai",),
+    limit_field="max_completion_tokens",
+    carries_pdfs=True,
+    search_tool=_OPENAI_SEARCH,
+    cloud="azure",
+    path="/openai/v1",
+)
+# An address that names one deployment serves Chat Completions alone.
+AZURE_DEPLOYMENT = replace(_by_chat(_AZURE, ""), lists_models=False)
+_FOUNDRY = Host(
+    "foundry",
+    "Claude on Microsoft Foundry",
+    ANTHROPIC_MESSAGES,
+    base_url_env="ANTHROPIC_FOUNDRY_BASE_URL",
+    api_key_envs=("ANTHROPIC_FOUNDRY_API_KEY",),
+    auth_header="x-api-key",
+    default_model="claude-opus-5-5",
+    resells=("anthropic",),
+    carries_pdfs=True,
+    search_tool=_CLAUDE_SEARCH,
+    lists_models=False,
+    cloud="foundry",
+    path="/anthropic/v1",
+)
+_BEDROCK = Host(
+    "bedrock",
+    "Amazon Bedrock",
+    ANTHROPIC_MESSAGES,
+    base_url_env="AWS_BEDROCK_BASE_URL",
+    api_key_envs=("AWS_BEARER_TOKEN_BEDROCK",),
+    default_model="global.anthropic.claude-opus-5-5",
+    resells=("anthropic", "openai"),
+    limit_field="max_completion_tokens",
+    carries_pdfs=True,
+    lists_models=False,
+    cloud="bedrock",
+    path="/anthropic/v1",
+)
+_VERTEX = Host(
+    "vertex",
+    "Google Vertex AI",
+    GOOGLE_GENERATIVE_AI,
+    base_url_env="GOOGLE_VERTEX_BASE_URL",
+    api_key_envs=("GOOGLE_CLOUD_API_KEY",),
+    key_has_other_uses=True,
+    default_model="gemini-4-neon",
+    resells=("gemini", "anthropic"),
+    carries_pdfs=True,
+    search_tool=_GOOGLE_SEARCH,
+    lists_models=False,
+    cloud="vertex",
+    path="/publishers/google",
+)
+_CLAUDE_ON_VERTEX = replace(
+    _VERTEX, wire=ANTHROPIC_MESSAGES, path="/publishers/anthropic", search_tool=_CLAUDE_SEARCH
+)
+_CLOUDS = (
+    replace(
+        _AZURE,
+        routes=((r"^(deepseek|grok|kimi|llama|mistral|phi)-", _by_chat(_AZURE, "/openai/v1")),),
+    ),
+    _FOUNDRY,
+    replace(
+        _BEDROCK,
+        routes=(
+            (r"gpt-(?!oss)", replace(_BEDROCK, wire=OPENAI_RESPONSES, path="/openai/v1")),
+            (r"^(?!arn:|.*claude)", _by_chat(_BEDROCK, "/openai/v1")),
+        ),
+    ),
+    replace(
+        _VERTEX,
+        routes=(
+            (r"claude", _CLAUDE_ON_VERTEX),
+            (r"^(?!google/|models/).*/", _by_chat(_VERTEX, "/endpoints/openapi")),
+        ),
+    ),
+)
 
 
 # In the order in which a key in the environment chooses one.
@@ -34,7 +193,7 @@ _HOSTS = (
         base_url_env="ANTHROPIC_BASE_URL",
         api_key_envs=("ANTHROPIC_API_KEY",),
         default_model="claude-opus-5-6",
-        search_tool=CLAUDE_SEARCH,
+        search_tool=_CLAUDE_SEARCH,
         carries_pdfs=True,
     ),
     Host(
@@ -45,7 +204,7 @@ _HOSTS = (
         base_url_env="OPENAI_BASE_URL",
         api_key_envs=("OPENAI_API_KEY",),
         default_model="gpt-6.2-sol",
-        search_tool=OPENAI_SEARCH,
+        search_tool=_OPENAI_SEARCH,
         carries_pdfs=True,
         account_headers=(
             ("openai-organization", "OPENAI_ORG_ID"),
@@ -61,7 +220,7 @@ _HOSTS = (
         base_url_env="GOOGLE_GEMINI_BASE_URL",
         api_key_envs=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         default_model="gemini-helium",
-        search_tool=GOOGLE_SEARCH,
+        search_tool=_GOOGLE_SEARCH,
         carries_pdfs=True,
     ),
     Host(
@@ -225,7 +384,7 @@ _HOSTS = (
         caching={"providerOptions": {"gateway": {"caching": "auto"}}},
         carries_pdfs=True,
     ),
-    *CLOUDS,
+    *_CLOUDS,
     Host(
         "ollama",
         "Ollama",

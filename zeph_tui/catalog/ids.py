@@ -1,6 +1,7 @@
-"""Reducing the many spellings of a model's id to one."""
+"""What a model's id says: which model it is, who makes it, and what `haiku` stands for."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 _GATEWAY_PREFIX = re.compile(
@@ -28,7 +29,7 @@ _NOT_FOR_CHAT = re.compile(
     # An open model with such a word in its name may well read that medium, and answer in text.
     r"|^(?:gpt|chatgpt|gemini|grok|minimax)\b.*-(?:image|audio|live|video|music|speech|voice)\b"
 )
-_LONGEST_ID = 300
+_MAX_ID_LENGTH = 300
 _VERSION_FIRST_CLAUDE = re.compile(r"^claude-(\d(?:-\d)?)-([a-z]+)$")
 
 
@@ -51,6 +52,14 @@ def same_model(one: str, other: str) -> bool:
     return lookup_key(one) == lookup_key(other)
 
 
+def is_alias_of(word: str, model: str) -> bool:
+    """Ollama takes llama3 for llama3:latest, and Anthropic an id without its date.
+
+    An id with a path has no such short form.
+    """
+    return "/" not in model and same_model(word, model)
+
+
 def is_gateway_spelling(model: str) -> bool:
     return "/" in model or bool(_GATEWAY_PREFIX.match(model.lower()))
 
@@ -70,6 +79,11 @@ def short_name(model: str) -> str:
     return re.split(r"[/\\]", model)[-1] if is_gguf(model) else model
 
 
+def gemini_id(model: str) -> str:
+    """Return an id without the `models/` that Google's lists and docs put before it."""
+    return model.removeprefix("models/")
+
+
 def may_chat(model: str) -> bool:
     """Tell a model for chat from one for speech, images or embeddings, where a list does not."""
     return not _NOT_FOR_CHAT.search(bare_name(model))
@@ -77,7 +91,7 @@ def may_chat(model: str) -> bool:
 
 def is_usable_id(model: str) -> bool:
     """Tell whether an id from outside can be shown and stored as it is."""
-    return 0 < len(model) < _LONGEST_ID and model.isprintable()
+    return 0 < len(model) < _MAX_ID_LENGTH and model.isprintable()
 
 
 def is_ollama_cloud(model: str) -> bool:
@@ -96,3 +110,37 @@ def repository_of(model: str) -> tuple[str, str] | None:
     """
     match = re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)(?::([\w.-]+))?", model, re.ASCII)
     return (match[1], match[2] or "") if match and not model.lower().endswith(".gguf") else None
+
+
+def is_whole_id(word: str) -> bool:
+    """Tell whether a word has the shape of an id, which may be too new for any list."""
+    return "/" in word or bool(likely_maker(word) and re.search(r"\d", word))
+
+
+def newest_match(word: str, models: Sequence[str]) -> str | None:
+    """Return the newest model whose name holds these words. Ties keep the list's order."""
+    parts = re.findall(r"[a-z]+|\d+", word.lower())
+    if not any(part.isalpha() for part in parts):
+        return None
+    wanted = "(?:^|[^a-z0-9]|(?<=[a-z])(?=[0-9]))" + "-?".join(parts) + r"(?![a-z])(?!(?<=\d)\d)"
+    found = [model for model in models if re.search(wanted, lookup_key(model))]
+    found = [model for model in found if not _is_variant(model)] or found
+    # A name with no number cannot be compared. If it leads the list, it is the provider's default.
+    if found and found[0] == models[0] and not _version(found[0]):
+        return found[0]
+    return max(found, key=lambda model: (_version(model), _is_general(model)), default=None)
+
+
+def _is_general(model: str) -> bool:
+    return model.startswith("global.") or model.endswith("-latest")
+
+
+def _is_variant(model: str) -> bool:
+    return bool(re.search(r"^~|:[a-z]+$|-(batch|fast|spot|us)$", model))
+
+
+def _version(model: str) -> tuple[int, ...]:
+    """Read 5.5 from claude-haiku-5-5, and nothing from a size such as 27b or from a date."""
+    number = r"\d{1,2}(?![\db])"
+    match = re.search(rf"(?<!\d){number}(?:[-p]{number})?", lookup_key(model))
+    return tuple(map(int, re.findall(r"\d+", match[0]))) if match else ()

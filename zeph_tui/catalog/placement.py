@@ -5,11 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from zeph_tui.catalog.host import Host
-from zeph_tui.catalog.hosts import CLOSED_MAKERS, COMPATIBLE, HOSTS, MAKERS
+from zeph_tui.catalog.hosts import CLOSED_MAKERS, COMPATIBLE, HOSTS, MAKERS, Host
 from zeph_tui.catalog.ids import bare_name
 from zeph_tui.catalog.rows import CHECKED_ON, ModelEntry, Row, find_row
-from zeph_tui.catalog.table import Source, TableRow, listed_row
+from zeph_tui.catalog.table import LevelSource, TableRow, listed_row
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.reasoning import resolve_mode
 from zeph_tui.reasoning.levels import OFF
@@ -18,7 +17,7 @@ _BUDGET_GEMINI = re.compile(r"gemini-2[.-]5(-.*)?")
 _BUDGETS_OF_EVERY_GEMINI = (512, 24_576)
 _OUR_OWN_NUMBERS = ("xhigh", "max")  # On a budget model, these tiers exist only as budgets.
 _LIMITS = ("max_output", "max_input", "context", "images", "pdfs", "tools")
-_CHECKED = Source("the maker's docs and SDKs", CHECKED_ON)
+_CHECKED = LevelSource("the maker's docs and SDKs", CHECKED_ON)
 
 
 class Placed(NamedTuple):
@@ -27,7 +26,7 @@ class Placed(NamedTuple):
     entry: ModelEntry
     row: Row | None = None
     maker: str | None = None
-    source: Source | None = None  # None: nothing is known of how it thinks.
+    source: LevelSource | None = None  # None: nothing is known of how it thinks.
     verified: bool = False  # The source speaks of this very host.
 
 
@@ -87,21 +86,21 @@ def _is_verified(row: Row, host: Host, *, is_listed: bool) -> bool:
     return host.self_hosted or bool(host.models) or (is_listed and not row.off_spelling)
 
 
-def has_budget(host: Host) -> bool:
+def _has_budget(host: Host) -> bool:
     traits = WIRE_TRAITS[host.wire]
     return bool(host.spelling and host.spelling.budget) or traits.has_budget
 
 
 def _from_table(listed: TableRow, host: Host) -> ModelEntry:
-    if listed.dialect == "budget" and not has_budget(host):
+    if listed.dialect == "budget" and not _has_budget(host):
         switch = OFF in (listed.efforts or ())
         return ModelEntry(mode="toggle", efforts=[OFF]) if switch else ModelEntry(mode="always")
     if listed.dialect == "budget" and WIRE_TRAITS[host.wire].tiers_need_adaptive:
         # Claude's budgets go by family, and it can always be left not thinking.
         efforts = [OFF, "low", "medium", "high", *_OUR_OWN_NUMBERS]
         return ModelEntry(mode="toggle", dialect="budget", efforts=efforts)
-    least = max(listed.budget_min or 0, WIRE_TRAITS[host.wire].smallest_budget)
-    return replace(listed, budget_min=least) if listed.names_budget else listed
+    minimum = max(listed.budget_min or 0, WIRE_TRAITS[host.wire].min_budget)
+    return replace(listed, budget_min=minimum) if listed.names_budget else listed
 
 
 def _within_native(entry: ModelEntry, row: Row | None) -> ModelEntry:
@@ -143,6 +142,6 @@ def with_guess(entry: ModelEntry, model: str, host: Host) -> ModelEntry:
     if traits.tiers_need_adaptive and old_claude:
         return by_budget
     if traits.has_budget and _BUDGET_GEMINI.fullmatch(name):
-        least, most = _BUDGETS_OF_EVERY_GEMINI
-        return replace(by_budget, budget_min=max(least, traits.smallest_budget), budget_max=most)
+        low, high = _BUDGETS_OF_EVERY_GEMINI
+        return replace(by_budget, budget_min=max(low, traits.min_budget), budget_max=high)
     return replace(entry, mode="adaptive")

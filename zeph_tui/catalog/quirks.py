@@ -3,15 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from zeph_tui.catalog.host import Host
+from zeph_tui.catalog.hosts import Host
 from zeph_tui.catalog.ids import bare_name
-from zeph_tui.catalog.rows import (
-    FUNCTIONS_ALONE,
-    NO_TOOLS_WHILE_THINKING,
-    SHORT_CALL_IDS,
-    THINKING_ON_CALLS,
-)
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
+
+# It stops thinking unless earlier replies are sent back with their thinking inline.
+INLINE_THINKING = "inline_thinking"
+# /think or /no_think in the system prompt overrules the request's switch.
+SLASH_SWITCH = "slash_switch"
+# With tools, each earlier reply must come back with its thinking.
+THINKING_ON_CALLS = "thinking_on_calls"
+# A call's id must be nine letters or digits.
+SHORT_CALL_IDS = "short_call_ids"
+# On Chat Completions it takes tools only with thinking off.
+NO_TOOLS_WHILE_THINKING = "no_tools_while_thinking"
+# It takes no search or schema beside functions.
+FUNCTIONS_ALONE = "functions_alone"
 
 # These translate each request for the model's maker, and keep thinking in a form of their own.
 _ROUTERS = ("openrouter", "vercel")

@@ -11,30 +11,17 @@ from typing import Annotated, Self
 
 from zeph_tui.base.fields import Check, Count, Dollars, Schema, one_of
 from zeph_tui.base.frozen import frozen_keywords
-from zeph_tui.catalog.host import Host
-from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.catalog.hosts import HOSTS, Host
 from zeph_tui.catalog.ids import bare_name, lookup_key
+from zeph_tui.catalog.quirks import INLINE_THINKING, SLASH_SWITCH
 from zeph_tui.catalog.spellings import SPELLINGS
 from zeph_tui.reasoning import is_declarable, normalize_advertised, ordered_efforts
-from zeph_tui.reasoning.budgets import FAMILIES, SMALLEST_CLAUDE_BUDGET
+from zeph_tui.reasoning.budgets import FAMILIES, MIN_CLAUDE_BUDGET
 from zeph_tui.reasoning.modes import DIALECTS, MODES, OFF_SUPPORTS
 
 TABLE = Path(__file__).with_name("models.toml")
 CHECKED_ON = date(2026, 12, 25)
 OFF_SPELLINGS = (*SPELLINGS, "between_tools", "zero_budget")
-
-# It stops thinking unless earlier replies are sent back with their thinking inline.
-INLINE_THINKING = "inline_thinking"
-# /think or /no_think in the system prompt overrules the request's switch.
-SLASH_SWITCH = "slash_switch"
-# With tools, each earlier reply must come back with its thinking.
-THINKING_ON_CALLS = "thinking_on_calls"
-# A call's id must be nine letters or digits.
-SHORT_CALL_IDS = "short_call_ids"
-# On Chat Completions it takes tools only with thinking off.
-NO_TOOLS_WHILE_THINKING = "no_tools_while_thinking"
-# It takes no search or schema beside functions.
-FUNCTIONS_ALONE = "functions_alone"
 
 
 def _efforts(value: object) -> list[str]:
@@ -88,8 +75,8 @@ class ModelEntry(Schema):
         return any((self.budget_family, self.budget_min, self.budget_max))
 
     def with_budget(self, host: Host) -> Self:
-        least = 1 if host.self_hosted else SMALLEST_CLAUDE_BUDGET
-        return replace(self, budget_min=self.budget_min or least)
+        minimum = 1 if host.self_hosted else MIN_CLAUDE_BUDGET
+        return replace(self, budget_min=self.budget_min or minimum)
 
     def without_budget(self) -> Self:
         return replace(self, budget_family=None, budget_min=None, budget_max=None)

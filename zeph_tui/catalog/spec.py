@@ -1,19 +1,19 @@
-"""One model on one host: its row, corrected by the server and then by the user."""
+"""One model on one host: its row, corrected by the server and the user, less what was refused."""
 
+from collections.abc import Collection
 from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import Path
 
 from zeph_tui.base.frozen import frozen
 from zeph_tui.catalog.capabilities import ServerCapabilities, with_capabilities
-from zeph_tui.catalog.host import Host
-from zeph_tui.catalog.hosts import COMPATIBLE, HOSTS
+from zeph_tui.catalog.hosts import COMPATIBLE, HOSTS, Host
 from zeph_tui.catalog.ids import bare_name, likely_maker
 from zeph_tui.catalog.placement import Placed, place, with_guess
 from zeph_tui.catalog.quirks import quirks_of
 from zeph_tui.catalog.rows import ModelEntry
 from zeph_tui.catalog.spellings import SPELLINGS, Spelling
-from zeph_tui.catalog.table import Source, TableRow
+from zeph_tui.catalog.table import LevelSource, TableRow
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS, WireTraits
 from zeph_tui.reasoning import (
     Budget,
@@ -25,14 +25,13 @@ from zeph_tui.reasoning import (
     resolve_config,
     resolve_mode,
 )
-from zeph_tui.reasoning.budgets import SMALLEST_CLAUDE_BUDGET
-from zeph_tui.reasoning.levels import AUTO, MEDIUM, OFF
+from zeph_tui.reasoning.budgets import MIN_CLAUDE_BUDGET
+from zeph_tui.reasoning.levels import AUTO, MEDIUM, OFF, ON, TIERS, budget_of
 from zeph_tui.reasoning.modes import canonical_mode
-from zeph_tui.reasoning.options import choices_in
-from zeph_tui.reasoning.resolution import implies_adaptive
+from zeph_tui.reasoning.options import choices_in, implies_adaptive
 
 BY_SERVER = "its server"
-_LARGEST_BUDGET = 128_000
+_DEFAULT_MAX_BUDGET = 128_000
 
 
 @frozen
@@ -63,7 +62,7 @@ class ModelSpec:
     tools: bool | None  # Whether it can call them. None: nobody says.
     effort_items: bool  # A change of effort can go into the history, which keeps the cache.
     max_input: int | None
-    source: Source | None  # Of its levels. None where they are a guess.
+    source: LevelSource | None  # Of its levels. None where they are a guess.
     refused: tuple[str, ...] = ()
 
     @property
@@ -162,11 +161,35 @@ def check_entry(model: str, host: Host, entry: ModelEntry) -> None:
             f"a provider of type {host.name} has no thinking budget. List tiers under efforts, "
             "or give it a type that has one, such as llamacpp or vllm."
         )
-    if 0 < (entry.budget_min or 0) < traits.smallest_budget:
-        raise ValueError(f"budget_min on the {wire} wire is {traits.smallest_budget:,} or more.")
+    if 0 < (entry.budget_min or 0) < traits.min_budget:
+        raise ValueError(f"budget_min on the {wire} wire is {traits.min_budget:,} or more.")
     if canonical_mode(entry.mode) == "adaptive" and entry.dialect == "budget":
         raise ValueError('an adaptive model takes tiers. Use mode = "toggle" with budgets.')
     _spec(model, host, placed, entry, ServerCapabilities())
+
+
+def without_refused(spec: ModelSpec, refused: Collection[str], entry: ModelEntry) -> ModelSpec:
+    """Take refused choices out, but for those that the user's own entry declares."""
+    gone = tuple(choice for choice in refused if not _vouches(entry, choice))
+    if not gone or not spec.choices:
+        return spec
+    budget = spec.budget
+    for tokens in filter(None, map(budget_of, gone)):
+        budget = _narrowed(budget, tokens) if budget and spec.dialect == "budget" else None
+    left = [choice for choice in spec.choices if choice not in gone]
+    if spec.dialect == "budget":
+        left = [c for c in left if c not in TIERS or (budget and budget.tokens_for(c) in budget)]
+
+    spec = replace(spec, refused=gone, budget=budget)
+    if left == [ON]:
+        return replace(spec, mode="always")
+    if not set(left) - {OFF}:
+        return replace(spec, mode="none")
+    return replace(
+        spec,
+        advertised=tuple(choice for choice in left if choice != ON),
+        off_support=spec.off_support if OFF in left else "rejected",
+    )
 
 
 def _placed(
@@ -183,9 +206,9 @@ def _spec(
     same_as, row, traits = entry.same_as or model, placed.row, WIRE_TRAITS[host.wire]
     source, told = placed.source, True
     if any((entry.mode, entry.efforts, entry.dialect, entry.names_budget)):
-        source = Source("your config")
+        source = LevelSource("your config")
     elif stated.thinks is not None:
-        source = Source(BY_SERVER)
+        source = LevelSource(BY_SERVER)
     else:
         told = False
     inherited = placed.entry if source else with_guess(placed.entry, same_as, host)
@@ -276,8 +299,8 @@ def _dialect(declared: ModelEntry, mode: str, traits: WireTraits) -> str:
 def _budget(declared: ModelEntry, dialect: str, traits: WireTraits) -> Budget | None:
     if dialect != "budget" and not declared.names_budget:
         return None
-    minimum = declared.budget_min or SMALLEST_CLAUDE_BUDGET
-    maximum = declared.budget_max or _LARGEST_BUDGET
+    minimum = declared.budget_min or MIN_CLAUDE_BUDGET
+    maximum = declared.budget_max or _DEFAULT_MAX_BUDGET
     if declared.max_output:
         maximum = min(maximum, declared.max_output - 1)
     if minimum > maximum:
@@ -298,3 +321,20 @@ def _within(budget: Budget, tiers: tuple[str, ...], advertised: tuple[str, ...])
             "Raise max_output, or set budget_max to spread the levels over that range."
         )
     return (OFF, *fitting) if OFF in advertised else fitting
+
+
+def _vouches(entry: ModelEntry, choice: str) -> bool:
+    if budget_of(choice):
+        return entry.names_budget
+    if choice == OFF and entry.off_support:
+        return entry.off_support != "rejected"
+    return entry.efforts == [OFF] or choice in (entry.efforts or ())
+
+
+def _narrowed(budget: Budget, tokens: int) -> Budget:
+    """Where every tier is a budget, a refused one was too small or too large."""
+    if tokens not in budget:
+        return budget
+    if tokens < budget.tokens_for(MEDIUM):
+        return replace(budget, minimum=tokens + 1)
+    return replace(budget, maximum=tokens - 1)

@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from zeph_tui.base.frozen import frozen_keywords
-from zeph_tui.catalog.host import Host
-from zeph_tui.catalog.hosts import HOSTS, MAKERS
+from zeph_tui.catalog.hosts import HOSTS, MAKERS, Host
 from zeph_tui.catalog.ids import lookup_key
 from zeph_tui.catalog.rows import ModelEntry, current_models, find_row
 
@@ -24,7 +23,7 @@ _FORMAT = 1
 _LEVELS = ("mode", "efforts", "dialect", "off_support", "budget_min", "budget_max", "borrowed")
 
 
-class Source(NamedTuple):
+class LevelSource(NamedTuple):
     """Who says what a model's levels are."""
 
     name: str
@@ -48,7 +47,7 @@ class TableRow(ModelEntry):
     # For each rate, a list of [input tokens above which it holds, dollars for a million].
     price: dict[str, list[list[float]]] | None = None
     price_factors: dict[str, float] | None = None  # By service tier or region.
-    source: Source | None = field(default=None, compare=False)
+    source: LevelSource | None = field(default=None, compare=False)
 
     def over(self, older: "TableRow") -> "TableRow":
         """Return this row, with an older one's word on whatever it leaves open."""
@@ -59,7 +58,7 @@ class TableRow(ModelEntry):
 
 
 class Table:
-    def __init__(self, source: Source | None = None, lines: Iterable[str] = ()) -> None:
+    def __init__(self, source: LevelSource | None = None, lines: Iterable[str] = ()) -> None:
         self.source = source
         self._lines = [cells for line in lines if len(cells := line.split("\t")) == 3]
         self._facts = {model.lower(): facts for model, _, facts in self._lines}
@@ -98,7 +97,7 @@ def table_of(host: str, folder: Path = SHIPPED) -> Table:
         head, *lines = file_of(host, folder).read_text("utf-8").split("\n")
         about = json.loads(head)
         if about["format"] == _FORMAT:
-            return Table(Source(about["source"], date.fromisoformat(about["date"])), lines)
+            return Table(LevelSource(about["source"], date.fromisoformat(about["date"])), lines)
     except (OSError, ValueError, LookupError, TypeError):
         pass
     return Table()

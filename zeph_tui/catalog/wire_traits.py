@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from zeph_tui.catalog.spellings import SPELLINGS
 from zeph_tui.reasoning import modes
-from zeph_tui.reasoning.budgets import SMALLEST_CLAUDE_BUDGET
+from zeph_tui.reasoning.budgets import MIN_CLAUDE_BUDGET
 from zeph_tui.reasoning.levels import OFF
 
 
@@ -16,7 +16,7 @@ class WireTraits(NamedTuple):
     versioned: str = r"(?<!/)/v\d\w*(/|$)"  # Matches an address that needs no version added.
     spelled_by_host: bool = False  # Many hosts speak it, each with its own thinking fields.
     has_budget: bool = False  # Where hosts differ, their spelling decides.
-    smallest_budget: int = 1
+    min_budget: int = 1
     tiers_need_adaptive: bool = False  # A model that is not adaptive thinks only by a budget.
     thinking_is_switch: bool = False  # A model that just "thinks" has on and off, and no tiers.
     efforts: tuple[str, ...] | None = None  # The only levels that it can carry.
@@ -45,7 +45,7 @@ WIRE_TRAITS = {
         path="/messages",
         versioned=r"(?<!/)/(v1|publishers/anthropic)$",
         has_budget=True,
-        smallest_budget=SMALLEST_CLAUDE_BUDGET,
+        min_budget=MIN_CLAUDE_BUDGET,
         tiers_need_adaptive=True,
         takes_temperature=False,
         cache_seconds=300,

@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.config.files import recall_json, remember_json
-from zeph_tui.config.folders import data_folder
+from zeph_tui.config.files import data_folder, recall_json, remember_json
 from zeph_tui.project.root import project_root
 
 

@@ -11,7 +11,7 @@ from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.step import Passage, Step
 from zeph_tui.chat.triage.questions import as_text
 from zeph_tui.chat.turn import Turn
-from zeph_tui.config import last_used
+from zeph_tui.discovery.cache import remember_last_used
 from zeph_tui.providers.errors.causes import is_about_thinking, is_overflow
 from zeph_tui.store.records import UNPRICED
 
@@ -87,4 +87,4 @@ def _remember_model(state: ChatState, turn: Turn) -> None:
     by_file = state.launch.workspace.names_a_model or (flags.headless and flags.template)
     is_passing = used.provider.for_this_run or by_file
     if used.is_on(state.selection) and not (is_passing or state.chat.is_private):
-        last_used.remember(used.provider.name, used.provider.lasting_id(used.model))
+        remember_last_used(used.provider.name, used.provider.lasting_id(used.model))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from zeph_tui.base.errors import ProviderError
-from zeph_tui.discovery.observations import ObservationLog
+from zeph_tui.discovery.cache import ObservationLog
 from zeph_tui.providers.errors.causes import is_about_temperature
 from zeph_tui.reasoning.levels import OFF
 from zeph_tui.selection.selection import Selection

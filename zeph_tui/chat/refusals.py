@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.turn import Turn
-from zeph_tui.discovery.observations import KEPT_DAYS
-from zeph_tui.discovery.open_tags import forget_open_tags
+from zeph_tui.discovery.cache import KEPT_DAYS, forget_open_tags
 from zeph_tui.locales import label
 from zeph_tui.reasoning.levels import OFF, TIERS, budget_of
 from zeph_tui.selection.selection import Selection

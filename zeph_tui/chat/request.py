@@ -9,7 +9,7 @@ from zeph_tui.chat.context.messages import messages_for, with_files
 from zeph_tui.chat.optional_fields import EFFORT_ITEMS
 from zeph_tui.chat.state import ChatState
 from zeph_tui.chat.turn import Turn
-from zeph_tui.discovery.open_tags import OpenTag
+from zeph_tui.discovery.cache import OpenTag
 from zeph_tui.providers.filters.masking import Masked, Sender
 from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.request import RequestInputs

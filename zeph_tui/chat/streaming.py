@@ -16,7 +16,7 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.providers.errors.causes import is_about_effort_item, refused_field
 from zeph_tui.providers.events import Notice, Retrying, Stop, WasAnswer, WasThinking
 from zeph_tui.providers.filters.masking import Sender
-from zeph_tui.providers.filters.template_quirks import overruled
+from zeph_tui.providers.repair import overruled
 from zeph_tui.providers.request import Request, RequestInputs
 from zeph_tui.providers.transport.retries import retried
 from zeph_tui.selection.listings import key_of

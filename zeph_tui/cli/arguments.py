@@ -12,8 +12,8 @@ from zeph_tui.base.fields import folded
 from zeph_tui.catalog import HOSTS
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.config import values
-from zeph_tui.config.gateway import read_header
 from zeph_tui.config.tools import MODES
+from zeph_tui.config.values import read_header
 from zeph_tui.reasoning import ordered_efforts
 from zeph_tui.reasoning.levels import ADAPTIVE, OFF, TIERS, budget_choice, canonical
 from zeph_tui.selection.launch import MAX_CHAT_STEPS, MAX_JOB_STEPS

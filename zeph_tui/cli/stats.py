@@ -6,7 +6,7 @@ from contextlib import closing
 
 from zeph_tui.base.messages import Json
 from zeph_tui.cli.output import Exit, write
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.stats.summary import Stats, Tally, stats_of
 from zeph_tui.store import Store
 

@@ -16,7 +16,7 @@ from zeph_tui.chat.runtime import Runtime
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, drop_typed_ahead, notice, write
 from zeph_tui.cli.readiness import settle
-from zeph_tui.config.folders import config_file
+from zeph_tui.config.files import config_file
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.sweep import report
 from zeph_tui.sweep.cases import read_cases

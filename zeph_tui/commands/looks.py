@@ -7,7 +7,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
-from zeph_tui.config.folders import config_file
+from zeph_tui.config.files import config_file
 from zeph_tui.config.themes import default_theme_name, find_theme, load_theme, theme_names
 
 

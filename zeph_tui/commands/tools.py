@@ -9,7 +9,7 @@ from zeph_tui.base.fields import folded
 from zeph_tui.chat import Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
-from zeph_tui.config.folders import config_file
+from zeph_tui.config.files import config_file
 from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN, read_words
 from zeph_tui.tools import SessionTools
 from zeph_tui.tools.groups import EVERY_SERVER, GROUPS

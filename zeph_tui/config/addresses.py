@@ -1,18 +1,21 @@
-"""From an address as people paste it to the one that a wire's paths are added to."""
+"""What an address tells: its kind of server, the base of its wire's paths, and its table."""
 
 import re
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from ipaddress import ip_address
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.catalog import HOSTS, Host
-from zeph_tui.catalog.clouds import AZURE_DEPLOYMENT, EXAMPLE_ADDRESSES
-from zeph_tui.catalog.hosts import COMPATIBLE
+from zeph_tui.catalog.hosts import AZURE_DEPLOYMENT, COMPATIBLE, EXAMPLE_ADDRESSES
 from zeph_tui.catalog.spellings import ALIBABA
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
-from zeph_tui.config.variables import variable
+from zeph_tui.config.files import recall_json, tables_folder
+from zeph_tui.config.values import variable
+from zeph_tui.providers.lenient import text_at
 
 _DEPLOYMENT = r"/openai/deployments/([^/?]+)"
 # The end of a request's own address tells its wire.
@@ -33,6 +36,15 @@ _BY_DOMAIN = {
 _PRIVATE_DOMAINS = (".local", ".localhost", ".lan", ".internal", ".home.arpa", ".ts.net")
 _ALIBABA = replace(HOSTS[COMPATIBLE], spelling=ALIBABA)
 _ALIBABA_DOMAINS = (".aliyuncs.com", ".siliconflow.com", ".siliconflow.cn")
+
+
+class OtherProvider(NamedTuple):
+    """A provider that `models --refresh` found. `--init` offers its address and variable."""
+
+    name: str
+    title: str
+    base_url: str
+    api_key_env: str
 
 
 def without_query(address: str) -> str:
@@ -161,3 +173,22 @@ def _needed(host: Host, *names: str) -> str:
     if not re.fullmatch(r"[\w-]+", variable(name), re.ASCII):
         raise UserError(f"{name} holds more than a name. Use letters, digits and hyphens alone.")
     return variable(name)
+
+
+def index_file(folder: Path) -> Path:
+    return folder / "providers.json"
+
+
+@cache
+def other_providers(folder: Path) -> dict[str, OtherProvider]:
+    return {
+        name: OtherProvider(name, *(text_at(facts, key) for key in OtherProvider._fields[1:]))
+        for name, facts in recall_json(index_file(folder)).items()
+    }
+
+
+def table_for(name: str, address: str) -> str | None:
+    """Return the fetched table that describes a compatible server, by its address or its name."""
+    others, url = other_providers(tables_folder()), without_query(address)
+    at_address = (o.name for o in others.values() if url and without_query(o.base_url) == url)
+    return next(at_address, name if name in others else None)

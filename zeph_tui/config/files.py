@@ -1,17 +1,58 @@
-"""Writing a file whole or not at all, and the small JSON files that may be lost."""
+"""Where our files live, and writing one whole or not at all.
+
+The XDG variables are honoured on every system.
+"""
 
 import json
 import os
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path, user_config_path, user_data_path
+
+APP = "zeph-tui"
 PRIVATE = 0o600
 
 
-def write_atomically(file: Path, content: bytes, mode: int = PRIVATE) -> None:
-    import tempfile
+def config_file() -> Path:
+    return (_xdg("XDG_CONFIG_HOME") or user_config_path(APP, appauthor=False)) / "config.toml"
 
+
+def data_folder() -> Path:
+    return _xdg("XDG_DATA_HOME") or user_data_path(APP, appauthor=False)
+
+
+def chats_file() -> Path:
+    return data_folder() / "chats.db"
+
+
+def checkpoints_folder() -> Path:
+    return data_folder() / "checkpoints"
+
+
+def checkpoints_file(root: Path) -> Path:
+    from hashlib import sha256
+
+    return checkpoints_folder() / f"{sha256(os.fsencode(root)).hexdigest()[:24]}.db"
+
+
+def cache_folder() -> Path:
+    return _xdg("XDG_CACHE_HOME") or user_cache_path(APP, appauthor=False)
+
+
+def tables_folder() -> Path:
+    """Return where `models --refresh` keeps its tables."""
+    return cache_folder() / "tables"
+
+
+def _xdg(variable: str) -> Path | None:
+    base = os.environ.get(variable, "").strip()
+    return Path(base, APP) if base else None
+
+
+def write_atomically(file: Path, content: bytes, mode: int = PRIVATE) -> None:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     handle, name = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
     draft = Path(name)

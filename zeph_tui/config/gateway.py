@@ -1,111 +1,86 @@
-"""Checks on a provider's headers and its extra and omitted fields. No value is quoted back."""
+"""What an entry adds to each request, with its variables filled in and its secrets marked."""
 
-import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
+from urllib.parse import parse_qsl, quote
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.config.values import read_table
-
-_HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,100}"
-_SET_BY_HTTP = ("content-length", "transfer-encoding", "connection")
-# Any field with such a word in its name, at any depth, has a say in how a model thinks.
-_THINKING = r"think|reason|effort|thought"
-# These hold a thinking field on some wire, so leaving one out would drop the level.
-_HOLDS_THINKING = ("output_config", "generationconfig", "chat_template_kwargs")
-_ONLY_SHOW_THINKING = ("reasoning.summary", "thinking.display")
-_THE_CHAT = ("model", "messages", "input", "contents", "stream")
+from zeph_tui.config.schema import ProviderEntry, Settings
+from zeph_tui.config.secrets import is_named_as_secret, is_real_key, is_secret, may_be_secret
+from zeph_tui.config.values import expanded, fields_in, read_header_value, variable, variables_in
+from zeph_tui.providers.request import Gateway
 
 
-def read_header_name(value: object) -> str:
-    name = value.strip().lower() if isinstance(value, str) else ""
-    if not re.fullmatch(_HEADER_NAME, name):
-        raise UserError("a header's name is one word with no colon, such as x-api-key.")
-    if name in _SET_BY_HTTP:
-        raise UserError(f"the {name} header is set for each request. Remove it.")
-    return name
-
-
-def read_header_value(name: str, value: object) -> str:
-    if type(value) is int:
-        return str(value)
-    if not isinstance(value, str):
-        raise UserError(f"the value of the {name} header must be text in quotes.")
-    text = value.strip()
-    if "\n" in text or "\r" in text:
-        raise UserError(f"the {name} header holds a line break. Put its value on one line.")
-    if not (text.isascii() and text.isprintable()):
-        raise UserError(f"the {name} header holds a character that is not plain ASCII. Retype it.")
-    return text
-
-
-def read_headers(value: object) -> dict[str, str]:
-    """Read a table of headers, and put their names in lower case."""
-    if not isinstance(value, dict):
-        raise UserError('write a table, such as { X-Team = "7" }.')
+def gateway_of(provider: str, entry: ProviderEntry, address: str) -> Gateway:
     headers = {}
-    for given, text in value.items():
-        name = read_header_name(given)
-        if name in headers:
-            raise UserError(f"the {name} header is set twice. Keep one.")
-        headers[name] = read_header_value(name, text)
-    return headers
+    for name, text in entry.headers.items():
+        value = expanded(text, f"The {name} header of {provider}")
+        try:
+            headers[name] = read_header_value(name, value)
+        except UserError as error:
+            raise UserError(f"{' or '.join(variables_in(text))}: {error}") from None
+    query = [(name, expanded(text, f"The address of {provider}")) for name, text in _query(address)]
+    values = [*private_values(entry, address), *headers.items(), *query]
+    return Gateway(
+        headers=headers,
+        query=tuple(query),
+        auth_header=entry.auth_header,
+        extra_body=_filled(entry.extra_body, f"The extra_body of {provider}"),
+        omit=entry.omit,
+        hidden=frozenset(value for name, value in values if may_be_secret(name, value)),
+    )
 
 
-def read_header(line: str) -> tuple[str, str]:
-    """Read the argument of --header."""
-    given, colon, text = line.partition(":")
-    if not colon:
-        raise UserError('write a header as a name, a colon and a value, such as "X-Team: 7".')
-    name = read_header_name(given)
-    return name, read_header_value(name, text)
+def holds_secret(settings: Settings) -> bool:
+    """Tell whether a secret is written in the config itself, and not just named there."""
+    written = [*_query(settings.catalog_url)]
+    for entry in settings.providers.values():
+        if entry.api_key:
+            return True
+        written += [*entry.headers.items(), *_query(entry.base_url)]
+        written += [(name, str(value)) for name, value in fields_in(entry.extra_body)]
+    for server in settings.mcp.values():
+        written += [*server.headers.items(), *server.env.items(), *_query(server.url or "")]
+    return any(
+        is_named_as_secret(name) and is_real_key(text) and not variables_in(text)
+        for name, text in written
+    )
 
 
-def read_extra_body(value: object) -> dict[str, Any]:
-    body = read_table(value)
-    try:
-        json.dumps(body, allow_nan=False)
-    except (TypeError, ValueError, RecursionError):
-        raise UserError("JSON has no dates, nan or inf. Put such a value in quotes.") from None
-    for path, _ in fields_in(body):
-        if re.search(_THINKING, path.lower()):
-            raise UserError(
-                f"{path} would change the thinking that was picked. Remove it, and choose a "
-                "level with reasoning_effort, or describe the model under models."
-            )
-    for name, inner in body.items():
-        if name.lower() in _THE_CHAT:
-            raise UserError(f"{name} is set by the chat. Remove it.")
-        if name.lower() in _HOLDS_THINKING and not isinstance(inner, dict):
-            raise UserError(f"{name} carries the thinking that was picked. Write it as a table.")
-    return body
+def private_values(entry: ProviderEntry, address: str) -> Iterator[tuple[str, str]]:
+    """Yield each value that may be secret, in each form that it may be quoted in, by its name."""
+    for name, text in entry.headers.items():
+        yield from _forms(name, text)
+    for source in variables_in(address.partition("?")[0]):
+        if is_secret(source, variable(source)):
+            yield source, variable(source)
+    for name, text in _query(address):
+        for _, value in _forms(name, text):
+            yield from ((name, value), (name, quote(value, safe="")))
+    for name, field in fields_in(entry.extra_body):
+        # Most of a body is plain words, which are worth seeing.
+        if isinstance(field, str) and (variables_in(field) or is_secret(name, field)):
+            yield from _forms(name, field)
 
 
-def read_omit(value: object) -> tuple[str, ...]:
-    names = [value] if isinstance(value, str) else value
-    if not isinstance(names, list) or not all(isinstance(n, str) and n.strip() for n in names):
-        raise UserError('write a list of fields, such as ["stream_options"].')
-    paths = tuple(name.strip() for name in names)
-    for path in paths:
-        is_thinking = re.search(_THINKING, path.lower()) or path.lower() in _HOLDS_THINKING
-        if is_thinking and path not in _ONLY_SHOW_THINKING:
-            raise UserError(
-                f"leaving out {path} would change the thinking that was picked. For a model "
-                'that takes no level, set mode = "none" in its entry under models.'
-            )
-        if path.lower() in _THE_CHAT:
-            raise UserError(f"no request can do without {path}. Remove it from the list.")
-    return paths
+def _forms(name: str, text: str) -> Iterator[tuple[str, str]]:
+    if sources := variables_in(text):
+        yield from ((name, variable(source)) for source in sources)
+        return
+    yield name, text
+    scheme, _, token = text.partition(" ")
+    if scheme.lower() in ("bearer", "basic", "token"):
+        yield name, token
 
 
-def fields_in(value: object, path: str = "") -> Iterator[tuple[str, object]]:
-    """Yield every plain value in some JSON, with its dotted path."""
-    if isinstance(value, Mapping) and value:
-        for name, inner in value.items():
-            yield from fields_in(inner, f"{path}.{name}" if path else name)
-    elif isinstance(value, list) and value:
-        for inner in value:
-            yield from fields_in(inner, path)
-    else:
-        yield path, value
+def _query(address: str) -> list[tuple[str, str]]:
+    query = address.partition("?")[2]
+    return parse_qsl(query, keep_blank_values=True) if query else []
+
+
+def _filled(value: Any, place: str) -> Any:
+    if isinstance(value, dict):
+        return {name: _filled(inner, place) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_filled(inner, place) for inner in value]
+    return expanded(value, place) if isinstance(value, str) else value

@@ -1,5 +1,6 @@
 """Reading a key from a password manager. A key stays in memory until a server refuses it."""
 
+import subprocess
 import threading
 import time
 
@@ -48,8 +49,6 @@ def read_key(command: Command) -> str:
 
 
 def _run(command: Command) -> str:
-    import subprocess
-
     try:
         done = subprocess.run(
             command,

@@ -1,20 +1,29 @@
-"""Reading the user's config."""
+"""Reading the user's config, and the nearest `.zeph-tui.toml`.
 
+That one comes with whatever was cloned, so it is trusted with little.
+"""
+
+import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from zeph_tui.base.decoding import read_at_most
+from zeph_tui.base.decoding import read_at_most, read_file
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.fields import folded
 from zeph_tui.catalog import HOSTS, check_entry
 from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL
-from zeph_tui.config.folders import config_file
-from zeph_tui.config.providers import providers_from, type_of
-from zeph_tui.config.schema import ConfigFile, Settings
-from zeph_tui.config.toml_file import TomlFile
-from zeph_tui.config.validation import Place
+from zeph_tui.config.files import config_file
+from zeph_tui.config.providers import Provider, providers_from, type_of
+from zeph_tui.config.schema import ConfigFile, Settings, Workspace, WorkspaceFile
+from zeph_tui.config.toml_file import TomlFile, leaves, value_at
+from zeph_tui.config.validation import Place, keys_at
 
-LARGEST_CONFIG = 1_000_000
+_MAX_CONFIG_BYTES = 1_000_000
+_MAX_WORKSPACE_BYTES = 300_000
+_MAX_WARNINGS = 20
+WORKSPACE_FILE = ".zeph-tui.toml"
+_ALLOWED = "a workspace sets only the model, effort, system prompt, triage and default_provider."
 
 
 def load_settings(path: Path | None = None, *, must_exist: bool = True) -> Settings:
@@ -26,7 +35,7 @@ def load_settings(path: Path | None = None, *, must_exist: bool = True) -> Setti
 def read_config(file: Path, *, must_exist: bool = False) -> TomlFile:
     try:
         with file.open("rb") as stream:
-            raw = read_at_most(stream, LARGEST_CONFIG, file, "Check that it is the config.")
+            raw = read_at_most(stream, _MAX_CONFIG_BYTES, file, "Check that it is the config.")
     except OSError as error:
         if must_exist or not isinstance(error, FileNotFoundError | NotADirectoryError):
             raise UserError(f"Cannot read the config {file}: {error.strerror}.") from None
@@ -71,3 +80,54 @@ def _bad_names(settings: Settings) -> Iterator[tuple[Place, str]]:
         if name and name.strip().lower() not in map(str.lower, known):
             hint = did_you_mean(folded(name), known)
             yield place, f"{name[:40]!r} is not a provider.{hint} Use {', '.join(known)}."
+
+
+def load_workspace(settings: Settings) -> Workspace:
+    file = _nearest_workspace()
+    if file is None:
+        return Workspace()
+    raw = read_file(file, _MAX_WORKSPACE_BYTES, "Shorten or remove it.")
+    toml, providers = TomlFile.parse(file, raw).spelled_as(WorkspaceFile), providers_from(settings)
+    kept: dict[str, Any] = {}
+    ignored = []
+    for place in leaves(toml.data):
+        if objection := _objection(place, toml.data, providers):
+            ignored.append((place, objection))
+        else:
+            table = kept
+            value = value_at(toml.data, place)
+            if place[0] == "providers" and len(place) > 1:
+                own = next(name for name in providers if name.lower() == place[1].lower())
+                place = (place[0], own, *place[2:])
+            for key in place[:-1]:
+                table = table.setdefault(key, {})
+            table[place[-1]] = value
+    warnings = [f"{toml.where(at)} is ignored: {why}" for at, why in ignored[:_MAX_WARNINGS]]
+    if more := ignored[_MAX_WARNINGS:]:
+        warnings.append(f"{file}: {len(more)} more keys are ignored.")
+    toml = toml._replace(data=kept)
+    allowed = toml.validated(WorkspaceFile) if kept else WorkspaceFile()
+    return Workspace(**vars(allowed), file=file, given=toml.keys, warnings=tuple(warnings))
+
+
+def _nearest_workspace() -> Path | None:
+    try:
+        here = Path.cwd()
+    except OSError:
+        return None
+    # Unlike Path.is_file, this does not raise in a folder that may not be entered.
+    files = (folder / WORKSPACE_FILE for folder in (here, *here.parents))
+    return next(filter(os.path.isfile, files), None)
+
+
+def _objection(place: Place, data: dict[str, Any], providers: dict[str, Provider]) -> str:
+    """Return why a key may not be used, or "" if it may."""
+    in_entry = place[0] == "providers" and len(place) > 1
+    known = keys_at(WorkspaceFile, place[:-1])
+    if place[-1] not in known and not (in_entry and len(place) == 2):
+        return _ALLOWED + did_you_mean(place[-1], known)
+    name = place[1] if in_entry else str(data.get("default_provider", "")).strip()
+    provider = next((p for p in providers.values() if p.name.lower() == name.lower()), None)
+    if provider is None and (in_entry or place[0] == "default_provider"):
+        return f"{name[:40]!r} is not one of your providers.{did_you_mean(name, providers)}"
+    return ""

@@ -12,7 +12,6 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.frozen import frozen
 from zeph_tui.catalog import (
     HOSTS,
-    Gateway,
     Host,
     Listing,
     ModelEntry,
@@ -23,20 +22,20 @@ from zeph_tui.catalog import (
     spec_for,
     without_refused,
 )
-from zeph_tui.catalog.clouds import AZURE_DEPLOYMENT
-from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL, SIGN_IN
+from zeph_tui.catalog.hosts import AZURE_DEPLOYMENT, COMPATIBLE, LOCAL, SIGN_IN
 from zeph_tui.catalog.ids import bare_name, is_ollama_cloud, likely_maker, repository_of
 from zeph_tui.catalog.prices import Rates, rates_for
 from zeph_tui.catalog.table import current_ids, table_of
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.config import addresses, key_command
-from zeph_tui.config.additions import gateway_of, private_values
-from zeph_tui.config.fetched import table_for, tables_folder
+from zeph_tui.config.addresses import table_for
+from zeph_tui.config.files import tables_folder
+from zeph_tui.config.gateway import gateway_of, private_values
 from zeph_tui.config.schema import ProviderEntry, Settings
 from zeph_tui.config.secrets import is_real_key, is_secret
-from zeph_tui.config.values import read_base_url, read_ollama_host
-from zeph_tui.config.variables import expanded, variable
-from zeph_tui.providers import WIRES
+from zeph_tui.config.values import expanded, read_base_url, read_ollama_host, variable
+from zeph_tui.providers.request import Gateway
+from zeph_tui.providers.wires import load_wire
 
 if TYPE_CHECKING:
     from zeph_tui.providers.wires.wire import Wire
@@ -79,13 +78,9 @@ class Provider:
         """Keys and addresses follow this, so a recognised server gets no key that was not named."""
         return HOSTS[self.type]
 
-    @property
-    def wire(self) -> "Wire":
-        return WIRES[self.host.wire]
-
     def wire_for(self, model: str) -> "Wire":
         """Return the wire that one model is reached by. A cloud has several."""
-        return WIRES[self._route(model).wire]
+        return load_wire(self._route(model).wire)
 
     def _route(self, model: str) -> Host:
         return self.host.route(self.model_entry(model).same_as or model)

@@ -7,15 +7,19 @@ from typing import Annotated, Any
 from zeph_tui.base.fields import Check, Count, Dollars, Schema, one_of
 from zeph_tui.base.frozen import frozen_keywords
 from zeph_tui.catalog import HOSTS, ModelEntry
-from zeph_tui.config import gateway, values
-from zeph_tui.config.tools import CHAT, MODES, McpEntry, SandboxEntry, Words
+from zeph_tui.config import values
+from zeph_tui.config.tools import CHAT, MODES, McpEntry, SandboxEntry, WordList
 from zeph_tui.config.validation import Names
 
 
-def _number_up_to(most: int) -> Check:
+def _number_up_to(maximum: int) -> Check:
     def check(value: object) -> float:
-        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= most:
-            raise ValueError(f"{value!r} is not a number from 0 to {most}, unquoted.")
+        if (
+            isinstance(value, bool)
+            or not isinstance(value, int | float)
+            or not 0 <= value <= maximum
+        ):
+            raise ValueError(f"{value!r} is not a number from 0 to {maximum}, unquoted.")
         return value
 
     return Check(check)
@@ -70,14 +74,14 @@ class ProviderEntry(ModelAndEffort):
     silence_seconds: Count | None = None
     retries: Annotated[int, Check(_retries)] | None = None
     mask_secrets: bool | None = None
-    auth_header: Annotated[str, Check(gateway.read_header_name)] | None = None
-    headers: Annotated[dict[str, str], Check(gateway.read_headers)] = field(
+    auth_header: Annotated[str, Check(values.read_header_name)] | None = None
+    headers: Annotated[dict[str, str], Check(values.read_headers)] = field(
         default_factory=dict, repr=False
     )
-    extra_body: Annotated[dict[str, Any], Check(gateway.read_extra_body)] = field(
+    extra_body: Annotated[dict[str, Any], Check(values.read_extra_body)] = field(
         default_factory=dict, repr=False
     )
-    omit: Annotated[tuple[str, ...], Check(gateway.read_omit)] = ()
+    omit: Annotated[tuple[str, ...], Check(values.read_omit)] = ()
     effort_items: bool | None = None
     models: dict[str, ModelEntry] = field(default_factory=dict)
 
@@ -122,8 +126,8 @@ class ConfigFile(Effort):
     mode: Annotated[str, one_of(MODES)] = CHAT
     max_steps: Count | None = None
     sandbox: SandboxEntry = field(default_factory=SandboxEntry)
-    tools: Words = ()
-    allow: Words = ()
+    tools: WordList = ()
+    allow: WordList = ()
     tool_timeout_seconds: Count = 120
     mcp: dict[str, McpEntry] = field(default_factory=dict)
     # Checked when the app starts, where a wrong one costs only itself.

@@ -3,7 +3,8 @@
 import os
 import re
 
-_SHORTEST = 8
+from zeph_tui.base.text import MIN_SECRET_LENGTH
+
 _SECRET_NAME = r"key|token|secret|auth|passw|cookie|credential|session|signature|jwt|^(code|sig)$"
 _HARMLESS_NAMES = {
     "accept",
@@ -28,7 +29,7 @@ _WORD = r"[A-Za-z][a-z]{0,13}|[A-Z]{1,14}"
 
 def is_real_key(key: str) -> bool:
     """Tell a key from a word that stands in for one, and that a user may well also write."""
-    if len(key) < _SHORTEST:
+    if len(key) < MIN_SECRET_LENGTH:
         return False
     return not (re.fullmatch(_WORD, key) or re.fullmatch(_PLACEHOLDER, key[:60].lower()))
 
@@ -37,7 +38,7 @@ def may_be_secret(name: str, value: str) -> bool:
     """Tell whether the value of a header, a parameter or a field should be kept off the screen."""
     if not value or name.lower() in _HARMLESS_NAMES:
         return False
-    return is_named_as_secret(name) or len(value) >= _SHORTEST
+    return is_named_as_secret(name) or len(value) >= MIN_SECRET_LENGTH
 
 
 def is_secret(name: str, value: str) -> bool:

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from zeph_tui.base.decoding import read_file
 from zeph_tui.base.errors import UserError, did_you_mean
-from zeph_tui.config.folders import config_file
+from zeph_tui.config.files import config_file
 from zeph_tui.config.toml_file import TomlFile, leaves, value_at
 
-_LARGEST = 1_000_000
+_MAX_THEME_BYTES = 1_000_000
 _HUES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 _NAMED = ("default", *_HUES, *(f"bright_{hue}" for hue in _HUES))
 _BACKGROUNDS = ("colors.background", "colors.surface", "colors.selection")
@@ -98,7 +98,7 @@ def _files_in(folder: Path) -> dict[str, Path]:
 
 
 def _own_theme(name: str, path: Path) -> Theme:
-    file = TomlFile.parse(path, read_file(path, _LARGEST, "Check that it is a theme."))
+    file = TomlFile.parse(path, read_file(path, _MAX_THEME_BYTES, "Check that it is a theme."))
     given = dict(_colors_in(file))
     return Theme(name, shipped_theme(_base(name, given.get("colors.background"))).colors | given)
 

@@ -21,6 +21,26 @@ _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\]|\\.)*+"|'[^']*+')[ \t]*+"""
 _KEY_OR_HEADING = compiled_late(rf"[ \t]*+(\[)?({_PART}(?:\.{_PART})*+)(?(1)\]|=)")
 # tomllib needs time and memory by the square of a key's depth.
 _TOO_DEEP = compiled_late(rf"(?:\.{_PART}){{32}}")
+_SPACES = r"\xa0\u2000-\u200a\u202f\u3000"
+_INVISIBLE = r"\u200b\u2060\ufeff"
+_PIECE = compiled_late(
+    "|".join(
+        [
+            # Comments and strings are the user's words, so these match first and are kept.
+            r"#.*",
+            r'"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}',
+            r"'''(?:[^']|'(?!''))*+'{0,5}",
+            r'"(?:[^"\\\n]|\\.)*+"?',
+            r"'[^'\n]*+'?",
+            # With a third quote between them, it is anybody's guess which two are the pair.
+            r'(?:[“”]|(?P<low>„))(?P<double>[^“”„"\n]*+)(?(low)[“”]|”)',
+            r"[‘’](?P<single>[^‘’'\n]*+)’",
+            rf"(?P<space>[{_SPACES}])",
+            rf"(?P<invisible>[{_INVISIBLE}])",
+            r"(?<![\w.-])(?P<flag>(?i:true|false))(?![\w.-]|[ \t]*+=)",
+        ]
+    )
+)
 
 
 class TomlFile(NamedTuple):
@@ -38,9 +58,7 @@ class TomlFile(NamedTuple):
         try:
             return cls(path, text, _loaded(text), encoding, line_end)
         except ValueError:
-            from zeph_tui.config.mending import mended
-
-            text = mended(text)
+            text = _mended(text)
         try:
             return cls(path, text, _loaded(text), encoding, line_end)
         except ValueError as error:
@@ -70,9 +88,8 @@ class TomlFile(NamedTuple):
 
     def where(self, place: Place) -> str:
         line = self._line_of(tuple(place))
-        return ": ".join(
-            filter(None, [f"{self.path}{f', line {line}' * bool(line)}", dotted(place)])
-        )
+        file = f"{self.path}, line {line}" if line else str(self.path)
+        return f"{file}: {dotted(place)}" if place else file
 
     @property
     def keys(self) -> frozenset[str]:
@@ -102,6 +119,29 @@ def _loaded(text: str) -> dict[str, Any]:
         return tomllib.loads(text)
     except RecursionError:
         raise ValueError("its values are nested too deeply") from None
+
+
+def _mended(text: str) -> str:
+    """Undo what a word processor or a web page does to quotes, spaces and booleans.
+
+    No line moves.
+    """
+    return _PIECE.sub(_plain, text)
+
+
+def _plain(piece: re.Match[str]) -> str:
+    match piece.lastgroup:
+        case "double":
+            return f'"{piece["double"]}"'
+        case "single":
+            return f"'{piece['single']}'"
+        case "space":
+            return " "
+        case "invisible":
+            return ""
+        case "flag":
+            return piece[0].lower()
+    return piece[0]
 
 
 def _cause(text: str, error: ValueError) -> str:
@@ -137,9 +177,9 @@ def dotted(place: Place) -> str:
     return ".".join(key if re.fullmatch(r"[\w-]+", key) else json.dumps(key) for key in place)
 
 
-def leaves(table: dict[str, Any], above: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+def leaves(table: dict[str, Any]) -> Iterator[tuple[str, ...]]:
     """Yield the place of every value in a table."""
-    pending = [((*above, key), value) for key, value in reversed(table.items())]
+    pending: list[tuple[tuple[str, ...], Any]] = [((k,), v) for k, v in reversed(table.items())]
     while pending:
         place, value = pending.pop()
         if isinstance(value, dict) and value:

@@ -10,7 +10,6 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.fields import Check, Count, Schema
 from zeph_tui.base.frozen import frozen_keywords
 from zeph_tui.config import values
-from zeph_tui.config.gateway import read_headers
 
 MODES = CHAT, PLAN, AGENT = "chat", "plan", "agent"
 # A comma within a pattern's brackets, or within the quotes there, belongs to the pattern.
@@ -53,7 +52,7 @@ def _folders(value: object) -> tuple[Path, ...]:
     return paths
 
 
-Words = Annotated[tuple[str, ...], Check(read_words)]
+WordList = Annotated[tuple[str, ...], Check(read_words)]
 
 
 @frozen_keywords
@@ -72,7 +71,7 @@ class McpEntry(Schema):
     args: Annotated[tuple[str, ...], Check(_arguments)] = ()
     env: dict[str, Annotated[str, Check(_text)]] = field(default_factory=dict, repr=False)
     url: Annotated[str, Check(_url)] | None = field(default=None, repr=False)
-    headers: Annotated[dict[str, str], Check(read_headers)] = field(
+    headers: Annotated[dict[str, str], Check(values.read_headers)] = field(
         default_factory=dict, repr=False
     )
     client_id: str | None = None  # Registered with `issuer`, or a metadata document's address.

@@ -8,8 +8,8 @@ from typing import Any
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.fields import folded
-from zeph_tui.config.additions import holds_secret
 from zeph_tui.config.files import PRIVATE, write_atomically
+from zeph_tui.config.gateway import holds_secret
 from zeph_tui.config.loading import read_config, settings_in
 from zeph_tui.config.schema import ConfigFile, Settings
 from zeph_tui.config.toml_file import TomlFile
@@ -39,7 +39,7 @@ def effort_changes(choice: str) -> Changes:
 
 def save_default(file: Path, provider: str, changes: Changes, like: str = "") -> Settings:
     """Make a provider the default and change its entry, which if new is a copy of `like`."""
-    before = _sound_config(file)
+    before = _valid_config(file)
     entries = before.spelled_as(ConfigFile).data.get("providers", {})
     if provider not in entries:
         changes = _merged(entries.get(like, {}), changes)
@@ -47,19 +47,14 @@ def save_default(file: Path, provider: str, changes: Changes, like: str = "") ->
 
 
 def save_preset(file: Path, name: str, changes: Changes) -> Settings:
-    return _save_entry(_sound_config(file), ("presets", name), changes, {})
-
-
-def save_key(file: Path, provider: str, key: str) -> Settings:
-    """Store a key in a provider's entry. The file is then readable by its owner alone."""
-    return _save_entry(_sound_config(file), ("providers", provider), {"api_key": key}, {})
+    return _save_entry(_valid_config(file), ("presets", name), changes, {})
 
 
 def save_setting(file: Path, key: str, value: object) -> Settings:
     """Set one of the keys at the top of the config."""
     import tomlkit
 
-    before = _sound_config(file)
+    before = _valid_config(file)
     document = tomlkit.parse(before.text)
     document[spelling_in(document, key)] = value
     return _write(
@@ -68,7 +63,7 @@ def save_setting(file: Path, key: str, value: object) -> Settings:
 
 
 def save_allowed(file: Path, rules: Iterable[str]) -> Settings:
-    allowed = settings_in(_sound_config(file)).allow
+    allowed = settings_in(_valid_config(file)).allow
     return save_setting(file, "allow", list(dict.fromkeys([*allowed, *rules])))
 
 
@@ -89,7 +84,7 @@ def _save_entry(
     return _write(before, text, data | top | changed)
 
 
-def _sound_config(file: Path) -> TomlFile:
+def _valid_config(file: Path) -> TomlFile:
     toml = read_config(file)
     try:
         settings_in(toml)

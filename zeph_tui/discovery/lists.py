@@ -6,7 +6,7 @@ from urllib.parse import urlencode, urlsplit
 
 from zeph_tui.base.messages import Json
 from zeph_tui.catalog import Listing, ServerCapabilities
-from zeph_tui.catalog.ids import may_chat
+from zeph_tui.catalog.ids import gemini_id, may_chat
 from zeph_tui.discovery.models_dev import answers_in_text, levels_in
 from zeph_tui.discovery.server import NotOffered, Server
 from zeph_tui.providers.lenient import flag_at, object_at, objects_at, size_at, text_at, words_at
@@ -167,7 +167,7 @@ async def gemini(server: Server, _: str) -> AsyncIterator[Listing]:
     async for page in _pages(server, "pageSize=1000", next_query):
         models = {}
         for item in objects_at(page, "models"):
-            model = text_at(item, "name").removeprefix("models/")
+            model = gemini_id(text_at(item, "name"))
             methods = words_at(item, "supportedGenerationMethods") or ["generateContent"]
             if "generateContent" in methods and may_chat(model):
                 models[model] = ServerCapabilities(

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from zeph_tui.base.messages import Json
 from zeph_tui.catalog import Listing, ServerCapabilities
-from zeph_tui.catalog.rows import INLINE_THINKING, SLASH_SWITCH
+from zeph_tui.catalog.quirks import INLINE_THINKING, SLASH_SWITCH
 from zeph_tui.discovery.lists import plain_page
 from zeph_tui.discovery.server import Server
 from zeph_tui.providers.lenient import flag_at, size_at, text_at

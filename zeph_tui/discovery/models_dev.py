@@ -82,8 +82,8 @@ def levels_in(facts: Json) -> TableRow:
     values = options.get("effort", {}).get("values")
     has_off = isinstance(values, list) and ("none" in values or None in values)
     tiers, can_disable = tiers_in(words), has_off or "toggle" in options
-    least, most = size_at(budget, "min") or 1, size_at(budget, "max")
-    if most and most < least:
+    minimum, maximum = size_at(budget, "min") or 1, size_at(budget, "max")
+    if maximum and maximum < minimum:
         budget = None
     if not (tiers or can_disable or budget):
         return TableRow()
@@ -93,8 +93,8 @@ def levels_in(facts: Json) -> TableRow:
         efforts=[OFF, *tiers_or_budgets] if can_disable else list(tiers_or_budgets),
         dialect="budget" if budget and not tiers else "tier",
         off_support="accepted" if can_disable else "rejected",
-        budget_min=least if budget else None,
-        budget_max=most if budget else None,
+        budget_min=minimum if budget else None,
+        budget_max=maximum if budget else None,
     )
 
 

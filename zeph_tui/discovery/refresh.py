@@ -13,14 +13,13 @@ from zeph_tui.catalog import HOSTS
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.catalog.table import TableRow, file_of, table_of, table_text
 from zeph_tui.config import values
-from zeph_tui.config.addresses import domain_of
-from zeph_tui.config.fetched import index_file, other_providers, tables_folder
-from zeph_tui.config.files import write_atomically
+from zeph_tui.config.addresses import domain_of, index_file, other_providers
+from zeph_tui.config.files import tables_folder, write_atomically
 from zeph_tui.discovery.models_dev import HOST_NAMES, rows_in
 from zeph_tui.providers.lenient import text_at, words_at
 from zeph_tui.providers.transport.http import client_for, load_http
 
-LARGEST = 32_000_000
+MAX_BYTES = 32_000_000
 WAIT_SECONDS = 60
 _SILENCE_SECONDS = 15
 _MAX_PROVIDERS = 2_000
@@ -61,8 +60,8 @@ async def _download(url: str) -> bytearray:
                 raise _failed(source, f"it answered with status {response.status_code}")
             async for chunk in response.aiter_bytes():
                 raw += chunk
-                if len(raw) > LARGEST:
-                    raise _failed(source, f"it is larger than {size_in_words(LARGEST)}")
+                if len(raw) > MAX_BYTES:
+                    raise _failed(source, f"it is larger than {size_in_words(MAX_BYTES)}")
     except ProviderError:
         raise
     except Exception as error:  # The network, and proxy or certificate settings.

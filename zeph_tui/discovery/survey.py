@@ -9,12 +9,12 @@ from zeph_tui.base.errors import ProviderError
 from zeph_tui.catalog import HOSTS, Listing
 from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL, SIGN_IN
 from zeph_tui.catalog.ids import is_usable_id
+from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.config import Provider
 from zeph_tui.discovery import lists
 from zeph_tui.discovery.llama_cpp import llama_cpp
 from zeph_tui.discovery.ollama import ollama
 from zeph_tui.discovery.server import Server
-from zeph_tui.providers import WIRES
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.lenient import objects_at, text_at
 from zeph_tui.providers.request import Endpoint
@@ -58,8 +58,8 @@ async def survey(provider: Provider, key: str, wanted: str = "") -> AsyncGenerat
             if first_page:
                 yield replace(_cleaned(first_page, secrets), kind=kind)
                 return
-            wire = WIRES[HOSTS[kind].wire]
-            url = wire.traits.base_of(endpoint.url) if wire.traits.takes_bare_host else endpoint.url
+            traits = WIRE_TRAITS[HOSTS[kind].wire]
+            url = traits.base_of(endpoint.url) if traits.takes_bare_host else endpoint.url
             server = replace(server, endpoint=replace(endpoint, url=url, host=HOSTS[kind]))
         whole = Listing(kind)
         async for part in _LISTERS.get(kind, lists.plain)(server, wanted):

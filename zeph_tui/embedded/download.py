@@ -15,18 +15,16 @@ from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
 
-from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.concurrency import in_background, in_thread
 from zeph_tui.base.errors import ProviderError, UserError
-from zeph_tui.base.frozen import frozen
 from zeph_tui.base.text import size_in_words
 from zeph_tui.catalog.hosts import HOSTS, LOCAL
 from zeph_tui.catalog.ids import repository_of
-from zeph_tui.embedded import NeedsDownload
-from zeph_tui.embedded.weights import best_file, download_folder
+from zeph_tui.embedded.weights import Download, NeedsDownload, best_file, download_folder
 from zeph_tui.providers.errors.failures import root_cause
 
 # Lets the first run name a size without a call to the hub. A larger file is asked about again.
-_DEFAULT_MODEL_AT_MOST = 2_000_000_000
+_MAX_DEFAULT_MODEL_BYTES = 2_000_000_000
 _SILENCE_SECONDS = 30
 _TRIES_WITHOUT_PROGRESS = 3
 _SHA256 = re.compile(r"[0-9a-f]{64}")
@@ -36,39 +34,17 @@ _OTHER_WAYS = (
 )
 
 
-@frozen
-class Download:
-    model: str
-    size: int
-    url: str = ""  # Empty until the hub has been asked.
-    file: Path = Path()
-    etag: str = ""
-
-    @property
-    def partial(self) -> Path:
-        """Named by the content, so that parts of two versions are never joined."""
-        version = hashlib.sha256(self.etag.encode()).hexdigest()[:12]
-        return self.file.with_name(f"{self.file.name}.{version}.part")
-
-    @property
-    def question(self) -> str:
-        size = size_in_words(self.size) if self.url else f"about {size_in_words(self.size)}"
-        if self.url and self.partial.exists():
-            size += f", of which {size_in_words(self.partial.stat().st_size)} is here"
-        return f"Download {self.model} ({size}) and run it on this machine?"
-
-
 async def plan_download(model: str) -> Download:
     if model == HOSTS[LOCAL].default_model:
-        return Download(model, _DEFAULT_MODEL_AT_MOST)
-    return await asyncio.wrap_future(in_background(lambda: _look_up(model)))
+        return Download(model, _MAX_DEFAULT_MODEL_BYTES)
+    return await in_thread(lambda: _look_up(model))
 
 
 async def fetch(agreed: Download, progress: Callable[[int, int], None]) -> None:
     """Download what the user agreed to. Cancelling keeps what has arrived."""
     download = agreed
     if not agreed.url:
-        download = await asyncio.wrap_future(in_background(lambda: _look_up(agreed.model)))
+        download = await in_thread(lambda: _look_up(agreed.model))
     if download.size > agreed.size:
         raise NeedsDownload(download)
     transfer = _Transfer(download)

@@ -1,4 +1,4 @@
-"""Finding a model's weights on disk, from a path or from the name of a hub repository."""
+"""A model's weights: finding them on disk, and the download to ask for if they are not there."""
 
 import os
 import re
@@ -6,12 +6,52 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from zeph_tui.base.errors import UserError
+from zeph_tui.base.frozen import frozen
+from zeph_tui.base.text import size_in_words
 from zeph_tui.catalog.ids import repository_of
-from zeph_tui.config.folders import cache_folder
+from zeph_tui.config.files import cache_folder
 
 # Image projectors, and files that are one part of several.
 _UNUSABLE = re.compile(r"mmproj|imatrix|-\d{5}-of-\d{5}\.gguf$")
 _BEST_FIRST = ("q4_k_m", "q4_0", "q4", "fp4", "q5", "q6", "q8", "q3", "")
+
+
+@frozen
+class Download:
+    """A file of weights that the user is asked to agree to."""
+
+    model: str
+    size: int
+    url: str = ""  # Empty until the hub has been asked.
+    file: Path = Path()
+    etag: str = ""
+
+    @property
+    def partial(self) -> Path:
+        """Named by the content, so that parts of two versions are never joined."""
+        from hashlib import sha256
+
+        version = sha256(self.etag.encode()).hexdigest()[:12]
+        return self.file.with_name(f"{self.file.name}.{version}.part")
+
+    @property
+    def question(self) -> str:
+        size = size_in_words(self.size) if self.url else f"about {size_in_words(self.size)}"
+        if self.url and self.partial.exists():
+            size += f", of which {size_in_words(self.partial.stat().st_size)} is here"
+        return f"Download {self.model} ({size}) and run it on this machine?"
+
+
+class NeedsDownload(UserError):
+    """The user has to agree first. The text is for where they cannot be asked."""
+
+    def __init__(self, download: Download) -> None:
+        super().__init__(
+            f"{download.model} has not been downloaded. To agree to its "
+            f"{size_in_words(download.size)}, run the same command in a terminal. Or give "
+            "--model the path of a GGUF file."
+        )
+        self.download = download
 
 
 def download_folder(repository: str) -> Path:

@@ -59,7 +59,8 @@ def read_group(name: str, project: Project, encoding: str | None = None) -> Atta
                 f"and {size_in_words(MAX_BYTES)}. Name a part of it."
             )
     account = "; ".join(
-        f"{some_of(names, _MAX_NAMED, longest=80)} ({reason})" for reason, names in skipped.items()
+        f"{some_of(names, _MAX_NAMED, max_length=80)} ({reason})"
+        for reason, names in skipped.items()
     )
     if not files:
         cause = "matches no file" if is_pattern(name, project) else "is a folder with no file"

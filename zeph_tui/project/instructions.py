@@ -7,8 +7,7 @@ from typing import NamedTuple
 from zeph_tui.base.decoding import as_text, read_file
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import encodable
-from zeph_tui.config.files import recall_json, remember_json
-from zeph_tui.config.folders import data_folder
+from zeph_tui.config.files import data_folder, recall_json, remember_json
 from zeph_tui.project.mentions import find, path_of, unquoted
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import LIMITS

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from zeph_tui.config.folders import checkpoints_file
+from zeph_tui.config.files import checkpoints_file
 from zeph_tui.config.tools import SandboxEntry
 from zeph_tui.project.access import Access, real
 from zeph_tui.project.root import project_root

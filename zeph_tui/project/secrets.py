@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from zeph_tui.base.text import compiled_late
-from zeph_tui.config.folders import cache_folder, config_file, data_folder
+from zeph_tui.config.files import cache_folder, config_file, data_folder
 
 _FILE_NAMES = """
     .env .env.* .env-* .env_* *.env .envrc .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf

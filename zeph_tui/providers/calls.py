@@ -11,7 +11,7 @@ from zeph_tui.base.text import encodable
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
 
-_LONGEST_NAME = 64
+_MAX_NAME_LENGTH = 64
 
 
 @dataclass
@@ -67,17 +67,17 @@ class StreamedCalls:
             raise failures.past_limit("its length", f"{limits.REPLY_CHARACTERS:,} characters")
         call.pieces.append(arguments)
 
-    def take_whole(self) -> Iterator[ToolCall]:
+    def pop_whole(self) -> Iterator[ToolCall]:
         """Give out the calls that cannot grow, so that they keep their place before more text."""
         while self.are_waiting and self.all[self._given].is_whole:
-            yield self._take("")
+            yield self._pop("")
 
-    def take_rest(self, *, is_cut: bool) -> Iterator[ToolCall]:
+    def pop_rest(self, *, is_cut: bool) -> Iterator[ToolCall]:
         """Hosts send nothing for a call with no arguments, which is also how a cut one looks."""
         while self.are_waiting:
-            yield self._take("" if is_cut else "{}")
+            yield self._pop("" if is_cut else "{}")
 
-    def _take(self, if_empty: str) -> ToolCall:
+    def _pop(self, if_empty: str) -> ToolCall:
         call = self.all[self._given]
         self._given += 1
         if not call.arguments.strip():
@@ -97,7 +97,7 @@ def arguments_text(call: ToolCall | OpenCall) -> str:
 
 def name_of(call: ToolCall | OpenCall) -> str:
     """A model may make up a name that its own host refuses to take back."""
-    return re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:_LONGEST_NAME] or "unnamed"
+    return re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:_MAX_NAME_LENGTH] or "unnamed"
 
 
 def _parsed(arguments: str) -> Json | None:

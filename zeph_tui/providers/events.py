@@ -71,11 +71,11 @@ class Retrying:
 
     cause: str
     number: int
-    most: int
+    retries: int
     seconds: int
 
     def __str__(self) -> str:
-        return f"{self.cause}. Retry {self.number} of {self.most} in {self.seconds} s"
+        return f"{self.cause}. Retry {self.number} of {self.retries} in {self.seconds} s"
 
 
 Event = (

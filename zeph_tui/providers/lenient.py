@@ -32,8 +32,7 @@ def amount_at(value: object, *path: str) -> float | None:
 
 def size_at(value: object, *path: str) -> int | None:
     """Return a count above 0. Servers write 0 for a limit that they do not know."""
-    found = count_at(value, *path)
-    return found if found and found > 0 else None
+    return count_at(value, *path) or None
 
 
 def flag_at(value: object, *path: str) -> bool | None:

@@ -7,8 +7,8 @@ USAGE_SECONDS = 10.0  # For the token counts that follow a finished reply.
 ERROR_BODY_SECONDS = 3.0  # For the words of an error, once its status is here.
 
 RETRIES = 4
-FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 1.0, 30.0
-LONGEST_WAIT_SECONDS = 120  # That a server may ask for.
+FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS = 1.0, 30.0
+MAX_WAIT_SECONDS = 120  # That a server may ask for.
 
 # The longest real reply, a million tokens, is about 4 million characters in 300 MB of events.
 REPLY_CHARACTERS = 10_000_000

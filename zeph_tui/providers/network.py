@@ -2,16 +2,14 @@
 
 import ipaddress
 import os
+import ssl
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 from zeph_tui.base.errors import ProviderError
-
-if TYPE_CHECKING:
-    import ssl
 
 _AUTHORITY_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
@@ -92,7 +90,7 @@ def named_authorities() -> dict[str, str]:
     return {name: value for name, value in values.items() if value}
 
 
-def trust_for(url: str) -> "ssl.SSLContext":
+def trust_for(url: str) -> ssl.SSLContext:
     """Loading certificates outlasts a local server's first word, so plain HTTP skips it."""
     if urlsplit(url).scheme == "https":
         return _trusting(tuple(named_authorities().items()))
@@ -100,16 +98,12 @@ def trust_for(url: str) -> "ssl.SSLContext":
 
 
 @cache
-def _trusting_nobody() -> "ssl.SSLContext":
-    import ssl
-
+def _trusting_nobody() -> ssl.SSLContext:
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 @cache
-def _trusting(named: tuple[tuple[str, str], ...]) -> "ssl.SSLContext":
-    import ssl
-
+def _trusting(named: tuple[tuple[str, str], ...]) -> ssl.SSLContext:
     import httpx2
 
     if not named:

@@ -1,14 +1,23 @@
-"""Makes any chat one that every host takes: roles alternate, and each call has one result."""
+"""Makes any chat one that a host takes, and that its chat template cannot turn against the effort.
+
+Roles alternate, and each call has one result. Some templates, such as SmolLM3's, need more.
+"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from zeph_tui.base.messages import Message, Part, Text, Thinking, ToolCall, ToolResult
 from zeph_tui.catalog import ModelSpec
+from zeph_tui.catalog.quirks import INLINE_THINKING, SLASH_SWITCH
 from zeph_tui.providers.request import RequestInputs
 
 # Some hosts refuse a prompt straight after a result, and the others take it for the same turn.
 STOPPED = Text("[The turn stopped here.]")
 _NO_RESULT = "The call was interrupted before it gave a result. It may have partly run."
+# The model copies its earlier replies: after one with no thinking, or an empty one, it skips it.
+_STAND_IN_THOUGHT = "Okay, let me think about what the user is asking."
+# Any system prompt displaces the template's own instruction to think.
+_INSTRUCTION = "Think the problem through step by step inside <think> </think> before you answer."
 
 
 def repaired(inputs: RequestInputs) -> list[Message]:
@@ -74,3 +83,36 @@ def _as_text(message: Message) -> Message:
         parts += result.media
     role = "user" if message.role == "tool" else message.role
     return Message(role, (*parts, Text("\n\n".join(lines))), effort=message.effort)
+
+
+def primed_to_think(inputs: RequestInputs, *, inline: bool) -> RequestInputs:
+    """Give every earlier reply a thought, inside its text if the template reads no other field."""
+    if INLINE_THINKING not in inputs.spec.quirks or not (
+        inputs.thinking and inputs.thinking.active
+    ):
+        return inputs
+
+    def with_thought(message: Message) -> Message:
+        if message.role != "assistant":
+            return message
+        thought = message.thinking or _STAND_IN_THOUGHT
+        if inline:
+            text = Text(f"<think>\n{thought}\n</think>\n{message.text}")
+            return Message(message.role, (text, *message.calls))
+        return message._replace(parts=(Thinking(thought), Text(message.text), *message.calls))
+
+    system = inputs.system and f"{inputs.system}\n\n{_INSTRUCTION}"
+    return replace(inputs, system=system, messages=[with_thought(m) for m in inputs.messages])
+
+
+def overruled(inputs: RequestInputs) -> str:
+    """Return a warning if the system prompt holds a switch that beats the effort, else ""."""
+    if SLASH_SWITCH not in inputs.spec.quirks or inputs.thinking is None:
+        return ""
+    switch = next((word for word in ("/no_think", "/think") if word in inputs.system), "")
+    if switch != ("/think" if inputs.thinking.disabled else "/no_think"):
+        return ""
+    return (
+        f"The system prompt holds {switch}, which this model obeys instead of the effort. "
+        "Take it out to control thinking here."
+    )

@@ -6,10 +6,11 @@ import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from zeph_tui.base.messages import Message, ToolCall, ToolResult
-from zeph_tui.catalog.rows import SHORT_CALL_IDS
+from zeph_tui.catalog.quirks import SHORT_CALL_IDS
 from zeph_tui.providers.repair import repaired
 from zeph_tui.providers.request import RequestInputs
 
@@ -78,8 +79,6 @@ class _Transcript:
     """Messages in wire form, with a digest of them and of all else that a signature covers."""
 
     def __init__(self, inputs: RequestInputs) -> None:
-        from hashlib import sha256
-
         self.entries: list[_Entry] = []
         self.items: list[Item] = []
         self.lost_signature = False
@@ -158,8 +157,6 @@ class _CallIds:
         return [ToolResult(call_id, *result[1:]) for call_id, result in pairs]
 
     def _free(self, call_id: str) -> str:
-        from hashlib import sha256
-
         while call_id in self._taken or not self._valid.fullmatch(call_id):
             call_id = sha256(ascii([call_id, len(self._taken)]).encode()).hexdigest()[:9]
         self._taken.add(call_id)

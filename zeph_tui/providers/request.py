@@ -9,17 +9,45 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.frozen import frozen
 from zeph_tui.base.messages import Attachment, Json, Message, Part, ToolCall, ToolSpec
 from zeph_tui.base.text import REDACTED, redacted
-from zeph_tui.catalog import Gateway, Host, ModelSpec
+from zeph_tui.catalog import Host, ModelSpec
 from zeph_tui.catalog.hosts import HOSTS, SIGN_IN
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS, WireTraits
 from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.schemas import as_parameters
-from zeph_tui.providers.thinking_marks import OTHER_TAGS
 from zeph_tui.reasoning import Config
 
 ROOM_TO_ANSWER = 4_096
 # These err towards a larger prompt.
 _BYTES_A_TOKEN, _FILE_TOKENS, _TEMPLATE_TOKENS = 2, 4_000, 1_000
+# The tags that mark thinking, beside <think>. They count only at the very start of a reply.
+OTHER_TAGS = {
+    "<thinking>": "</thinking>",
+    "<thought>": "</thought>",
+    "<reasoning>": "</reasoning>",
+    "[THINK]": "[/THINK]",
+    "◁think▷": "◁/think▷",
+    "<seed:think>": "</seed:think>",
+    "<mm:think>": "</mm:think>",
+    "<|channel>thought": "<channel|>",
+    "<|channel|>analysis<|message|>": "<|end|><|start|>assistant<|channel|>final<|message|>",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+}
+
+
+@frozen
+class Gateway:
+    """What a provider's entry adds to each request, or takes from it. By default, nothing."""
+
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # Names in lower case.
+    query: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    auth_header: str | None = None  # Carries the key, in place of the wire's own header.
+    extra_body: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    omit: tuple[str, ...] = ()  # Dots nest the fields.
+    hidden: frozenset[str] = field(default=frozenset(), repr=False)  # Values that may be secret.
+    region: str | None = None  # A cloud's, for its sign-in.
+    # Takes a key that was refused, and returns a fresh one. It may wait for a command.
+    renew_key: Callable[[str], str] | None = field(default=None, compare=False)
 
 
 @frozen

@@ -19,8 +19,14 @@ from zeph_tui.reasoning.modes import (
     resolve_mode,
     supported,
 )
-from zeph_tui.reasoning.options import Options, normalize_selection, options_for, reconcile_stored
-from zeph_tui.reasoning.resolution import Config, resolve_config
+from zeph_tui.reasoning.options import (
+    Config,
+    Options,
+    normalize_selection,
+    options_for,
+    reconcile_stored,
+    resolve_config,
+)
 
 __all__ = [
     "Budget",

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from zeph_tui.reasoning.levels import OFF, TIERS, canonical
 
-LARGEST_BUDGET = 2**32 - 1
-SMALLEST_CLAUDE_BUDGET = 1_024
+MAX_BUDGET = 2**32 - 1
+MIN_CLAUDE_BUDGET = 1_024
 
 # One figure a tier, weakest first. No Claude model offers minimal; it gets the API's floor.
 FAMILIES = {
-    "haiku": (SMALLEST_CLAUDE_BUDGET, 2_000, 4_000, 6_000, 7_000, 8_000),
-    "default": (SMALLEST_CLAUDE_BUDGET, 4_000, 10_000, 20_000, 26_000, 32_000),
+    "haiku": (MIN_CLAUDE_BUDGET, 2_000, 4_000, 6_000, 7_000, 8_000),
+    "default": (MIN_CLAUDE_BUDGET, 4_000, 10_000, 20_000, 26_000, 32_000),
 }
 
 _AMOUNT = re.compile(r"(?=\.?[0-9])([0-9]{0,20})(?:\.([0-9]{1,20}))?([km]?)")
@@ -62,9 +62,9 @@ def parse_token_budget(text: str) -> int | None:
         whole, decimals, unit = match.groups("")
         # Integer arithmetic, because 1.001 * 1000 is not 1001 in floating point.
         tokens, fraction = divmod(int(whole + decimals) * _UNITS[unit], 10 ** len(decimals))
-        if not fraction and tokens <= LARGEST_BUDGET:
+        if not fraction and tokens <= MAX_BUDGET:
             return tokens or None
     raise ValueError(
         f"{text.strip()[:40]!r} is not a token budget. Use a whole number of tokens up to "
-        f"{LARGEST_BUDGET:,}, such as 8000, 8k, 10.5k or 0.1M, or 0 or off for no thinking."
+        f"{MAX_BUDGET:,}, such as 8000, 8k, 10.5k or 0.1M, or 0 or off for no thinking."
     )

@@ -1,4 +1,4 @@
-"""The one projection: from what a model declares to what a user may pick."""
+"""The one projection: from what a model declares, to what a user may pick, to what is sent."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ from zeph_tui.reasoning.modes import ANTHROPIC_MESSAGES, OFF_SUPPORTS, canonical
 
 USUAL_TIERS = ("low", "medium", "high")
 _REFUSED_BESIDE_OFF = ("xhigh", "max")
+# No Claude model that takes only a budget names these, so they give away the newer wire.
+_ADAPTIVE_ONLY_TIERS = frozenset({"minimal", "xhigh", "max"})
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,18 @@ class Options:
     default_effort: str = ""
     efforts_without_off: tuple[str, ...] = ()
     budget: Budget | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    """The thinking of one request. Exactly one of `active` and `disabled` is true."""
+
+    active: bool = False
+    disabled: bool = False
+    adaptive: bool = False
+    effort: str = ""
+    off_effort: str = ""
+    budget: int | None = None
 
 
 def options_for(
@@ -93,10 +107,46 @@ def normalize_selection(selection: str | None, options: Options) -> str | None:
 
 
 def reconcile_stored(stored: str | None, options: Options) -> str:
-    """Return what a held choice becomes on a model with these options."""
+    """Return what a stored choice becomes on a model with these options."""
     if not options.supported:
         return ""
     word = canonical(stored)
     if word == AUTO or not choices_in(options):
         return word
     return normalize_selection(word, options) or default_choice(options)
+
+
+def implies_adaptive(advertised: Iterable[str]) -> bool:
+    """Tell whether these tiers, on a Claude model with no budget, mean adaptive thinking."""
+    return not _ADAPTIVE_ONLY_TIERS.isdisjoint(advertised)
+
+
+def resolve_config(
+    mode: str,
+    advertised: Iterable[str] | None,
+    options: Options,
+    stored: str | None,
+    requested: str | None,
+    client_type: str,
+) -> Config | None:
+    """Return the thinking to send, or None where the model gives nothing to set."""
+    mode = canonical_mode(mode)
+    if not supported(mode) or mode == "always" or not choices_in(options):
+        return None
+    words = normalize_advertised(advertised)
+    stored, requested = canonical(stored), canonical(requested)
+    off_effort = "none" if OFF in words else ""
+    if options.can_disable and (requested or stored) == OFF:
+        return Config(disabled=True, off_effort=off_effort)
+
+    effort = options.default_effort
+    for choice in (requested, stored):
+        if choice in options.efforts:
+            effort = choice
+            break
+        if options.budget and (tokens := budget_of(choice)) in options.budget:
+            return Config(active=True, off_effort=off_effort, budget=tokens)
+    adaptive = mode == "adaptive" or (
+        client_type == ANTHROPIC_MESSAGES and not options.budget and implies_adaptive(words)
+    )
+    return Config(active=True, adaptive=adaptive, effort=effort, off_effort=off_effort)

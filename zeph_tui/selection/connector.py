@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from zeph_tui import embedded
 from zeph_tui.base.errors import UserError
 from zeph_tui.config import Provider
-from zeph_tui.embedded.weights import find_weights
+from zeph_tui.embedded.weights import NeedsDownload, find_weights
 from zeph_tui.selection.listings import ListingRefresher, wait_seconds
 from zeph_tui.selection.registry import ProviderRegistry
 
@@ -61,7 +61,7 @@ class Connector:
             if not embedded.is_installed():
                 raise UserError(embedded.NOT_INSTALLED)
             if (weights := find_weights(model)) is None:
-                raise embedded.NeedsDownload(await plan_download(model))
+                raise NeedsDownload(await plan_download(model))
             self.close()
             self._engine = Engine(model, weights, provider.entry.context)
         url, key = await self._engine.serving()

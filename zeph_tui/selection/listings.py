@@ -5,7 +5,7 @@ import time
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 
-from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.concurrency import in_thread
 from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.catalog import Listing, ServerCapabilities
 from zeph_tui.config import Provider
@@ -141,7 +141,7 @@ class ListingRefresher:
 async def key_of(provider: Provider) -> str:
     """Return a provider's key. A password manager is waited for off the event loop."""
     if provider.key_source == KEY_COMMAND and not provider.secret:
-        return await asyncio.wrap_future(in_background(provider.key))
+        return await in_thread(provider.key)
     return provider.key()
 
 
@@ -191,4 +191,4 @@ async def load_client(provider: Provider) -> None:
         load_http(provider.base_url())
 
     with suppress(UserError):  # A wrong address is the turn's error to report.
-        await asyncio.wrap_future(in_background(load))
+        await in_thread(load)

@@ -6,13 +6,19 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from zeph_tui.base.errors import UserError, did_you_mean
-from zeph_tui.catalog import home_of, is_gateway_spelling, same_model
+from zeph_tui.catalog import home_of, is_gateway_spelling
 from zeph_tui.catalog.hosts import CLOSED_MAKERS, COMPATIBLE
-from zeph_tui.catalog.ids import bare_name, is_gguf, likely_maker, names_its_maker
-from zeph_tui.catalog.nicknames import is_whole_id, newest_match
+from zeph_tui.catalog.ids import (
+    bare_name,
+    is_alias_of,
+    is_gguf,
+    is_whole_id,
+    likely_maker,
+    names_its_maker,
+    newest_match,
+)
 from zeph_tui.config import Provider
-from zeph_tui.discovery.cache import recall_listing
-from zeph_tui.discovery.observations import ObservationLog
+from zeph_tui.discovery.cache import ObservationLog, recall_listing
 
 
 class Match(NamedTuple):
@@ -36,10 +42,8 @@ class ProviderRegistry:
         self._by_flag = by_flag or {}
         self.by_name: dict[str, Provider] = {}
         self.listeners: list[Callable[[Provider], None]] = []
-        self.refusals, self.not_honoured = (
-            ObservationLog("refusals"),
-            ObservationLog("not-honoured"),
-        )
+        self.refusals = ObservationLog("refusals")
+        self.not_honoured = ObservationLog("not-honoured")
         for provider in providers:
             self.add(provider)
 
@@ -102,7 +106,7 @@ class ProviderRegistry:
         if current.lists(model) or current.type == COMPATIBLE:
             return current
         # A gateway may serve any model, so only the user's own entries lead away from one.
-        at_gateway = bool(current.entry.base_url) and not current.host.self_hosted
+        at_gateway = _is_gateway(current)
         candidates = [current, *(p for p in self if p.configured or not at_gateway)]
         if current.serves(model) and not is_gateway_spelling(model):
             return current
@@ -121,7 +125,7 @@ class ProviderRegistry:
             return Match(word, current, model)
         if not may_move or current.type == COMPATIBLE or home_of(word):
             return None
-        at_gateway = bool(current.entry.base_url) and not current.host.self_hosted
+        at_gateway = _is_gateway(current)
         others = [p for p in self if (p.configured or not at_gateway) and not p.is_embedded]
         for provider in sorted(others, key=lambda p: not p.has_key):
             is_at_hand = provider.has_key and (provider.may_be_assumed or provider.listing.models)
@@ -163,11 +167,14 @@ class ProviderRegistry:
         return listed
 
 
+def _is_gateway(provider: Provider) -> bool:
+    return bool(provider.entry.base_url) and not provider.host.self_hosted
+
+
 def _is_id_at(provider: Provider, word: str) -> bool:
     if provider.serves(word) or provider.is_embedded or provider.listing.serves_any_id:
         return True
-    # Ollama takes llama3 for llama3:latest, and Anthropic an id without its date.
-    return any("/" not in model and same_model(word, model) for model in provider.listing.models)
+    return any(is_alias_of(word, model) for model in provider.listing.models)
 
 
 def _placed(model: str, candidates: list[Provider]) -> Provider | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.chat.session import Session
 from zeph_tui.config import Provider, Settings, providers_from
-from zeph_tui.config.folders import config_file
+from zeph_tui.config.files import config_file
 from zeph_tui.config.schema import KEY_FIELDS
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from zeph_tui.catalog.ids import is_gguf
 from zeph_tui.chat.consent import Redirect
 from zeph_tui.chat.restoring import provider_of
 from zeph_tui.chat.runtime import Runtime
-from zeph_tui.config import Provider, Workspace, last_used
+from zeph_tui.config import Provider, Workspace
 from zeph_tui.config.schema import ProviderEntry
+from zeph_tui.discovery.cache import recall_last_used
 from zeph_tui.project.templates import Template
 from zeph_tui.selection.launch import (
     CHAT,
@@ -163,7 +164,7 @@ def starting_point(providers: ProviderRegistry, launch: Launch) -> Start:
         entry = ProviderEntry(model=named.value, mask_secrets=settings.mask_secrets)
         return Start(launch, Provider(COMPATIBLE, entry), named)
 
-    last_name, last_model = last_used.recall()
+    last_name, last_model = recall_last_used()
     chosen = flags.provider or workspace.default_provider or settings.default_provider
     provider = (
         providers.named(chosen) if chosen else _usual_provider(providers, workspace, last_name)

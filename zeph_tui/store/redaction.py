@@ -5,7 +5,7 @@ from dataclasses import is_dataclass, replace
 from typing import Any, TypeVar, cast
 
 from zeph_tui.base.messages import Attachment, SignedReply
-from zeph_tui.base.text import REDACTED, SHORTEST_SECRET, compiled_late, encodable, redacted
+from zeph_tui.base.text import MIN_SECRET_LENGTH, REDACTED, compiled_late, encodable, redacted
 
 T = TypeVar("T")
 
@@ -16,11 +16,11 @@ def without_keys(text: str, keys: Collection[str]) -> str:
     """Blank each key, and the start of one at the end of a text that is still growing."""
     if not text.isascii():
         text = encodable(text)
-    if len(text) < SHORTEST_SECRET:
+    if len(text) < MIN_SECRET_LENGTH:
         return text
     text = str(redacted(text, *keys))
     for key in keys:
-        start = text.rfind(key[:SHORTEST_SECRET], max(len(text) - len(key), 0))
+        start = text.rfind(key[:MIN_SECRET_LENGTH], max(len(text) - len(key), 0))
         if start >= 0 and key.startswith(tail := text[start:]) and _gives_away(tail, key):
             text = text[:start] + REDACTED
     return text
@@ -28,7 +28,7 @@ def without_keys(text: str, keys: Collection[str]) -> str:
 
 def record_without_keys(record: T, keys: Collection[str]) -> T:
     """Blank the keys in every text of a record, however deep, so that no field is forgotten."""
-    return cast(T, _cleaned(record, [key for key in keys if len(key) >= SHORTEST_SECRET]))
+    return cast(T, _cleaned(record, [key for key in keys if len(key) >= MIN_SECRET_LENGTH]))
 
 
 def _cleaned(value: Any, keys: Collection[str]) -> Any:
@@ -55,10 +55,10 @@ def _cleaned(value: Any, keys: Collection[str]) -> Any:
 
 
 def _gives_away(start: str, key: str) -> bool:
-    return len(key) >= SHORTEST_SECRET and len(start) >= len(_telling_start(key))
+    return len(key) >= MIN_SECRET_LENGTH and len(start) >= len(_telling_start(key))
 
 
 def _telling_start(key: str) -> str:
     """Return the shortest start of a key that is more than what all of its maker's keys share."""
     prefix = _MAKERS_PREFIX.match(key)
-    return key[: max(prefix.end() if prefix else 0, SHORTEST_SECRET) + 4]
+    return key[: max(prefix.end() if prefix else 0, MIN_SECRET_LENGTH) + 4]

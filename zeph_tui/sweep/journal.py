@@ -6,8 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.config.files import PRIVATE
-from zeph_tui.config.folders import data_folder
+from zeph_tui.config.files import PRIVATE, data_folder
 from zeph_tui.providers.lenient import amount_at, count_at, flag_at, text_at
 from zeph_tui.sweep.results import Reply
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.base.text import CONTROLS, REDACTED, SHORTEST_SECRET
+from zeph_tui.base.text import CONTROLS, MIN_SECRET_LENGTH, REDACTED
 from zeph_tui.config.secrets import is_real_key
 from zeph_tui.project.secrets import is_secret_variable
 from zeph_tui.providers.filters.secret_shapes import unmistakable_secrets_in, with_placeholders
@@ -90,7 +90,7 @@ class Masker:
         """No span holds a line break, so that line numbers stay true."""
         values = {line for value in (*self._keys(), *self._variables) for line in value.split("\n")}
         for value in values:
-            if len(value) >= SHORTEST_SECRET and value in text:
+            if len(value) >= MIN_SECRET_LENGTH and value in text:
                 yield from (match.span() for match in re.finditer(re.escape(value), text))
         if "PRIVATE KEY-----" in text:  # `head` or `grep` may have shown only one end of it.
             yield from (match.span() for match in _LINE_OF_A_KEY.finditer(text))

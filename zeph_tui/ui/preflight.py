@@ -11,6 +11,7 @@ from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.questions import Confirmation
 from zeph_tui.catalog.hosts import LOCAL
 from zeph_tui.commands import Frontend
+from zeph_tui.embedded.weights import NeedsDownload
 from zeph_tui.startup.first_model import check_effort_flag, find_model, why_no_model
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.keys.keymap import Keymap
@@ -19,7 +20,7 @@ from zeph_tui.ui.panels.progress import ProgressPanel
 from zeph_tui.ui.terminal.app import BaseApp
 
 if TYPE_CHECKING:
-    from zeph_tui.embedded.download import Download
+    from zeph_tui.embedded.weights import Download
 
 
 class Preflight:
@@ -66,7 +67,7 @@ class Preflight:
                 if download:
                     await self._download(download)
                 await self._get_ready(announce=announce and not download)
-            except embedded.NeedsDownload as need:
+            except NeedsDownload as need:
                 download, self._progress.display = need.download, False
                 self._show("")
                 if await self._session.user.ask(Confirmation(download.question, enter_agrees=True)):

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from zeph_tui.config import Provider, gateway, values
+from zeph_tui.config import Provider, values
 from zeph_tui.config.schema import KEY_FIELDS, ProviderEntry
 from zeph_tui.wizard.asker import Asker, Back, Option
 
@@ -36,11 +36,11 @@ def _options(provider: Provider) -> list[Option]:
 async def _changed(asker: Asker, entry: ProviderEntry, way: str) -> ProviderEntry:
     if way == "auth_header":
         title = "Which header carries the key? For example, x-api-key."
-        return replace(entry, auth_header=await asker.type_in(title, gateway.read_header_name))
+        return replace(entry, auth_header=await asker.type_in(title, values.read_header_name))
     if way == "headers":
         title = "Type the header, such as X-Team: 7. For a secret, write X-Token: ${VARIABLE}."
-        line = await asker.type_in(title, lambda text: ": ".join(gateway.read_header(text)))
-        return replace(entry, headers={**entry.headers, **dict([gateway.read_header(line)])})
+        line = await asker.type_in(title, lambda text: ": ".join(values.read_header(text)))
+        return replace(entry, headers={**entry.headers, **dict([values.read_header(line)])})
     entry = replace(entry, api_key_env="", api_key_command="", api_key="")
     if way == "api_key_env":
         name = await asker.type_in("Which variable?", values.read_variable_name)

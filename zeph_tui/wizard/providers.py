@@ -7,8 +7,8 @@ from zeph_tui.base.errors import ProviderError
 from zeph_tui.catalog import HOSTS
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.config import Provider, Settings, providers_from
-from zeph_tui.config.addresses import domain_of
-from zeph_tui.config.fetched import other_providers, tables_folder
+from zeph_tui.config.addresses import domain_of, other_providers
+from zeph_tui.config.files import tables_folder
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.discovery.refresh import refresh_catalog
 from zeph_tui.wizard.asker import Asker, Back, Option

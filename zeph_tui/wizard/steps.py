@@ -4,22 +4,21 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from zeph_tui import embedded
 from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.text import one_line, redacted
 from zeph_tui.catalog import HOSTS
-from zeph_tui.catalog.clouds import EXAMPLE_ADDRESSES
-from zeph_tui.catalog.hosts import COMPATIBLE, MAKERS
+from zeph_tui.catalog.hosts import COMPATIBLE, EXAMPLE_ADDRESSES, MAKERS
 from zeph_tui.catalog.table import known_models
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.tree import Chat
 from zeph_tui.config import Provider, providers_from, values
-from zeph_tui.config.folders import chats_file, config_file
+from zeph_tui.config.files import chats_file, config_file
 from zeph_tui.config.schema import KEY_FIELDS
 from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN
 from zeph_tui.config.writing import effort_changes, save_default, save_setting
-from zeph_tui.embedded.download import Download, fetch
+from zeph_tui.embedded.download import fetch
+from zeph_tui.embedded.weights import Download, NeedsDownload
 from zeph_tui.locales import description, label, offered
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.listings import can_ask
@@ -202,7 +201,7 @@ class Wizard:
             await asker.wait(
                 "Connecting…", session.connector.ready(selection.provider, selection.model)
             )
-        except embedded.NeedsDownload as need:
+        except NeedsDownload as need:
             await _download(asker, need.download)
         session.chat = Chat(None, headless=True)  # Each test stands alone.
         turn = session.begin(_TEST_PROMPT)
@@ -251,7 +250,7 @@ async def _download(asker: Asker, download: Download) -> None:
     if await asker.choose(download.question, [Option("yes", "Download"), Option("", "Not now")]):
         try:
             await asker.wait(f"Downloading {download.model}", fetch(download, asker.progress))
-        except embedded.NeedsDownload as larger:
+        except NeedsDownload as larger:
             await _download(asker, larger.download)
     else:
         raise Back

@@ -1,7 +1,6 @@
 """How far this user has moved triage's thresholds. It never leaves the machine."""
 
-from zeph_tui.config.files import recall_json, remember_json
-from zeph_tui.config.folders import data_folder
+from zeph_tui.config.files import data_folder, recall_json, remember_json
 
 # For each threshold: the least and the most that it may be moved by.
 _BOUNDS = {"vagueness": (0.0, 0.4), "hard": (-0.25, 0.0)}

@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeVar
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import encodable, one_line, some_of
-from zeph_tui.config.folders import checkpoints_file
+from zeph_tui.config.files import checkpoints_file
 from zeph_tui.project.access import Access
 from zeph_tui.project.checkpoints.database import Database
 from zeph_tui.project.checkpoints.patches import Diff, diff_of

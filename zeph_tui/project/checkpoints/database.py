@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from zeph_tui.config.folders import checkpoints_folder
+from zeph_tui.config.files import checkpoints_folder
 from zeph_tui.project.checkpoints.versions import Change, Version
 
 MAX_STORE_BYTES = 2_000_000_000  # Of all projects together.

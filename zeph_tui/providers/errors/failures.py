@@ -4,6 +4,7 @@ import json
 import os
 import re
 import socket
+import ssl
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from urllib.parse import urlsplit
@@ -17,7 +18,7 @@ from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
 from zeph_tui.providers.network import is_loopback, named_authorities, proxy_for
 from zeph_tui.providers.request import Endpoint, Request
 
-_LONGEST_DETAIL = 400
+_MAX_DETAIL_LENGTH = 400
 _PHRASES = {s.value: s.phrase for s in HTTPStatus} | {retryable.OVERLOADED: "Overloaded"}
 _SPENT = "The quota or credit is used up, so trying again now would not help."
 _BROKE = "The connection broke"
@@ -44,7 +45,7 @@ def refused(
     error = ProviderError(
         f"{heading}: {detail}" if detail else f"{heading}.", status=status, said=detail
     )
-    return _judged(error.adding(_advice(request, status, detail)), payload, headers)
+    return _classified(error.adding(_advice(request, status, detail)), payload, headers)
 
 
 def is_report(payload: object) -> bool:
@@ -76,10 +77,12 @@ def reported(
     status = None if status == HTTPStatus.BAD_REQUEST else status
     message = f"The server reported an error: {said or 'no details'}"
     error = ProviderError(message, status=status, said=said)
-    return _judged(error.adding(_advice(request, status, said) if status else ""), payload, headers)
+    return _classified(
+        error.adding(_advice(request, status, said) if status else ""), payload, headers
+    )
 
 
-def _judged(error: ProviderError, payload: object, headers: Mapping[str, str]) -> ProviderError:
+def _classified(error: ProviderError, payload: object, headers: Mapping[str, str]) -> ProviderError:
     inner = retryable.error_in(payload)
     error.param, error.code = text_at(inner, "param"), text_at(inner, "code")
     if not (error.status and retryable.is_retryable(error.status, headers)):
@@ -96,8 +99,6 @@ def _judged(error: ProviderError, payload: object, headers: Mapping[str, str]) -
 
 def unreachable(request: Endpoint, key: str, error: BaseException) -> ProviderError:
     """Describe a failure that came before any response."""
-    import ssl
-
     if isinstance(error, ProviderError):
         return error
     causes, proxy = list(_causes(error)), proxy_for(request.url)
@@ -175,7 +176,7 @@ def not_a_stream(request: Endpoint) -> ProviderError:
 
 def quoting(error: ProviderError, body: bytes, keys: list[str]) -> ProviderError:
     """Add the start of a body that we could make nothing of."""
-    said = one_line(redacted(body.decode("utf-8", "replace"), *keys), _LONGEST_DETAIL // 2)
+    said = one_line(redacted(body.decode("utf-8", "replace"), *keys), _MAX_DETAIL_LENGTH // 2)
     return error.adding(f"It sent: {said}") if said else error
 
 
@@ -238,7 +239,7 @@ def _detail(payload: object, keys: list[str]) -> str:
     if not found and (inner := _structured(error) or error):
         found = json.dumps(inner, ensure_ascii=False)
     # Redact first: a cut could leave half a key that no longer matches.
-    return one_line(redacted(f"{found} {upstream}", *keys), _LONGEST_DETAIL)
+    return one_line(redacted(f"{found} {upstream}", *keys), _MAX_DETAIL_LENGTH)
 
 
 def _structured(error: object) -> object:
@@ -272,4 +273,4 @@ def root_cause(error: BaseException, *keys: str) -> str:
             return "its name could not be looked up"
         if not type(cause).__name__.startswith("SSLWant"):  # That is only how TLS waits for bytes.
             reason = str(cause) or reason
-    return one_line(redacted(reason, *keys), _LONGEST_DETAIL).rstrip(".")
+    return one_line(redacted(reason, *keys), _MAX_DETAIL_LENGTH).rstrip(".")

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC
 from http import HTTPStatus
 
 from zeph_tui.base.text import compiled_late
@@ -103,7 +104,6 @@ def asked_wait(error: object, headers: Mapping[str, str]) -> float | None:
 
 
 def _moment(date: str) -> float | None:
-    from datetime import UTC
     from email.utils import parsedate_to_datetime
 
     with suppress(ValueError, OverflowError):

@@ -5,21 +5,28 @@ import re
 from collections.abc import AsyncGenerator, Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import aclosing
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain, count
 from typing import Protocol
 
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Attachment, Message, Part, Text, Thinking, ToolCall, ToolResult
-from zeph_tui.base.text import SHORTEST_SECRET
+from zeph_tui.base.text import MIN_SECRET_LENGTH
 from zeph_tui.providers.events import Event, Stop, WasAnswer, WasThinking
-from zeph_tui.providers.filters.secret_search import KnownSecrets, shaped_secrets
-from zeph_tui.providers.filters.secret_shapes import with_placeholders
+from zeph_tui.providers.filters.secret_shapes import secrets_in, with_placeholders
 from zeph_tui.providers.request import Request, RequestInputs
 
 _PLACEHOLDER = re.compile(r"\[SECRET_[0-9]+\]")
 _OPENING = re.compile(r"\[SECRET_[0-9]{0,9}")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _DISTINCTIVE = 12  # From this length, a word is no accident.
+_WHOLE_WORD_BELOW = 12  # A shorter secret counts only where it is not a part of a word.
+_PREFIX = 8
+_MAX_REMEMBERED_TEXTS, _MIN_SHAPE_LENGTH = 20_000, 8
+
+Span = tuple[int, int]
+# Each step of a chat searches all of it again. The keys are hashes, so no text is kept alive.
+_found: dict[tuple[int, int, int], tuple[Span, ...]] = {}
 
 
 class Sender(Protocol):
@@ -46,13 +53,13 @@ class Masked:
         """
         self._editors = editors
         self._wire = wire
-        self._keys = [key for key in keys if len(key) >= SHORTEST_SECRET]
-        self._keys += [text[start:end] for text in unsent for start, end in shaped_secrets(text)]
+        self._keys = [key for key in keys if len(key) >= MIN_SECRET_LENGTH]
+        self._keys += [text[start:end] for text in unsent for start, end in _shaped_secrets(text)]
 
     def build_request(self, inputs: RequestInputs) -> Request:
         texts_by_message = [_texts_of(message) for message in inputs.messages]
         texts = [inputs.system, *chain.from_iterable(texts_by_message)]
-        found = {*self._keys, *(text[a:b] for text in texts for a, b in shaped_secrets(text))}
+        found = {*self._keys, *(text[a:b] for text in texts for a, b in _shaped_secrets(text))}
         if not found:
             return self._wire.build_request(inputs)
         # A secret is masked wherever it stands, not only where its context gave it away. But a
@@ -75,7 +82,7 @@ class Masked:
 
         def masking(known: KnownSecrets) -> Callable[[str], str]:
             def mask(text: str) -> str:
-                spans = [*shaped_secrets(text), *known.places_in(text)]
+                spans = [*_shaped_secrets(text), *known.places_in(text)]
                 return with_placeholders(text, spans, placeholder_for)
 
             return mask
@@ -83,7 +90,7 @@ class Masked:
         system, messages = masking(in_prompts)(inputs.system), []
         for message, own in zip(inputs.messages, texts_by_message, strict=True):
             known = in_replies if message.role == "assistant" else in_prompts
-            has_secret = any(shaped_secrets(text) or known.places_in(text) for text in own)
+            has_secret = any(_shaped_secrets(text) or known.places_in(text) for text in own)
             messages.append(_changed(message, masking(known)) if has_secret else message)
         request = self._wire.build_request(replace(inputs, system=system, messages=messages))
         return replace(request, masked={name: secret for secret, name in placeholders.items()})
@@ -101,7 +108,7 @@ class Masked:
                         yield restorers[type(event)].feed(event.text)
                         continue
                     if isinstance(event, WasThinking):
-                        restorers[Thinking].take_over(restorers[Text])
+                        restorers[Thinking].move_from(restorers[Text])
                     elif isinstance(event, Stop | WasAnswer | ToolCall):
                         for rest in held_back():
                             yield rest
@@ -184,10 +191,69 @@ class _Restorer:
                 text, self._held = text[:start], ending
         return self._kind(self.restored(text))
 
-    def take_over(self, other: "_Restorer") -> None:
+    def move_from(self, other: "_Restorer") -> None:
         self._held, other._held = self._held + other._held, ""
 
     def flush(self) -> Iterator[Event]:
         held, self._held = self._held, ""
         if held:
             yield self._kind(held)
+
+
+def _shaped_secrets(text: str) -> tuple[Span, ...]:
+    """Return the places of all that looks like a secret."""
+    return _remembered(text, 0, secrets_in) if len(text) >= _MIN_SHAPE_LENGTH else ()
+
+
+class KnownSecrets:
+    """Finds any of many strings in one pass. An alternation would try each at every place."""
+
+    def __init__(self, secrets: Collection[str]) -> None:
+        self._secrets = frozenset(secrets)
+        self._width = min([_PREFIX, *map(len, secrets)])
+
+    def places_in(self, text: str) -> tuple[Span, ...]:
+        if not self._secrets or len(text) < self._width:
+            return ()
+        return _remembered(text, hash(self._secrets), self._search)
+
+    @cached_property
+    def _lengths(self) -> dict[str, list[int]]:
+        """By the start of a secret, the lengths of those that start so, longest first."""
+        lengths: dict[str, set[int]] = {}
+        for secret in self._secrets:
+            lengths.setdefault(secret[: self._width], set()).add(len(secret))
+        return {start: sorted(each, reverse=True) for start, each in lengths.items()}
+
+    @cached_property
+    def _may_start(self) -> re.Pattern[str]:
+        columns = ("".join(sorted(set(column))) for column in zip(*self._lengths, strict=True))
+        first, *rest = (f"[{re.escape(column)}]" for column in columns)
+        return re.compile(f"{first}(?={''.join(rest)})")
+
+    def _search(self, text: str) -> Iterator[Span]:
+        done = 0
+        for start in (match.start() for match in self._may_start.finditer(text)):
+            lengths = self._lengths.get(text[start : start + self._width], ())
+            for end in (start + length for length in lengths if start >= done):
+                is_there = end <= len(text) and text[start:end] in self._secrets
+                if is_there and (
+                    end - start >= _WHOLE_WORD_BELOW or _stands_alone(text, start, end)
+                ):
+                    yield start, end
+                    done = end
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    return not re.search("[A-Za-z]", text[max(start - 1, 0) : start] + text[end : end + 1])
+
+
+def _remembered(
+    text: str, sought: int, search: Callable[[str], Iterable[Span]]
+) -> tuple[Span, ...]:
+    key = (hash(text), len(text), sought)
+    if (spans := _found.get(key)) is None:
+        if len(_found) >= _MAX_REMEMBERED_TEXTS:
+            _found.clear()
+        spans = _found[key] = tuple(search(text))
+    return spans

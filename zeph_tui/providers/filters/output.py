@@ -12,10 +12,10 @@ from zeph_tui.providers.events import Event, Notice, ServedAs, ServedBy, Stop
 from zeph_tui.providers.filters.think_tags import ThinkTagSplitter
 from zeph_tui.providers.request import Request
 
-_LONGEST_NOTICE, _LONGEST_URL = 600, 4_000
+_MAX_NOTICE_LENGTH, _MAX_URL_LENGTH = 600, 4_000
 
 
-class Output:
+class OutputFilter:
     def __init__(self, request: Request) -> None:
         tags = request.think_tags
         self._tags = None
@@ -26,9 +26,9 @@ class Output:
         self._characters = 0
         self._half = ""
         self._usage: Usage | None = None
-        self._told: set[object] = {ServedBy(""), ServedAs(), Source("")}
+        self._seen: set[object] = {ServedBy(""), ServedAs(), Source("")}
 
-    def take(self, events: Iterable[Event]) -> Iterator[Event]:
+    def feed(self, events: Iterable[Event]) -> Iterator[Event]:
         """Yield what comes of the events of one read. Pieces of text in a row become one."""
         kind: type[Text | Thinking] = Text
         pieces: list[str] = []
@@ -42,7 +42,7 @@ class Output:
                     pieces.append(event.text)
                 elif isinstance(event, Usage):  # Some hosts count after every word.
                     self._usage = event
-                elif not self._is_old(event):
+                elif not self._is_repeat(event):
                     yield from self._gathered(kind, pieces)
                     yield from self._other(event)
         except ProviderError:
@@ -57,11 +57,11 @@ class Output:
             self._usage = None
             yield usage
 
-    def _is_old(self, event: Event) -> bool:
+    def _is_repeat(self, event: Event) -> bool:
         """Some hosts repeat these in every payload."""
         if isinstance(event, Source):
-            return Source(event.url) in self._told
-        return isinstance(event, ServedBy | ServedAs | Notice) and event in self._told
+            return Source(event.url) in self._seen
+        return isinstance(event, ServedBy | ServedAs | Notice) and event in self._seen
 
     def _count(self, text: str) -> None:
         self._characters += len(text)
@@ -85,19 +85,19 @@ class Output:
             case Stop():
                 yield from self.flush(whole=event.reason in ("end", "refusal"))
                 signed = event.signed if _can_go_back(event) else ()
-                event = Stop(event.reason, one_line(event.detail, _LONGEST_NOTICE), signed)
+                event = Stop(event.reason, one_line(event.detail, _MAX_NOTICE_LENGTH), signed)
             case ToolCall():
                 yield from self.flush()
             case Source(url, title):
                 self._count(url + title)
-                self._told.add(Source(url))
-                event = Source(one_line(url, _LONGEST_URL), one_line(title, _LONGEST_NOTICE))
+                self._seen.add(Source(url))
+                event = Source(one_line(url, _MAX_URL_LENGTH), one_line(title, _MAX_NOTICE_LENGTH))
             case Notice(text):
                 self._count(text)
-                self._told.add(event)
-                event = Notice(one_line(text, _LONGEST_NOTICE))
+                self._seen.add(event)
+                event = Notice(one_line(text, _MAX_NOTICE_LENGTH))
             case ServedBy() | ServedAs():
-                self._told.add(event)
+                self._seen.add(event)
         yield event
 
     def flush(self, *, whole: bool = False) -> Iterator[Event]:

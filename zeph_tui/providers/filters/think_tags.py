@@ -7,7 +7,7 @@ from typing import Literal
 
 from zeph_tui.base.messages import Text, Thinking
 from zeph_tui.providers.events import Event, WasAnswer, WasThinking
-from zeph_tui.providers.thinking_marks import OTHER_TAGS
+from zeph_tui.providers.request import OTHER_TAGS
 
 _OPEN, _CLOSE = "<think>", "</think>"
 _LOOKAHEAD = 2

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Protocol
 
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Json
@@ -10,24 +9,13 @@ from zeph_tui.base.text import size_in_words
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.request import Request
-from zeph_tui.providers.transport.ndjson import LineSplitter
+from zeph_tui.providers.transport.splitters import LineSplitter, Splitter
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _EVENT_STREAM = (b":", b"data", b"event", b"error", b"id:", b"retry")
 _PINGS = ("", "ping", "keep-alive", "keepalive", "heartbeat")
 _QUOTED_BYTES = 2_000  # Of a body that is no stream.
 DONE: Json = {}  # The payload that stands for the [DONE] line.
-
-
-class Splitter(Protocol):
-    """Cuts a response's bytes into the texts of its events."""
-
-    @property
-    def held(self) -> int:
-        """The size of the event that has yet to end."""
-
-    def feed(self, chunk: bytes) -> list[str]: ...
-    def finish(self) -> list[str]: ...
 
 
 class Body:

@@ -4,6 +4,7 @@ An SDK finds the credentials, renews them and signs a request, which we catch be
 Only its proof of identity is kept, and our own transport sends the request that was shown.
 """
 
+import logging
 import re
 import threading
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
+from zeph_tui.base.concurrency import in_thread
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.providers import limits
 from zeph_tui.providers.network import is_loopback
@@ -24,8 +26,6 @@ _IDENTITY_HEADERS = ("authorization", "x-goog-user-project")
 
 
 def _entra_tokens() -> Callable[[], str]:
-    import logging
-
     from azure.identity import DefaultAzureCredential, get_bearer_token_provider
 
     # With no handler, its long warning about each source that it tried would go to the screen.
@@ -125,11 +125,7 @@ def sign_out(endpoint: Endpoint) -> None:
 
 async def check_sign_in(endpoint: Endpoint) -> None:
     """Raise ProviderError, with the fix, if there are no credentials to be had."""
-    import asyncio
-
-    from zeph_tui.base.concurrency import in_background
-
-    await asyncio.wrap_future(in_background(lambda: credentials(endpoint, endpoint.url, None)))
+    await in_thread(lambda: credentials(endpoint, endpoint.url, None))
 
 
 def _signed(cloud: _Cloud, endpoint: Endpoint, url: str, content: bytes | None) -> "httpx2.Request":

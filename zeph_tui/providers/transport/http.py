@@ -3,13 +3,13 @@
 import asyncio
 import socket
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.concurrency import in_thread
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Json
 from zeph_tui.catalog.hosts import SIGN_IN
@@ -23,7 +23,6 @@ from zeph_tui.providers.transport.encoding import encoded
 if TYPE_CHECKING:
     import httpx2
 
-T = TypeVar("T")
 
 _CHUNKS_AHEAD = 512
 # A read costs much the same for one event as for ten. So once a reply has dripped for a while, it
@@ -123,7 +122,7 @@ async def _answer(
     try:
         if signs_in:
             clouds.sign_out(endpoint)
-        elif renew and (key := await _in_thread(partial(renew, key))) == sent:
+        elif renew and (key := await in_thread(partial(renew, key))) == sent:
             return response, sent
     except BaseException:
         await response.aclose()
@@ -142,7 +141,7 @@ async def _open(
             headers.setdefault("content-type", "application/json")
             content = encoded(body)
         if endpoint.key_source == SIGN_IN:
-            headers |= await _in_thread(partial(clouds.credentials, endpoint, url, content))
+            headers |= await in_thread(partial(clouds.credentials, endpoint, url, content))
             key = headers.get("x-amz-security-token") or headers["authorization"].split()[-1]
         method = "GET" if body is None else "POST"
         request = client.build_request(method, url, headers=headers, content=content)
@@ -151,10 +150,6 @@ async def _open(
         if isinstance(endpoint, Request) and failures.is_silence(error):
             raise failures.silent(endpoint) from None
         raise failures.unreachable(endpoint, key, error) from None
-
-
-async def _in_thread(work: Callable[[], T]) -> T:
-    return await asyncio.wrap_future(in_background(work))
 
 
 async def _chunks(response: "httpx2.Response", request: Request, key: str) -> AsyncGenerator[bytes]:

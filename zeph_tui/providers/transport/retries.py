@@ -35,7 +35,7 @@ async def retried(
 
 async def countdown(error: ProviderError, number: int, retries: int) -> AsyncGenerator[Retrying]:
     """Wait before a retry, or raise the error if there is to be none."""
-    if (error.wait or 0) > limits.LONGEST_WAIT_SECONDS:
+    if (error.wait or 0) > limits.MAX_WAIT_SECONDS:
         raise error.adding(f"It asks for a wait of {_in_words(error.wait or 0)}.") from None
     if number > retries:
         raise error.adding(f"Tried {number} times." if retries else "") from None
@@ -51,8 +51,8 @@ def pause_before(retry: int, asked: float | None) -> float:
     """Return seconds to wait. The jitter keeps clients that failed together from returning so."""
     if asked is not None:
         return asked
-    longest = min(limits.FIRST_BACKOFF_SECONDS * 2 ** (retry - 1), limits.LONGEST_BACKOFF_SECONDS)
-    return random.uniform(longest / 2, longest)
+    ceiling = min(limits.FIRST_BACKOFF_SECONDS * 2 ** (retry - 1), limits.MAX_BACKOFF_SECONDS)
+    return random.uniform(ceiling / 2, ceiling)
 
 
 def _in_words(seconds: float) -> str:

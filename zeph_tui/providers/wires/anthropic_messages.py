@@ -302,7 +302,7 @@ class MessagesReader(Reader):
             if name in delta and (piece := text_at(delta, name)):
                 block.pieces.setdefault(name, []).append(piece)
                 if kind:
-                    yield from self.calls.take_whole()
+                    yield from self.calls.pop_whole()
                     yield kind(self._gaps.pop(name, "") + piece)
                     self._gaps.pop("thinking", None)  # Text has parted the two thoughts.
         if block.call:
@@ -340,7 +340,7 @@ class MessagesReader(Reader):
         else:
             stop = self.stop_for(word)
         self.is_finished = True
-        yield from self.calls.take_rest(is_cut=stop.reason != "end")
+        yield from self.calls.pop_rest(is_cut=stop.reason != "end")
         if not any(block.citations for block in self._blocks):
             for block in self._blocks:
                 if block.type == "web_search_tool_result":

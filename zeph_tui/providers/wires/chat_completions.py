@@ -20,15 +20,14 @@ from zeph_tui.base.messages import (
     Usage,
 )
 from zeph_tui.catalog import ModelSpec
-from zeph_tui.catalog.rows import NO_TOOLS_WHILE_THINKING, SHORT_CALL_IDS, THINKING_ON_CALLS
+from zeph_tui.catalog.quirks import NO_TOOLS_WHILE_THINKING, SHORT_CALL_IDS, THINKING_ON_CALLS
 from zeph_tui.providers import schemas
 from zeph_tui.providers.calls import OpenCall, arguments_text, name_of
 from zeph_tui.providers.events import Billed, Event, ServedAs, ServedBy, Stop
-from zeph_tui.providers.filters.template_quirks import primed_to_think
 from zeph_tui.providers.lenient import amount_at, count_at, object_at, objects_at, text_at
+from zeph_tui.providers.repair import primed_to_think
 from zeph_tui.providers.replay import Format, Item, replay
 from zeph_tui.providers.request import Request, RequestInputs
-from zeph_tui.providers.thinking_marks import THINKING_FIELDS
 from zeph_tui.providers.transport.body import DONE
 from zeph_tui.providers.wires.gemini_content import FOREIGN_CALL_SIGNATURE
 from zeph_tui.providers.wires.openai_responses import openai_effort
@@ -42,6 +41,11 @@ if TYPE_CHECKING:
     from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 
 _TICKS_A_DOLLAR = 1e10  # xAI's unit.
+# Servers use one name or another, and some send the same text under several.
+_THINKING_FIELDS = (
+    *("reasoning_content", "reasoning", "reasoning_text"),
+    *("thinking", "thinking_content", "thought"),
+)
 # Signed thinking, which goes back as it came: OpenRouter's, LiteLLM's and Copilot's.
 _SIGNED_LISTS, _SIGNED_TEXT = ("reasoning_details", "thinking_blocks"), "reasoning_opaque"
 _CITING_FIELDS = ("annotations", "search_results", "web_search", "citations")
@@ -50,7 +54,7 @@ _KNOWN_FIELDS = {
     *("role", "name", "content", "refusal", "tool_calls", "function_call", "tool_call_id"),
     *("channel", "extra_content", "provider_specific_fields", "provider_metadata", "token_ids"),
     *("padding", "obfuscation", "logprobs", "reasoning_items"),
-    *(*THINKING_FIELDS, *_SIGNED_LISTS, _SIGNED_TEXT, *_CITING_FIELDS),
+    *(*_THINKING_FIELDS, *_SIGNED_LISTS, _SIGNED_TEXT, *_CITING_FIELDS),
 }
 
 
@@ -242,7 +246,7 @@ class CompletionsReader(Reader):
             stop = Stop("error", f"The server stopped the reply early: {self._early_stop}")
         else:
             stop = Stop("refusal") if self._refused else self.stop_for(self._finish or "stop")
-        yield from self.calls.take_rest(is_cut=stop.reason != "end")
+        yield from self.calls.pop_rest(is_cut=stop.reason != "end")
         yield replace(stop, signed=self._signed()) if stop.reason == "end" else stop
 
     def _news_in(self, choice: Json) -> Json:
@@ -261,7 +265,7 @@ class CompletionsReader(Reader):
             return
         for piece in self._pieces(delta):
             if piece.text.strip():
-                yield from self.calls.take_whole()
+                yield from self.calls.pop_whole()
             yield piece
         legacy = [{"function": delta["function_call"]}] if delta.get("function_call") else []
         for fragment in objects_at(delta, "tool_calls") or legacy:
@@ -280,7 +284,7 @@ class CompletionsReader(Reader):
         for name in _SIGNED_LISTS:
             if pieces := objects_at(delta, name):
                 self._signed_pieces.setdefault(name, []).extend(pieces)
-        for name in (*THINKING_FIELDS, *_SIGNED_LISTS):
+        for name in (*_THINKING_FIELDS, *_SIGNED_LISTS):
             if name in delta and (thought := _words_in(delta[name])):
                 is_plain = isinstance(delta[name], str)
                 self._thoughts.setdefault(name if is_plain else "", []).append(thought)

@@ -8,7 +8,8 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment, Json, Message, Text, Thinking, ToolResult, Usage
 from zeph_tui.base.text import one_line
 from zeph_tui.catalog import ModelSpec
-from zeph_tui.catalog.rows import FUNCTIONS_ALONE
+from zeph_tui.catalog.ids import gemini_id
+from zeph_tui.catalog.quirks import FUNCTIONS_ALONE
 from zeph_tui.providers import limits
 from zeph_tui.providers.calls import arguments_of, name_of
 from zeph_tui.providers.events import Event, Notice, ServedAs, ServedBy, Stop
@@ -57,7 +58,7 @@ class GeminiContent(Wire):
             config |= {"responseMimeType": "application/json", "responseJsonSchema": schema}
         if config:
             body["generationConfig"] = config
-        model = quote(inputs.spec.id.removeprefix("models/"), safe="")
+        model = quote(gemini_id(inputs.spec.id), safe="")
         path = f"/models/{model}:streamGenerateContent?alt=sse"
         return inputs.request(path, body, history.digest)
 
@@ -190,7 +191,7 @@ class GeminiReader(Reader):
     def _part(self, part: Json) -> Iterator[Event]:
         if sent := text_at(part, "text"):
             text = self._repeat.new_part_of(sent)
-            if self._repeat.take_divergence():
+            if self._repeat.pop_divergence():
                 yield Notice("The reply resumed from an earlier point, so a passage may repeat.")
             part = part if text == sent else part | {"text": text}
             self._since_token.append(text)
@@ -199,7 +200,7 @@ class GeminiReader(Reader):
             function = object_at(part, "functionCall")
             call = self.calls.open(text_at(function, "id"), text_at(function, "name"))
             self.calls.extend(call, function.get("args"))
-            yield from self.calls.take_rest(is_cut=False)
+            yield from self.calls.pop_rest(is_cut=False)
             part = part | {"functionCall": function | {"name": name_of(call)}}
         for name in sorted(part.keys() - _KNOWN):
             if part[name]:
@@ -258,7 +259,7 @@ class _Repeat:
         held, self._shown, self._has_diverged = self._shown[: self._matched], "", True
         return held + text
 
-    def take_divergence(self) -> bool:
+    def pop_divergence(self) -> bool:
         has_diverged, self._has_diverged = self._has_diverged, False
         return has_diverged
 

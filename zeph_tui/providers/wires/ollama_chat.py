@@ -7,11 +7,11 @@ from zeph_tui.base.messages import Attachment, Json, Message, Text, Thinking, To
 from zeph_tui.catalog import ModelSpec
 from zeph_tui.providers.calls import arguments_of, name_of
 from zeph_tui.providers.events import Event, ServedBy
-from zeph_tui.providers.filters.template_quirks import primed_to_think
 from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
+from zeph_tui.providers.repair import primed_to_think
 from zeph_tui.providers.replay import Format, Item, replay
 from zeph_tui.providers.request import Request, RequestInputs
-from zeph_tui.providers.transport.ndjson import LineSplitter
+from zeph_tui.providers.transport.splitters import LineSplitter
 from zeph_tui.providers.wires.chat_completions import function_tools
 from zeph_tui.providers.wires.reader import Reader, unshown
 from zeph_tui.providers.wires.wire import Wire
@@ -91,7 +91,7 @@ class OllamaReader(Reader):
         for item in objects_at(message, "tool_calls"):
             call = self.calls.open(text_at(item, "id"), text_at(item, "function", "name"))
             self.calls.extend(call, object_at(item, "function").get("arguments"))
-            yield from self.calls.take_rest(is_cut=False)
+            yield from self.calls.pop_rest(is_cut=False)
         yield from (
             unshown(name) for name in message if name not in _KNOWN_FIELDS and message[name]
         )

@@ -229,7 +229,7 @@ class ResponsesReader(Reader):
             case "function_call":
                 call = self._closed(item)
                 self._last_kind = ToolCall
-                yield from self.calls.take_whole()
+                yield from self.calls.pop_whole()
             case "reasoning":
                 thoughts = [text_at(part, "text") for part in parts or objects_at(item, "summary")]
                 if not self._streamed[Thinking] and any(thoughts):
@@ -304,7 +304,7 @@ class ResponsesReader(Reader):
         yield ServedAs(text_at(response, "service_tier") or None, searches=searches)
         stop = self._stop(payload, text_at(response, "incomplete_details", "reason"))
         self.is_finished = True
-        yield from self.calls.take_rest(is_cut=stop.reason != "end")
+        yield from self.calls.pop_rest(is_cut=stop.reason != "end")
         yield replace(stop, signed=self._signed())
 
     def _stop(self, payload: Json, cause: str) -> Stop:

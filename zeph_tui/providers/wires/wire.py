@@ -3,7 +3,7 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import AbstractAsyncContextManager, aclosing, suppress
+from contextlib import aclosing, suppress
 from typing import ClassVar
 
 from zeph_tui.base.errors import ProviderError
@@ -13,12 +13,12 @@ from zeph_tui.catalog.wire_traits import WIRE_TRAITS, WireTraits
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.events import Event, Notice
-from zeph_tui.providers.filters.output import Output
+from zeph_tui.providers.filters.output import OutputFilter
 from zeph_tui.providers.request import Request, RequestInputs
-from zeph_tui.providers.transport.body import Body, Splitter
-from zeph_tui.providers.transport.http import Response, post
+from zeph_tui.providers.transport.body import Body
+from zeph_tui.providers.transport.http import post
 from zeph_tui.providers.transport.retries import countdown
-from zeph_tui.providers.transport.sse import EventSplitter
+from zeph_tui.providers.transport.splitters import EventSplitter, Splitter
 from zeph_tui.providers.wires.reader import Reader
 from zeph_tui.reasoning import Config
 
@@ -48,13 +48,9 @@ class Wire(ABC):
     @abstractmethod
     def reader(self, request: Request) -> Reader: ...
 
-    def connect(self, request: Request, key: str) -> AbstractAsyncContextManager[Response]:
-        """Send the request on a fresh connection."""
-        return post(request, key)
-
     async def stream(self, request: Request, key: str) -> AsyncGenerator[Event]:
         """Yield a reply's events. A whole reply ends with a `Stop`; any other raises an error."""
-        reader, output = self.reader(request), Output(request)
+        reader, output = self.reader(request), OutputFilter(request)
         hop: Request | None = request
         failed, faults = None, 0
         try:
@@ -77,7 +73,7 @@ class Wire(ABC):
                     failed = hop
                     async for tick in countdown(error, faults, request.retries):
                         yield tick
-            for event in output.take(reader.close()):
+            for event in output.feed(reader.close()):
                 yield event
         except ProviderError:
             for event in output.flush():
@@ -85,7 +81,7 @@ class Wire(ABC):
             raise
 
     async def _read(
-        self, request: Request, key: str, reader: Reader, output: Output
+        self, request: Request, key: str, reader: Reader, output: OutputFilter
     ) -> AsyncGenerator[Event]:
         """Yield the events of one response. All that came in one read is handled together."""
 
@@ -95,7 +91,7 @@ class Wire(ABC):
                 if reader.is_finished and reader.ends_at_stop:
                     return
 
-        async with self.connect(request, key) as response:
+        async with post(request, key) as response:
             body = Body(request, response.key, response.headers, self.splitter(), reader.unfold)
             deadline, has_events = None, False
             while not body.is_done and not (reader.is_finished and reader.ends_at_stop):
@@ -104,7 +100,7 @@ class Wire(ABC):
                     deadline = deadline or asyncio.get_running_loop().time() + limits.USAGE_SECONDS
                 chunk = await _next(response.chunks, deadline)
                 payloads = body.finish() if chunk is None else body.feed(chunk)
-                for event in output.take(events_in(payloads)):
+                for event in output.feed(events_in(payloads)):
                     deadline, has_events = None, True
                     yield event
                 if chunk is None:

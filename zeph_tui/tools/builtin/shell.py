@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 from pydantic import Field
 
 from zeph_tui.base.questions import Approval
-from zeph_tui.base.text import SHORTEST_SECRET, one_line, some_of
+from zeph_tui.base.text import MIN_SECRET_LENGTH, one_line, some_of
 from zeph_tui.config.tools import AGENT, CHAT, PLAN
 from zeph_tui.project.checkpoints.checkpoints import Watch
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered
@@ -124,7 +124,7 @@ async def _watch(
 
 
 def _without_keys(config: ToolConfig) -> dict[str, str]:
-    keys = [key for key in config.secrets() if len(key) >= SHORTEST_SECRET]
+    keys = [key for key in config.secrets() if len(key) >= MIN_SECRET_LENGTH]
     return {
         name: value
         for name, value in os.environ.items()

@@ -17,7 +17,7 @@ from zeph_tui import __version__
 from zeph_tui.base.messages import Json
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import one_line
-from zeph_tui.config.folders import APP
+from zeph_tui.config.files import APP
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.tools.mcp.caller import Caller
 from zeph_tui.tools.mcp.causes import cause_of, innermost

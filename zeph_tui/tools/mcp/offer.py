@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zeph_tui.base.messages import ToolSpec
-from zeph_tui.config.files import recall_json, remember_json
-from zeph_tui.config.folders import cache_folder
+from zeph_tui.config.files import cache_folder, recall_json, remember_json
 from zeph_tui.config.tools import McpEntry
 
 

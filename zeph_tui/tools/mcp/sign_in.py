@@ -8,7 +8,7 @@ from mcp.client import oauth
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.questions import User
-from zeph_tui.config.folders import APP, data_folder
+from zeph_tui.config.files import APP, data_folder
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.providers.transport.http import transport_settings
 from zeph_tui.tools.mcp.browser import offer_page

@@ -12,11 +12,9 @@ from mcp import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
-from zeph_tui.config.gateway import read_header_value
 from zeph_tui.config.secrets import is_secret
 from zeph_tui.config.tools import McpEntry
-from zeph_tui.config.values import read_url
-from zeph_tui.config.variables import expanded, variable, variables_in
+from zeph_tui.config.values import expanded, read_header_value, read_url, variable, variables_in
 from zeph_tui.providers.transport.http import client_for
 from zeph_tui.tools.mcp.caller import Caller
 from zeph_tui.tools.mcp.log import ServerLog

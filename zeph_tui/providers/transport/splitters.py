@@ -1,10 +1,20 @@
-"""Server-sent events, read from bytes."""
+"""Cutting a response's bytes into events: server-sent ones, or JSON documents."""
 
 import json
-
-from zeph_tui.providers.transport.ndjson import is_json
+from typing import Protocol
 
 _PINGS = (b"ping", b"keepalive", b"keep-alive", b"heartbeat")
+
+
+class Splitter(Protocol):
+    """Cuts a response's bytes into the texts of its events."""
+
+    @property
+    def held(self) -> int:
+        """The size of the event that has yet to end."""
+
+    def feed(self, chunk: bytes) -> list[str]: ...
+    def finish(self) -> list[str]: ...
 
 
 class EventSplitter:
@@ -71,7 +81,7 @@ class EventSplitter:
             return False
         self._was_tried = True
         line = bytes(self._data.strip())
-        return line in (b"[DONE]", *_PINGS) or (line.startswith(b"{") and is_json(line))
+        return line in (b"[DONE]", *_PINGS) or (line.startswith(b"{") and _is_json(line))
 
     def _dispatch(self) -> list[str]:
         data, name = self._data[:-1].decode("utf-8", "replace"), self._name
@@ -80,3 +90,41 @@ class EventSplitter:
         if name == b"error" and '"error"' not in data:
             return [json.dumps({"type": "error", "message": data})]
         return [data] if data and name not in _PINGS else []
+
+
+class LineSplitter:
+    """Yields each JSON document: one a line, or a single one over many lines."""
+
+    def __init__(self) -> None:
+        self._partial = bytearray()
+        self._by_line: bool | None = None  # The first line settles it.
+
+    @property
+    def held(self) -> int:
+        return len(self._partial)
+
+    def feed(self, chunk: bytes) -> list[str]:
+        self._partial += chunk
+        if self._by_line is False or b"\n" not in chunk:
+            return []
+        *lines, tail = self._partial.split(b"\n")
+        texts = (line.decode("utf-8", "replace").strip() for line in lines)
+        documents = [text for text in texts if text.startswith(("{", "["))]
+        if documents and self._by_line is None:
+            self._by_line = _is_json(documents[0])
+            if not self._by_line:
+                return []
+        self._partial = tail
+        return documents
+
+    def finish(self) -> list[str]:
+        rest = self._partial.decode("utf-8", "replace").strip()
+        return [rest] if self._by_line is False or rest.startswith(("{", "[")) else []
+
+
+def _is_json(line: str | bytes) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
