@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from zeph_tui.cli.arguments import parse
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.config.themes import load_theme
 from zeph_tui.selection.launch import Flags, Launch
 from zeph_tui.startup.start import start

@@ -20,10 +20,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from zeph_tui.catalog import HOSTS, spec_for
-from zeph_tui.catalog.hosts import MAKERS
+from zeph_tui.catalog.hosts import HOSTS, MAKERS
 from zeph_tui.catalog.ids import bare_name, likely_maker, lookup_key, may_chat
 from zeph_tui.catalog.rows import find_row
+from zeph_tui.catalog.spec import spec_for
 from zeph_tui.catalog.table import SHIPPED, TableRow, file_of, table_of, table_text
 from zeph_tui.reasoning import ordered_efforts
 from zeph_tui.reasoning.levels import OFF, ON, canonical, spoken

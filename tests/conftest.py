@@ -15,9 +15,10 @@ from tests.support.chat import ON_EACH_WIRE
 from tests.support.hub import Hub
 from tests.support.server import KEY, Server
 from zeph_tui.base.concurrency import cancel_other_tasks
-from zeph_tui.catalog import HOSTS
+from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.cli import main
-from zeph_tui.config import key_command, load_settings, load_workspace
+from zeph_tui.config import key_command
+from zeph_tui.config.loading import load_settings, load_workspace
 from zeph_tui.providers import limits
 from zeph_tui.providers.transport import clouds
 from zeph_tui.selection.launch import Flags, Launch

@@ -12,7 +12,7 @@ import pytest
 
 from scripts import write_keys_page
 from tests.support.terminal import command
-from zeph_tui.config import load_settings, load_workspace
+from zeph_tui.config.loading import load_settings, load_workspace
 from zeph_tui.config.themes import load_theme
 from zeph_tui.ui.keys.keymap import Keymap
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import hosts, listings
 from tests.support.chat import Recorder, ask, offered, settled, walk_picker
-from zeph_tui.catalog import HOSTS
+from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.chat.preview import next_request
 from zeph_tui.providers.wires import WIRES
 from zeph_tui.reasoning.levels import spoken

@@ -12,8 +12,9 @@ import pytest
 from tests.support.chat import effort_in, texts_in
 from tests.support.checkpoints import sh
 from zeph_tui.base.messages import SeenFile
-from zeph_tui.config import load_settings, providers_from
 from zeph_tui.config.files import chats_file, checkpoints_file
+from zeph_tui.config.loading import load_settings
+from zeph_tui.config.providers import providers_from
 from zeph_tui.store import Store, browsing, drafts, examples, loading
 from zeph_tui.ui.keys.keymap import Keymap
 

@@ -20,7 +20,8 @@ from zeph_tui.base.messages import (
     ToolResult,
     ToolSpec,
 )
-from zeph_tui.catalog import HOSTS, spec_for
+from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.catalog.spec import spec_for
 from zeph_tui.providers.filters.masking import Masked
 from zeph_tui.providers.request import RequestInputs
 from zeph_tui.providers.transport.encoding import encoded

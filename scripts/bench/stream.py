@@ -12,7 +12,8 @@ from importlib import import_module
 from multiprocessing.queues import SimpleQueue
 
 from zeph_tui.base.messages import Message, Text
-from zeph_tui.catalog import HOSTS, spec_for
+from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.catalog.spec import spec_for
 from zeph_tui.providers.request import RequestInputs
 from zeph_tui.providers.wires import load_wire
 

@@ -4,9 +4,10 @@ from datetime import date
 import pytest
 from pydantic import TypeAdapter
 
-from zeph_tui.catalog import HOSTS, ModelEntry, check_entry, current_models, spec_for
+from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.catalog.ids import lookup_key
-from zeph_tui.catalog.rows import TABLE, Row, find_row, rows
+from zeph_tui.catalog.rows import TABLE, ModelEntry, Row, current_models, find_row, rows
+from zeph_tui.catalog.spec import check_entry, spec_for
 from zeph_tui.catalog.table import listed_row
 
 CLAUDE, RESPONSES, COMPLETIONS = HOSTS["anthropic"], HOSTS["openai"], HOSTS["compatible"]

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 import pytest
 
 from scripts.update_prices import PROVIDER_IDS, table
-from zeph_tui.catalog import HOSTS, ModelEntry, current_models
+from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.catalog.prices import TABLE, Rates, rates_for
+from zeph_tui.catalog.rows import ModelEntry, current_models
 
 NOON = datetime(2026, 12, 25, 12, tzinfo=UTC)
 

@@ -8,11 +8,12 @@ from pydantic import TypeAdapter
 from scripts.update_catalog import pi_levels
 from tests.support import hosts, listings, resellers, rules
 from zeph_tui.base.messages import Message, Text
-from zeph_tui.catalog import HOSTS, ModelEntry, spec_for
+from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.catalog.ids import lookup_key, may_chat
-from zeph_tui.catalog.rows import find_row
+from zeph_tui.catalog.rows import ModelEntry, find_row
+from zeph_tui.catalog.spec import spec_for
 from zeph_tui.catalog.table import SHIPPED, LevelSource, TableRow, table_of, table_text
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.providers.request import RequestInputs
 from zeph_tui.reasoning.levels import spoken

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.server import KEY
-from zeph_tui.catalog import HOSTS
+from zeph_tui.catalog.hosts import HOSTS
 
 
 @pytest.fixture

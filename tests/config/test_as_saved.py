@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.config import load_settings, load_workspace
+from zeph_tui.config.loading import load_settings, load_workspace
 from zeph_tui.config.schema import ConfigFile
 from zeph_tui.config.validation import keys_at, validated
 from zeph_tui.config.writing import save_default

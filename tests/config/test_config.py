@@ -1,7 +1,8 @@
 import pytest
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.config import Provider, load_settings
+from zeph_tui.config.loading import load_settings
+from zeph_tui.config.providers import Provider
 from zeph_tui.config.schema import ProviderEntry
 
 WHOLE = """\

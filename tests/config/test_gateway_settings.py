@@ -8,7 +8,8 @@ import pytest
 
 from tests.support.server import KEY
 from zeph_tui.base.errors import UserError
-from zeph_tui.config import Provider, load_settings, load_workspace, providers_from
+from zeph_tui.config.loading import load_settings, load_workspace
+from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.config.secrets import is_real_key
 from zeph_tui.config.writing import save_default, save_preset

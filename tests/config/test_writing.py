@@ -7,7 +7,7 @@ import pytest
 from tests.support.chat import Recorder, ask
 from tests.support.server import KEY
 from zeph_tui.base.errors import UserError
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.config.writing import save_default
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes, links and a shell")

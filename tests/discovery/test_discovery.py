@@ -7,7 +7,7 @@ import pytest
 from tests.support import listings, rules
 from tests.support.chat import Recorder, ask, offered, settled
 from tests.support.server import KEY
-from zeph_tui.catalog import ServerCapabilities
+from zeph_tui.catalog.capabilities import ServerCapabilities
 from zeph_tui.chat.preview import next_request
 from zeph_tui.discovery.ollama import described
 from zeph_tui.selection import listings as refresher

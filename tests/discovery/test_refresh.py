@@ -7,9 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.support.server import KEY
-from zeph_tui.config import load_settings, providers_from
 from zeph_tui.config.addresses import other_providers
 from zeph_tui.config.files import tables_folder
+from zeph_tui.config.loading import load_settings
+from zeph_tui.config.providers import providers_from
 from zeph_tui.discovery import refresh
 from zeph_tui.reasoning.levels import spoken
 

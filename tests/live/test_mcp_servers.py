@@ -11,7 +11,7 @@ from tests.support import tools
 from tests.support.real_servers import named_by
 from tests.support.tools import Answerer, call, result_of
 from zeph_tui.base.questions import Answers
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.tools import Progress, ToolRegistry
 
 CORE = ["initialize", "tools_call", "elicitation-sep1034-client-defaults", "sse-retry"]

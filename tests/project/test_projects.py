@@ -3,7 +3,7 @@
 import pytest
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.project.attachments import attach
 from zeph_tui.project.index import FileIndex
 from zeph_tui.project.project import Project

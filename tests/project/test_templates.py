@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.projects import here
 from zeph_tui.base.errors import UserError
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.project.templates import load_template
 
 OWN, PROJECTS = "../config/zeph-tui/prompts/review.md", ".zeph-tui/prompts/review.md"

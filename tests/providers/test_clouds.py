@@ -14,7 +14,7 @@ from tests.support.rules import Refused, need
 from tests.support.server import KEY
 from tests.support.talk import CALLS
 from zeph_tui.base.errors import ProviderError
-from zeph_tui.catalog import HOSTS
+from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.providers.transport import clouds
 
 CLAUDE_ON_BEDROCK = "global.anthropic.claude-opus-5-5"

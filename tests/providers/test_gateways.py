@@ -9,7 +9,7 @@ from tests.support.rules import need
 from tests.support.server import KEY, passing_failure
 from tests.support.talk import WIRES
 from zeph_tui.base.errors import ProviderError
-from zeph_tui.catalog import HOSTS
+from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.providers.errors.causes import is_about_thinking, refused_field
 
 TOKEN = "t0k/en+4f9a8b7c6d5e4f3a"

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zeph_tui.base.messages import Text, Thinking
-from zeph_tui.catalog import HOSTS
+from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.providers.filters.think_tags import ThinkTagSplitter
 from zeph_tui.providers.request import Request
 from zeph_tui.providers.transport.splitters import EventSplitter

@@ -12,8 +12,9 @@ from markdown_it import MarkdownIt
 
 from tests.support.history import answered
 from zeph_tui.base.messages import Attachment
-from zeph_tui.config import load_settings, providers_from
 from zeph_tui.config.files import chats_file
+from zeph_tui.config.loading import load_settings
+from zeph_tui.config.providers import providers_from
 from zeph_tui.store import ChatRecord, Setup, Store, StoredChat, loading
 from zeph_tui.store.export import exported
 from zeph_tui.store.export.escaping import as_blocks

@@ -11,7 +11,7 @@ import tempfile
 
 from tests.support.tools import call, opened, results_of, toolbox_of
 from zeph_tui.base.questions import Answers, Approval, Clarification, Decision
-from zeph_tui.config import Settings
+from zeph_tui.config.schema import Settings
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.tools import ToolRegistry
 

@@ -16,8 +16,8 @@ from zeph_tui.base.messages import (
     ToolSpec,
     Usage,
 )
-from zeph_tui.catalog import HOSTS
-from zeph_tui.config import load_settings
+from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.config.loading import load_settings
 from zeph_tui.config.providers import providers_from
 from zeph_tui.providers.events import Notice, Stop
 from zeph_tui.providers.filters.masking import Masked

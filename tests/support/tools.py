@@ -9,7 +9,7 @@ from pathlib import Path
 
 from zeph_tui.base.messages import ToolCall, ToolResult
 from zeph_tui.base.questions import Approval, Decision
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.project.project import Project
 
 MCP_SERVER = str(Path(__file__).with_name("mcp_server.py"))

@@ -13,7 +13,7 @@ from tests.support.chat import effort_in, texts_in
 from tests.support.server import Reply, failure
 from tests.support.terminal import Terminal
 from zeph_tui.cli import sweep as command
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.sweep.running import AT_ONCE
 
 SWEEP = "sweep cases.csv -m gpt-5.5 --efforts high,low,medium"

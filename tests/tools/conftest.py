@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.tools import toolbox_of
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.tools import ToolRegistry
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.chat import effort_in
 from zeph_tui.commands import REGISTRY
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.ui.keys.defaults import CHAT_KEYS, EDITING_KEYS, MESSAGE_KEYS, key_label
 from zeph_tui.ui.keys.keymap import Keymap
 

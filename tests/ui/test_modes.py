@@ -4,7 +4,7 @@ import json
 
 from tests.support.rules import results_in, tools_in
 from tests.support.tools import approval_of, approve
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 
 
 async def test_one_key_steps_through_the_modes(launch, server):

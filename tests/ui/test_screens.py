@@ -15,7 +15,7 @@ from zeph_tui import embedded
 from zeph_tui.catalog import table
 from zeph_tui.chat import Turn
 from zeph_tui.chat.step import Step
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.config.themes import load_theme
 from zeph_tui.selection.launch import Launch
 from zeph_tui.ui.overlays import charts

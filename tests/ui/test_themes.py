@@ -4,8 +4,8 @@ import pytest
 from rich.color import ColorType
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.config import load_settings
 from zeph_tui.config.files import config_file
+from zeph_tui.config.loading import load_settings
 from zeph_tui.config.themes import find_theme, load_theme, theme_names
 from zeph_tui.ui.render.lines import BLANK, Block
 from zeph_tui.ui.render.styles import STAND_INS

@@ -7,7 +7,7 @@ from textual import events
 
 from tests.support.server import KEY, failure
 from tests.support.user import User
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.config.themes import load_theme
 from zeph_tui.selection.launch import Launch
 from zeph_tui.ui.wizard import WizardApp

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from zeph_tui.catalog import HOSTS
+from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
-from zeph_tui.config import Provider, providers_from
+from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.project.project import Project
 from zeph_tui.project.root import working_folder

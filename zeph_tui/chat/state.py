@@ -15,7 +15,7 @@ from zeph_tui.chat.restoring import own_folder, project_of, setup_of
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.config.tools import CHAT
 from zeph_tui.locales import Words
 from zeph_tui.project.instructions import AgentsMd

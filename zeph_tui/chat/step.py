@@ -19,7 +19,7 @@ from zeph_tui.base.messages import (
     thinking_of,
 )
 from zeph_tui.base.text import encodable, one_line
-from zeph_tui.catalog import same_model
+from zeph_tui.catalog.ids import same_model
 from zeph_tui.providers.events import (
     Billed,
     Event,

@@ -69,7 +69,7 @@ def _run(arguments: "Arguments") -> int:
 
         return print_completions(arguments.operand or "", arguments.config)
 
-    from zeph_tui.config import load_settings, load_workspace
+    from zeph_tui.config.loading import load_settings, load_workspace
     from zeph_tui.selection.launch import Flags, Launch
     from zeph_tui.startup.start import start
 

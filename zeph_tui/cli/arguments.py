@@ -9,8 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from zeph_tui import __version__
 from zeph_tui.base.fields import folded
-from zeph_tui.catalog import HOSTS
-from zeph_tui.catalog.hosts import COMPATIBLE
+from zeph_tui.catalog.hosts import COMPATIBLE, HOSTS
 from zeph_tui.config import values
 from zeph_tui.config.tools import MODES
 from zeph_tui.config.values import read_header

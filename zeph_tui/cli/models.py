@@ -8,11 +8,11 @@ from dataclasses import asdict
 from zeph_tui.base.concurrency import run_loop
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Json
-from zeph_tui.catalog import ModelSpec
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.chat import Session
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.readiness import settle
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.locales import offered
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.selection.listings import can_ask

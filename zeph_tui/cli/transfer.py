@@ -5,8 +5,9 @@ from collections.abc import Collection
 from zeph_tui.base.errors import UserError
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
-from zeph_tui.config import Settings, providers_from
 from zeph_tui.config.files import chats_file
+from zeph_tui.config.providers import providers_from
+from zeph_tui.config.schema import Settings
 from zeph_tui.store import Store, loading
 from zeph_tui.store.export import exported
 

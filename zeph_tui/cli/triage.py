@@ -13,8 +13,8 @@ from zeph_tui.chat.triage.triager import Triager
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.piped import is_piped, piped_lines, piped_text
-from zeph_tui.config import providers_from
 from zeph_tui.config.files import chats_file
+from zeph_tui.config.providers import providers_from
 from zeph_tui.providers.lenient import objects_at
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.registry import ProviderRegistry

@@ -10,7 +10,7 @@ from zeph_tui.chat.refusals import forget
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.matching import best_first
 from zeph_tui.commands.registry import Command, Suggestion
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.config.values import read_model_id
 from zeph_tui.locales import label
 from zeph_tui.reasoning.levels import budget_of, spoken

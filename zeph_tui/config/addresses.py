@@ -9,8 +9,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.catalog import HOSTS, Host
-from zeph_tui.catalog.hosts import AZURE_DEPLOYMENT, COMPATIBLE, EXAMPLE_ADDRESSES
+from zeph_tui.catalog.hosts import AZURE_DEPLOYMENT, COMPATIBLE, EXAMPLE_ADDRESSES, HOSTS, Host
 from zeph_tui.catalog.spellings import ALIBABA
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.config.files import recall_json, tables_folder

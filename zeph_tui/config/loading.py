@@ -11,8 +11,8 @@ from typing import Any
 from zeph_tui.base.decoding import read_at_most, read_file
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.fields import folded
-from zeph_tui.catalog import HOSTS, check_entry
-from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL
+from zeph_tui.catalog.hosts import COMPATIBLE, HOSTS, LOCAL
+from zeph_tui.catalog.spec import check_entry
 from zeph_tui.config.files import config_file
 from zeph_tui.config.providers import Provider, providers_from, type_of
 from zeph_tui.config.schema import ConfigFile, Settings, Workspace, WorkspaceFile

@@ -10,21 +10,12 @@ from typing import TYPE_CHECKING
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.frozen import frozen
-from zeph_tui.catalog import (
-    HOSTS,
-    Host,
-    Listing,
-    ModelEntry,
-    ModelSpec,
-    current_models,
-    home_of,
-    same_model,
-    spec_for,
-    without_refused,
-)
-from zeph_tui.catalog.hosts import AZURE_DEPLOYMENT, COMPATIBLE, LOCAL, SIGN_IN
-from zeph_tui.catalog.ids import bare_name, is_ollama_cloud, likely_maker, repository_of
+from zeph_tui.catalog.capabilities import Listing
+from zeph_tui.catalog.hosts import AZURE_DEPLOYMENT, COMPATIBLE, HOSTS, LOCAL, SIGN_IN, Host
+from zeph_tui.catalog.ids import bare_name, is_ollama_cloud, likely_maker, repository_of, same_model
 from zeph_tui.catalog.prices import Rates, rates_for
+from zeph_tui.catalog.rows import ModelEntry, current_models, home_of
+from zeph_tui.catalog.spec import ModelSpec, spec_for, without_refused
 from zeph_tui.catalog.table import current_ids, table_of
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.config import addresses, key_command

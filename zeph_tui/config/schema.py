@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from zeph_tui.base.fields import Check, Count, Dollars, Schema, one_of
 from zeph_tui.base.frozen import frozen_keywords
-from zeph_tui.catalog import HOSTS, ModelEntry
+from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.catalog.rows import ModelEntry
 from zeph_tui.config import values
 from zeph_tui.config.tools import CHAT, MODES, McpEntry, SandboxEntry, WordList
 from zeph_tui.config.validation import Names

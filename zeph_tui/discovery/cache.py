@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from zeph_tui import __version__
-from zeph_tui.catalog import Listing, ServerCapabilities
+from zeph_tui.catalog.capabilities import Listing, ServerCapabilities
 from zeph_tui.config.files import cache_folder, data_folder, recall_json, remember_json
 from zeph_tui.config.values import read_model_id
 from zeph_tui.providers.lenient import flag_at, object_at, objects_at, size_at, text_at, words_at

@@ -5,7 +5,7 @@ from dataclasses import replace
 from urllib.parse import urlencode, urlsplit
 
 from zeph_tui.base.messages import Json
-from zeph_tui.catalog import Listing, ServerCapabilities
+from zeph_tui.catalog.capabilities import Listing, ServerCapabilities
 from zeph_tui.catalog.ids import gemini_id, may_chat
 from zeph_tui.discovery.models_dev import answers_in_text, levels_in
 from zeph_tui.discovery.server import NotOffered, Server

@@ -8,7 +8,7 @@ from functools import partial
 from urllib.parse import urlencode
 
 from zeph_tui.base.messages import Json
-from zeph_tui.catalog import Listing, ServerCapabilities
+from zeph_tui.catalog.capabilities import Listing, ServerCapabilities
 from zeph_tui.catalog.quirks import INLINE_THINKING, SLASH_SWITCH
 from zeph_tui.discovery.lists import plain_page
 from zeph_tui.discovery.server import Server

@@ -5,7 +5,8 @@ import re
 from collections.abc import AsyncIterator
 
 from zeph_tui.base.messages import Json
-from zeph_tui.catalog import Listing, ServerCapabilities, same_model
+from zeph_tui.catalog.capabilities import Listing, ServerCapabilities
+from zeph_tui.catalog.ids import same_model
 from zeph_tui.discovery.server import Server
 from zeph_tui.providers.lenient import object_at, objects_at, size_at, text_at, words_at
 from zeph_tui.reasoning.levels import tiers_in

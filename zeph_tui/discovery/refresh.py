@@ -9,8 +9,7 @@ from typing import NamedTuple
 from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.messages import Json
 from zeph_tui.base.text import counted, one_line, size_in_words
-from zeph_tui.catalog import HOSTS
-from zeph_tui.catalog.hosts import COMPATIBLE
+from zeph_tui.catalog.hosts import COMPATIBLE, HOSTS
 from zeph_tui.catalog.table import TableRow, file_of, table_of, table_text
 from zeph_tui.config import values
 from zeph_tui.config.addresses import domain_of, index_file, other_providers

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from zeph_tui.base.errors import ProviderError
-from zeph_tui.catalog import HOSTS, Listing
-from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL, SIGN_IN
+from zeph_tui.catalog.capabilities import Listing
+from zeph_tui.catalog.hosts import COMPATIBLE, HOSTS, LOCAL, SIGN_IN
 from zeph_tui.catalog.ids import is_usable_id
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.discovery import lists
 from zeph_tui.discovery.llama_cpp import llama_cpp
 from zeph_tui.discovery.ollama import ollama

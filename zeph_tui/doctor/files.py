@@ -8,10 +8,11 @@ from pathlib import Path
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.catalog.table import table_of
-from zeph_tui.config import Settings, Workspace, load_settings, load_workspace
 from zeph_tui.config.addresses import index_file
 from zeph_tui.config.files import cache_folder, data_folder, tables_folder
 from zeph_tui.config.gateway import holds_secret
+from zeph_tui.config.loading import load_settings, load_workspace
+from zeph_tui.config.schema import Settings, Workspace
 from zeph_tui.doctor.finding import Finding
 
 

@@ -8,7 +8,7 @@ from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.text import counted
 from zeph_tui.catalog.hosts import SIGN_IN
 from zeph_tui.chat import Session
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.discovery.server import NotOffered
 from zeph_tui.doctor.finding import Finding
 from zeph_tui.embedded.weights import find_weights

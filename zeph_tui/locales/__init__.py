@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
-from zeph_tui.catalog import ModelSpec
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.reasoning.levels import TIERS, budget_of, spoken
 
 LOCALES = Path(__file__).parent

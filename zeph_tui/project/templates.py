@@ -9,10 +9,9 @@ from typing import NamedTuple
 from zeph_tui.base.decoding import as_text, read_file
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.text import one_line
-from zeph_tui.config import Provider, Settings
 from zeph_tui.config.files import config_file
-from zeph_tui.config.providers import providers_from
-from zeph_tui.config.schema import Preset
+from zeph_tui.config.providers import Provider, providers_from
+from zeph_tui.config.schema import Preset, Settings
 from zeph_tui.config.toml_file import TomlFile
 from zeph_tui.config.validation import keys_at
 from zeph_tui.project.attachments import is_group

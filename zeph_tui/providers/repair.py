@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from zeph_tui.base.messages import Message, Part, Text, Thinking, ToolCall, ToolResult
-from zeph_tui.catalog import ModelSpec
 from zeph_tui.catalog.quirks import INLINE_THINKING, SLASH_SWITCH
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.providers.request import RequestInputs
 
 # Some hosts refuse a prompt straight after a result, and the others take it for the same turn.

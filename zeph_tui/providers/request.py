@@ -9,8 +9,8 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.frozen import frozen
 from zeph_tui.base.messages import Attachment, Json, Message, Part, ToolCall, ToolSpec
 from zeph_tui.base.text import REDACTED, redacted
-from zeph_tui.catalog import Host, ModelSpec
-from zeph_tui.catalog.hosts import HOSTS, SIGN_IN
+from zeph_tui.catalog.hosts import HOSTS, SIGN_IN, Host
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS, WireTraits
 from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.schemas import as_parameters

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from zeph_tui import embedded
 from zeph_tui.base.errors import UserError
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.embedded.weights import NeedsDownload, find_weights
 from zeph_tui.selection.listings import ListingRefresher, wait_seconds
 from zeph_tui.selection.registry import ProviderRegistry

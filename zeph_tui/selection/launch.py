@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.frozen import frozen
-from zeph_tui.config import Settings, Workspace, tools
-from zeph_tui.config.schema import Preset
+from zeph_tui.config import tools
+from zeph_tui.config.schema import Preset, Settings, Workspace
 
 CHAT = "this chat"
 RESUMED = "the resumed chat"

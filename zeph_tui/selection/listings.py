@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 
 from zeph_tui.base.concurrency import in_thread
 from zeph_tui.base.errors import ProviderError, UserError
-from zeph_tui.catalog import Listing, ServerCapabilities
-from zeph_tui.config import Provider
-from zeph_tui.config.providers import KEY_COMMAND
+from zeph_tui.catalog.capabilities import Listing, ServerCapabilities
+from zeph_tui.config.providers import KEY_COMMAND, Provider
 from zeph_tui.discovery.cache import remember_listing
 from zeph_tui.selection.registry import ProviderRegistry
 

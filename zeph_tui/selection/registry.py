@@ -6,18 +6,19 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from zeph_tui.base.errors import UserError, did_you_mean
-from zeph_tui.catalog import home_of, is_gateway_spelling
 from zeph_tui.catalog.hosts import CLOSED_MAKERS, COMPATIBLE
 from zeph_tui.catalog.ids import (
     bare_name,
     is_alias_of,
+    is_gateway_spelling,
     is_gguf,
     is_whole_id,
     likely_maker,
     names_its_maker,
     newest_match,
 )
-from zeph_tui.config import Provider
+from zeph_tui.catalog.rows import home_of
+from zeph_tui.config.providers import Provider
 from zeph_tui.discovery.cache import ObservationLog, recall_listing
 
 

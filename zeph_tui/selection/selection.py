@@ -6,8 +6,9 @@ from functools import cached_property
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.frozen import frozen
 from zeph_tui.base.messages import Json
-from zeph_tui.catalog import ModelSpec
-from zeph_tui.config import Provider, Workspace
+from zeph_tui.catalog.spec import ModelSpec
+from zeph_tui.config.providers import Provider
+from zeph_tui.config.schema import Workspace
 from zeph_tui.config.values import LEVEL_WORDS
 from zeph_tui.locales import ENGLISH, Words, label
 from zeph_tui.reasoning import Config, normalize_selection, reconcile_stored

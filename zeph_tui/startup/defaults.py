@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.chat.session import Session
-from zeph_tui.config import Provider, Settings, providers_from
 from zeph_tui.config.files import config_file
-from zeph_tui.config.schema import KEY_FIELDS
+from zeph_tui.config.providers import Provider, providers_from
+from zeph_tui.config.schema import KEY_FIELDS, Settings
 
 if TYPE_CHECKING:
     from zeph_tui.config.writing import Changes

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from zeph_tui import embedded
 from zeph_tui.base.errors import UserError
-from zeph_tui.catalog import same_model
 from zeph_tui.catalog.hosts import COMPATIBLE, LOCAL, USUAL_SERVERS
+from zeph_tui.catalog.ids import same_model
 from zeph_tui.chat.session import Session
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.selection.launch import Flags, Sourced
 from zeph_tui.selection.listings import WAIT_SECONDS
 from zeph_tui.selection.registry import Match, ProviderRegistry

@@ -9,8 +9,8 @@ from zeph_tui.chat import Session
 from zeph_tui.chat.consent import Redirect
 from zeph_tui.chat.resuming import resume
 from zeph_tui.chat.runtime import Runtime
-from zeph_tui.config import Provider, providers_from
 from zeph_tui.config.files import chats_file
+from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.values import read_choice
 from zeph_tui.project.instructions import system_text
 from zeph_tui.project.project import Project

@@ -9,8 +9,8 @@ from zeph_tui.catalog.ids import is_gguf
 from zeph_tui.chat.consent import Redirect
 from zeph_tui.chat.restoring import provider_of
 from zeph_tui.chat.runtime import Runtime
-from zeph_tui.config import Provider, Workspace
-from zeph_tui.config.schema import ProviderEntry
+from zeph_tui.config.providers import Provider
+from zeph_tui.config.schema import ProviderEntry, Workspace
 from zeph_tui.discovery.cache import recall_last_used
 from zeph_tui.project.templates import Template
 from zeph_tui.selection.launch import (

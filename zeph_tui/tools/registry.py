@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
-from zeph_tui.catalog import HOSTS
-from zeph_tui.config import Settings
+from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.config.schema import Settings
 from zeph_tui.config.tools import read_words
 from zeph_tui.project.project import Project
 from zeph_tui.tools.mcp.config_file import read_mcp_config

@@ -3,7 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from zeph_tui.config import Provider, values
+from zeph_tui.config import values
+from zeph_tui.config.providers import Provider
 from zeph_tui.config.schema import KEY_FIELDS, ProviderEntry
 from zeph_tui.wizard.asker import Asker, Back, Option
 

@@ -4,12 +4,11 @@ from contextlib import suppress
 
 from zeph_tui import embedded
 from zeph_tui.base.errors import ProviderError
-from zeph_tui.catalog import HOSTS
-from zeph_tui.catalog.hosts import COMPATIBLE
-from zeph_tui.config import Provider, Settings, providers_from
+from zeph_tui.catalog.hosts import COMPATIBLE, HOSTS
 from zeph_tui.config.addresses import domain_of, other_providers
 from zeph_tui.config.files import tables_folder
-from zeph_tui.config.schema import ProviderEntry
+from zeph_tui.config.providers import Provider, providers_from
+from zeph_tui.config.schema import ProviderEntry, Settings
 from zeph_tui.discovery.refresh import refresh_catalog
 from zeph_tui.wizard.asker import Asker, Back, Option
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.text import one_line, redacted
-from zeph_tui.catalog import HOSTS
-from zeph_tui.catalog.hosts import COMPATIBLE, EXAMPLE_ADDRESSES, MAKERS
+from zeph_tui.catalog.hosts import COMPATIBLE, EXAMPLE_ADDRESSES, HOSTS, MAKERS
 from zeph_tui.catalog.table import known_models
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.tree import Chat
-from zeph_tui.config import Provider, providers_from, values
+from zeph_tui.config import values
 from zeph_tui.config.files import chats_file, config_file
+from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import KEY_FIELDS
 from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN
 from zeph_tui.config.writing import effort_changes, save_default, save_setting

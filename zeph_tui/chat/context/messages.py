@@ -5,7 +5,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from zeph_tui.base.messages import Attachment, Message, Text, Thinking
-from zeph_tui.catalog import ModelSpec
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.chat.turn import Turn
 from zeph_tui.reasoning.levels import TIERS
 from zeph_tui.selection.selection import Selection

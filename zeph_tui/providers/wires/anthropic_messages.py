@@ -18,7 +18,7 @@ from zeph_tui.base.messages import (
     ToolResult,
     Usage,
 )
-from zeph_tui.catalog import ModelSpec
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.providers import limits, schemas
 from zeph_tui.providers.calls import OpenCall, arguments_of, name_of
 from zeph_tui.providers.events import Event, Notice, ServedAs, ServedBy, Stop

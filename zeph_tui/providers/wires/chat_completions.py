@@ -19,8 +19,8 @@ from zeph_tui.base.messages import (
     ToolResult,
     Usage,
 )
-from zeph_tui.catalog import ModelSpec
 from zeph_tui.catalog.quirks import NO_TOOLS_WHILE_THINKING, SHORT_CALL_IDS, THINKING_ON_CALLS
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.providers import schemas
 from zeph_tui.providers.calls import OpenCall, arguments_text, name_of
 from zeph_tui.providers.events import Billed, Event, ServedAs, ServedBy, Stop

@@ -7,9 +7,9 @@ from urllib.parse import quote
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment, Json, Message, Text, Thinking, ToolResult, Usage
 from zeph_tui.base.text import one_line
-from zeph_tui.catalog import ModelSpec
 from zeph_tui.catalog.ids import gemini_id
 from zeph_tui.catalog.quirks import FUNCTIONS_ALONE
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.providers import limits
 from zeph_tui.providers.calls import arguments_of, name_of
 from zeph_tui.providers.events import Event, Notice, ServedAs, ServedBy, Stop

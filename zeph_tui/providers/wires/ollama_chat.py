@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from zeph_tui.base.messages import Attachment, Json, Message, Text, Thinking, ToolResult, Usage
-from zeph_tui.catalog import ModelSpec
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.providers.calls import arguments_of, name_of
 from zeph_tui.providers.events import Event, ServedBy
 from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at

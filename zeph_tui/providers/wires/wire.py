@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Json
-from zeph_tui.catalog import ModelSpec
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS, WireTraits
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures

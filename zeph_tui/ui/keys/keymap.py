@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from zeph_tui.base.errors import BusyError, UserError, did_you_mean
 from zeph_tui.commands import REGISTRY
-from zeph_tui.config import Settings
+from zeph_tui.config.schema import Settings
 from zeph_tui.ui.keys.defaults import (
     CHAT_KEYS,
     CHAT_NUMBERS,

@@ -4,7 +4,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from zeph_tui.chat.context.window import rounded
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.locales import Words
 from zeph_tui.ui.overlays.picker_state import PickerState
 from zeph_tui.ui.panels.menu import menu_rows

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.matching import Search
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.reasoning import normalize_selection
 from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.store.recall import recent_models
