@@ -9,7 +9,7 @@ from tests.support.chat import ask, effort_in
 from tests.support.history import store_chat, with_tools
 from zeph_tui.chat.events import CallEnded
 from zeph_tui.cli.turn_json import summary_of_turn
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.providers.events import Notice
 from zeph_tui.store import Store, loading
 from zeph_tui.store.export import exported

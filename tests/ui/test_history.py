@@ -10,7 +10,7 @@ from zeph_tui.chat.new_turns import turn_for
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.turn import Ending
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.project.root import project_root
 

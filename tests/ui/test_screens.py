@@ -15,7 +15,7 @@ from zeph_tui import embedded
 from zeph_tui.catalog import table
 from zeph_tui.chat import Turn
 from zeph_tui.chat.step import Step
-from zeph_tui.config import load_settings
+from zeph_tui.config.loading import load_settings
 from zeph_tui.config.themes import load_theme
 from zeph_tui.selection.launch import Launch
 from zeph_tui.ui.overlays import charts
@@ -45,7 +45,9 @@ def stored(monkeypatch):
     numbers = count()
     monkeypatch.setattr("tests.support.history.new_id", lambda: f"{next(numbers):08}")
     monkeypatch.setattr(charts, "date", Today)
-    monkeypatch.setattr(table.Source, "sentence", partialmethod(table.Source.sentence, THEN.date()))
+    monkeypatch.setattr(
+        table.LevelSource, "sentence", partialmethod(table.LevelSource.sentence, THEN.date())
+    )
     monkeypatch.setattr(Turn, "elapsed", property(lambda t: 1.0 + t.ended + 2 * bool(t.text)))
     monkeypatch.setattr(Step, "elapsed", property(lambda s: 1.0 + bool(s.stop) + 2 * bool(s.text)))
     store_a_week(THEN)

@@ -7,8 +7,7 @@ from zeph_tui.chat.costs.receipt import step_receipt
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Ending, Turn
-from zeph_tui.config import last_used
-from zeph_tui.discovery.observations import KEPT_DAYS
+from zeph_tui.discovery.cache import KEPT_DAYS, remember_last_used
 from zeph_tui.locales import label
 from zeph_tui.providers.errors.causes import is_about_thinking, is_overflow
 from zeph_tui.reasoning.levels import OFF, TIERS, budget_of, canonical, spoken
@@ -105,4 +104,4 @@ def _remember_model(chat: Chat, used: Selection) -> None:
     by_file = chat.runtime.launch.workspace.names_a_model or (flags.headless and flags.template)
     is_passing = used.provider.for_this_run or by_file
     if used.is_on(chat.setup.selection) and not (is_passing or chat.is_private):
-        last_used.remember(used.provider.name, used.provider.lasting_id(used.model))
+        remember_last_used(used.provider.name, used.provider.lasting_id(used.model))

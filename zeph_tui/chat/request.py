@@ -12,7 +12,7 @@ from zeph_tui.chat.optional_fields import EFFORT_ITEMS
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
-from zeph_tui.discovery.open_tags import OpenTag
+from zeph_tui.discovery.cache import OpenTag
 from zeph_tui.providers.filters.masking import Masked, Sender
 from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.request import RequestInputs

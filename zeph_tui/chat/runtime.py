@@ -6,7 +6,7 @@ from zeph_tui.chat.consent import Consents
 from zeph_tui.chat.costs.spending import SpendingGuard
 from zeph_tui.chat.optional_fields import OptionalFields
 from zeph_tui.chat.triage.triager import Triager
-from zeph_tui.discovery.open_tags import forget_open_tags
+from zeph_tui.discovery.cache import forget_open_tags
 from zeph_tui.locales import ENGLISH, label
 from zeph_tui.selection.connector import Connector
 from zeph_tui.selection.launch import Launch

@@ -28,7 +28,7 @@ from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.locales import Words, label
 from zeph_tui.project.attachments import Prompt, check_taken
 from zeph_tui.selection.launch import RESUMED, Launch, Sourced

@@ -9,7 +9,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Json
 from zeph_tui.base.text import encodable
 from zeph_tui.chat.runtime import Runtime
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.config.tools import CHAT
 from zeph_tui.project.instructions import AgentsMd
 from zeph_tui.project.project import Project

@@ -13,7 +13,7 @@ from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.setup import ChatSetup
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
-from zeph_tui.config import Provider
+from zeph_tui.config.providers import Provider
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.providers.request import Request
 from zeph_tui.reasoning.levels import canonical

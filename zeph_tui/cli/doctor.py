@@ -22,10 +22,12 @@ from zeph_tui.catalog.hosts import SIGN_IN
 from zeph_tui.catalog.table import table_of
 from zeph_tui.chat import Session
 from zeph_tui.cli.output import Exit, write
-from zeph_tui.config import Provider, Settings, Workspace, load_settings, load_workspace
-from zeph_tui.config.additions import holds_secret
-from zeph_tui.config.fetched import index_file, tables_folder
-from zeph_tui.config.folders import cache_folder, data_folder
+from zeph_tui.config.addresses import index_file
+from zeph_tui.config.files import cache_folder, data_folder, tables_folder
+from zeph_tui.config.gateway import holds_secret
+from zeph_tui.config.loading import load_settings, load_workspace
+from zeph_tui.config.providers import Provider
+from zeph_tui.config.schema import Settings, Workspace
 from zeph_tui.config.themes import find_theme, load_theme
 from zeph_tui.discovery.server import NotOffered
 from zeph_tui.embedded.weights import find_weights

@@ -16,8 +16,9 @@ from zeph_tui.base.text import one_line, redacted
 from zeph_tui.chat.setup import own_folder, project_of
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
-from zeph_tui.config import Settings, providers_from
-from zeph_tui.config.folders import chats_file
+from zeph_tui.config.files import chats_file
+from zeph_tui.config.providers import providers_from
+from zeph_tui.config.schema import Settings
 from zeph_tui.project.root import project_root
 from zeph_tui.selection.launch import Launch
 from zeph_tui.stats.summary import Stats, Tally, stats_of

@@ -11,7 +11,7 @@ from zeph_tui.chat import Selection, Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.models import switch
 from zeph_tui.commands.registry import Command, Suggestion
-from zeph_tui.config.folders import config_file
+from zeph_tui.config.files import config_file
 from zeph_tui.config.schema import Preset
 from zeph_tui.config.themes import default_theme_name, find_theme, load_theme, theme_names
 from zeph_tui.locales import label

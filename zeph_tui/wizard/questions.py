@@ -7,12 +7,12 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from zeph_tui import embedded
 from zeph_tui.base.errors import ProviderError
-from zeph_tui.catalog import HOSTS
-from zeph_tui.catalog.hosts import COMPATIBLE
-from zeph_tui.config import Provider, Settings, gateway, providers_from, values
-from zeph_tui.config.addresses import domain_of
-from zeph_tui.config.fetched import other_providers, tables_folder
-from zeph_tui.config.schema import KEY_FIELDS, ProviderEntry
+from zeph_tui.catalog.hosts import COMPATIBLE, HOSTS
+from zeph_tui.config import values
+from zeph_tui.config.addresses import domain_of, other_providers
+from zeph_tui.config.files import tables_folder
+from zeph_tui.config.providers import Provider, providers_from
+from zeph_tui.config.schema import KEY_FIELDS, ProviderEntry, Settings
 from zeph_tui.discovery.refresh import refresh_catalog
 
 T = TypeVar("T")
@@ -118,11 +118,11 @@ def _access_options(provider: Provider) -> list[Option]:
 async def _edited_entry(asker: Asker, entry: ProviderEntry, way: str) -> ProviderEntry:
     if way == "auth_header":
         title = "Which header carries the key? For example, x-api-key."
-        return replace(entry, auth_header=await asker.type_in(title, gateway.read_header_name))
+        return replace(entry, auth_header=await asker.type_in(title, values.read_header_name))
     if way == "headers":
         title = "Type the header, such as X-Team: 7. For a secret, write X-Token: ${VARIABLE}."
-        line = await asker.type_in(title, lambda text: ": ".join(gateway.read_header(text)))
-        return replace(entry, headers={**entry.headers, **dict([gateway.read_header(line)])})
+        line = await asker.type_in(title, lambda text: ": ".join(values.read_header(text)))
+        return replace(entry, headers={**entry.headers, **dict([values.read_header(line)])})
     entry = replace(entry, api_key_env="", api_key_command="", api_key="")
     if way == "api_key_env":
         name = await asker.type_in("Which variable?", values.read_variable_name)

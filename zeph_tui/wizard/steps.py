@@ -4,22 +4,21 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from zeph_tui import embedded
 from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.text import one_line, redacted
-from zeph_tui.catalog import HOSTS
-from zeph_tui.catalog.clouds import EXAMPLE_ADDRESSES
-from zeph_tui.catalog.hosts import COMPATIBLE, MAKERS
+from zeph_tui.catalog.hosts import COMPATIBLE, EXAMPLE_ADDRESSES, HOSTS, MAKERS
 from zeph_tui.catalog.table import known_models
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.submission import Submission
-from zeph_tui.config import Provider, providers_from, values
-from zeph_tui.config.folders import chats_file, config_file
+from zeph_tui.config import values
+from zeph_tui.config.files import chats_file, config_file
+from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import KEY_FIELDS
 from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN
 from zeph_tui.config.writing import effort_changes, save_default, save_setting
-from zeph_tui.embedded.download import Download, fetch
+from zeph_tui.embedded.download import fetch
+from zeph_tui.embedded.weights import Download, NeedsDownload
 from zeph_tui.locales import description, label, offered
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.selection.launch import Launch
@@ -198,7 +197,7 @@ class Wizard:
             await asker.wait(
                 "Connecting…", session.connector.ready(selection.provider, selection.model)
             )
-        except embedded.NeedsDownload as need:
+        except NeedsDownload as need:
             await _download(asker, need.download)
         session = self._session = Session.new(
             session.runtime, session.selection
@@ -251,7 +250,7 @@ async def _download(asker: Asker, download: Download) -> None:
         raise Back
     try:
         await asker.wait(f"Downloading {download.model}", fetch(download, asker.progress))
-    except embedded.NeedsDownload as larger:
+    except NeedsDownload as larger:
         await _download(asker, larger.download)
 
 

@@ -6,8 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.config.files import recall_json, remember_json
-from zeph_tui.config.folders import data_folder
+from zeph_tui.config.files import data_folder, recall_json, remember_json
 from zeph_tui.store import Store
 from zeph_tui.store.redaction import without_keys
 
