@@ -34,9 +34,9 @@ comparison.keep = "y"
 retry = "R"
 ```
 
-If you take a key from another action, the app says so at the start, until that action has an entry
-too. An entry is reported and ignored if it is wrong or clashes with an earlier one. So is one that
-takes the key of `send`, `stop`, `choose`, `open` or `close`.
+A key that you bind is taken from the action that had it by default. An entry is reported and
+ignored if it is wrong, if an earlier one has its key, or if it leaves `send`, `stop`, `choose`,
+`open` or `close` without a key.
 
 ## Details
 

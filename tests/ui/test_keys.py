@@ -83,12 +83,37 @@ def test_a_wrong_entry_leaves_the_defaults_and_says_why(keymap, lines, said):
 def test_clashes(keymap):
     found = keymap('model = "f5"\nstats = "F5"')
     assert found.commands["f5"] == "model" and "stats: F5 clashes with model" in found.warning
-    found = keymap('model = "ctrl+p"')
-    assert found.commands["ctrl+p"] == "model" and "ctrl+p" not in found.controls
-    assert "takes Ctrl+P from earlier" in found.warning
+    shared = keymap('find = ["ctrl+f", "f5"]')
+    assert (shared.commands["ctrl+f"], shared.editing["ctrl+f"]) == ("find", "char-right")
     assert not keymap('find = ["ctrl+f", "f5"]\nchar-right = "ctrl+f"').warning
     swapped = keymap('model = "f2"\nhistory = "Control + T"')
     assert (swapped.label("history"), swapped.warning) == ("Ctrl+T", "")
+
+
+@pytest.mark.parametrize(
+    ("scope", "action", "key", "loser", "left"),
+    [
+        ("chat", "model", "ctrl+p", "earlier-prompt", ["up"]),
+        ("chat", "stats", "f9", "step-effort-down", ["ctrl+shift+tab"]),
+        ("chat", "stats", "ctrl+t", "model", []),
+        ("chat", "stats", "ctrl+y", "yank", []),
+        ("messages", "retry", "u", "half-page-up", ["ctrl+u"]),
+        ("picker", "next", "escape", "close", ["ctrl+c"]),
+    ],
+)
+def test_a_key_is_taken_from_the_action_that_had_it(keymap, scope, action, key, loser, left):
+    found = keymap(f'{action} = "{key}"' if scope == "chat" else f'{scope}.{action} = "{key}"')
+    expected = getattr(Keymap(), scope).keys | {action: [key], loser: left}
+    assert (getattr(found, scope).keys, found.warning) == (expected, "")
+
+
+def test_a_needed_action_keeps_a_key(keymap):
+    found = keymap('picker.next = "ctrl+c"\npicker.previous = "escape"')
+    assert found.warning.endswith("keys.picker.previous: Esc clashes with close. It is ignored.")
+    assert found.picker.keys == Keymap().picker.keys | {"next": ["ctrl+c"], "close": ["escape"]}
+    # Once the entry for send is ignored, Enter is its only key again.
+    found = keymap('model = "enter"\nsend = "escape"')
+    assert found.chat.keys == Keymap().chat.keys and found.warning.count("It is ignored.") == 2
 
 
 def test_the_defaults_do_not_clash_and_need_no_extended_protocol():

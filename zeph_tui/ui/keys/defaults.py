@@ -126,16 +126,6 @@ COMPARISON_KEYS = (
 # The keys that choose a chat by its tab, unless the user has given them to something else.
 CHAT_NUMBERS = {f"alt+{number}": number for number in range(1, 10)}
 
-# These got their keys after 0.1.0. A config from then may use those keys, and gets no warning.
-LATER_IN_CHAT = (
-    *("new", "previous-chat", "next-chat", "close"),
-    *("step-effort-down", "search-prompts", "paste", "refresh"),
-)
-LATER_AMONG_MESSAGES = (
-    *("page-up", "page-down", "half-page-up", "half-page-down"),
-    *("line-up", "line-down"),
-)
-
 _SHORT_NAMES = {
     "ctrl+@": "Ctrl+Space",
     "escape": "Esc",

@@ -11,8 +11,6 @@ from zeph_tui.ui.keys.defaults import (
     COMPARISON_KEYS,
     EDITING_KEYS,
     HISTORY_KEYS,
-    LATER_AMONG_MESSAGES,
-    LATER_IN_CHAT,
     MESSAGE_KEYS,
     PICKER_KEYS,
     Key,
@@ -26,16 +24,10 @@ class Scope:
     """Actions that are live at the same time, each with its keys."""
 
     def __init__(
-        self,
-        defaults: Sequence[Key],
-        *,
-        needed: Sequence[str] = (),
-        giving_way: Sequence[str] = (),
-        may_type: bool = False,
+        self, defaults: Sequence[Key], *, needed: Sequence[str] = (), may_type: bool = False
     ) -> None:
         self.keys = {key.action: key.names.split() for key in defaults}
-        self._giving_way = giving_way  # Those whose keys the user may take without a warning.
-        self._needed = needed  # The actions that there is no doing without.
+        self._needed = needed  # These must keep a key.
         self._may_type = may_type
 
     def action(self, key: str) -> str | None:
@@ -59,7 +51,10 @@ class Scope:
         return [f"{key} {words}" for action, words in does.items() if (key := self.label(action))]
 
     def rebind(self, table: Mapping[str, object]) -> list[tuple[str, str]]:
-        """Take the user's keys. Return each entry that is wrong or clashes, with what to say."""
+        """Apply the user's keys. Each is taken from the action that had it by default.
+
+        Return the entries that are ignored, each with the reason.
+        """
         wanted: dict[str, list[str]] = {}
         problems = []
         for name, value in table.items():
@@ -68,23 +63,13 @@ class Scope:
                 wanted[action] = self._names(action, value, wanted)
             except UserError as error:
                 problems.append((name, f"{error} It is ignored."))
-        # Ignoring one entry gives its defaults back, which another entry may then clash with.
-        while stranded := self._stranding(wanted):
-            problems.append(stranded)
-            del wanted[stranded[0]]
-        for action, names in wanted.items():
-            for other in (other for other in self.keys if other not in wanted):
-                # Two actions that share a key by default take turns, so they do not clash.
-                gained = set(names).difference(self.keys[action])
-                if taken := [name for name in self.keys[other] if name in gained]:
-                    self.keys[other] = [name for name in self.keys[other] if name not in taken]
-                    if other in self._giving_way:
-                        continue
-                    advice = f"If that is meant, give {other} its own keys, or []."
-                    problems.append(
-                        (action, f"it takes {key_label(taken[0])} from {other}. {advice}")
-                    )
-        self.keys |= wanted
+        # Ignoring one entry gives its defaults back, which another entry may then take.
+        while problem := self._last_key_taken(wanted):
+            problems.append(problem)
+            del wanted[problem[0]]
+        taken = self._taken(wanted)
+        for action, names in self.keys.items():
+            self.keys[action] = wanted.get(action, [name for name in names if name not in taken])
         return problems
 
     def _action(self, name: str) -> str:
@@ -110,12 +95,21 @@ class Scope:
                 raise UserError(f"{key_label(shared[0])} clashes with {other}.")
         return list(dict.fromkeys(names))
 
-    def _stranding(self, wanted: Mapping[str, list[str]]) -> tuple[str, str] | None:
-        """Find an entry that takes the only key of an action that the app cannot do without."""
-        for needed in (action for action in self._needed if action not in wanted):
-            first = self.keys[needed][0]
-            for action in (action for action, names in wanted.items() if first in names):
-                return action, f"{key_label(first)} clashes with {needed}. It is ignored."
+    def _taken(self, wanted: Mapping[str, list[str]]) -> dict[str, str]:
+        """Return the keys that entries take from other actions, each with its new action.
+
+        Two actions that share a key by default take turns, so neither takes it from the other.
+        """
+        pairs = ((name, action) for action, names in wanted.items() for name in names)
+        return {name: action for name, action in pairs if name not in self.keys[action]}
+
+    def _last_key_taken(self, wanted: Mapping[str, list[str]]) -> tuple[str, str] | None:
+        """Find the entry that leaves a needed action without a key."""
+        taken = self._taken(wanted)
+        for needed in self._needed:
+            if needed not in wanted and all(name in taken for name in self.keys[needed]):
+                last = [name for name in taken if name in self.keys[needed]][-1]
+                return taken[last], f"{key_label(last)} clashes with {needed}. It is ignored."
         return None
 
 
@@ -125,10 +119,8 @@ class Keymap:
         commands = {c.name: Key(c.name, c.key, c.help) for c in REGISTRY if c.runs_alone}
         del commands["undo"], commands["redo"]  # As actions, those names are the editor's.
         in_chat = [*CHAT_KEYS, *EDITING_KEYS, *commands.values()]
-        self.chat = Scope(in_chat, needed=["send", "stop"], giving_way=LATER_IN_CHAT)
-        self.messages = Scope(
-            MESSAGE_KEYS, needed=["close"], giving_way=LATER_AMONG_MESSAGES, may_type=True
-        )
+        self.chat = Scope(in_chat, needed=["send", "stop"])
+        self.messages = Scope(MESSAGE_KEYS, needed=["close"], may_type=True)
         self.picker = Scope(PICKER_KEYS, needed=["choose", "close"])
         self.history = Scope(HISTORY_KEYS, needed=["open", "close"])
         self.comparison = Scope(COMPARISON_KEYS, needed=["close"], may_type=True)
