@@ -51,12 +51,3 @@ def test_a_paste_past_the_limit_stays_in_the_draft(configure, server, home):
         terminal.wait_for("the limit is 999")
         terminal.wait_for(r"│ See \[")
     assert server.received == []
-
-
-def test_textual_still_has_what_is_overridden():
-    """If it renamed one of these, ours would silently do nothing."""
-    from textual import app, screen
-    from textual.drivers.linux_driver import LinuxDriver
-
-    assert "UPDATE_PERIOD" in screen.Screen._update_timer.fget.__code__.co_names
-    assert hasattr(LinuxDriver, "_run_input_thread") and hasattr(app.App, "_fatal_error")

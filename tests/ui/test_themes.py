@@ -9,7 +9,6 @@ from zeph_tui.config.folders import config_file
 from zeph_tui.config.themes import find_theme, load_theme, theme_names
 from zeph_tui.ui.render.lines import BLANK, Block
 from zeph_tui.ui.render.styles import STAND_INS
-from zeph_tui.ui.terminal.theme import apply_theme
 from zeph_tui.ui.transcript.entries import Fixed
 
 SHIPPED = ["dark", "high-contrast", "light", "terminal"]
@@ -83,7 +82,7 @@ def test_every_text_colour_stands_out_on_every_background(name):
 async def test_all_text_on_screen_has_contrast(launch, server, name):
     server.will(text=REPLY)
     async with launch() as user:
-        apply_theme(user.app, load_theme(name))
+        user.app.show_theme(load_theme(name), keep=True)
         async for text, style, _ in every_screen(user):
             assert style.bgcolor.name in load_theme(name).colors.values(), text
             if any(character.isalnum() for character in text):
@@ -93,7 +92,7 @@ async def test_all_text_on_screen_has_contrast(launch, server, name):
 async def test_the_terminal_theme_paints_no_background_and_no_rgb(launch, server):
     server.will(text=REPLY)
     async with launch() as user:
-        apply_theme(user.app, load_theme("terminal"))
+        user.app.show_theme(load_theme("terminal"), keep=True)
         styles = [part.style async for part in every_screen(user)]
         assert {style.bgcolor for style in styles} == {None}
         assert {style.color.type for style in styles if style.color} == {ColorType.STANDARD}
@@ -117,7 +116,7 @@ async def test_a_new_theme_restyles_everything_and_draws_nothing_again(launch, s
         drawn = []
         user.view.transcript.add(Fixed([Block(lambda width: drawn.append(width) or [BLANK])]))
         light = load_theme("light")
-        apply_theme(user.app, light)
+        user.app.show_theme(light, keep=True)
         await user.pilot.pause()
         assert len(drawn) == 1
         roles = {"Plain": "colors.text", "def": "code.keyword", "high": "effort.high"}

@@ -46,7 +46,6 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self.cut_short: list[Session] = []  # The chats that had a reply under way at the end.
         self._first_prompt = prompt
         self._first_files = files
-        self._first_theme = theme
         settings = runtime.launch.settings
         self.keymap = Keymap(settings)
         runtime.words, no_language = words_for(settings.language, settings.file)
@@ -60,7 +59,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         return key in self.keymap.bound
 
     def compose(self) -> ComposeResult:
-        self.tabs = Tabs(self, self._startup.session, self.keymap, self._first_theme)
+        self.tabs = Tabs(self, self._startup.session, self.keymap)
         yield self.view
 
     async def on_event(self, event: events.Event) -> None:

@@ -133,7 +133,7 @@ class ChatView(Backdrop):
         self.transcript.add_from_top(*help_entries(self.keymap))
 
     def show_theme(self, theme: Theme | None, *, keep: bool) -> None:
-        self.shared.themes.show(theme, keep=keep)
+        self.shared.app.show_theme(theme, keep=keep)
 
     def flash(self, hint: str, seconds: float) -> None:
         self._indicators.flash(hint, seconds, self.update_status)

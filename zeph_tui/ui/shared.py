@@ -11,16 +11,16 @@ from zeph_tui.ui.composer.earlier_prompts import PromptHistory
 from zeph_tui.ui.composer.pastes import Pastes
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.history_state import HistoryState
-from zeph_tui.ui.terminal.theme import ThemeSwitch
+from zeph_tui.ui.terminal.app import BaseApp
 from zeph_tui.ui.terminal.window import Window
 
 
 @dataclass(eq=False, repr=False)
 class Shared:
+    app: BaseApp
     chats: OpenChats
     keymap: Keymap
     window: Window
-    themes: ThemeSwitch
     history: HistoryState
     # A private chat has its own of these two.
     prompts: PromptHistory = field(default_factory=PromptHistory)

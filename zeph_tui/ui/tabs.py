@@ -6,13 +6,10 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from textual.app import App
-
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.chat.events import SessionEvent, TurnEnded, TurnProgressed
 from zeph_tui.chat.resuming import resume
-from zeph_tui.config.themes import Theme
 from zeph_tui.store import StoredChat
 from zeph_tui.ui.chat_view import ChatView
 from zeph_tui.ui.controls import Controls
@@ -20,7 +17,7 @@ from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.history_state import HistoryState
 from zeph_tui.ui.panels.tab_bar import Label, Mark, TabBar
 from zeph_tui.ui.shared import Shared
-from zeph_tui.ui.terminal.theme import ThemeSwitch
+from zeph_tui.ui.terminal.app import BaseApp
 from zeph_tui.ui.terminal.window import Window
 
 MAX_OPEN = 9  # Past this, a chat that is at rest closes by itself. It stays in the history.
@@ -57,14 +54,14 @@ class Tab:
 
 
 class Tabs:
-    def __init__(self, app: App[None], first: Session, keymap: Keymap, theme: Theme) -> None:
+    def __init__(self, app: BaseApp, first: Session, keymap: Keymap) -> None:
         self._app = app
         runtime = self._runtime = first.runtime
         self._bar = TabBar(keymap, self.go_to)
         self._mounting: list[Awaitable[object]] = []
         window = Window(app, runtime.launch.settings.notify)
         history = HistoryState(runtime, lambda: self.sessions)
-        self.shared = Shared(self, keymap, window, ThemeSwitch(app, theme), history)
+        self.shared = Shared(app, self, keymap, window, history)
         self.all = [self._tab_for(first)]
         self.current = self.all[0]
 

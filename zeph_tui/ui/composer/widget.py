@@ -1,6 +1,10 @@
 """The prompt editor. It gets each key that nothing else has a use for."""
 
+from functools import cache
+
 from textual import events
+from textual.binding import Binding
+from textual.containers import ScrollableContainer
 from textual.dom import DOMNode
 from textual.geometry import Offset
 from textual.types import WatchCallbackType
@@ -13,7 +17,6 @@ from zeph_tui.project.project import Project
 from zeph_tui.ui.composer.earlier_prompts import PromptHistory
 from zeph_tui.ui.composer.pastes import Pastes
 from zeph_tui.ui.keys.defaults import EDITING_KEYS
-from zeph_tui.ui.terminal.private import bound_action
 
 PLACEHOLDER = "Ask anything, or / for commands"
 # Once the user has moved one of these, the editor's own meaning for it must not come back.
@@ -137,7 +140,7 @@ class Composer(TextArea):
 
     async def take_key(self, event: events.Key) -> None:
         """Edit at once. Textual would run a binding only later, after more letters were typed."""
-        if action := bound_action(self, event.key):
+        if action := _editor_actions().get(event.key):
             if event.key not in _OURS:
                 await self.run_action(action)
         elif event.key == "enter":
@@ -164,3 +167,10 @@ class Composer(TextArea):
 
 def pasted_text(event: events.Paste) -> str:
     return printable(plain_ends(event.text))
+
+
+@cache
+def _editor_actions() -> dict[str, str]:
+    """Return the action that Textual's editor has for each key."""
+    bindings = Binding.make_bindings([*ScrollableContainer.BINDINGS, *TextArea.BINDINGS])
+    return {binding.key: binding.action for binding in bindings}

@@ -6,7 +6,7 @@ An action's name is its key in the config, and with underscores the method that 
 import string
 from typing import NamedTuple
 
-from zeph_tui.ui.terminal.private import key_name
+from zeph_tui.ui.terminal.key_codes import key_name
 
 
 class Key(NamedTuple):

@@ -4,7 +4,7 @@ import re
 import string
 
 from zeph_tui.base.errors import UserError, did_you_mean
-from zeph_tui.ui.terminal.private import key_name
+from zeph_tui.ui.terminal.key_codes import key_name
 
 _MODIFIERS = ("alt", "ctrl", "shift", "super")  # In the order in which Textual names them.
 _MOVING = ("up", "down", "left", "right", "home", "end", "pageup", "pagedown")

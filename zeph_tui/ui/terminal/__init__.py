@@ -1,1 +1,4 @@
-"""The terminal itself. Only this package touches Textual's private parts."""
+"""The terminal itself.
+
+Only this package uses Textual's private names. tests/ui/test_textual_names.py lists them.
+"""

@@ -5,9 +5,12 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Sequence
 
+from rich.console import RenderableType
 from textual.app import App
 from textual.driver import Driver
+from textual.filter import LineFilter
 from textual.theme import Theme as TextualTheme
 from textual.worker import WorkerFailed
 
@@ -15,7 +18,9 @@ from zeph_tui.base import signals
 from zeph_tui.base.concurrency import run_loop
 from zeph_tui.config.themes import Theme
 from zeph_tui.ui.terminal.screen import EagerScreen
-from zeph_tui.ui.terminal.theme import apply_theme, for_textual
+from zeph_tui.ui.terminal.theme import ThemeFilter, stylesheet_theme
+
+_BEGIN_FRAME, _END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
 
 
 class BaseApp(App[None], inherit_css=False):
@@ -23,21 +28,49 @@ class BaseApp(App[None], inherit_css=False):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, theme: Theme) -> None:
-        self._variables = for_textual()
+        self._variables = stylesheet_theme()
         super().__init__()
         self._disable_tooltips = self._disable_notifications = True  # Their widgets slow a launch.
         self.crash: BaseException | None = None
-        apply_theme(self, theme)
+        self._kept_theme = self._shown_theme = theme
+        self._theme_filter = ThemeFilter(theme)
+        self._can_sync_frames = False
 
     @property
     def current_theme(self) -> TextualTheme:
         """Ours from the start. Setting `theme` would have every stylesheet parsed twice."""
         return self._variables
 
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """Textual's own would turn the terminal's colours to RGB, and NO_COLOR to greys."""
+        return [self._theme_filter]
+
+    def show_theme(self, theme: Theme | None, *, keep: bool) -> None:
+        """Change the colours, for good or as a preview. None ends a preview."""
+        if theme and keep:
+            self._kept_theme = theme
+        if (wanted := theme or self._kept_theme) is not self._shown_theme:
+            self._shown_theme, self._theme_filter = wanted, ThemeFilter(wanted)
+            for screen in self.screen_stack:
+                for node in screen.walk_children(with_self=True):
+                    node.refresh()
+
+    def write(self, codes: str) -> None:
+        """Send escape codes to the terminal, past Textual's compositor."""
+        if self._driver:
+            self._driver.write(codes)
+
+    def write_frame(self, codes: str) -> None:
+        """Send codes that the terminal shows all at once, if it can."""
+        self.write(f"{_BEGIN_FRAME}{codes}{_END_FRAME}" if self._can_sync_frames else codes)
+
+    def on_terminal_supports_synchronized_output(self) -> None:
+        self._can_sync_frames = True
+
     def run_to_end(self) -> None:
         # An SDK imports in a thread. A key would wait 5 ms for it at every handover.
         sys.setswitchinterval(0.001)
-        run_loop(self._run_until_told())
+        run_loop(self._run_until_signal())
         if self.crash:
             raise self.crash
 
@@ -68,7 +101,7 @@ class BaseApp(App[None], inherit_css=False):
             gc.freeze()
             gc.enable()
 
-    async def _run_until_told(self) -> None:
+    async def _run_until_signal(self) -> None:
         loop, numbers = asyncio.get_running_loop(), (signal.SIGINT, *signals.FROM_OUTSIDE)
         with signals.ending_by(lambda: loop.call_soon_threadsafe(self.exit), numbers):
             try:
@@ -81,7 +114,9 @@ class BaseApp(App[None], inherit_css=False):
         """Keep a bug for the caller to report. Textual would print it with its variables."""
         self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)
         super()._handle_exception(error)
-        self._exit_renderables.clear()
+
+    def panic(self, *renderables: RenderableType) -> None:
+        super().panic(*(() if self.crash else renderables))
 
     def _fatal_error(self) -> None:
         self.panic()

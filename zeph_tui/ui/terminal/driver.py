@@ -31,13 +31,15 @@ class _App(Protocol):
 
 
 class Driver(LinuxDriver):
-    exit_event: "_Stop"
+    exit_event: "_SelectableEvent"
 
     def __init__(self, app: "_App", **options: Any) -> None:
-        super().__init__(cast(App[Any], app), **options)
+        self._owner = cast(App[Any], app)
+        super().__init__(self._owner, **options)
+        self._call_soon = asyncio.get_running_loop().call_soon_threadsafe
         self._is_bound = app.is_bound
-        self._file = cast(Any, _Screen(cast(IO[str], sys.__stderr__)))
-        self.exit_event = _Stop()
+        self._file = cast(Any, _SafeOutput(cast(IO[str], sys.__stderr__)))
+        self.exit_event = _SelectableEvent()
         self._is_active = False
         self._typed_ahead = b""
         # Textual would start a second time on any SIGCONT, such as the one that comes with SIGHUP.
@@ -55,8 +57,8 @@ class Driver(LinuxDriver):
         super().start_application_mode()  # type: ignore[no-untyped-call]
         if not DISABLE_KITTY_KEY:
             self.write(_KEYBOARD_FLAGS)
-        loop, suspend = asyncio.get_running_loop(), self._app.action_suspend_process
-        signal.signal(signal.SIGTSTP, lambda *_: loop.call_soon_threadsafe(suspend))
+        suspend = self._owner.action_suspend_process
+        signal.signal(signal.SIGTSTP, lambda *_: self._call_soon(suspend))
 
     def stop_application_mode(self) -> None:
         if self._is_active:
@@ -76,14 +78,14 @@ class Driver(LinuxDriver):
         if self._is_active and self._writer_thread:
             super().write(data)
 
-    def _run_input_thread(self) -> None:
-        try:
-            self.run_input_thread()
-        except Exception as error:  # Textual would print it as a traceback.
-            self._loop.call_soon_threadsafe(self._app._handle_exception, error)
-
     def run_input_thread(self) -> None:
-        """Read keys. Unlike Textual's, this sleeps while there are none, and sees the end."""
+        try:
+            self._read_keys()
+        except Exception as error:  # Textual would print it as a traceback.
+            self._call_soon(self._owner._handle_exception, error)
+
+    def _read_keys(self) -> None:
+        """Unlike Textual's loop, this sleeps while there are none, and sees the end."""
         reader, decode = KeyReader(self._is_bound), getincrementaldecoder("utf-8")("replace").decode
         messages, self._typed_ahead = reader.feed(decode(self._typed_ahead)), b""
         while not self.exit_event.is_set():
@@ -98,7 +100,7 @@ class Driver(LinuxDriver):
                 messages = reader.feed(decode(data), after_pause=after_pause)
             else:
                 if signals.is_first(signal.SIGHUP):
-                    self._loop.call_soon_threadsafe(self._app.exit)
+                    self._call_soon(self._owner.exit)
                 return
 
 
@@ -120,7 +122,7 @@ def _wait_for_the_foreground(terminal: int) -> None:
 
 
 def _lines_typed_ahead(terminal: int) -> bytes:
-    """Take the lines typed before the app began. The kernel has made each Enter a Ctrl+J."""
+    """Read the lines typed before the app began. The kernel has made each Enter a Ctrl+J."""
     modes, typed = termios.tcgetattr(terminal), b""
     if modes[tty.IFLAG] & termios.ICRNL:
         while select.select([terminal], [], [], 0)[0] and (line := os.read(terminal, 4096)):
@@ -128,7 +130,7 @@ def _lines_typed_ahead(terminal: int) -> bytes:
     return typed.replace(b"\n", b"\r")
 
 
-class _Stop(Event):
+class _SelectableEvent(Event):
     """An event that `select` can wait for."""
 
     def __init__(self) -> None:
@@ -148,7 +150,7 @@ class _Stop(Event):
         super().clear()
 
 
-class _Screen:
+class _SafeOutput:
     """Output that may go nowhere. An error would end the thread that the app waits on to write."""
 
     def __init__(self, file: IO[str]) -> None:

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
-from zeph_tui.ui.terminal.private import key_name
+from textual.keys import _character_to_key
 
 SHIFT, ALT, CTRL, SUPER, HYPER, META, CAPS_LOCK, NUM_LOCK = (1 << bit for bit in range(8))
 # In the order in which Textual names them.
@@ -62,6 +62,8 @@ SAME_KEY = {
 }
 
 _CSI = re.compile(r"\x1b(\[\[?|O)([\d:;]*)(\D)", re.ASCII)
+
+key_name = _character_to_key  # Textual's name for the key that types a character: "a", "slash".
 
 
 class Press(NamedTuple):

@@ -12,8 +12,13 @@ from textual._xterm_parser import XTermParser
 from textual.constants import ESCAPE_DELAY
 from textual.message import Message
 
-from zeph_tui.ui.terminal.key_codes import ALT, Press, press_of_character, press_of_sequence
-from zeph_tui.ui.terminal.private import key_name
+from zeph_tui.ui.terminal.key_codes import (
+    ALT,
+    Press,
+    key_name,
+    press_of_character,
+    press_of_sequence,
+)
 
 _ESC = "\x1b"
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"

@@ -5,17 +5,18 @@ terminal is asked to scroll, and is sent only the rows that are new.
 """
 
 from collections.abc import Sequence
-from typing import Generic, Self, TypeVar
+from typing import Generic, Self, TypeVar, cast
 
 from rich.segment import Segment
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
+from zeph_tui.ui.terminal.app import BaseApp
+
 Row = TypeVar("Row")
 _Item = TypeVar("_Item")
 
-_BEGIN_FRAME, _END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
 _NO_EDGE = Segment(" ")
 
 
@@ -34,7 +35,7 @@ class RowPane(Widget, Generic[Row]):
         self._strips: dict[int, Strip] = {}  # The same, with their edges.
 
     def show(self, rows: list[Row], edges: list[Segment]) -> None:
-        """Take the rows from the top down, and the cell at the right edge of each."""
+        """Set the rows from the top down, and the cell at the right edge of each."""
         before, edges_before = self.rows, self._edges
         self.rows, self._edges = rows, edges
         width, height = self.outer_size
@@ -111,7 +112,7 @@ class RowPane(Widget, Generic[Row]):
         return region.y
 
     def _send(self, top: int, shift: int, stale: list[int]) -> None:
-        app, codes = self.app, []
+        app, codes = cast(BaseApp, self.app), []
         if shift:
             # Deleting or inserting lines, within margins, scrolls in every terminal.
             scroll = f"\x1b[{abs(shift)}{'M' if shift > 0 else 'L'}"
@@ -120,9 +121,7 @@ class RowPane(Widget, Generic[Row]):
         codes += [f"\x1b[{top + y + 1};1H{self._strip(y).render(app.console)}" for y in stale]
         cursor = app.cursor_position  # An input method shows its window there.
         codes.append(f"\x1b[{cursor.y + 1};{cursor.x + 1}H")
-        if app._driver:
-            frame = [_BEGIN_FRAME, *codes, _END_FRAME] if app._sync_available else codes
-            app._driver.write("".join(frame))
+        app.write_frame("".join(codes))
 
 
 def _shift_between(before: Sequence[Row], after: Sequence[Row]) -> int:

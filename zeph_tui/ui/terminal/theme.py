@@ -6,12 +6,10 @@ the theme's, so a change of theme repaints the screen and lays out nothing.
 
 import os
 from functools import lru_cache
-from typing import Any
 
 from rich.color import Color as RichColor
 from rich.segment import Segment
 from rich.style import Style
-from textual.app import App
 from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import Theme as TextualTheme
@@ -45,17 +43,7 @@ _VARIABLES = {
 }
 
 
-def apply_theme(app: App[Any], theme: Theme) -> None:
-    """Show everything in this theme from now on. It can be called before the app runs."""
-    # Textual's own filters would turn the terminal's colours to RGB, and NO_COLOR to greys.
-    app._filters[:] = [_Colorist(theme)]
-    for screen in app.screen_stack if app.is_running else ():
-        screen.refresh()
-        for widget in screen.walk_children():
-            widget.refresh()
-
-
-def for_textual() -> TextualTheme:
+def stylesheet_theme() -> TextualTheme:
     """Return the variables that stylesheets read. They serve every theme."""
     variables = {name: STAND_INS[f"colors.{role}"] for name, role in _VARIABLES.items()}
     return TextualTheme(
@@ -65,7 +53,9 @@ def for_textual() -> TextualTheme:
     )
 
 
-class _Colorist(LineFilter):
+class ThemeFilter(LineFilter):
+    """Swaps stand-in colours for a theme's."""
+
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self._colors = theme.colors
@@ -95,19 +85,3 @@ class _Colorist(LineFilter):
 
     def _swapped(self, color: RichColor | None, otherwise: str) -> str:
         return self._colors[_ROLES.get(color.triplet if color else None, otherwise)]
-
-
-class ThemeSwitch:
-    """Changes the colours, for good or as a preview."""
-
-    def __init__(self, app: App[Any], theme: Theme) -> None:
-        self._app = app
-        self._kept = self._shown = theme
-
-    def show(self, theme: Theme | None, *, keep: bool) -> None:
-        """None ends a preview."""
-        if theme and keep:
-            self._kept = theme
-        if (wanted := theme or self._kept) is not self._shown:
-            self._shown = wanted
-            apply_theme(self._app, wanted)

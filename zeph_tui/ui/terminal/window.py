@@ -3,26 +3,25 @@
 import os
 import sys
 from contextlib import suppress
-from typing import Any
-
-from textual.app import App
 
 from zeph_tui.base.text import one_line
+from zeph_tui.ui.terminal.app import BaseApp
 
 _LONG_SECONDS = 5
 _PUSH_TITLE, _POP_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
 
 class Window:
-    def __init__(self, app: App[Any], notify: str) -> None:
+    def __init__(self, app: BaseApp, notify: str) -> None:
         self._app = app
         self._notify = notify
         self._title = ""
 
     def set_title(self, chat: str, *, is_busy: bool) -> None:
-        title = "● " * is_busy + " · ".join(filter(None, [one_line(chat, 50), "zeph-tui"]))
+        names = " · ".join(filter(None, [one_line(chat, 50), "zeph-tui"]))
+        title = f"● {names}" if is_busy else names
         if title != self._title:
-            self._write(f"{'' if self._title else _PUSH_TITLE}\x1b]2;{title}\a")
+            self._app.write(f"{'' if self._title else _PUSH_TITLE}\x1b]2;{title}\a")
             self._title = title
 
     def restore_title(self) -> None:
@@ -38,12 +37,8 @@ class Window:
             return
         # A multiplexer passes no notice on, but marks the window whose bell rang.
         if self._notify == "bell" or os.environ.get("TMUX") or os.environ.get("STY"):
-            self._write("\a")
+            self._app.write("\a")
         elif os.environ.get("TERM", "").startswith(("rxvt", "foot")):
-            self._write(f"\x1b]777;notify;zeph-tui;{news}\a")
+            self._app.write(f"\x1b]777;notify;zeph-tui;{news}\a")
         else:
-            self._write(f"\x1b]9;zeph-tui: {news}\a")
-
-    def _write(self, codes: str) -> None:
-        if driver := self._app._driver:
-            driver.write(codes)
+            self._app.write(f"\x1b]9;zeph-tui: {news}\a")
