@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from zeph_tui.ui.keys.keymap import Keymap
-from zeph_tui.ui.transcript.help import command_rows, key_tables, labels
+from zeph_tui.ui.transcript.help import command_rows, key_tables
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/keys.md"
 _OPENING = """\
@@ -61,7 +61,7 @@ def _parts(keymap: Keymap) -> Iterator[str]:
         # The names of these panels' actions repeat, so each is given with its panel.
         panels = (name for name, panel in keymap.panels.items() if panel is scope)
         prefix = "".join(f"{name}." for name in panels if scope is not keymap.messages)
-        rows = ((labels(scope, key.action), key.help, f"`{prefix}{key.action}`") for key in keys)
+        rows = ((", ".join(scope.labels(k.action)), k.help, f"`{prefix}{k.action}`") for k in keys)
         yield _table(title, ("Key", "Does", "Name"), rows)
     yield _REBINDING
 

@@ -106,7 +106,7 @@ class Wanderer:
             case _:
                 await user.press("ctrl+t")
                 await user.until(lambda: not user.view.overlay.state.still_asking)
-                user.view.overlay.take_text(f"{model} {provider}")
+                user.view.overlay.process_paste(f"{model} {provider}")
                 await user.press(*[pick(["left", "right"])] * pick([0, 1, 2]), "enter")
 
     async def move(self):

@@ -3,8 +3,9 @@ import pytest
 from tests.support.chat import effort_in
 from zeph_tui.commands import REGISTRY
 from zeph_tui.config import load_settings
-from zeph_tui.ui.keys.defaults import CHAT_KEYS, EDITING_KEYS, MESSAGE_KEYS, key_label
+from zeph_tui.ui.keys.defaults import CHAT_KEYS, EDITING_KEYS, MESSAGE_KEYS
 from zeph_tui.ui.keys.keymap import Keymap
+from zeph_tui.ui.keys.names import key_label
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from zeph_tui.ui.render.latex import on_one_line
 from zeph_tui.ui.render.markdown import markdown_lines
-from zeph_tui.ui.render.styles import STYLES
 
 PARTS = r"""x 2 + - = | ( ) [ ] { } {} ^ _ & \\ , ! . \frac \sqrt \left \right \text \boxed \not
 \operatorname{} \sin \sum \hat \mathbb \mathrm \,
@@ -12,7 +11,7 @@ PARTS = r"""x 2 + - = | ( ) [ ] { } {} ^ _ & \\ , ! . \frac \sqrt \left \right \
 
 
 def shown(source, width=100):
-    return [line.plain.rstrip() for line in markdown_lines(source, width, STYLES)]
+    return [line.plain.rstrip() for line in markdown_lines(source, width)]
 
 
 @pytest.mark.parametrize(

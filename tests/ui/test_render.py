@@ -12,7 +12,7 @@ from rich.text import Text
 from zeph_tui.base.markdown import DEEPEST
 from zeph_tui.ui.render.inline import inline
 from zeph_tui.ui.render.lines import wrapped
-from zeph_tui.ui.render.stream import MarkdownStream
+from zeph_tui.ui.render.markdown import MarkdownStream
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript import entries
 from zeph_tui.ui.transcript.prompt import PromptView

@@ -10,7 +10,7 @@ from rich.text import Text
 from tests.ui.test_render import FRAGMENTS, drawn, plain
 from zeph_tui.base.markdown import code_blocks
 from zeph_tui.ui.render.lines import wrapped
-from zeph_tui.ui.render.stream import MarkdownStream
+from zeph_tui.ui.render.markdown import MarkdownStream
 from zeph_tui.ui.render.styles import STYLES
 
 MORE_FRAGMENTS = [

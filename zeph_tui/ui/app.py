@@ -63,13 +63,13 @@ class ChatApp(BaseApp, inherit_bindings=False):
         yield self.view
 
     async def on_event(self, event: events.Event) -> None:
-        """Take keys one at a time and to the end, so that typing ahead never lands elsewhere."""
+        """Handle keys one at a time and to the end, so that typing ahead never lands elsewhere."""
         if not isinstance(event, events.Key | events.Paste):
             await super().on_event(event)
             return
         self.app_focus = True
         was_asked = self.view.session.user.current
-        await self.tabs.current.controls.take(event)
+        await self.tabs.current.controls.process(event)
         if was_asked:
             await asyncio.sleep(0)  # An answer takes effect before the next key.
         await self.tabs.catch_up()
@@ -86,7 +86,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
             view.warn(selection.provider.no_key)
         for file in self._first_files:
             view.attach(file)
-        self._take_first_prompt()
+        self._start_first_prompt()
         view.update_status()
         self.tabs.redraw()
         self.call_after_refresh(self.set_timer, _WARM_UP_DELAY, self._warm_up)
@@ -104,7 +104,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
                 view.overlay.show_notice(warning)
         view.update_status()
 
-    def _take_first_prompt(self) -> None:
+    def _start_first_prompt(self) -> None:
         view, template = self.view, self._startup.template
         typed = view.draft.as_typed(printable(self._first_prompt), "", template)
         # A template with nothing to work on waits for the user's words.

@@ -18,26 +18,24 @@ from zeph_tui.config.themes import Theme
 from zeph_tui.project.project import Project
 from zeph_tui.project.templates import Template
 from zeph_tui.store.records import Mark
-from zeph_tui.ui.composer.agents_md import Instructions
+from zeph_tui.ui.composer.agents_md import AgentsMdConsent
 from zeph_tui.ui.composer.draft import Draft
 from zeph_tui.ui.composer.shell import Shell
-from zeph_tui.ui.composer.suggestions import Suggestions
+from zeph_tui.ui.composer.suggestions import Palette, Suggestions
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.consent import ProviderConsent
-from zeph_tui.ui.indicators import Indicators
 from zeph_tui.ui.overlays.opener import Overlays
 from zeph_tui.ui.overlays.overlay import Overlay
-from zeph_tui.ui.panels.palette import Palette
+from zeph_tui.ui.panels.status import Indicators
 from zeph_tui.ui.preflight import Preflight
 from zeph_tui.ui.questions import Questions
 from zeph_tui.ui.shared import Shared
+from zeph_tui.ui.terminal.app import Backdrop
 from zeph_tui.ui.terminal.clipboard import copy_text, part_to_copy
-from zeph_tui.ui.terminal.screen import Backdrop
 from zeph_tui.ui.transcript import entries
 from zeph_tui.ui.transcript.conversation import Conversation
-from zeph_tui.ui.transcript.frames import keep_drawing
 from zeph_tui.ui.transcript.help import help_entries, welcome_entries
-from zeph_tui.ui.transcript.widget import Transcript
+from zeph_tui.ui.transcript.widget import Transcript, keep_drawing
 from zeph_tui.ui.warm_up import warm_up_history
 
 if TYPE_CHECKING:
@@ -59,7 +57,7 @@ class ChatView(Backdrop):
         files = shared.files_of(session.project)
         self.suggestions = Suggestions(self, self.composer, Palette(self, keymap), files)
         self.shell = Shell(self, self.transcript, keymap, self.draft.release)
-        self.instructions = Instructions(self)
+        self.instructions = AgentsMdConsent(self)
         self.consent = ProviderConsent(self, self.draft)
         self.questions = Questions(self, session, self.composer, keymap)
         self.overlays = Overlays(

@@ -11,7 +11,7 @@ from zeph_tui.project.attachments import Prompt, check_taken
 from zeph_tui.project.reading import AttachmentError
 from zeph_tui.ui.chat_view import ChatView
 from zeph_tui.ui.composer.widget import pasted_text
-from zeph_tui.ui.questions import Reading
+from zeph_tui.ui.questions import LineResult
 from zeph_tui.ui.terminal.clipboard import copy_text
 
 _TWICE_SECONDS = 2.0
@@ -27,30 +27,30 @@ class Controls:
         self._interrupted_at: float | None = None
         self._cleared = ""
 
-    async def take(self, event: events.Key | events.Paste) -> None:
+    async def process(self, event: events.Key | events.Paste) -> None:
         view = self._view
         had_draft, was_covered = bool(self._composer.text), bool(view.overlay)
         if isinstance(event, events.Key):
-            if not self._take_key(event):
-                await self._composer.take_key(event)
+            if not self._process_key(event):
+                await self._composer.process_key(event)
         elif view.overlay:
-            view.overlay.take_text(pasted_text(event))
+            view.overlay.process_paste(pasted_text(event))
         else:
-            self._composer.take_paste(pasted_text(event), self._session.project)
+            self._composer.process_paste(pasted_text(event), self._session.project)
         view.questions.note_key(event.time, had_draft=had_draft, was_covered=was_covered)
 
-    def _take_key(self, event: events.Key) -> bool:
+    def _process_key(self, event: events.Key) -> bool:
         """Act on a key, or return False to leave it to the editor."""
         view, keymap, draft = self._view, self._view.keymap, self._composer.text
         control, command = keymap.controls.get(event.key), keymap.commands.get(event.key)
         if control != "interrupt":
             self._interrupted_at = None
-        is_the_panels = view.overlay and view.overlay.keys.action(event.key)
-        if event.key in keymap.chat_numbers and not is_the_panels:
+        is_overlay_key = view.overlay and view.overlay.keys.action(event.key)
+        if event.key in keymap.chat_numbers and not is_overlay_key:
             view.chats.go_to(keymap.chat_numbers[event.key])
             return True
         if not view.overlay:
-            if view.questions.take_key(event, has_draft=bool(draft)):
+            if view.questions.process_key(event, has_draft=bool(draft)):
                 return True
             editing = keymap.editing.get(event.key)
             if editing and (draft or not (control or command)):
@@ -69,18 +69,18 @@ class Controls:
     def _act(self, event: events.Key, control: str | None, command: str | None) -> bool:
         view, session, overlay = self._view, self._session, self._view.overlay
         self._suggestions.update(is_covered=bool(overlay))
-        taken, before = True, (session.selection, session.own_system)
+        is_handled, before = True, (session.selection, session.own_system)
         try:
             if overlay and command and command == overlay.OPENED_BY:
                 overlay.close()
             elif overlay and overlay.keys.action(event.key):
-                overlay.take_key(event)
+                overlay.process_key(event)
             elif command and (not overlay or REGISTRY[command].works_anywhere):
                 REGISTRY[command].run(view, "")
             elif overlay:
-                overlay.take_key(event)
+                overlay.process_key(event)
             elif control:
-                taken = getattr(self, control.replace("-", "_"))() is not False
+                is_handled = getattr(self, control.replace("-", "_"))() is not False
         except UserError as error:
             view.show_error(view.keymap.explain(error))
         if (session.selection, session.own_system) != before:
@@ -88,19 +88,19 @@ class Controls:
             view.conversation.draw_last()  # Its advice names the level of a retry.
         self._suggestions.update(is_covered=bool(view.overlay))
         view.update_status()
-        return taken
+        return is_handled
 
     def send(self) -> None:
         view, composer = self._view, self._composer
-        if self._suggestions.take_enter():
+        if self._suggestions.process_enter():
             return
         is_turn_at_stake = self._session.busy and view.questions.confirm.is_open
-        reading = view.questions.take_line()
-        if reading is Reading.TAKEN:
+        result = view.questions.process_line()
+        if result is LineResult.HANDLED:
             return
-        if reading is Reading.TOO_EARLY:
+        if result is LineResult.TOO_EARLY:
             view.flash("Typed before the question: answer again", _HINT_SECONDS)
-        elif reading is Reading.MESSAGE:
+        elif result is LineResult.MESSAGE:
             self._send_line()
             if is_turn_at_stake:
                 self._session.move_on()
@@ -120,7 +120,7 @@ class Controls:
     def _send_line(self) -> None:
         view, composer = self._view, self._composer
         view.transcript.follow()
-        line = composer.take()
+        line = composer.pop_text()
         self._suggestions.end_offer()
         try:
             if is_command_line(line):
@@ -137,7 +137,7 @@ class Controls:
             draft.make_message(typed, "", None, project).prompt if typed.strip() else Prompt("")
         )
         check_taken(answer.attachments, self._session.selection)
-        self._composer.take()
+        self._composer.pop_text()
         draft.sent()
         self._view.questions.clarify.answer(answer.text, answer.attachments)
 
@@ -224,7 +224,7 @@ class Controls:
         if self._session.busy:
             self._session.stop(hold_queue=True)
         elif not view.shell.stop():
-            self._cleared = composer.take()
+            self._cleared = composer.pop_text()
         others = sum(session.is_streaming for session in view.chats.sessions)
         said = "status.quit_and_stop" if others else "status.quit_again"
         key = view.keymap.label("interrupt")

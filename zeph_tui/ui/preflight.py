@@ -15,11 +15,22 @@ from zeph_tui.startup.first_model import check_effort_flag, find_model, why_no_m
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.overlay import Overlay
-from zeph_tui.ui.panels.progress import ProgressPanel
+from zeph_tui.ui.panels.panel import Panel, progress_text
 from zeph_tui.ui.terminal.app import BaseApp
 
 if TYPE_CHECKING:
     from zeph_tui.embedded.download import Download
+
+
+class ProgressPanel(Panel):
+    def __init__(self, view: Widget, keymap: Keymap) -> None:
+        super().__init__(view)
+        self._stop = keymap.label("stop")
+
+    def show(self, title: str, done: int, total: int) -> None:
+        self.set_shown(True)
+        self.update(progress_text(title, done, total))
+        self.set_hints(f"{self._stop} pauses")
 
 
 class Preflight:

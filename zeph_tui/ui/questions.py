@@ -18,18 +18,16 @@ from zeph_tui.chat import Session, Turn
 from zeph_tui.commands.lines import is_command_line, message_in
 from zeph_tui.ui.composer.widget import PLACEHOLDER, Composer
 from zeph_tui.ui.keys.keymap import Keymap
-from zeph_tui.ui.panels.clarify import Clarify
-from zeph_tui.ui.panels.confirm import Confirm
-from zeph_tui.ui.panels.question_panel import QuestionPanel
+from zeph_tui.ui.panels.question import Clarify, Confirm, QuestionPanel
 
 _VERDICTS: dict[str, Verdict] = {"y": "once", "a": "always", "n": "no"}
 
 
-class Reading(Enum):
-    """What a line came to."""
+class LineResult(Enum):
+    """What became of a line that was read as an answer."""
 
     NO_ANSWER = auto()
-    TAKEN = auto()
+    HANDLED = auto()
     TOO_EARLY = auto()  # An answer that was begun before its question was drawn. It is dropped.
     MESSAGE = auto()  # It declined the question, and has yet to be sent.
 
@@ -61,9 +59,9 @@ class Questions:
             self._panel_for(question).open(question)
         self._composer.placeholder = self.open.placeholder if self.open else PLACEHOLDER
 
-    def take_key(self, event: events.Key, *, has_draft: bool) -> bool:
+    def process_key(self, event: events.Key, *, has_draft: bool) -> bool:
         self.show_current()  # A key typed ahead can come before the news that one was withdrawn.
-        return bool(self.open and self.open.take_key(event, has_draft=has_draft))
+        return bool(self.open and self.open.process_key(event, has_draft=has_draft))
 
     def note_key(self, time: float, *, had_draft: bool, was_covered: bool) -> None:
         """A key or paste has been handled. Keep track of when the line in the composer began."""
@@ -74,31 +72,33 @@ class Questions:
         if was_covered and self.open:
             self.open.draw_afresh()
 
-    def take_line(self) -> Reading:
+    def process_line(self) -> LineResult:
         """Read the composer's line as the answer to a question of yes or no."""
         composer, panel = self._composer, self.open
         typed, question = composer.text, panel.question if panel else None
-        if self.confirm.take_line(typed):
+        if self.confirm.process_line(typed):
             composer.put("")
-            return Reading.TAKEN
+            return LineResult.HANDLED
         verdict, turn = _VERDICTS.get(typed.strip().lower()), self._session.running
         if verdict and not panel and turn and turn is self._answered_in:
             composer.put("")  # A y between two questions must not be queued as a prompt.
-            return Reading.TOO_EARLY
+            return LineResult.TOO_EARLY
         is_costly = isinstance(question, Confirmation) and question.is_costly
         if not (panel and (is_costly or isinstance(question, Approval))) or is_command_line(typed):
-            return Reading.NO_ANSWER
+            return LineResult.NO_ANSWER
         if not typed.strip():
-            return Reading.TAKEN
+            return LineResult.HANDLED
         self._answered_in = turn
         if verdict:
             composer.put("")
             return self._answer(panel, verdict)
         if isinstance(question, Approval) and question.in_turn:
-            panel.reply(Decision("no", composer.pastes.unfold(message_in(composer.take())).strip()))
-            return Reading.TAKEN
+            panel.reply(
+                Decision("no", composer.pastes.unfold(message_in(composer.pop_text())).strip())
+            )
+            return LineResult.HANDLED
         panel.decline()
-        return Reading.MESSAGE
+        return LineResult.MESSAGE
 
     def dismiss(self) -> bool:
         """Leave the question unanswered. Return False if there is none, or the turn must stop."""
@@ -110,17 +110,17 @@ class Questions:
         panel.decline()
         return True
 
-    def _answer(self, panel: QuestionPanel[Any], verdict: Verdict) -> Reading:
+    def _answer(self, panel: QuestionPanel[Any], verdict: Verdict) -> LineResult:
         # A key's time is when it was read, so one that waited its turn behind others is early too.
         if panel.drawn_at is None or self._begun_at is None or self._begun_at <= panel.drawn_at:
-            return Reading.TOO_EARLY
+            return LineResult.TOO_EARLY
         if not isinstance(panel.question, Approval):
             panel.reply(verdict != "no")
         elif verdict == "always" and not panel.question.always:
             panel.reply(Decision("once"))
         else:
             panel.reply(Decision(verdict))
-        return Reading.TAKEN
+        return LineResult.HANDLED
 
     def _panel_for(self, question: Question[Any]) -> QuestionPanel[Any]:
         if isinstance(question, Approval) and Approval not in self._panels:

@@ -7,8 +7,7 @@ from weakref import WeakValueDictionary
 from zeph_tui.commands.frontend import OpenChats
 from zeph_tui.project.index import FileIndex
 from zeph_tui.project.project import Project
-from zeph_tui.ui.composer.earlier_prompts import PromptHistory
-from zeph_tui.ui.composer.pastes import Pastes
+from zeph_tui.ui.composer.widget import Pastes, PromptHistory
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.history_state import HistoryState
 from zeph_tui.ui.terminal.app import BaseApp

@@ -15,7 +15,7 @@ from zeph_tui.ui.chat_view import ChatView
 from zeph_tui.ui.controls import Controls
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.history_state import HistoryState
-from zeph_tui.ui.panels.tab_bar import Label, Mark, TabBar
+from zeph_tui.ui.panels.tab_bar import TabBar, TabLabel, TabMark
 from zeph_tui.ui.shared import Shared
 from zeph_tui.ui.terminal.app import BaseApp
 from zeph_tui.ui.terminal.window import Window
@@ -28,7 +28,7 @@ _AFTER_CLOSING_SECONDS = 0.2
 class Tab:
     view: ChatView
     controls: Controls
-    unseen: Mark | None = None  # How a reply ended while the user was elsewhere.
+    unseen: TabMark | None = None  # How a reply ended while the user was elsewhere.
     last_seen: float = field(default_factory=time.monotonic)
 
     @property
@@ -36,7 +36,7 @@ class Tab:
         return self.view.session
 
     @property
-    def mark(self) -> Mark | None:
+    def mark(self) -> TabMark | None:
         if self.session.user.current:
             return "waiting"
         return "streaming" if self.session.is_streaming else self.unseen
@@ -127,7 +127,7 @@ class Tabs:
         self.shared.window.set_title(title, is_busy=session.busy)
         if self.all[1:] and not self._bar.parent:
             self._app.screen.mount(self._bar)
-        labels = [Label.of(tab.session, tab.mark) for tab in self.all]
+        labels = [TabLabel.of(tab.session, tab.mark) for tab in self.all]
         self._bar.show(labels, self.all.index(self.current))
 
     def save_all(self) -> None:

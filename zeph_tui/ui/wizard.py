@@ -13,8 +13,7 @@ from textual.widget import Widget
 from zeph_tui.base.text import one_line, printable
 from zeph_tui.commands.matching import best_first
 from zeph_tui.config.themes import Theme
-from zeph_tui.ui.panels.menu import menu_rows
-from zeph_tui.ui.panels.progress import progress_text
+from zeph_tui.ui.panels.panel import menu_rows, progress_text
 from zeph_tui.ui.render.lines import CONSOLE
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.terminal.app import BaseApp

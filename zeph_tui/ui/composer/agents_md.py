@@ -11,7 +11,7 @@ from zeph_tui.project.instructions import AgentsMd, consent_in
 from zeph_tui.project.reading import AttachmentError
 
 
-class Instructions:
+class AgentsMdConsent:
     def __init__(self, frontend: Frontend) -> None:
         self._frontend = frontend
         self._session = frontend.session

@@ -21,7 +21,7 @@ from zeph_tui.project.templates import Template
 from zeph_tui.reasoning.levels import AUTO, spoken
 from zeph_tui.tools.mcp.resources import take_mentions, with_resources
 from zeph_tui.ui.composer.stored_draft import StoredDraft
-from zeph_tui.ui.composer.summary import Summary
+from zeph_tui.ui.composer.summary import DraftSummary
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.keys.keymap import Keymap
 
@@ -43,7 +43,7 @@ class Draft:
         self._stored = StoredDraft(frontend.session, composer.pastes)
         self._timer: Timer | None = None
         self._set_aside = ""
-        self._summary = Summary(frontend.session, composer, self.selection)
+        self._summary = DraftSummary(frontend.session, composer, self.selection)
         self._notices: tuple[str, ...] = ()
         self._scored: tuple[object, Selection] = None, frontend.session.selection
         self.editing: Turn | None = None
@@ -198,7 +198,7 @@ class Draft:
         if self.editing is None:
             return False
         composer = self._composer
-        composer.take()
+        composer.pop_text()
         composer.put(self._set_aside)
         composer.border_title = composer.border_subtitle = None
         self.editing, self._set_aside = None, ""
@@ -239,7 +239,7 @@ class Draft:
             store.is_failing = True
             return
         if found and not composer.text and self._stored.is_empty and composer.is_attached:
-            composer.put(self._stored.take_over(*found))
+            composer.put(self._stored.adopt(*found))
             self.save()
             self._frontend.flash(session.words("status.draft_back"), 3)
 

@@ -17,13 +17,12 @@ from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.render.lines import Block
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.entries import GAP, marked
-from zeph_tui.ui.transcript.frames import keep_drawing
-from zeph_tui.ui.transcript.widget import Transcript
+from zeph_tui.ui.transcript.widget import Transcript, keep_drawing
 
 if TYPE_CHECKING:
     from zeph_tui.project.shell import ShellCommand
 
-_MAX_LINES, _LONGEST_LINE = 300, 1000
+_MAX_LINES, _MAX_LINE_LENGTH = 300, 1000
 _MARGINS, _MIN_COLUMNS = 3, 60
 
 
@@ -39,7 +38,7 @@ class _Output:
     def update(self) -> None:
         command = self._command
         lines = command.output.rstrip().splitlines()
-        blocks = [GAP, _block("$ ", command.line[:_LONGEST_LINE], STYLES.heading)]
+        blocks = [GAP, _block("$ ", command.line[:_MAX_LINE_LENGTH], STYLES.heading)]
         if earlier := lines[:-_MAX_LINES]:
             blocks.append(_block("│ ", f"… {counted(len(earlier), 'earlier line')}", STYLES.muted))
         blocks += [_block("│ ", _shortened(line), STYLES.text) for line in lines[-_MAX_LINES:]]
@@ -137,4 +136,4 @@ def _block(marker: str, text: str, style: Style) -> Block:
 
 
 def _shortened(line: str) -> str:
-    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
+    return line if len(line) <= _MAX_LINE_LENGTH else f"{line[:_MAX_LINE_LENGTH]}…"

@@ -11,7 +11,7 @@ from zeph_tui.providers.lenient import object_at, text_at
 from zeph_tui.store.drafts import left_behind, save_draft
 from zeph_tui.store.records import new_id
 from zeph_tui.store.redaction import without_keys
-from zeph_tui.ui.composer.pastes import Pastes
+from zeph_tui.ui.composer.widget import Pastes
 
 
 class StoredDraft:
@@ -48,7 +48,7 @@ class StoredDraft:
         own = await self._ask(self._chat)
         return own if own or own_only else await self._ask("")
 
-    def take_over(self, window: str, content: str) -> str:
+    def adopt(self, window: str, content: str) -> str:
         """Make a row that was found this draft's, and return its text."""
         self._window, stored = window, _parsed(content)
         pastes = {fold: str(pasted) for fold, pasted in object_at(stored, "pastes").items()}

@@ -25,7 +25,7 @@ from zeph_tui.project.reading import AttachmentError
 from zeph_tui.ui.composer.widget import Composer
 
 _PAUSE_SECONDS = 0.15
-_LONGEST_TO_READ = 20_000  # A draft is read again at each key.
+_MAX_READ_LENGTH = 20_000  # A draft is read again at each key.
 _CORNERS = 6
 
 
@@ -37,7 +37,7 @@ class _Measure(NamedTuple):
     fault: str | None = None
 
 
-class Summary:
+class DraftSummary:
     def __init__(
         self, session: Session, composer: Composer, selection: Callable[[], Selection]
     ) -> None:
@@ -46,7 +46,6 @@ class Summary:
         self._composer = composer
         self._ready: Sequence[Attachment] = ()
         self._measures: dict[str, _Measure | None] = {}  # None until the files have been read.
-        self._work: Worker[None] | None = None
         self._text = ""
         self._is_shown = False
         self._drawn: str | None = None
@@ -61,7 +60,9 @@ class Summary:
         before, self._ready, self._is_shown = self._measures, ready, True
         self._measures = {name: before.get(name) for name in names}
         if self._measures.keys() - before.keys():
-            self._work = self._composer.run_worker(self._measure, group="summary", exclusive=True)
+            _: Worker[None] = self._composer.run_worker(
+                self._measure, group="summary", exclusive=True
+            )
         self._draw()
 
     def show_cost(self) -> None:
@@ -75,12 +76,12 @@ class Summary:
 
     def _text_sent(self) -> str:
         """A template adds its own words and files. In any other command, an @ attaches nothing."""
-        typed = self._composer.text[:_LONGEST_TO_READ]
+        typed = self._composer.text[:_MAX_READ_LENGTH]
         if not is_command_line(typed):
             return typed
         with suppress(UserError):
             if message := REGISTRY.message_of(self._session, typed):
-                return message.prompt.text[:_LONGEST_TO_READ]
+                return message.prompt.text[:_MAX_READ_LENGTH]
         return ""
 
     async def _measure(self) -> None:

@@ -1,5 +1,7 @@
-"""The prompt editor. It gets each key that nothing else has a use for."""
+"""The prompt editor, with its earlier prompts and its folded pastes."""
 
+import re
+from collections.abc import Iterator
 from functools import cache
 
 from textual import events
@@ -11,20 +13,101 @@ from textual.types import WatchCallbackType
 from textual.widgets import TextArea
 from textual.widgets.text_area import Location
 
-from zeph_tui.base.text import plain_ends, printable
+from zeph_tui.base.text import counted, plain_ends, printable
 from zeph_tui.project.mentions import as_mention, dropped_paths
 from zeph_tui.project.project import Project
-from zeph_tui.ui.composer.earlier_prompts import PromptHistory
-from zeph_tui.ui.composer.pastes import Pastes
 from zeph_tui.ui.keys.defaults import EDITING_KEYS
 
 PLACEHOLDER = "Ask anything, or / for commands"
 # Once the user has moved one of these, the editor's own meaning for it must not come back.
-_OURS = {name for key in EDITING_KEYS for name in key.names.split()}
+_EDITING_KEY_NAMES = {name for key in EDITING_KEYS for name in key.names.split()}
 _JOINED = ":#,?"  # These follow a file's name with no space.
+
+_MAX_LINES, _MAX_CHARACTERS = 10, 1000
+_FOLD = re.compile(r"\[Pasted #\d+: [\d,]+ \w+\]")
+
+
+class PromptHistory:
+    """This run's prompts, for Up and Down. Stepping past the newest brings the draft back."""
+
+    def __init__(self) -> None:
+        self._prompts: list[str] = []
+        self._edits: dict[int, str] = {}
+        self._index = 0
+        self._prefix = ""
+
+    def __reversed__(self) -> Iterator[str]:
+        return reversed(self._prompts)
+
+    def add(self, prompt: str) -> None:
+        if prompt.strip() and self._prompts[-1:] != [prompt]:
+            self._prompts.append(prompt)
+        self._index = len(self._prompts)
+        self._edits.clear()
+
+    def step(self, direction: int, current: str) -> str | None:
+        """Return the prompt before or after, or None at either end.
+
+        If any prompt begins with the draft, only those that do are visited.
+        """
+        newest = len(self._prompts)
+        if self._index == newest:
+            self._prefix = current if any(_extends(p, current) for p in self._prompts) else ""
+        places = range(self._index + direction, -1 if direction < 0 else newest + 1, direction)
+        fitting = (n for n in places if n == newest or _extends(self._prompts[n], self._prefix))
+        if (index := next(fitting, None)) is None:
+            return None
+        self._edits[self._index], self._index = current, index
+        return self._edits[index] if index in self._edits else self._prompts[index]
+
+
+class Pastes:
+    """Large pastes, which stand in the composer as one line each."""
+
+    def __init__(self) -> None:
+        self._texts: dict[str, str] = {}
+        self._count = 0
+
+    def folded(self, text: str) -> str:
+        """Return what to put in the composer for a paste."""
+        lines = text.rstrip("\n").count("\n") + 1
+        if lines <= _MAX_LINES and len(text) <= _MAX_CHARACTERS:
+            return text
+        self._count += 1
+        size = counted(lines, "line") if lines > 1 else counted(len(text), "character")
+        self._texts[fold := f"[Pasted #{self._count}: {size}]"] = text
+        return fold
+
+    def unfold(self, typed: str) -> str:
+        return _FOLD.sub(lambda match: self._texts.get(match[0], match[0]), typed)
+
+    def adopt(self, typed: str, pastes: dict[str, str]) -> str:
+        """Return another run's draft with its pastes folded here."""
+        return _FOLD.sub(lambda match: self.folded(pastes.get(match[0], match[0])), typed)
+
+    def broken_in(self, typed: str) -> str:
+        """Return a fold that has been edited, and would be sent in place of its paste, or ""."""
+        rest = _FOLD.sub(lambda match: "" if match[0] in self._texts else match[0], typed)
+        return next((fold for fold in self._texts if fold[1 : fold.index(":") + 1] in rest), "")
+
+    def within(self, typed: str) -> dict[str, str]:
+        return {fold: self._texts[fold] for fold in _FOLD.findall(typed) if fold in self._texts}
+
+    def refold(self, text: str, before: str) -> str:
+        """Fold again the pastes of an earlier draft that an editor has left as they were."""
+        for fold, pasted in self.within(before).items():
+            text = text.replace(pasted.strip("\n"), fold, 1)
+        return text
+
+    def ending(self, text: str) -> str:
+        """Return the fold that a text ends with, so that Backspace can take it whole."""
+        fold = text[text.rfind("[") :]
+        return fold if fold in self._texts else ""
 
 
 class Composer(TextArea):
+    """It gets each key that nothing else has a use for."""
+
     def __init__(self, prompts: PromptHistory | None = None, pastes: Pastes | None = None) -> None:
         super().__init__(highlight_cursor_line=False, placeholder=PLACEHOLDER)
         self.cursor_blink = False
@@ -58,7 +141,7 @@ class Composer(TextArea):
         self.replace(text, (row, column - length), (row, column), maintain_selection_offset=False)
         self._completed = (self.text, self.cursor_location) if text.endswith(" ") else None
 
-    def take(self) -> str:
+    def pop_text(self) -> str:
         """Empty the composer into its history, and return what it held."""
         text = self.text
         self.prompts.add(text)
@@ -138,10 +221,10 @@ class Composer(TextArea):
             return Offset()
         return super().scroll_cursor_visible(center, animate)
 
-    async def take_key(self, event: events.Key) -> None:
+    async def process_key(self, event: events.Key) -> None:
         """Edit at once. Textual would run a binding only later, after more letters were typed."""
         if action := _editor_actions().get(event.key):
-            if event.key not in _OURS:
+            if event.key not in _EDITING_KEY_NAMES:
                 await self.run_action(action)
         elif event.key == "enter":
             self.type_text("\n")
@@ -151,7 +234,7 @@ class Composer(TextArea):
             else:
                 self.type_text(event.character)
 
-    def take_paste(self, text: str, project: Project) -> None:
+    def process_paste(self, text: str, project: Project) -> None:
         """Files that are dropped on a message become mentions. A command gets their paths."""
         row, column = self.cursor_location
         before = self.document[row][:column]
@@ -174,3 +257,7 @@ def _editor_actions() -> dict[str, str]:
     """Return the action that Textual's editor has for each key."""
     bindings = Binding.make_bindings([*ScrollableContainer.BINDINGS, *TextArea.BINDINGS])
     return {binding.key: binding.action for binding in bindings}
+
+
+def _extends(prompt: str, prefix: str) -> bool:
+    return len(prompt) > len(prefix) and prompt[: len(prefix)].lower() == prefix.lower()

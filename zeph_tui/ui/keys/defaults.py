@@ -3,10 +3,7 @@
 An action's name is its key in the config, and with underscores the method that does it.
 """
 
-import string
 from typing import NamedTuple
-
-from zeph_tui.ui.terminal.key_codes import key_name
 
 
 class Key(NamedTuple):
@@ -125,17 +122,3 @@ COMPARISON_KEYS = (
 
 # The keys that choose a chat by its tab, unless the user has given them to something else.
 CHAT_NUMBERS = {f"alt+{number}": number for number in range(1, 10)}
-
-_SHORT_NAMES = {
-    "ctrl+@": "Ctrl+Space",
-    "escape": "Esc",
-    "pageup": "PgUp",
-    "pagedown": "PgDn",
-    **{key_name(mark): mark for mark in string.punctuation},
-}
-
-
-def key_label(name: str) -> str:
-    if len(name) == 1 or name in _SHORT_NAMES:
-        return _SHORT_NAMES.get(name, name)
-    return "+".join(_SHORT_NAMES.get(part, part.title()) for part in name.split("+"))

@@ -14,8 +14,9 @@ from zeph_tui.ui.keys.defaults import (
     MESSAGE_KEYS,
     PICKER_KEYS,
     Key,
-    key_label,
 )
+from zeph_tui.ui.keys.names import key_label, read_key_name
+from zeph_tui.ui.terminal.key_codes import SAME_KEY
 
 _ARROWS = {"Up/Down": "↑↓", "Left/Right": "←→"}
 
@@ -40,6 +41,9 @@ class Scope:
     def label(self, action: str) -> str:
         """Return the key to hint, or "" if the action has none."""
         return "".join(map(key_label, self.keys[action][:1]))
+
+    def labels(self, action: str) -> list[str]:
+        return list(map(key_label, self.keys[action]))
 
     def pair(self, back: str, forth: str) -> str:
         """Return the keys of two opposite actions, as one hint."""
@@ -81,9 +85,6 @@ class Scope:
         return action
 
     def _names(self, action: str, value: object, earlier: Mapping[str, list[str]]) -> list[str]:
-        from zeph_tui.ui.keys.names import read_key_name
-        from zeph_tui.ui.terminal.key_codes import SAME_KEY
-
         items = value if isinstance(value, list) else [value]
         names = [read_key_name(item, may_type=self._may_type) for item in items]
         names += [SAME_KEY[name] for name in names if name in SAME_KEY]

@@ -1,4 +1,4 @@
-"""Reading a key's name as people write it."""
+"""Keys' names, as they are shown and as people write them in the config."""
 
 import re
 import string
@@ -32,6 +32,20 @@ _SAME_BYTE = {
     "ctrl+left_square_bracket": "Esc",
 }
 _ARRIVES_AS = {"ctrl+space": "ctrl+@", "ctrl+at": "ctrl+@"}
+
+_SHORT_NAMES = {
+    "ctrl+@": "Ctrl+Space",
+    "escape": "Esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+    **{key_name(mark): mark for mark in string.punctuation},
+}
+
+
+def key_label(name: str) -> str:
+    if len(name) == 1 or name in _SHORT_NAMES:
+        return _SHORT_NAMES.get(name, name)
+    return "+".join(_SHORT_NAMES.get(part, part.title()) for part in name.split("+"))
 
 
 def read_key_name(value: object, *, may_type: bool) -> str:

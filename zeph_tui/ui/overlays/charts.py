@@ -18,19 +18,16 @@ from zeph_tui.ui.transcript.receipt import seconds
 _UNKNOWN = "–"
 _SPARKS = "▁▂▃▄▅▆▇"
 _DAYS_IN_A_SPARKLINE, _DAYS_LISTED = 30, 14
-_NAME, _LONGEST_BAR, _SHORTEST_BAR = 13, 30, 4
+_NAME, _MAX_BAR_CELLS, _MIN_BAR_CELLS = 13, 30, 4
 
 
 def _wait(tally: Tally) -> str:
-    return (
-        _UNKNOWN
-        if tally.median_first_word_seconds is None
-        else seconds(tally.median_first_word_seconds)
-    )
+    wait = tally.median_first_word_seconds
+    return _UNKNOWN if wait is None else seconds(wait)
 
 
 def _tokens(tally: Tally, figure: str) -> str:
-    count, mark = getattr(tally, figure), "~" * (figure in tally.estimated)
+    count, mark = getattr(tally, figure), "~" if figure in tally.estimated else ""
     return _UNKNOWN if count is None else f"{mark}{count:,.0f}"
 
 
@@ -82,8 +79,8 @@ def bar(share: float, cells: int) -> str:
 
 
 def sparkline(values: Sequence[float | None]) -> str:
-    most = max(filter(None, values), default=1)
-    return "".join(_SPARKS[ceil(v / most * len(_SPARKS)) - 1] if v else "·" for v in values)
+    peak = max(filter(None, values), default=1)
+    return "".join(_SPARKS[ceil(v / peak * len(_SPARKS)) - 1] if v else "·" for v in values)
 
 
 class _Table:
@@ -105,9 +102,9 @@ class _Table:
             if needed > room:
                 break
             self._widths[name], room = needed, room - needed
-        self._cells = min(room - 2, _LONGEST_BAR) if room - 2 >= _SHORTEST_BAR else 0
+        self._cells = min(room - 2, _MAX_BAR_CELLS) if room - 2 >= _MIN_BAR_CELLS else 0
         self._figure = figure
-        self._most = max(filter(None, map(figure, tallies)), default=1)
+        self._peak = max(filter(None, map(figure, tallies)), default=1)
 
     def heading(self, title: str, charted: str) -> Text:
         names = "".join(name.rjust(width) for name, width in self._widths.items())
@@ -120,7 +117,7 @@ class _Table:
             "".join(_COLUMNS[n](tally).rjust(w) for n, w in self._widths.items()), STYLES.text
         )
         if self._cells:
-            share = (self._figure(tally) or 0) / self._most
+            share = (self._figure(tally) or 0) / self._peak
             row.append(f"  {bar(share, self._cells)}", name.style)
         return row
 
@@ -179,7 +176,7 @@ def _triage(stats: Stats, width: int) -> Iterator[Text]:
 
 
 def _shares(counts: Mapping[str, int], width: int) -> Iterator[Text]:
-    cells, total = max(min(width - _NAME - 13, _LONGEST_BAR), 0), sum(counts.values())
+    cells, total = max(min(width - _NAME - 13, _MAX_BAR_CELLS), 0), sum(counts.values())
     for level, count in counts.items():
         name = _level(level)
         row = _name_cell(name)

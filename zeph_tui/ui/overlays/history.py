@@ -1,7 +1,8 @@
 """The history screen: a search field, the chats, and a preview of one."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import islice, zip_longest
 from pathlib import PurePath
@@ -18,16 +19,19 @@ from zeph_tui.commands import Frontend
 from zeph_tui.store import Listed
 from zeph_tui.ui.keys.keymap import Scope
 from zeph_tui.ui.overlays.columns import in_columns
-from zeph_tui.ui.overlays.history_preview import preview_lines
 from zeph_tui.ui.overlays.history_state import HistoryState
 from zeph_tui.ui.overlays.overlay import Overlay, list_step, one_field, retyped
-from zeph_tui.ui.panels.menu import menu_rows
+from zeph_tui.ui.panels.panel import first_visible, menu_rows
+from zeph_tui.ui.render.lines import CONSOLE
 from zeph_tui.ui.render.styles import STYLES
 
 _PAGE = 10
 _SIDE_BY_SIDE = 110
-_LONGEST_FOLDER = 14
-_NARROWS = {"by-folder": "this folder", "by-model": "model", "by-date": "date"}
+_MAX_FOLDER_CELLS = 14
+_FILTER_HINTS = {"by-folder": "this folder", "by-model": "model", "by-date": "date"}
+
+_PROMPT_LINES, _BEFORE_MATCH = 2, 60
+_MAX_DRAWN = 4000  # In characters of a reply, on either side of a match.
 
 
 class History(Overlay):
@@ -50,7 +54,7 @@ class History(Overlay):
     def close(self) -> None:
         """A deleted chat stays open until now, so that bringing it back loses nothing."""
         super().close()
-        self.state.let_go()
+        self.state.cancel_read_ahead()
         for session in self.state.deleted_sessions:
             self._chats.close(session)
 
@@ -58,10 +62,10 @@ class History(Overlay):
         self._note = note
         self.refresh()
 
-    def take_text(self, text: str) -> None:
-        self.take_key(events.Key("paste", None), one_field(text))
+    def process_paste(self, text: str) -> None:
+        self.process_key(events.Key("paste", None), one_field(text))
 
-    def take_key(self, event: events.Key, pasted: str = "") -> None:
+    def process_key(self, event: events.Key, pasted: str = "") -> None:
         self._note = ""
         try:
             if self._title is None:
@@ -130,7 +134,8 @@ class History(Overlay):
         if not width:
             return Text()
         state, room = self.state, max(height - 2, 1)
-        place = f" {state.index + 1}/{len(state.rows)}{'+' * state.has_more}" if state.rows else ""
+        more = "+" if state.has_more else ""
+        place = f" {state.index + 1}/{len(state.rows)}{more}" if state.rows else ""
         note = one_line(self._note, max(width - len(place) - 2, 2))
         rule = Text.assemble((note and f"{note} ", STYLES.warning))
         rule.append("─" * (width - len(place) - rule.cell_len), STYLES.border).append(
@@ -153,7 +158,7 @@ class History(Overlay):
             ("Search  ", self.state.typed) if self._title is None else ("Title   ", self._title)
         )
         is_blank = not text and self._title is None
-        hint = " · ".join(["any words", *self.keys.hints(_NARROWS)]) if is_blank else ""
+        hint = " · ".join(["any words", *self.keys.hints(_FILTER_HINTS)]) if is_blank else ""
         shown = printable(text)[-max(width - len(name) - 1, 1) :]
         field = Text.assemble(
             (name, STYLES.muted), (shown, STYLES.strong), ("▏", STYLES.accent), (hint, STYLES.muted)
@@ -163,7 +168,7 @@ class History(Overlay):
 
     def _rows(self, height: int, width: int) -> list[Text]:
         state = self.state
-        first = max(0, min(state.index - height // 2, len(state.rows) - height))
+        first = first_visible(state.index, len(state.rows), height)
         chats = state.rows[first : first + height]
         notes = in_columns([self._about(chat) for chat in chats])
         column = max(width - 4 - max(map(cell_len, notes), default=0), width * 2 // 5)
@@ -181,7 +186,7 @@ class History(Overlay):
         return (
             "open" if self.state.session_of(chat) else _age(chat.updated),
             "-p" if chat.headless else "",
-            _fitted(chat.folder_name, _LONGEST_FOLDER),
+            _fitted(chat.folder_name, _MAX_FOLDER_CELLS),
             one_line(short_name(chat.model), 24),
         )
 
@@ -193,7 +198,7 @@ class History(Overlay):
         if chat.folder:
             about.append(_from_home(chat.folder))
         yield Text(_fitted(" · ".join(about), width), STYLES.muted)
-        yield from preview_lines(state.preview, state.query.words, width)
+        yield from _preview_lines(state.preview, state.query.words, width)
 
 
 def _from_home(folder: str) -> str:
@@ -215,3 +220,40 @@ def _age(updated: str) -> str:
     if minutes < 7 * 24 * 60:
         return f"{minutes // 60} h" if minutes < 24 * 60 else counted(minutes // (24 * 60), "day")
     return updated[:10]
+
+
+def _preview_lines(turns: Sequence[tuple[str, str]], query: str, width: int) -> Iterator[Text]:
+    """Draw the opening of a stored chat, or the place in it that a search found."""
+    words = sorted(re.findall(r"\w+", query), key=len, reverse=True)
+    pattern = re.compile("|".join(map(re.escape, words)) or "(?!)", re.IGNORECASE)
+    for prompt, answer in turns:
+        for line in [
+            *_prompt_lines(prompt, pattern, width),
+            *_answer_lines(answer, pattern, width),
+        ]:
+            for match in pattern.finditer(line.plain):
+                line.stylize(STYLES.found, *match.span())
+            yield line
+        yield Text()
+
+
+def _prompt_lines(prompt: str, pattern: re.Pattern[str], width: int) -> Iterator[Text]:
+    match = pattern.search(prompt)
+    start = max(match.start() - _BEFORE_MATCH, 0) if match else 0
+    text = Text(("…" if start else "") + one_line(prompt[start:], 400), STYLES.strong)
+    for n, line in enumerate(islice(text.wrap(CONSOLE, max(width - 2, 1)), _PROMPT_LINES)):
+        yield Text.assemble(("  " if n else "› ", STYLES.accent), line)
+
+
+def _answer_lines(answer: str, pattern: re.Pattern[str], width: int) -> list[Text]:
+    from zeph_tui.ui.render.markdown import markdown_lines
+
+    at = match.start() if (match := pattern.search(answer)) else 0
+    source = answer[max(at - _MAX_DRAWN, 0) : at + _MAX_DRAWN]
+    lines = [
+        Text.assemble("  ", *((part.text, part.style or "") for part in line.segments))
+        for line in markdown_lines(printable(source), max(width - 2, 1))
+        if line.plain.strip()
+    ]
+    found = next((n for n, line in enumerate(lines) if pattern.search(line.plain)), 0)
+    return lines[max(found - 1, 0) :]

@@ -113,7 +113,7 @@ class HistoryState:
     def _highlight(self, index: int) -> None:
         self.index = max(0, min(index, len(self.rows) - 1))
         self.turn_count, self.preview = 0, []
-        self.let_go()
+        self.cancel_read_ahead()
         if chat := self.highlighted:
             ask = partial(browsing.preview, chat=chat, turns=_PREVIEWED_TURNS)
             self.turn_count, self.preview = self._store.ask(ask)
@@ -126,7 +126,7 @@ class HistoryState:
         loop = asyncio.get_running_loop()
         self._timer = loop.call_later(_REST_SECONDS, self._store.read_ahead, self._reader)
 
-    def let_go(self) -> None:
+    def cancel_read_ahead(self) -> None:
         """Drop the chat that was read ahead."""
         if self._timer:
             self._timer.cancel()
@@ -164,7 +164,7 @@ class HistoryState:
 
     def purge(self) -> None:
         """The app is closing, so what was deleted can no longer be brought back."""
-        self.let_go()
+        self.cancel_read_ahead()
         if chats := [chat.id for chat in self._deleted]:
             self._store.write(partial(_purge, chats=chats))
 

@@ -95,7 +95,7 @@ class Lanes(Overlay):
         self._redraw()
         return any(news)
 
-    def take_key(self, event: events.Key) -> None:
+    def process_key(self, event: events.Key) -> None:
         key, comparison, lanes = event.key, self._frontend.session.comparison, self._lanes
         assert comparison is not None
         if event.is_printable and time.monotonic() < self._typing_until:

@@ -8,12 +8,12 @@ from textual import events
 from textual.widget import Widget
 
 from zeph_tui.base.errors import UserError
+from zeph_tui.base.markdown import code_blocks
 from zeph_tui.base.text import counted
 from zeph_tui.commands import Frontend
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.overlay import Overlay, one_field, retyped
 from zeph_tui.ui.render.styles import STYLES
-from zeph_tui.ui.terminal.clipboard import code_blocks
 from zeph_tui.ui.transcript.conversation import Conversation, TurnView
 from zeph_tui.ui.transcript.viewport import Place
 
@@ -59,16 +59,16 @@ class Navigator(Overlay):
         self._go_to(self._count - 1)
         if query is not None:
             self.find()
-            self.take_text(query)
+            self.process_paste(query)
             self._is_typing = not query
         self._show()
 
-    def take_text(self, text: str) -> None:
+    def process_paste(self, text: str) -> None:
         if self._is_typing:
             self._look_for(self._query + one_field(text))
             self._show()
 
-    def take_key(self, event: events.Key) -> None:
+    def process_key(self, event: events.Key) -> None:
         key = event.key
         self._index = min(self._index, self._count - 1)
         try:
@@ -177,17 +177,18 @@ class Navigator(Overlay):
         siblings = self._frontend.session.chat.siblings(turn := message.view.turn)
         blocks = len(code_blocks(message.text))
         kind = "Reply" if message.is_reply else "Prompt"
-        facts = {
-            f"{kind} {self._index // 2 + 1} of {self._count // 2}": True,
-            f"←→ branch {siblings.index(turn) + 1} of {len(siblings)}": siblings[1:],
-            "1 copies its code" if blocks == 1 else f"1–{min(blocks, 9)} copy its code": blocks,
-            self._hint("toggle-thinking", "thinking"): message.is_reply and turn.has_thinking,
-            self._hint("toggle-thinking", "unfolds"): message.view.has_folds
-            and not turn.has_thinking,
-        }
-        return Text(
-            " · ".join(fact for fact, holds in facts.items() if fact and holds), STYLES.text
-        )
+        facts = [f"{kind} {self._index // 2 + 1} of {self._count // 2}"]
+        if siblings[1:]:
+            facts.append(f"←→ branch {siblings.index(turn) + 1} of {len(siblings)}")
+        if blocks:
+            facts.append(
+                "1 copies its code" if blocks == 1 else f"1–{min(blocks, 9)} copy its code"
+            )
+        if message.is_reply and turn.has_thinking:
+            facts += self.keys.hints({"toggle-thinking": "thinking"})
+        elif message.view.has_folds and not turn.has_thinking:
+            facts += self.keys.hints({"toggle-thinking": "unfolds"})
+        return Text(" · ".join(facts), STYLES.text)
 
     @property
     def _count(self) -> int:
@@ -292,7 +293,3 @@ class Navigator(Overlay):
         typing = "↑↓ match · Enter stays here · Esc leaves"
         self.set_hints(typing if self._is_typing else keys)
         self.refresh()
-
-    def _hint(self, action: str, does: str) -> str:
-        key = self.keys.label(action)
-        return key and f"{key} {does}"

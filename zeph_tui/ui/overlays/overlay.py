@@ -5,9 +5,7 @@ from textual.widget import Widget
 
 from zeph_tui.ui.keys.keymap import Scope
 from zeph_tui.ui.panels.panel import Panel
-
-_LINES_A_WHEEL_STEP = 3
-_FAR = 10_000
+from zeph_tui.ui.transcript.widget import WHEEL_LINES
 
 
 class Overlay(Panel):
@@ -17,26 +15,26 @@ class Overlay(Panel):
         super().__init__(view)
         self.keys = keys or Scope([])  # These come before any key that works everywhere.
 
-    def take_key(self, event: events.Key) -> None:
+    def process_key(self, event: events.Key) -> None:
         raise NotImplementedError
 
-    def take_text(self, text: str) -> None:
-        """Take a paste, if there is a field for it."""
+    def process_paste(self, text: str) -> None:
+        """Type a paste into its field, if it has one."""
 
     def show_notice(self, note: str) -> None:
         """Show a warning, if this hides the chat and has a place for one."""
 
     def reload(self) -> None:
-        """Take in what a server has just said of its models."""
+        """Show what a server has just said of its models."""
 
     def move(self, lines: int) -> None:
         """Scroll, if there is more than fits."""
 
     def on_mouse_scroll_up(self) -> None:
-        self.move(-_LINES_A_WHEEL_STEP)
+        self.move(-WHEEL_LINES)
 
     def on_mouse_scroll_down(self) -> None:
-        self.move(_LINES_A_WHEEL_STEP)
+        self.move(WHEEL_LINES)
 
     def set_open(self, is_open: bool) -> None:
         for other in self._view.query_children(Overlay) if is_open else ():
@@ -52,13 +50,6 @@ class Overlay(Panel):
 def list_step(action: str | None, page: int) -> int:
     """Return by how many rows an action moves a list's highlight, or 0."""
     return {"previous": -1, "next": 1, "page-up": -page, "page-down": page}.get(action or "", 0)
-
-
-def scroll_step(key: str, height: int) -> int:
-    """Return how many lines a key scrolls by, or 0."""
-    page = max(height - 2, 1)
-    steps = {"up": -1, "k": -1, "down": 1, "j": 1, "pageup": -page, "pagedown": page, "space": page}
-    return (steps | {"home": -_FAR, "end": _FAR}).get(key, 0)
 
 
 def retyped(text: str, event: events.Key) -> str:

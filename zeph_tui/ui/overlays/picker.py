@@ -9,21 +9,29 @@ from textual.widget import Widget
 
 from zeph_tui.base.text import printable
 from zeph_tui.chat import Selection, Session
+from zeph_tui.chat.context.window import rounded
 from zeph_tui.chat.costs.track_record import Usual, track_record
 from zeph_tui.commands import Frontend
 from zeph_tui.commands.models import switch
+from zeph_tui.config import Provider
 from zeph_tui.config.secrets import may_be_key
+from zeph_tui.locales import Words
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.overlay import Overlay, list_step, one_field, retyped
-from zeph_tui.ui.overlays.picker_details import Details
-from zeph_tui.ui.overlays.picker_rows import model_rows
+from zeph_tui.ui.overlays.picker_details import PickerDetails
 from zeph_tui.ui.overlays.picker_state import PickerState
+from zeph_tui.ui.panels.panel import first_visible, menu_rows
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.widget import Transcript
 
 _PAGE = 8
 _EFFORT_STEPS = {"less-effort": -1, "more-effort": 1}
 _DETAIL_ROWS, _MIN_MODELS = 5, 3
+
+_GAP = "  "
+_MIN_NAME_CELLS = 38  # Facts give way, from the right, to leave a name and its note this much.
+_ROOM_FOR_DETAIL = 120  # For every level, and the name of a missing key.
+_NOTE_CELLS = len("openrouter · no key")
 
 
 class Picker(Overlay):
@@ -38,7 +46,7 @@ class Picker(Overlay):
         self._words = words = frontend.session.words
         self.state: PickerState | None = None
         self._records: dict[str, dict[str, Usual]] = {}  # By model and provider.
-        self._details = Details(words, keymap, self._records)
+        self._details = PickerDetails(words, keymap, self._records)
         self._key: str | None = None  # What has been typed of an API key, while one is asked for.
         self._problem: str | None = None
         self._is_stale = False
@@ -65,20 +73,20 @@ class Picker(Overlay):
             self._show()
         self._is_stale = False
 
-    def take_text(self, text: str) -> None:
+    def process_paste(self, text: str) -> None:
         if not (state := self.state):
             return
         if self._key is not None:
             self._key += text.strip()
         elif not may_be_key(text.strip()):
             state.filter(state.query + one_field(text.strip()))
-        elif state.takes_key:
+        elif state.accepts_key:
             self._key = text.strip()
         else:  # In the search field it would be shown, and could be taken for a model.
             self._problem = self._words("picker.not_a_model")
         self._show()
 
-    def take_key(self, event: events.Key) -> None:
+    def process_key(self, event: events.Key) -> None:
         self._catch_up()
         if not (state := self.state):
             return
@@ -166,7 +174,7 @@ class Picker(Overlay):
         if height - len(details) - 2 < _MIN_MODELS:
             details = list(self._details.lines(state, width, is_brief=True))
         room = max(height - len(details) - 2, 1)
-        listing = model_rows(state, room, width)
+        listing = _model_rows(state, room, width)
         listing += [Text()] * (room - len(listing))
         place = f" {state.index + 1}/{len(state.rows)}" if state.rows else ""
         if asking := ", ".join(state.still_asking):
@@ -186,3 +194,42 @@ class Picker(Overlay):
         if self._problem:
             parts.insert(1, ("", Text(self._problem, STYLES.warning)))
         return Text("\n").join(self._details.labelled(parts, width))
+
+
+def _model_rows(state: PickerState, height: int, width: int) -> list[Text]:
+    """Draw the rows around the highlighted one. Of thousands, only these are looked up."""
+    first = first_visible(state.index, len(state.rows), height)
+    shown, words = state.rows[first : first + height], state.session.words
+    is_wide = width >= _ROOM_FOR_DETAIL
+    facts = [_facts(*row, words, every_level=is_wide) for row in shown]
+    widths = [max(map(cell_len, column)) for column in zip(*facts, strict=True)]
+    while widths and width - sum(len(_GAP) + each for each in widths) < _MIN_NAME_CELLS:
+        widths.pop()
+    left = width - sum(len(_GAP) + each for each in widths if each)
+    names = [(model, state.note(provider, model, names_key=is_wide)) for provider, model in shown]
+    lines = menu_rows(names, state.index - first, height, left, note_cells=_NOTE_CELLS)
+    for n, (line, cells) in enumerate(zip(lines, facts, strict=True)):
+        style = STYLES.text + STYLES.surface if n == state.index - first else STYLES.muted
+        for column, (cell, room) in enumerate(zip(cells, widths, strict=False)):
+            spare = " " * (room - cell_len(cell))
+            if room:
+                line.append(_GAP + (spare + cell if column < 2 else cell + spare), style)
+    return lines
+
+
+def _facts(provider: Provider, model: str, words: Words, *, every_level: bool) -> list[str]:
+    spec, rates = provider.spec(model), provider.rates(model)
+    price = ""
+    if rates and (rates.input or rates.output):
+        price = f"{_dollars(rates.input)}/{_dollars(rates.output)}"
+    elif rates:
+        price = words("picker.free")
+    names = [words.label(choice) for choice in spec.choices]
+    levels = " ".join(names) if every_level or len(names) < 3 else f"{names[0]}…{names[-1]}"
+    if names and not spec.verified:
+        levels += "?"
+    return [price, rounded(spec.context) if spec.context else "", levels or "–"]
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:.2f}".removesuffix(".00") if amount >= 0.01 else f"${amount:.1g}"

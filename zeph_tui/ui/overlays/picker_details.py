@@ -26,7 +26,7 @@ from zeph_tui.ui.transcript.receipt import seconds
 _LABELS = ("model", "effort", "wait", "cost", "sends", "source", "key")
 
 
-class Details:
+class PickerDetails:
     def __init__(
         self, words: Words, keymap: Keymap, records: Mapping[str, Mapping[str, Usual]]
     ) -> None:
@@ -137,7 +137,7 @@ class Details:
 
     def _stop(self, stop: str, chosen: str, is_breached: bool) -> Text:
         # Brackets as well as colour, which some terminals and some eyes lack.
-        name = self._words.label(stop) + "!" * is_breached
+        name = self._words.label(stop) + ("!" if is_breached else "")
         if stop == chosen:
             return Text.assemble((f"[{name}]", STYLES.effort(stop) + Style(reverse=True)))
         return Text(f" {name} ", STYLES.warning if is_breached else STYLES.text)

@@ -27,8 +27,8 @@ class PickerState:
         self.reload()
 
     def reload(self) -> None:
-        """Take in what servers have said since, and keep the highlight where it is."""
-        held = [(provider.name, model) for provider, model in self.rows[self.index :][:1]]
+        """List what servers have said since, and keep the highlight where it is."""
+        highlighted = [(provider.name, model) for provider, model in self.rows[self.index :][:1]]
         self.current = self.session.selection
         providers = self.session.providers
         recent = [(providers.by_name.get(name), model) for name, model in self._recent]
@@ -42,7 +42,7 @@ class PickerState:
         )
         self._names = by_name.keys()
         self.filter(self.query)
-        self._highlight(held)
+        self._highlight(highlighted)
 
     def filter(self, query: str) -> None:
         """Keep the models that match. The text itself comes last, as an id to use anyway."""
@@ -98,7 +98,7 @@ class PickerState:
         return any(not p.has_key or (p.pasted_key and self._is_refused(p)) for p in providers)
 
     @property
-    def takes_key(self) -> bool:
+    def accepts_key(self) -> bool:
         return self.needs_key or bool(self.rows and self.rows[self.index][0].pasted_key)
 
     def give_key(self, key: str) -> None:

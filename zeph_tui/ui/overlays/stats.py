@@ -11,8 +11,10 @@ from zeph_tui.base.text import printable
 from zeph_tui.stats.summary import Stats, stats_of
 from zeph_tui.store import Store
 from zeph_tui.ui.overlays.charts import stats_rows
-from zeph_tui.ui.overlays.overlay import Overlay, scroll_step
+from zeph_tui.ui.overlays.overlay import Overlay
 from zeph_tui.ui.render.styles import STYLES
+
+_FAR = 10_000
 
 
 class StatsScreen(Overlay):
@@ -37,11 +39,11 @@ class StatsScreen(Overlay):
         self.set_open(True)
         self.app.run_worker(count(), name="stats")
 
-    def take_key(self, event: events.Key) -> None:
+    def process_key(self, event: events.Key) -> None:
         if event.key in ("escape", "ctrl+c", "enter", "q"):
             self.set_open(False)
         else:
-            self.move(scroll_step(event.key, self.size.height))
+            self.move(_scroll_step(event.key, self.size.height))
 
     def move(self, lines: int) -> None:
         self._top += lines
@@ -56,3 +58,10 @@ class StatsScreen(Overlay):
         for row in (shown := rows[self._top : self._top + height]):
             row.truncate(width, overflow="ellipsis")
         return Text("\n").join(shown)
+
+
+def _scroll_step(key: str, height: int) -> int:
+    """Return how many lines a key scrolls by, or 0."""
+    page = max(height - 2, 1)
+    steps = {"up": -1, "k": -1, "down": 1, "j": 1, "pageup": -page, "pagedown": page, "space": page}
+    return (steps | {"home": -_FAR, "end": _FAR}).get(key, 0)

@@ -10,12 +10,12 @@ from textual.widget import Widget
 from zeph_tui.base.questions import Approval, Decision
 from zeph_tui.base.text import counted
 from zeph_tui.ui.keys.keymap import Keymap
-from zeph_tui.ui.panels.question_panel import QuestionPanel
+from zeph_tui.ui.panels.question import QuestionPanel
 from zeph_tui.ui.render.lines import Line, broken
 from zeph_tui.ui.render.styles import STYLES
-from zeph_tui.ui.render.verbatim import detail_segments, spelled_out
+from zeph_tui.ui.transcript.diff import detail_segments, spelled_out
 
-_GOES_ON = "↩"
+_WRAP_MARK = "↩"
 _ROWS_AROUND = 8  # The border, the composer, the status bar and a little of the chat.
 _MAX_ROWS = 24
 
@@ -59,8 +59,8 @@ class ApprovalPanel(QuestionPanel[Approval]):
         self.set_hints(f"{self._letters}, then {send} · {stop} {does}")
         self._draw()
 
-    def take_key(self, event: events.Key, *, has_draft: bool) -> bool:
-        """Take the keys that scroll, if there is more than fits."""
+    def process_key(self, event: events.Key, *, has_draft: bool) -> bool:
+        """Scroll, if there is more than fits."""
         steps = {"up": -1, "down": 1, "pageup": -self._rows, "pagedown": self._rows}
         if event.key in steps and len(self._lines) > self._rows:
             self._scroll(steps[event.key])
@@ -104,7 +104,7 @@ class ApprovalPanel(QuestionPanel[Approval]):
         for line in self._heading:
             segments += [*line.segments, Segment.line()]
         for line in self._lines[self._top : self._top + self._rows]:
-            mark = Segment("" if line.joint else _GOES_ON, STYLES.muted)
+            mark = Segment("" if line.joint else _WRAP_MARK, STYLES.muted)
             segments += [*line.segments, mark, Segment.line()]
         for line in footer:
             segments += [*line.segments, Segment.line()]

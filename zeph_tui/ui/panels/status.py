@@ -1,10 +1,11 @@
-"""The status bar: the provider, the model and the effort in force, then the keys that apply."""
+"""What shows a chat's state: the status bar, with the keys that apply, and the queued messages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 
 from rich.cells import cell_len
 from rich.text import Text
+from textual.timer import Timer
 from textual.widget import Widget
 
 from zeph_tui.base.text import one_line
@@ -13,13 +14,96 @@ from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.context.window import NEARLY_FULL, fill_of
 from zeph_tui.config.tools import CHAT
 from zeph_tui.reasoning.levels import TIERS
+from zeph_tui.ui.keys.keymap import Keymap
+from zeph_tui.ui.panels.panel import Panel
 from zeph_tui.ui.render.styles import STYLES
 
 _DOT = Text(" · ", STYLES.muted)
-_NARROW, _LEAST_BESIDE_A_FLASH = 60, 30
+_NARROW, _MIN_BESIDE_A_FLASH = 60, 30
+
+_QUEUE_ROWS = 3
+
+
+class Indicators:
+    """Keeps the status bar and the queue up to date."""
+
+    def __init__(self, view: Widget, session: Session, keymap: Keymap) -> None:
+        self._view = view
+        self._session = session
+        self._keymap = keymap
+        self._flash = ""
+        self._flash_timer: Timer | None = None
+        self._queue = QueuePanel(view)
+        self._hints: dict[tuple[str, str], str] = {}
+        self.status_bar = StatusBar(session)
+
+    def flash(self, hint: str, seconds: float, update: Callable[[], None]) -> None:
+        """Show a hint in the status bar for a moment."""
+        if self._flash_timer:
+            self._flash_timer.stop()
+        self._flash, self._flash_timer = hint, None
+        if hint:
+            self._flash_timer = self._view.set_timer(seconds, lambda: self.flash("", 0, update))
+        update()
+
+    def update(
+        self,
+        selection: Selection,
+        *,
+        activity: str,
+        is_covered: bool,
+        is_behind: bool,
+        has_draft: bool,
+    ) -> None:
+        if self._flash or is_covered:
+            hints = [self._flash]
+        else:
+            hints = [activity, *self._keys(is_behind=is_behind, has_draft=has_draft)]
+        self.status_bar.show(selection, list(filter(None, hints)), urgent=bool(self._flash))
+        self._show_queue()
+
+    def _show_queue(self) -> None:
+        queue = list(self._session.queue)
+        rows = [f"Queued: {one_line(item.as_typed, 200)}" for item in queue[:_QUEUE_ROWS]]
+        if len(queue) > _QUEUE_ROWS:
+            rows.append(f"and {len(queue) - _QUEUE_ROWS} more")
+        if (text := "\n".join(rows)) != self._queue.content:
+            self._queue.set_shown(bool(rows))
+            self._queue.update(text)
+
+    def _keys(self, *, is_behind: bool, has_draft: bool) -> list[str]:
+        """Return the keys that apply now, the most needed first."""
+        session, last = self._session, self._session.last_turn
+        applicable = {
+            "page-down": is_behind,
+            "to-bottom": is_behind,
+            "stop": session.busy,
+            "answer-now": session.can_answer_now,
+            "earlier-prompt": session.queue,
+            "new-line": has_draft,
+            "complete": last and not session.busy,
+            "toggle-thinking": last and (last.has_thinking or last.has_calls),
+            "model": True,
+            "help": True,
+        }
+        weakest = session.running.selection.weakest if session.running else ""
+        return [self._hint(action, weakest) for action, applies in applicable.items() if applies]
+
+    def _hint(self, action: str, level: str) -> str:
+        if (action, level) not in self._hints:
+            key, words = self._keymap.label(action), self._session.words
+            hint = key and words(f"hint.{action}", key=key, level=words.label(level))
+            self._hints[action, level] = hint
+        return self._hints[action, level]
+
+
+class QueuePanel(Panel):
+    """The first few messages that wait to be sent."""
 
 
 class StatusBar(Widget):
+    """The provider, the model and the effort in force, then facts and hints as they fit."""
+
     ALLOW_SELECT = False
 
     def __init__(self, session: Session) -> None:
@@ -47,12 +131,8 @@ class StatusBar(Widget):
         )
         if state != self._shown:
             self._facts = self._about_chat()
-        if (state, selection, hints, urgent) != (
-            self._shown,
-            self._selection,
-            self._hints,
-            self._is_urgent,
-        ):
+        before = (self._shown, self._selection, self._hints, self._is_urgent)
+        if (state, selection, hints, urgent) != before:
             self._shown, self._selection = state, selection
             self._hints, self._is_urgent = hints, urgent
             self.refresh()
@@ -60,8 +140,8 @@ class StatusBar(Widget):
     def render(self) -> Text:
         width, hints = self.size.width, list(self._hints)
         first_hint = cell_len(hints[0]) + 2 if hints else 0
-        least = min(width, _LEAST_BESIDE_A_FLASH if self._is_urgent else _NARROW)
-        line = self._fitted(max(width - first_hint, least))
+        min_width = min(width, _MIN_BESIDE_A_FLASH if self._is_urgent else _NARROW)
+        line = self._fitted(max(width - first_hint, min_width))
         while hints and line.cell_len + cell_len(" · ".join(hints)) + 2 > width:
             hints.pop()
         shown = " · ".join(hints)

@@ -15,24 +15,24 @@ from zeph_tui.chat import Session
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.render.styles import STYLES
 
-Mark = Literal["streaming", "waiting", "done", "failed"]
+TabMark = Literal["streaming", "waiting", "done", "failed"]
 
-_SIGNS: dict[Mark, tuple[str, Style]] = {
+_SIGNS: dict[TabMark, tuple[str, Style]] = {
     "streaming": ("●", STYLES.accent),
     "waiting": ("?", STYLES.warning),
     "done": ("✓", STYLES.accent),
     "failed": ("✗", STYLES.error),
 }
-_WIDEST_TITLE, _NARROWEST_TITLE = 28, 4
+_MAX_TITLE_CELLS, _MIN_TITLE_CELLS = 28, 4
 _AROUND_A_TITLE = 6  # Its number, its mark, and the spaces.
 
 
-class Label(NamedTuple):
+class TabLabel(NamedTuple):
     title: str
-    mark: Mark | None
+    mark: TabMark | None
 
     @classmethod
-    def of(cls, session: Session, mark: Mark | None) -> Self:
+    def of(cls, session: Session, mark: TabMark | None) -> Self:
         chat = session.chat
         untitled = session.words("tabs.private" if chat.is_private else "tabs.new")
         return cls(chat.record.title or untitled, mark)
@@ -46,10 +46,10 @@ class TabBar(Widget):
         keys = f"{keymap.label('previous-chat')}/{keymap.label('next-chat')}"
         self._hint = f"{keys} switch · {keymap.label('close')} closes "
         self._go_to = go_to
-        self._labels: Sequence[Label] = ()
+        self._labels: Sequence[TabLabel] = ()
         self._current = 0
 
-    def show(self, labels: Sequence[Label], current: int) -> None:
+    def show(self, labels: Sequence[TabLabel], current: int) -> None:
         if (labels, current) != (self._labels, self._current):
             self._labels, self._current = labels, current
             self.display = len(labels) > 1
@@ -70,13 +70,13 @@ class TabBar(Widget):
         """Titles give way first to the keys' hint, and go where even short ones would not fit."""
         count, width = max(len(self._labels), 1), self.size.width
         room = (width - cell_len(self._hint) - 1) // count - _AROUND_A_TITLE
-        if room < 3 * _NARROWEST_TITLE:
+        if room < 3 * _MIN_TITLE_CELLS:
             room = width // count - _AROUND_A_TITLE
-        return [self._tab(n, min(room, _WIDEST_TITLE)) for n in range(len(self._labels))]
+        return [self._tab(n, min(room, _MAX_TITLE_CELLS)) for n in range(len(self._labels))]
 
     def _tab(self, index: int, room: int) -> Text:
         title, mark = self._labels[index]
-        name = Text(f" {one_line(title, _WIDEST_TITLE * 2)}" if room >= _NARROWEST_TITLE else "")
+        name = Text(f" {one_line(title, _MAX_TITLE_CELLS * 2)}" if room >= _MIN_TITLE_CELLS else "")
         name.truncate(room + 1, overflow="ellipsis")
         sign, colour = _SIGNS[mark] if mark else ("", STYLES.muted)
         # Brackets as well as colour, which some terminals and some eyes lack.

@@ -15,8 +15,8 @@ from zeph_tui.ui.render.flow import Cutter, Draw, Flow, Framer
 from zeph_tui.ui.render.lines import Block, Line, Styled, clipped, filled, prefixed
 from zeph_tui.ui.render.styles import Styles
 
-_LONGEST_LEXED_WHOLE = 30_000  # Characters, or about a tenth of a second.
-_GOES_ON = "↩"  # Ends a row whose line goes on in the next.
+_MAX_LEXED_WHOLE = 30_000  # Characters, or about a tenth of a second.
+_WRAP_MARK = "↩"  # Ends a row whose line goes on in the next.
 _ROLES = {
     Token.Comment: "comment",
     Token.Keyword.Type: "type",
@@ -58,7 +58,7 @@ class Code:
 
     def blocks(self, code: str, *, finished: bool) -> list[Block]:
         code = code.removesuffix("\n")
-        if not finished or len(code) > _LONGEST_LEXED_WHOLE:
+        if not finished or len(code) > _MAX_LEXED_WHOLE:
             return self._flow.blocks(code)
         whole = cache(lambda: Styled(self._lexed(code, 0)))
 
@@ -79,7 +79,7 @@ class Code:
         return [Segment(code, self._styles.text)]
 
     def _on_surface(self, draw: Draw, number: int) -> Block:
-        styles, mark = self._styles, Segment(_GOES_ON, self._styles.muted)
+        styles, mark = self._styles, Segment(_WRAP_MARK, self._styles.muted)
 
         def lines(width: int) -> list[Line]:
             lines = prefixed(draw(width - 2), Segment(" "))

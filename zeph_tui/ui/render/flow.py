@@ -17,21 +17,21 @@ Framer = Callable[[Draw, int], Block]
 class Cutter(NamedTuple):
     """Where a piece ends. That rests only on its own text, however the text arrived."""
 
-    least: int
-    most: int
+    min_length: int
+    max_length: int
     stop: re.Pattern[str]  # A piece ends after one of these...
     is_whole: Callable[[str], bool]  # ...and if possible where nothing in it is left open.
 
     def end_of(self, text: str, start: int) -> int | None:
-        limit = start + self.most
+        limit = start + self.max_length
         end = 0
-        for stop in self.stop.finditer(text, start + self.least, limit):
+        for stop in self.stop.finditer(text, start + self.min_length, limit):
             end = stop.end()
             if self.is_whole(text[start:end]):
                 return end
         if len(text) <= limit:
             return None
-        return end or text.rfind(" ", start + self.least, limit) + 1 or limit
+        return end or text.rfind(" ", start + self.min_length, limit) + 1 or limit
 
     def pieces(self, text: str) -> Iterator[str]:
         start = 0
@@ -100,7 +100,7 @@ class Flow:
 
     def _last_read(self) -> int:
         """Return how far the text was read to make the last cut."""
-        return self._cuts[-2][0] + self._cutter.most + 1
+        return self._cuts[-2][0] + self._cutter.max_length + 1
 
     def _piece(self, end: int) -> _Piece:
         start, before = self._cuts[-1]

@@ -13,7 +13,7 @@ from rich.style import Style
 from zeph_tui.base.text import printable
 from zeph_tui.ui.render.flow import Cutter
 from zeph_tui.ui.render.latex import formula_at, on_one_line
-from zeph_tui.ui.render.references import NO_REFERENCES, References
+from zeph_tui.ui.render.outline import NO_REFERENCES, References
 from zeph_tui.ui.render.styles import Styles
 
 _EMPHASIS = {"strong": Style(bold=True), "em": Style(italic=True), "s": Style(strike=True)}
@@ -42,7 +42,7 @@ _PATH_SO_FAR = re.compile(
     re.VERBOSE,
 )
 _PATH_GOES_ON = re.compile(r"\\[\w$#~][\w.-]*+\\[^\W_]")
-_LONGEST_PATH = 260
+_MAX_PATH_LENGTH = 260
 _FOOTNOTE = re.compile(r"\[\^([^\s\[\]]{1,100})\](:?)")
 # What a terminal may be asked to open. Other schemes can run programs or read files.
 _SAFE_TARGET = re.compile(r"(?:https?://|mailto:)[!-~]{1,2000}", re.IGNORECASE)
@@ -126,23 +126,22 @@ def _target(link: Token, label: Sequence[Token], styles: Styles) -> Iterator[Seg
 
 def _formula(state: StateInline, silent: bool) -> bool:
     source = formula_at(state.src, state.pos, state.posMax)
-    return source is not None and _take(state, source, on_one_line(source), silent)
+    return source is not None and _consume(state, source, on_one_line(source), silent)
 
 
 def _literal(state: StateInline, silent: bool) -> bool:
     """Keep the characters that models mean literally and CommonMark would swallow."""
     match = _LITERAL.match(state.src, state.pos, state.posMax)
-    return match is not None and _take(state, match[0], match[0], silent)
+    return match is not None and _consume(state, match[0], match[0], silent)
 
 
 def _path(state: StateInline, silent: bool) -> bool:
     source, at = state.src, state.pos
     if not (step := _PATH_STEP.match(source, at, state.posMax)) or source.startswith("\\", at + 1):
         return False
-    is_path = _PATH_SO_FAR.search(source, max(at - _LONGEST_PATH, 0), at)
-    return bool(is_path or _PATH_GOES_ON.match(source, at)) and _take(
-        state, step[0], step[0], silent
-    )
+    is_begun = _PATH_SO_FAR.search(source, max(at - _MAX_PATH_LENGTH, 0), at)
+    is_path = bool(is_begun or _PATH_GOES_ON.match(source, at))
+    return is_path and _consume(state, step[0], step[0], silent)
 
 
 def _footnote(state: StateInline, silent: bool) -> bool:
@@ -169,7 +168,7 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _take(state: StateInline, source: str, shown: str, silent: bool) -> bool:
+def _consume(state: StateInline, source: str, shown: str, silent: bool) -> bool:
     state.pending += "" if silent else shown
     state.pos += len(source)
     return True

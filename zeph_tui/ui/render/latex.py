@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from zeph_tui.ui.render.latex_atoms import Grid, joined, spaced
 from zeph_tui.ui.render.latex_reader import UnreadableError, atoms_of
 
-LONGEST_FORMULA = 4000
+MAX_FORMULA_LENGTH = 4000
 
 _INLINE = re.compile(
     r"""\\\( (?P<a>[^`]{1,500}?) \\\)

@@ -4,9 +4,17 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from zeph_tui.ui.render import latex_symbols as symbols
-
-SCRIPTS = {"^": symbols.SUPERSCRIPTS, "_": symbols.SUBSCRIPTS}
+_SUPERSCRIPTS = dict(
+    zip(
+        "0123456789+-=()abcdefghijklmnoprstuvwxyzTHN⊤∘′*∗†",
+        "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵀᴴᴺᵀ°′**†",
+        strict=True,
+    )
+)
+_SUBSCRIPTS = dict(
+    zip("0123456789+-=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True)
+)
+SCRIPTS = {"^": _SUPERSCRIPTS, "_": _SUBSCRIPTS}
 # An operand's shape: x a letter or number, ( anything in brackets, f a function, d as in dx.
 _SHAPES = {"letter": "x", "number": "x", "open": "(", "function": "f"}
 CLEAR_ABOVE = re.compile(r"(?:[xd(]|f\()+|√")
@@ -45,13 +53,14 @@ def spaced(atoms: Sequence[Atom], *, tight: bool = False) -> list[str]:
                 text = f"({text})"
         elif kind == "relation" or (kind == "operator" and follows_value):
             pad = " " if text.isalpha() else gap
-            text = f"{pad}{text}{pad * (kind != 'relation' or after.kind != 'relation')}"
+            text = pad + text if kind == after.kind == "relation" else pad + text + pad
             text = text.lstrip() if kind == before.kind == "relation" else text
         elif kind == "comma":
             text += gap
         elif kind == "function":
             is_call = after.kind in ("open", "close", "comma") and text[:1].isalpha()
-            text = f"{' ' * follows_value}{text}{' ' * (not is_call or text.endswith(')'))}"
+            text = text if is_call and not text.endswith(")") else f"{text} "
+            text = f" {text}" if follows_value else text
         elif kind == "loose" and _is_factor(after):
             text += " "
         if texts and texts[-1].endswith(" ") and not text.startswith("  "):

@@ -5,8 +5,8 @@ pylatexenc and flatlatex both guess: they drop unknown commands or a numerator's
 
 import re
 import unicodedata
+from html.entities import html5
 
-from zeph_tui.ui.render import latex_symbols as symbols
 from zeph_tui.ui.render.latex_atoms import (
     CLEAR_ABOVE,
     CLEAR_BELOW,
@@ -20,17 +20,69 @@ from zeph_tui.ui.render.latex_atoms import (
     scripted,
 )
 
-_DEEPEST = 30
+
+def _symbols(as_in_html: str, others: str) -> dict[str, str]:
+    """HTML took most of its entity names from TeX. The others come as name and symbol."""
+    words = others.split()
+    return {name: html5[f"{name};"] for name in as_in_html.split()} | dict(
+        zip(words[::2], words[1::2], strict=True)
+    )
+
+
+_LETTERS = _symbols(
+    """alpha beta gamma delta epsilon zeta eta theta vartheta iota kappa lambda mu nu xi pi varpi
+    rho varrho sigma varsigma tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma
+    Upsilon Phi Psi Omega nabla forall emptyset varnothing ell hbar aleph Re Im wp angle square
+    blacksquare prime dagger top bot checkmark nexists""",
+    """varepsilon ε varphi φ infty ∞ partial ∂ exists ∃ neg ¬ lnot ¬ triangle △ degree ° ldots …
+    dots … cdots ⋯ vdots ⋮ ddots ⋱ vert | Vert ‖ | ‖ backslash \\ % % $ $ & & # # _ _""",
+)
+_OPERATORS = _symbols(
+    "pm mp times div cup cap wedge vee oplus ominus otimes odot setminus bullet",
+    "cdot · circ ∘ ast ∗ star ⋆ land ∧ lor ∨ bmod mod mod mod",
+)
+_RELATIONS = _symbols(
+    """le leq ge geq leqslant geqslant ne lt gt ll gg approx sim simeq cong equiv propto in notin ni
+    subset supset subseteq supseteq subsetneq perp parallel mid nmid prec succ preceq succeq vdash
+    models rightarrow leftarrow leftrightarrow Rightarrow Leftarrow Leftrightarrow mapsto uparrow
+    downarrow longrightarrow Longrightarrow Longleftrightarrow rightleftharpoons iff therefore
+    because triangleq""",
+    "neq ≠ to → gets ← implies ⇒ coloneqq ≔ colon :",
+)
+_OPENERS = _symbols("langle lfloor lceil lbrace lbrack", "{ { lvert | lVert ‖")
+_CLOSERS = _symbols("rangle rfloor rceil rbrace rbrack", "} } rvert | rVert ‖")
+_FUNCTIONS = _symbols("sum prod int oint bigcup bigcap bigoplus", "iint ∬ iiint ∭") | {
+    name: name
+    for name in (
+        *("sin", "cos", "tan", "cot", "sec", "csc", "arcsin", "arccos", "arctan", "sinh", "cosh"),
+        *("tanh", "log", "ln", "lg", "exp", "lim", "limsup", "liminf", "max", "min", "sup", "inf"),
+        *("arg", "det", "dim", "ker", "deg", "gcd", "Pr"),
+    )
+}
+_ACCENTS = {
+    "hat": "\u0302",
+    "widehat": "\u0302",
+    "tilde": "\u0303",
+    "widetilde": "\u0303",
+    "bar": "\u0304",
+    "overline": "\u0305",
+    "dot": "\u0307",
+    "ddot": "\u0308",
+    "vec": "\u20d7",
+}
+_DOUBLE_STRUCK = dict(zip("CEFHNPQRZ1", "ℂ𝔼𝔽ℍℕℙℚℝℤ𝟙", strict=True))
+
+_MAX_DEPTH = 30
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+(?:[.,]\d+)*|\S", re.DOTALL)
 _COMMANDS = {
     f"\\{name}": (kind, text)
     for kind, table in {
-        "letter": symbols.LETTERS,
-        "operator": symbols.OPERATORS,
-        "relation": symbols.RELATIONS,
-        "open": symbols.OPENERS,
-        "close": symbols.CLOSERS,
-        "function": symbols.FUNCTIONS,
+        "letter": _LETTERS,
+        "operator": _OPERATORS,
+        "relation": _RELATIONS,
+        "open": _OPENERS,
+        "close": _CLOSERS,
+        "function": _FUNCTIONS,
         "space": dict.fromkeys([*",;: \n"], " ") | {"quad": "  ", "qquad": "    "},
     }.items()
     for name, text in table.items()
@@ -142,7 +194,7 @@ class _Reader:
 
     def _atoms(self, token: str) -> list[Atom]:
         self._depth += 1
-        if self._depth > _DEEPEST or token in ("}", "&", "$", "#", "\\", *SCRIPTS):
+        if self._depth > _MAX_DEPTH or token in ("}", "&", "$", "#", "\\", *SCRIPTS):
             raise UnreadableError
         if token == "{":
             atoms = self._group("}")
@@ -177,10 +229,10 @@ class _Reader:
         if _FRACTION.fullmatch(token):
             above = bracketed(self._argument(), CLEAR_ABOVE)
             return [Atom("fraction", f"{above}/{bracketed(self._argument(), CLEAR_BELOW)}")]
-        if name in symbols.ACCENTS:
+        if name in _ACCENTS:
             text = joined(self._argument())
             if len(text) == 1 or (name == "overline" and text.isalnum()):
-                return [Atom("letter", "".join(c + symbols.ACCENTS[name] for c in text))]
+                return [Atom("letter", "".join(c + _ACCENTS[name] for c in text))]
             return [Atom("letter", f"{name}({text})")]
         match name:
             case "left" | "right":
@@ -213,7 +265,7 @@ class _Reader:
                 return [Atom("space", f" (mod {joined(self._argument())})")]
             case "mathbb":
                 text = joined(self._argument())
-                return [Atom("letter", symbols.DOUBLE_STRUCK.get(text, text))]
+                return [Atom("letter", _DOUBLE_STRUCK.get(text, text))]
             case "not":
                 struck = joined(self._argument()) + "\u0338"
                 return [Atom("relation", unicodedata.normalize("NFC", struck))]

@@ -11,15 +11,14 @@ from rich.style import Style
 from zeph_tui.ui.render.code import Code
 from zeph_tui.ui.render.flow import Draw, Flow, Framer
 from zeph_tui.ui.render.inline import PROSE_CUTTER, inline
-from zeph_tui.ui.render.latex import LONGEST_FORMULA, displayed
+from zeph_tui.ui.render.latex import MAX_FORMULA_LENGTH, displayed
 from zeph_tui.ui.render.lines import BLANK, Block, Line, broken, prefixed
-from zeph_tui.ui.render.outline import Leaf
-from zeph_tui.ui.render.references import References
+from zeph_tui.ui.render.outline import Leaf, References
 from zeph_tui.ui.render.styles import Styles
 from zeph_tui.ui.render.table import Table
 
 _UNDERLINE = Style(underline=True)
-_LEAST_ROOM = 10  # Outer margins give way to leave the text this many cells.
+_MIN_TEXT_CELLS = 10  # Outer margins give way to leave the text this many cells.
 _QUOTE = "▎ "
 _FORMULA_INDENT = "  "
 # The outline may already have shortened one, depending on how the text arrived.
@@ -89,7 +88,7 @@ class _Formula:
         self._source = _as_written(styles, frame)
 
     def blocks(self, text: str, *, finished: bool) -> list[Block]:
-        if len(text) > LONGEST_FORMULA:
+        if len(text) > MAX_FORMULA_LENGTH:
             return self._source.blocks(text, finished=finished)
 
         def draw(width: int) -> list[Line]:
@@ -113,7 +112,7 @@ def _framed(leaf: Leaf, styles: Styles, bar: Segment | None, draw: Draw, number:
         width -= len(bar.text) if bar else 0
         margins: list[tuple[int, str, str | None]] = []
         for depth, (marker, _, alert) in reversed(list(enumerate(leaf.containers))):
-            if margins and width - len(marker or _QUOTE) < _LEAST_ROOM:
+            if margins and width - len(marker or _QUOTE) < _MIN_TEXT_CELLS:
                 break
             width -= len(marker or _QUOTE)
             margins.append((depth, marker, alert))

@@ -1,24 +1,29 @@
-"""Screen lines that remember which part of them is text, so that a copy has no decoration."""
+"""Wrapped screen lines. Each knows which part of it is text, so that a copy has no decoration."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from rich.cells import cell_len
+from rich.cells import cell_len, split_graphemes
 from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from zeph_tui.ui.render.wrapping import breaks
-
-NARROWEST = 4
+_MIN_WIDTH = 4
 CONSOLE = Console(color_system="truecolor", markup=False, emoji=False, highlight=False)
 
 _TAB_STOP = 4
 # A tab is drawn as spaces. These mark the first of them and the rest, so that a copy has the tab.
 _TAB, _TAB_FILL = Style.from_meta({"copied": "\t"}), Style.from_meta({"copied": ""})
+
+_NOT_ONE_CELL = re.compile("[^ -~\xa0-\xac\xae-\u02ff\u0391-\u03c9\u2010-\u2027]")
+_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
+_SPACES = re.compile(" *")
+_NEVER_FIRST = "，。、；：！？）」』】》〉”’…,.;:!?)"
+_NEVER_LAST = "（「『【《〈“‘("
 
 
 class Line(NamedTuple):
@@ -92,11 +97,11 @@ def broken(segments: Sequence[Segment], width: int, *, at_words: bool) -> list[L
     plain = "".join([segment.text for segment in segments])
     if "\t" in plain:
         return broken(list(_without_tabs(segments)), width, at_words=at_words)
-    styled, width = Styled(segments), max(width, NARROWEST)
+    styled, width = Styled(segments), max(width, _MIN_WIDTH)
     lines, offset = [], 0
     for row in plain.split("\n"):
         start = 0
-        for end, following in [*breaks(row, width, at_words=at_words), (len(row), None)]:
+        for end, following in [*_breaks(row, width, at_words=at_words), (len(row), None)]:
             joint = "\n" if following is None else row[end:following]
             lines.append(Line(styled.between(offset + start, offset + end), 0, end - start, joint))
             start = following or 0
@@ -121,7 +126,7 @@ def _without_tabs(segments: Iterable[Segment]) -> Iterator[Segment]:
 def clipped(text: Text, width: int) -> Line:
     """Return one line, cut with an ellipsis if it is too long."""
     text = text.copy()
-    text.truncate(max(width, NARROWEST), overflow="ellipsis")
+    text.truncate(max(width, _MIN_WIDTH), overflow="ellipsis")
     return line_of(_segments_of(text))
 
 
@@ -154,3 +159,55 @@ def _segments_of(text: Text) -> list[Segment]:
     if text.spans or not text.style:
         return list(text.render(CONSOLE))
     return [Segment(text.plain, CONSOLE.get_style(text.style))]  # Rich would leave this style out.
+
+
+def _breaks(row: str, width: int, *, at_words: bool) -> Iterator[tuple[int, int]]:
+    """Yield where each line but the last ends, and where the next one starts.
+
+    No break falls inside a character as the reader sees it.
+    """
+    ruler = _Ruler(row) if _NOT_ONE_CELL.search(row) else None
+    start = 0
+    while (edge := ruler.edge(start, width) if ruler else start + width) < len(row):
+        end = following = edge
+        if at_words:
+            word = row.rfind(" ", start, edge + 1)
+            if ruler:
+                word = ruler.last_break(start, word, edge)
+            if word > start and (kept := row[start:word].rstrip(" ")):
+                end = start + len(kept)
+            following = spaces.end() if (spaces := _SPACES.match(row, end)) else end
+            if following == len(row):
+                return
+        yield end, following
+        start = following
+
+
+class _Ruler:
+    """Measures a row that has wide or combining characters."""
+
+    def __init__(self, row: str) -> None:
+        self._row = row
+        halves = {flag.start() + 1 for flag in _FLAG.finditer(row)}
+        graphemes, _ = split_graphemes(row)
+        columns = accumulate((cells for _, _, cells in graphemes), initial=0)
+        offsets = [*(start for start, _, _ in graphemes), len(row)]
+        stops = [stop for stop in zip(offsets, columns, strict=True) if stop[0] not in halves]
+        self._offsets = [offset for offset, _ in stops]
+        self._columns = [column for _, column in stops]
+
+    def edge(self, start: int, width: int) -> int:
+        """Return the end of what fits."""
+        column = self._columns[bisect_left(self._offsets, start)]
+        return self._offsets[bisect_right(self._columns, column + width) - 1]
+
+    def last_break(self, start: int, space: int, edge: int) -> int:
+        """Chinese and Japanese have no spaces, and may break beside any wide character."""
+        row, columns = self._row, self._columns
+        n = bisect_left(self._offsets, edge)
+        while (at := self._offsets[n]) > max(start, space):
+            is_wide = max(columns[n + 1] - columns[n], columns[n] - columns[n - 1]) > 1
+            if is_wide and row[at] not in _NEVER_FIRST and row[at - 1] not in _NEVER_LAST:
+                return at
+            n -= 1
+        return space

@@ -5,13 +5,15 @@ and cut from the source, and a long one that is still open has its middle lines 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from markdown_it.common.normalize_url import normalizeLink
+from markdown_it.common.utils import normalizeReference
 from markdown_it.token import Token
 
-from zeph_tui.base.markdown import parse
+from zeph_tui.base.markdown import LINK_DEFINITION, parse
 
 # A line's meaning can rest on the next one, as a table's header does.
 _LINES_TO_SETTLE = 2
@@ -23,6 +25,10 @@ _LIKE_A_TABLES_RULE = re.compile(r"[\s>|:]*-[\s|:-]*")
 _FENCE_MARKS = re.compile("```|~~~")
 _TASK = re.compile(r"\[([ xX])\] +(?=\S)")
 _ALERT = re.compile(r"\[!(note|tip|important|warning|caution)\] *(?=\n|$)", re.IGNORECASE)
+
+_FOOTNOTE_DEFINITION = re.compile(r"^\[\^([^\s\[\]]{1,100})\]:", re.MULTILINE)
+# Code is matched only to be passed over. A label before ( or [ is the text of another link.
+_USE = re.compile(r"`[^`\n]*+`|(?<!\\)\[([^\[\]]{1,200}+)\](?!\(|\[[^\]])")
 
 
 class Container(NamedTuple):
@@ -41,6 +47,29 @@ class Leaf(NamedTuple):
     shared: int  # How many of them the leaf before is in too.
     text: str
     number: int | None = None  # A code block's, where they are shown.
+
+
+class References(NamedTuple):
+    """Links and footnotes that are defined apart from where they are used."""
+
+    links: Mapping[str, Mapping[str, str]]  # By label, in the form that markdown-it reads.
+    footnotes: Mapping[str, int]  # Each label's number.
+
+    def without_definitions(self, leaves: Sequence[Leaf]) -> list[Leaf]:
+        """Drop the definitions that are shown where they are used. Any other stays in view."""
+        kept: list[Leaf] = []
+        waiting, gap = set(self.links), False
+        for leaf in leaves:
+            if (definition := _definition(leaf)) and definition[0] in waiting:
+                waiting.remove(definition[0])
+                gap = gap or leaf.gap
+            else:
+                kept.append(leaf._replace(gap=bool(kept) and (gap or leaf.gap)))
+                gap = False
+        return kept
+
+
+NO_REFERENCES = References({}, {})
 
 
 class _Placed(NamedTuple):
@@ -167,3 +196,22 @@ def _container(token: Token, width: int) -> Container:
         return Container("", "> ")
     opener = "1" * min(width - 2, 9) + "." if width > 2 else "-"
     return Container(f"{token.info}{token.markup} " if token.info else "• ", opener.ljust(width))
+
+
+def references_in(leaves: Sequence[Leaf]) -> References:
+    """Return what is both defined and used. The first definition of a label counts."""
+    links = dict(filter(None, map(_definition, reversed(leaves))))
+    prose = [leaf.text for leaf in leaves if leaf.kind in ("text", "table") and "[" in leaf.text]
+    notes = {f"^{label}" for text in prose for label in _FOOTNOTE_DEFINITION.findall(text)}
+    used = dict.fromkeys(label for text in prose for label in _USE.findall(text))
+    return References(
+        {label: links[label] for label in map(normalizeReference, used) if label in links},
+        {label[1:]: n for n, label in enumerate(filter(notes.__contains__, used), 1)},
+    )
+
+
+def _definition(leaf: Leaf) -> tuple[str, dict[str, str]] | None:
+    if leaf.kind != "definition" or not (match := LINK_DEFINITION.match(leaf.text)):
+        return None
+    link = {"href": normalizeLink(match["target"]), "title": match["title"] or ""}
+    return normalizeReference(match["label"]), link

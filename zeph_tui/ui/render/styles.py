@@ -39,6 +39,7 @@ class Styles:
         self.error = _ink("colors.error")
         self.surface = Style(bgcolor=STAND_INS["colors.surface"])
         self.selection = _ink("colors.text") + Style(bgcolor=STAND_INS["colors.selection"])
+        self.found = Style(reverse=True)  # A match of a search.
         self.inline_code = self.surface + (self.muted if faint else self.code("type"))
 
     def code(self, role: str) -> Style:

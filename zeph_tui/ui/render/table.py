@@ -14,11 +14,11 @@ from zeph_tui.ui.render.flow import Framer
 from zeph_tui.ui.render.inline import PROSE_CUTTER, inline
 from zeph_tui.ui.render.latex import formula_at
 from zeph_tui.ui.render.lines import BLANK, Block, Line, broken, line_of
-from zeph_tui.ui.render.references import References
+from zeph_tui.ui.render.outline import References
 from zeph_tui.ui.render.styles import Styles
 
-_NARROWEST_COLUMN = 6
-_WIDEST_COLUMN = 200
+_MIN_COLUMN_CELLS = 6
+_MAX_COLUMN_CELLS = 200
 _LONG_TABLE = 40  # From this many rows on, a row moves the columns only once it is whole.
 _DIVIDER = " │ "
 _CODE_OR_MARK = re.compile(r"(?<!`)(`{1,3})(?!`).{1,200}?\1|\\[|$]|\\\(|[|$]")
@@ -145,13 +145,13 @@ def _widened(need: _Need, cell: Sequence[Segment]) -> _Need:
     text = "".join([segment.text for segment in cell])
     word = max(need.word, *map(cell_len, _WORD_GAP.split(text)))
     whole = max(need.whole, *map(cell_len, text.split("\n")))
-    return _Need(min(word, _WIDEST_COLUMN), min(whole, _WIDEST_COLUMN))
+    return _Need(min(word, _MAX_COLUMN_CELLS), min(whole, _MAX_COLUMN_CELLS))
 
 
 @lru_cache(maxsize=16)
 def _shared_out(needs: tuple[_Need, ...], width: int) -> list[int] | None:
     """Room goes first to keeping words whole, then to keeping lines whole; narrow columns first."""
-    widths = [min(need.whole, _NARROWEST_COLUMN) for need in needs]
+    widths = [min(need.whole, _MIN_COLUMN_CELLS) for need in needs]
     spare = width - len(_DIVIDER) * (len(needs) - 1) - sum(widths)
     if spare < 0:
         return None

@@ -1,4 +1,4 @@
-"""What the chat and the set-up wizard share: the theme, and how they suspend and end."""
+"""The base of the chat app and the set-up wizard: their screen, theme, output and ending."""
 
 import asyncio
 import gc
@@ -6,21 +6,54 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from functools import cached_property
 
 from rich.console import RenderableType
 from textual.app import App
 from textual.driver import Driver
 from textual.filter import LineFilter
+from textual.geometry import Region
+from textual.screen import Screen
+from textual.strip import Strip
 from textual.theme import Theme as TextualTheme
+from textual.timer import Timer
+from textual.widget import Widget
 from textual.worker import WorkerFailed
 
 from zeph_tui.base import signals
 from zeph_tui.base.concurrency import run_loop
 from zeph_tui.config.themes import Theme
-from zeph_tui.ui.terminal.screen import EagerScreen
 from zeph_tui.ui.terminal.theme import ThemeFilter, stylesheet_theme
 
 _BEGIN_FRAME, _END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
+
+_FRAME_SECONDS = 0.001
+
+
+class Backdrop(Widget):
+    """A container that shows only its background, so that one painted row serves for all."""
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        return super().render_lines(crop._replace(height=1)) * crop.height
+
+
+class EagerScreen(Screen[None], Backdrop):
+    """Replies pace their own frames, so a key need not wait for Textual's next sixtieth."""
+
+    _is_laid_out = False
+
+    @cached_property
+    def _update_timer(self) -> Timer:
+        return self.set_interval(_FRAME_SECONDS, self._on_timer_update, pause=True)
+
+    def _on_timer_update(self) -> None:
+        self._is_laid_out = True
+        super()._on_timer_update()
+
+    def _compositor_refresh(self) -> None:
+        """Textual would paint the whole screen twice before any widget knows its size."""
+        if self._is_laid_out:
+            super()._compositor_refresh()
 
 
 class BaseApp(App[None], inherit_css=False):

@@ -1,6 +1,7 @@
 """Choosing what of a message to copy, from its source, and getting it to the clipboard."""
 
 import os
+import subprocess
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -16,16 +17,12 @@ _WAIT_SECONDS = 5
 _FLASH_SECONDS = 4
 
 
-def code_blocks(markdown: str) -> list[str]:
-    from zeph_tui.base.markdown import code_blocks
-
-    return code_blocks(markdown)
-
-
 def part_to_copy(markdown: str, block: int | None) -> tuple[str, str]:
     """Return a message or one of its code blocks, and what to call it."""
     if block is None:
         return printable(markdown), "Message"
+    from zeph_tui.base.markdown import code_blocks
+
     blocks = code_blocks(markdown)
     if not 1 <= block <= len(blocks):
         raise UserError(
@@ -46,7 +43,7 @@ def copy_text(app: App[Any], text: str, flash: Callable[[str, float], None]) -> 
         return "sent to the terminal, which may copy it"
 
     def hand_over() -> None:
-        outcome = _first_to_take(programs, text)
+        outcome = _copy_with_first(programs, text)
         with suppress(RuntimeError):  # The app has ended.
             app.call_from_thread(flash, outcome, _FLASH_SECONDS)
 
@@ -54,9 +51,7 @@ def copy_text(app: App[Any], text: str, flash: Callable[[str, float], None]) -> 
     return "is being copied"
 
 
-def _first_to_take(programs: Sequence[Copier], text: str) -> str:
-    import subprocess
-
+def _copy_with_first(programs: Sequence[Copier], text: str) -> str:
     for program in programs:
         with suppress(OSError, subprocess.SubprocessError):
             # No pipes for output: xclip and wl-copy leave a child behind that would hold them.

@@ -23,7 +23,7 @@ from zeph_tui.ui.terminal.key_codes import (
 _ESC = "\x1b"
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 _PAUSE_SECONDS = 1.0  # After this long, the rest of a paste or of a code is not waited for.
-_LONGEST_TYPED = 64  # Characters that come at once. More than that is no one's typing.
+_MAX_TYPED_AT_ONCE = 64  # Characters that come at once. More than that is no one's typing.
 
 _STRING = r"(?: \]\d | P[\d>!|+$=] | _G ) [^\x00-\x1f]*+"  # Answers to another program's queries.
 _WHOLE = re.compile(
@@ -186,4 +186,4 @@ def _is_rest_of_paste(text: str) -> bool:
     """A paste can stall on a bad line. Read as keys, its next line break would send the draft."""
     if _PASTE_START in text:
         return False
-    return _PASTE_END in text or (len(text) > _LONGEST_TYPED and not text.startswith(_ESC))
+    return _PASTE_END in text or (len(text) > _MAX_TYPED_AT_ONCE and not text.startswith(_ESC))

@@ -1,6 +1,6 @@
-"""The things in a chat that never change once shown: notices, tables and sources."""
+"""What the chat is made of: notices, tables and sources, and the folds that hide detail."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from rich.cells import cell_len, set_cell_size
@@ -19,7 +19,29 @@ GAP = Block(lambda _: [BLANK])
 
 @frozen
 class Fixed:
+    """An entry that holds its blocks ready."""
+
     blocks: list[Block]
+
+
+class Fold:
+    """The state of something that shows as one line until it is unfolded."""
+
+    def __init__(self, toggled: Callable[[], None], *, is_open: bool = False) -> None:
+        self.is_open = is_open
+        self.is_set_by_user = False  # Then it no longer folds by itself.
+        self._toggled = toggled
+
+    @property
+    def arrow(self) -> str:
+        return "▾" if self.is_open else "▸"
+
+    def set(self, is_open: bool) -> None:
+        self.is_open, self.is_set_by_user = is_open, True
+
+    def toggle(self) -> None:
+        self.set(not self.is_open)
+        self._toggled()
 
 
 def marked(
@@ -59,7 +81,7 @@ def error_entry(text: str) -> Fixed:
 def markdown_entry(markdown: str) -> Fixed:
     from zeph_tui.ui.render.markdown import markdown_blocks
 
-    return Fixed([GAP, *markdown_blocks(markdown, STYLES)])
+    return Fixed([GAP, *markdown_blocks(markdown)])
 
 
 def table_entry(title: str, rows: Iterable[Sequence[str]]) -> Fixed:

@@ -12,9 +12,9 @@ from zeph_tui.ui.keys.defaults import (
     MESSAGE_KEYS,
     PICKER_KEYS,
     Key,
-    key_label,
 )
 from zeph_tui.ui.keys.keymap import Keymap, Scope
+from zeph_tui.ui.keys.names import key_label
 from zeph_tui.ui.render.lines import Block, Line
 from zeph_tui.ui.transcript.entries import Fixed, notice_entry, table_entry
 
@@ -42,14 +42,10 @@ def key_tables(keymap: Keymap) -> dict[str, tuple[Scope, Sequence[Key]]]:
     }
 
 
-def labels(scope: Scope, action: str) -> str:
-    return ", ".join(map(key_label, scope.keys[action]))
-
-
 def help_entries(keymap: Keymap) -> list[Fixed]:
     def rows(scope: Scope, keys: Iterable[Key]) -> list[tuple[str, str, str]]:
         """Further keys follow the text, so that the first column stays narrow."""
-        names = ((key, list(map(key_label, scope.keys[key.action]))) for key in keys)
+        names = ((key, scope.labels(key.action)) for key in keys)
         return [
             (", ".join(bound[:2]) or "no key", key.help, ", ".join(bound[2:]))
             for key, bound in names

@@ -11,10 +11,9 @@ from zeph_tui.base.text import counted, one_line, size_in_words
 from zeph_tui.chat.step import Passage, Step
 from zeph_tui.tools import summary_of
 from zeph_tui.ui.render.lines import Block, Line, clipped
-from zeph_tui.ui.render.stream import MarkdownStream
+from zeph_tui.ui.render.markdown import MarkdownStream
 from zeph_tui.ui.render.styles import FAINT_STYLES, STYLES
-from zeph_tui.ui.transcript.entries import marked
-from zeph_tui.ui.transcript.folds import Fold
+from zeph_tui.ui.transcript.entries import Fold, marked
 from zeph_tui.ui.transcript.receipt import seconds
 
 _EXCERPT = 300

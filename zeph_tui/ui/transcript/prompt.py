@@ -11,8 +11,7 @@ from zeph_tui.base.text import counted, size_in_words
 from zeph_tui.chat import Turn
 from zeph_tui.ui.render.lines import Block, Line, clipped, filled
 from zeph_tui.ui.render.styles import STYLES
-from zeph_tui.ui.transcript.entries import GAP, marked
-from zeph_tui.ui.transcript.folds import Fold
+from zeph_tui.ui.transcript.entries import GAP, Fold, marked
 
 _MAX_LINES, _MAX_CHARACTERS = 12, 1200
 _SHOWN_LINES, _SHOWN_CHARACTERS = 5, 400

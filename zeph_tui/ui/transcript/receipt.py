@@ -12,7 +12,7 @@ from zeph_tui.chat.costs.pricing import dollars
 from zeph_tui.chat.costs.receipt import Receipt, receipt_of, step_receipt
 from zeph_tui.ui.render.lines import Block, Line, wrapped
 from zeph_tui.ui.render.styles import STYLES
-from zeph_tui.ui.transcript.folds import Fold
+from zeph_tui.ui.transcript.entries import Fold
 
 _DOT = " · "
 

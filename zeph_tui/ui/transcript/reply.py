@@ -18,12 +18,12 @@ from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.entries import (
     GAP,
     Fixed,
+    Fold,
     error_entry,
     notice_entry,
     sources_entry,
     warning_entry,
 )
-from zeph_tui.ui.transcript.folds import Fold
 from zeph_tui.ui.transcript.parts import CallView, PartView, TextView, ThinkingView
 from zeph_tui.ui.transcript.receipt import has_receipt, receipt_blocks
 from zeph_tui.ui.transcript.viewport import Entry

@@ -1,12 +1,14 @@
-"""The chat pane: one widget on the Line API, however long the chat."""
+"""The chat pane: one widget on the Line API however long the chat, and the pace of its frames."""
 
+import asyncio
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import islice, takewhile
 
 from rich.cells import cell_len
 from rich.segment import Segment
-from rich.style import Style
 from textual import events
 from textual.geometry import Offset
 from textual.message import Message
@@ -16,17 +18,20 @@ from textual.strip import Strip
 from zeph_tui.ui.render.lines import Styled
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.terminal.rows import RowPane
-from zeph_tui.ui.transcript.scroll_bar import ScrollBar
-from zeph_tui.ui.transcript.viewport import Entry, Place, Row, Viewport
+from zeph_tui.ui.transcript.viewport import Entry, Place, Row, ScrollBar, Viewport
 
-_LINES_A_WHEEL_STEP = 3
+WHEEL_LINES = 3
 _GUTTER = 1  # For the bar beside a marked message.
-_FOUND = Style(reverse=True)
+
+_FRAME_SECONDS = 1 / 35  # A little faster than a long reply is read, so that no text waits twice.
+_CLOCK_SECONDS = 1.0
+# However slow a frame is, keys get at least this many times as long.
+_REST_PER_FRAME = 2
 
 
 class Transcript(RowPane[Row]):
     class FollowingChanged(Message):
-        """The view let go of the tail, or took hold of it."""
+        """The view stopped following the newest text, or began again."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -69,11 +74,9 @@ class Transcript(RowPane[Row]):
     def reveal_line(self, place: Place) -> None:
         if all(row.place != place for row in self.rows):
             self._viewport.top = place
-            if (
-                len(list(islice(self._viewport.rows_from(place), self.size.height + 1)))
-                > self.size.height
-            ):
-                self._viewport.scroll(-(self.size.height // 3))
+            height = self.size.height
+            if any(islice(self._viewport.rows_from(place), height, None)):  # More than a screenful.
+                self._viewport.scroll(-(height // 3))
             self.redraw()
 
     def lines_with(self, pattern: re.Pattern[str], entries: range) -> list[Place]:
@@ -89,10 +92,6 @@ class Transcript(RowPane[Row]):
         """Add entries that are read from their start, even if their end is then out of view."""
         self._viewport.top = Place(len(self._viewport.entries))
         self.add(*entries)
-
-    def clear(self) -> None:
-        self.cut(0)
-        self.redraw()
 
     def follow(self) -> None:
         self._viewport.top = None
@@ -149,7 +148,9 @@ class Transcript(RowPane[Row]):
     def _highlighted(self, row: Row) -> Sequence[Segment]:
         segments, spans = row.line.segments, []
         if self._sought:
-            spans = [(match.span(), _FOUND) for match in self._sought.finditer(row.line.plain)]
+            spans = [
+                (match.span(), STYLES.found) for match in self._sought.finditer(row.line.plain)
+            ]
         if (selection := self.text_selection) and (span := selection.get_span(row.place.number)):
             spans.append((_within(span, row), STYLES.selection))
         for (start, end), style in spans:
@@ -181,10 +182,10 @@ class Transcript(RowPane[Row]):
         self.redraw()
 
     def on_mouse_scroll_up(self) -> None:
-        self.move(-_LINES_A_WHEEL_STEP)
+        self.move(-WHEEL_LINES)
 
     def on_mouse_scroll_down(self) -> None:
-        self.move(_LINES_A_WHEEL_STEP)
+        self.move(WHEEL_LINES)
 
     def on_click(self, event: events.Click) -> None:
         # Textual's own double click would select the whole chat.
@@ -205,6 +206,25 @@ class Transcript(RowPane[Row]):
             if word := next(ahead, None):
                 ends = (Offset(x, place.number) for x in word.span())
                 self.screen.selections = {self: Selection(*ends)}
+
+
+async def keep_drawing(arrived: asyncio.Event, draw: Callable[[], bool]) -> None:
+    """Draw at once when text arrives, then at most at the frame rate, until cancelled.
+
+    `draw` returns whether any text was new.
+    """
+    next_frame = 0.0
+    while True:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CLOCK_SECONDS):
+                await arrived.wait()
+        if (rest := next_frame - time.monotonic()) > 0:
+            await asyncio.sleep(rest)
+        arrived.clear()
+        began = time.monotonic()
+        if draw():
+            spent = time.monotonic() - began
+            next_frame = began + max(_FRAME_SECONDS, spent * (1 + _REST_PER_FRAME))
 
 
 def _within(span: tuple[int, int], row: Row) -> tuple[int, int]:
