@@ -1,7 +1,7 @@
 """The title and the bell, in a real terminal."""
 
 import pytest
-from textual import events
+from textual import events, messages
 
 from tests.support.terminal import Terminal
 
@@ -48,3 +48,14 @@ async def test_a_long_reply_calls_the_user_back(
         reply.resume.set()
         await user.until(lambda: not user.session.busy)
         assert [code for code in codes if "\x1b]2;" not in code] == written
+
+
+async def test_frames_are_marked_once_the_terminal_says_that_it_can_sync(launch, monkeypatch):
+    async with launch() as user:
+        codes = []
+        monkeypatch.setattr(user.app._driver, "write", codes.append)
+        user.app.write_frame("before")
+        user.app.post_message(messages.TerminalSupportsSynchronizedOutput())
+        await user.pilot.pause()
+        user.app.write_frame("after")
+        assert "before" in codes and "\x1b[?2026hafter\x1b[?2026l" in codes
