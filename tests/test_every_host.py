@@ -59,8 +59,8 @@ async def test_every_choice_runs_as_picked(open_at, server, host, model, masked)
         assert server.body == previewed
         assert (SECRET in json.dumps(server.body)) != masked
         ran, options = server.received[-1].ran, picked.spec.options
-        if picked.choice:
-            assert ran == (picked.budget or spoken(picked.choice))
+        if picked.effective:
+            assert ran == (picked.budget or spoken(picked.effective))
         else:
             assert not picked.wire_fields and ran in (None, "on" if options.supported else None)
     assert len(server.received) >= max(len(session.selection.spec.choices), 1)

@@ -15,7 +15,8 @@ from zeph_tui.base.messages import SeenFile
 from zeph_tui.config.files import chats_file, checkpoints_file
 from zeph_tui.config.loading import load_settings
 from zeph_tui.config.providers import providers_from
-from zeph_tui.store import Store, drafts, examples, history, loading
+from zeph_tui.store import drafts, examples, history, loading
+from zeph_tui.store.store import Store
 from zeph_tui.ui.keys.keymap import Keymap
 
 FIRST = Path(__file__).parent / "fixtures/format-1"

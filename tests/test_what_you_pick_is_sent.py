@@ -119,8 +119,8 @@ def test_after_any_commands_the_request_carries_the_shown_choice(start, flag, co
                 checks.get(name, rules.check_completions)(body)
             sent = effort_in(body)
             selection, _ = chat.session.triager.resolved(selection, "hi", None)
-            if selection.level != "on" or selection.spec.verified:
-                assert sent == on_the_wire(name, selection.model, spoken(selection.level))
+            if selection.sent != "on" or selection.spec.verified:
+                assert sent == on_the_wire(name, selection.model, spoken(selection.sent))
 
 
 async def test_max_tokens_never_ratchets(start, configure, server):

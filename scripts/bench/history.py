@@ -21,19 +21,23 @@ from statistics import median
 
 from zeph_tui.base.messages import Text, ToolCall, ToolResult, Usage
 from zeph_tui.stats.summary import stats_of
-from zeph_tui.store import (
+from zeph_tui.store.records import (
     ChatRecord,
+    Cost,
     Effort,
+    Seconds,
     Setup,
     StepRecord,
-    Store,
     StoredChat,
+    Trajectory,
     TurnRecord,
     history,
     loading,
+    stamp,
+    title_from,
 )
-from zeph_tui.store.records import Cost, Seconds, Trajectory, stamp, title_from
 from zeph_tui.store.saving import ChatWriter, save_chat
+from zeph_tui.store.store import Store
 
 from .terminal import APP, Terminal
 

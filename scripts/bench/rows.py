@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from zeph_tui.base.text import counted
-from zeph_tui.store import Store
 from zeph_tui.store.saving import save_chat
+from zeph_tui.store.store import Store
 
 from .headless import headless
 from .history import made_up

@@ -49,7 +49,7 @@ async def test_on_every_host_the_level_shown_is_the_one_that_runs(
     )
     for prompt in (EASY, HARD):
         turn = await ask(session, prompt)
-        assert server.received[-1].ran == turn.effort.sent == spoken(turn.selection.level)
+        assert server.received[-1].ran == turn.effort.sent == spoken(turn.selection.sent)
 
 
 async def test_a_level_picked_by_hand_is_never_changed(start, server):

@@ -4,8 +4,7 @@ import asyncio
 
 import pytest
 
-from zeph_tui.base.questions import Confirmation
-from zeph_tui.chat.question_queue import QuestionQueue
+from zeph_tui.base.questions import Confirmation, QuestionQueue
 
 FIRST, SECOND = Confirmation("First?"), Confirmation("Second?")
 

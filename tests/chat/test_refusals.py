@@ -80,10 +80,10 @@ async def test_the_choice_goes_and_the_nearest_waits_for_a_key(
     server.will(refusal())
     turn = await ask(session)
     assert (turn.stop, turn.instead, len(server.received)) == ("error", nearest, 1)
-    assert "/model forget" in turn.problem and session.selection.choice == nearest
+    assert "/model forget" in turn.problem and session.selection.effective == nearest
     with pytest.raises(UserError, match="Its server refused"):
         start(model, choice=choice)
-    assert (await retried(session)).selection.choice == nearest
+    assert (await retried(session)).selection.effective == nearest
 
 
 async def test_a_messages_own_level_leaves_the_chats_alone(start, server):
@@ -91,7 +91,7 @@ async def test_a_messages_own_level_leaves_the_chats_alone(start, server):
     server.will(refusal())
     await ask(session, level="max")
     await retried(session)
-    assert (effort_in(server.body), session.selection.choice) == ("xhigh", "low")
+    assert (effort_in(server.body), session.selection.effective) == ("xhigh", "low")
 
 
 async def test_it_holds_for_one_address_and_model_until_it_expires(

@@ -34,7 +34,7 @@ async def test_which_choice_holds(start, configure, server):
 def test_an_inherited_level_is_reconciled_aloud(start, configure):
     configure('reasoning_effort = "max"')
     session = start("gpt-5.5")
-    assert session.selection.choice == "medium"
+    assert session.selection.effective == "medium"
     assert "does not offer max" in session.selection.adjustment
 
 

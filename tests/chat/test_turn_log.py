@@ -11,9 +11,10 @@ from zeph_tui.chat.events import CallEnded
 from zeph_tui.cli.turn_json import summary_of_turn
 from zeph_tui.config.files import chats_file
 from zeph_tui.providers.events import Notice
-from zeph_tui.store import Store, loading
+from zeph_tui.store import loading
 from zeph_tui.store.export import exported
 from zeph_tui.store.records import UserMessage
+from zeph_tui.store.store import Store
 
 
 async def test_each_step_keeps_the_effort_that_it_was_sent_with(start, server):

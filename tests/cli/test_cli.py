@@ -7,7 +7,7 @@ import pytest
 from tests.support import streams
 from tests.support.chat import effort_in
 from tests.support.server import KEY, Reply, failure
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 
 COMMAND = [sys.executable, "-m", "zeph_tui"]
 

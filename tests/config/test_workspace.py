@@ -18,7 +18,7 @@ def workspace(home, monkeypatch):
 
 def chosen(session):
     selection = session.selection
-    return selection.provider.name, selection.model, selection.choice
+    return selection.provider.name, selection.model, selection.effective
 
 
 def test_the_nearest_file_ranks_between_the_flag_and_the_entry(start, configure, workspace, home):

@@ -101,7 +101,7 @@ def test_save_default_is_what_the_next_start_uses(start, configure):
         assert "config.toml" in chat.run("/save-default")
         chat.run("/effort default")
         for session in (chat.session, start()):
-            assert (session.selection.model, session.selection.choice) == (
+            assert (session.selection.model, session.selection.effective) == (
                 "claude-opus-4-6",
                 choice,
             )

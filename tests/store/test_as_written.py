@@ -15,12 +15,13 @@ from zeph_tui.base.messages import Attachment
 from zeph_tui.config.files import chats_file
 from zeph_tui.config.loading import load_settings
 from zeph_tui.config.providers import providers_from
-from zeph_tui.store import ChatRecord, Setup, Store, StoredChat, loading
+from zeph_tui.store import loading
 from zeph_tui.store.export import exported
-from zeph_tui.store.export.escaping import as_blocks
+from zeph_tui.store.export.markdown import as_blocks
 from zeph_tui.store.importer.chat_file import chat_from
-from zeph_tui.store.records import new_id, stamp
+from zeph_tui.store.records import ChatRecord, Setup, StoredChat, new_id, stamp
 from zeph_tui.store.saving import save_chat
+from zeph_tui.store.store import Store
 
 SECRET = "sk-ant-api03-Zq8vN2xLw7Rt5Yb0"
 PLACEHOLDERS = ["anything", "not-needed", "sk-no-key-required", "your-api-key", "EMPTY", "ollama"]

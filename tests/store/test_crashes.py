@@ -16,7 +16,8 @@ from tests.support.chat import ON_EACH_WIRE, texts_in
 from tests.support.server import KEY, Server
 from tests.support.terminal import Terminal, command
 from zeph_tui.config.files import chats_file
-from zeph_tui.store import Store, loading
+from zeph_tui.store import loading
+from zeph_tui.store.store import Store
 
 THINKING, TEXT = (" ".join(f"{letter}{n}" for n in range(30)) for letter in "tw")
 PACE = 0.025

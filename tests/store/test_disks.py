@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from zeph_tui.config.files import chats_file
-from zeph_tui.store import Store, drafts, loading, migrations
+from zeph_tui.store import drafts, loading, migrations
+from zeph_tui.store.store import Store
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 

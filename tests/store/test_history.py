@@ -11,8 +11,9 @@ from tests.support.history import answered, store_chat
 from zeph_tui.base.errors import UserError
 from zeph_tui.cli.history import run_history
 from zeph_tui.config.files import chats_file
-from zeph_tui.store import Store, history, loading, saving
+from zeph_tui.store import history, loading, saving
 from zeph_tui.store.history import Query, Scope
+from zeph_tui.store.store import Store
 
 TWO_DAYS_AGO = datetime.now() - timedelta(2)
 

@@ -17,11 +17,12 @@ from tests.support.history import answered, store_chat, with_tools
 from tests.support.server import KEY
 from zeph_tui.base.errors import UserError
 from zeph_tui.config.files import chats_file
-from zeph_tui.store import Store, history, loading
+from zeph_tui.store import history, loading
 from zeph_tui.store.export import exported
 from zeph_tui.store.importer import json_stream, reader
 from zeph_tui.store.importer.chat_file import chat_from
 from zeph_tui.store.importer.merge import add_chat, merge_chats
+from zeph_tui.store.store import Store
 
 
 def zipped(**files):

@@ -152,7 +152,10 @@ async def test_branches_and_the_one_in_view_are_kept(start, server):
     other = await again(chat, "/retry max claude-opus-5")
     assert (server.body["model"], effort_in(server.body)) == ("claude-opus-5", "max")
     assert texts_in(server.body) == ["one", "The answer.", "two"] and other.parent is first
-    assert (chat.session.selection.model, chat.session.selection.choice) == ("gpt-6-sol", "medium")
+    assert (chat.session.selection.model, chat.session.selection.effective) == (
+        "gpt-6-sol",
+        "medium",
+    )
     chat.session.chat.show(chat.session.chat.siblings(other)[0])
     chat.session.chat.save()
     chat.session.runtime.close()
@@ -205,7 +208,7 @@ async def test_a_full_disk_warns_once_and_is_caught_up_with(start, monkeypatch):
         for prompt in ("two " * 9000, "three"):
             assert (await ask(session, prompt)).stop == "end"
         session.store.ask(lambda _: None)
-        (warning,) = session.store.take_warnings()
+        (warning,) = session.store.pop_warnings()
         assert "disk is full" in warning and len(rows("SELECT 1 FROM turns")) == 1
         session.store.write(lambda database: database.execute("nonsense")).result()
     await ask(session, "four")
@@ -291,7 +294,7 @@ async def test_a_lock_is_waited_out_once(start, monkeypatch):
     with closing(sqlite3.connect(chats_file(), timeout=60)) as other:
         other.execute("BEGIN IMMEDIATE")
         assert (await ask(session, "two")).stop == "end"
-        assert "locked" in session.store.take_warnings()[0]
+        assert "locked" in session.store.pop_warnings()[0]
     session.runtime.close()
     assert len(rows("SELECT 1 FROM turns")) == 2
 

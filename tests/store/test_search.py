@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zeph_tui.store import ChatRecord, Store, StoredChat, TurnRecord, history, saving
-from zeph_tui.store.records import stamp
+from zeph_tui.store import history, saving
+from zeph_tui.store.records import ChatRecord, StoredChat, TurnRecord, stamp
+from zeph_tui.store.store import Store
 
 TEXTS = {
     "cafe": "A Café in Zürich, NEAR the lake",

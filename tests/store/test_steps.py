@@ -23,9 +23,10 @@ from zeph_tui.base.messages import (
 )
 from zeph_tui.config.files import chats_file
 from zeph_tui.providers.events import Notice
-from zeph_tui.store import ChatRecord, StepRecord, Store, history, loading
-from zeph_tui.store.records import Effort, UserMessage, new_id, stamp
+from zeph_tui.store import history, loading
+from zeph_tui.store.records import ChatRecord, Effort, StepRecord, UserMessage, new_id, stamp
 from zeph_tui.store.saving import ChatWriter
+from zeph_tui.store.store import Store
 
 
 @pytest.fixture

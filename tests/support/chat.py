@@ -1,6 +1,6 @@
 """Driving a session with no screen."""
 
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
 from zeph_tui.cli.readiness import settle
 from zeph_tui.commands import REGISTRY
@@ -71,7 +71,7 @@ def walk_picker(session):
     for _ in picker.stops:
         picker.shift_effort(-1)
     for _ in picker.stops or [None]:
-        if picker.outcome[0].choice != "auto":  # It is none of its own: see test_auto.py.
+        if picker.outcome[0].effective != "auto":  # It is none of its own: see test_auto.py.
             yield picker.outcome[0]
         picker.shift_effort(1)
 

@@ -17,9 +17,22 @@ from zeph_tui.base.messages import (
 )
 from zeph_tui.base.questions import ClarifyingQuestion
 from zeph_tui.config.files import chats_file
-from zeph_tui.store import ChatRecord, Effort, Setup, StepRecord, Store, StoredChat, TurnRecord
-from zeph_tui.store.records import Compared, Cost, Seconds, Trajectory, new_id, stamp
+from zeph_tui.store.records import (
+    ChatRecord,
+    Compared,
+    Cost,
+    Effort,
+    Seconds,
+    Setup,
+    StepRecord,
+    StoredChat,
+    Trajectory,
+    TurnRecord,
+    new_id,
+    stamp,
+)
 from zeph_tui.store.saving import save_chat
+from zeph_tui.store.store import Store
 
 MODEL = "claude-opus-4-6"
 

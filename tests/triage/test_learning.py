@@ -9,8 +9,8 @@ import pytest
 from tests.support.chat import Recorder, again, ask, effort_in, new_chat
 from tests.support.server import KEY, failure
 from zeph_tui.base.messages import PLAIN_TEXT, Attachment
-from zeph_tui.chat import Session
 from zeph_tui.chat.comparison import Lane
+from zeph_tui.chat.session import Session
 from zeph_tui.chat.triage.clarification import ready_questions
 from zeph_tui.config.files import chats_file
 from zeph_tui.project.attachments import Prompt

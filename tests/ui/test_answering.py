@@ -77,7 +77,7 @@ async def test_an_empty_line_and_commands_leave_it_open(launch, home):
         for line in ("", "/effort low", "!touch mine"):
             await user.enter(line)
         await user.until((home / "mine").exists)
-        assert not answer.done() and user.session.selection.choice == "low"
+        assert not answer.done() and user.session.selection.effective == "low"
         await user.enter("y")
         assert await answer == Decision("once")
 

@@ -13,8 +13,8 @@ from tests.support.history import MODEL, answered, store_a_week, store_chat
 from tests.support.user import User
 from zeph_tui import embedded
 from zeph_tui.catalog import table
-from zeph_tui.chat import Turn
 from zeph_tui.chat.step import Step
+from zeph_tui.chat.turn import Turn
 from zeph_tui.config.loading import load_settings
 from zeph_tui.config.themes import load_theme
 from zeph_tui.selection.launch import Launch

@@ -12,7 +12,7 @@ from textual.widget import Widget
 
 from tests.support.chat import ON_EACH_WIRE
 from tests.support.wanderer import SIZE, Wanderer
-from zeph_tui.chat import Turn
+from zeph_tui.chat.turn import Turn
 
 
 @pytest.fixture(autouse=True)

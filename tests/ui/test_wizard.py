@@ -38,7 +38,7 @@ async def test_a_hosted_provider_with_a_test_call(at_host, start_bare, server, h
         await user.sees("It works. It answered: The answer.")
         await save(user)
     selection, text = start_bare().selection, load_settings().file.read_text()
-    assert (selection.model, selection.choice, server.received[0].ran) == (
+    assert (selection.model, selection.effective, server.received[0].ran) == (
         "claude-opus-4-6",
         "high",
         "high",

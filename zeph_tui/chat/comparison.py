@@ -127,14 +127,14 @@ async def _agreed(chat: Chat, lanes: Sequence[Lane], user: User) -> list[Turn]:
     """Plan the lanes within the limits, and again if the selection is changed before they go."""
     spending = chat.runtime.spending
     while True:
-        held = (chat.setup.selection.title, chat.setup.selection.held)
+        held = (chat.setup.selection.title, chat.setup.selection.requested)
         turns = await _plan(chat, lanes)
         to_send = [turn for turn in turns if not turn.ended]
         for turn in to_send:
             await spending.estimate(turn, turn.selection)
         if concern := await spending.concern(to_send, "This comparison"):
             await get_consent(concern, user)
-        if held == (chat.setup.selection.title, chat.setup.selection.held):
+        if held == (chat.setup.selection.title, chat.setup.selection.requested):
             return turns
 
 
@@ -154,7 +154,7 @@ async def _plan(chat: Chat, lanes: Sequence[Lane]) -> list[Turn]:
             selection, last.prompt, last.parent, last.attachments
         )
         turns.append(another_try(chat, last, selection, lane.level))
-    if len({(turn.selection.title, turn.selection.level) for turn in turns}) < len(turns):
+    if len({(turn.selection.title, turn.selection.sent) for turn in turns}) < len(turns):
         raise UserError("Two of those come to the same model and effort. Name each once.")
     return [last if _is_answered_by(last, turn) else turn for turn in turns]
 
@@ -164,7 +164,7 @@ def _is_answered_by(old: Turn, lane: Turn) -> bool:
     is_alike = old.selection.is_on(lane.selection) and (
         old.stored is not None or old.settings.system == lane.settings.system
     )
-    return is_alike and old.stop == "end" and old.level_sent == lane.selection.level
+    return is_alike and old.stop == "end" and old.sent_effort == lane.selection.sent
 
 
 async def _describe(chat: Chat, selection: Selection) -> None:

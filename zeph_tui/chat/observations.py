@@ -34,7 +34,7 @@ def learn_from_turn(chat: Chat, turn: Turn, ending: Ending) -> None:
             turn.warn(breach)
             used = step.selection
             chat.runtime.providers.not_honoured.learn(
-                used.provider.identity, used.model, used.level, saves=not chat.is_private
+                used.provider.identity, used.model, used.sent, saves=not chat.is_private
             )
             break
     if turn.has_output and ending.stop not in ("error", "cancelled", "questions"):
@@ -46,7 +46,7 @@ def learn_from_turn(chat: Chat, turn: Turn, ending: Ending) -> None:
 def _withdraw_level(chat: Chat, asked: Selection) -> tuple[str, str]:
     """Line up the nearest level, sending nothing. Return what to say, and that level."""
     providers = chat.runtime.providers
-    provider, model, choice = providers[asked.provider.name], asked.model, asked.level
+    provider, model, choice = providers[asked.provider.name], asked.model, asked.sent
     providers.refusals.learn(provider.identity, model, choice)
     refused = {**provider.refused, model: (*provider.refused.get(model, ()), choice)}
     wiser = replace(asked, provider=replace(provider, refused=refused))
@@ -54,9 +54,9 @@ def _withdraw_level(chat: Chat, asked: Selection) -> tuple[str, str]:
 
     now = chat.setup.selection
     if now.is_on(asked):
-        was, now = now.choice, replace(now, provider=wiser.provider)
+        was, now = now.effective, replace(now, provider=wiser.provider)
         # Left alone, the chat would fall to the default, which may be far from what was wanted.
-        moves = nearest and now.choice not in (was, nearest)
+        moves = nearest and now.effective not in (was, nearest)
         chat.setup.select(now.pick(nearest) if moves else now)
     providers.update(wiser.provider)
 
@@ -71,18 +71,18 @@ def _withdraw_level(chat: Chat, asked: Selection) -> tuple[str, str]:
 
 def _nearest(asked: Selection, wiser: Selection) -> str:
     """Return the choice closest to the refused one, the weaker of two, or "" if none is left."""
-    left = [choice for choice in wiser.spec.choices if choice not in (OFF, asked.level)]
+    left = [choice for choice in wiser.spec.choices if choice not in (OFF, asked.sent)]
     tiers = [choice for choice in left if choice in TIERS]
-    if not tiers or asked.level == OFF:
+    if not tiers or asked.sent == OFF:
         return next(iter(left), "")
-    if (tokens := budget_of(asked.level)) and (budget := asked.spec.budget):
+    if (tokens := budget_of(asked.sent)) and (budget := asked.spec.budget):
         return min(tiers, key=lambda tier: abs(budget.tokens_for(tier) - tokens))
     rank = list(TIERS).index
-    return min(tiers, key=lambda tier: abs(rank(tier) - rank(asked.level)))
+    return min(tiers, key=lambda tier: abs(rank(tier) - rank(asked.sent)))
 
 
 def _breach(turn: Turn, step: Step) -> str:
-    level, budget = step.selection.level, step.selection.budget
+    level, budget = step.selection.sent, step.selection.budget
     served = canonical(step.served_effort)
     if (level == OFF or level in TIERS) and served not in ("", level):
         return f"Not honoured: {spoken(level)} was sent, and the server reports {spoken(served)}."

@@ -80,10 +80,10 @@ class OptionalFields:
         self._mentioned.add(selection.title)
         spec = selection.spec
         off_helps = OFF in spec.choices and spec.takes_temperature(spec.resolve(OFF))
-        when = " while it thinks" if off_helps and selection.level != OFF else ""
+        when = " while it thinks" if off_helps and selection.sent != OFF else ""
         return f"The temperature is left out: {selection.model} takes none{when}."
 
 
 def _place_of(selection: Selection) -> tuple[str, bool]:
     """A model that refuses a temperature while it thinks may take one with thinking off."""
-    return selection.title, selection.level == OFF
+    return selection.title, selection.sent == OFF

@@ -63,8 +63,8 @@ async def _ready(chat: Chat, turn: Turn, asked: Selection) -> Selection:
     known = replace(asked, provider=provider)
     selection = known.pick(level) if level else known
     change = selection.change_from(asked)
-    if change and asked.is_named and asked.held != selection.choice:
-        raise EffortChanged(change, selection.choice)
+    if change and asked.is_named and asked.requested != selection.effective:
+        raise EffortChanged(change, selection.effective)
     turn.warn(change)
     check_taken(turn.attachments, selection)
     if turn.kind == "prompt" and (unseen := ", ".join(unseen_files(turn, selection.spec))):

@@ -12,7 +12,7 @@ from zeph_tui.config.tools import MODES
 from zeph_tui.selection.launch import RESUMED, Flags, Launch, Sourced
 from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store import Setup, StoredChat
+from zeph_tui.store.records import Setup, StoredChat
 from zeph_tui.tools import SessionTools
 from zeph_tui.tools.groups import GROUPS
 from zeph_tui.tools.words import switches_of
@@ -97,6 +97,6 @@ def _with_own_effort(selection: Selection, setup: Setup) -> Selection:
         return plain
     # An inherited level is pinned only if the config now gives another.
     inherited = (
-        "" if plain.choice == setup.in_force or plain.model != setup.model else setup.in_force
+        "" if plain.effective == setup.in_force or plain.model != setup.model else setup.in_force
     )
     return replace(plain, chat_choice=setup.choice or inherited)

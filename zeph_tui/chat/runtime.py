@@ -11,7 +11,7 @@ from zeph_tui.locales import ENGLISH, label
 from zeph_tui.selection.connector import Connector
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.registry import ProviderRegistry
-from zeph_tui.store import Store
+from zeph_tui.store.store import Store
 from zeph_tui.tools import ToolRegistry
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from zeph_tui.base.errors import BusyError, UserError
-from zeph_tui.base.questions import Confirmation, User
+from zeph_tui.base.questions import Confirmation, QuestionQueue, User
 from zeph_tui.chat.comparison import Comparison, Lane
 from zeph_tui.chat.context.messages import since_summary
 from zeph_tui.chat.events import (
@@ -23,7 +23,6 @@ from zeph_tui.chat.events import (
     TurnEnded,
 )
 from zeph_tui.chat.new_turns import another_try, selection_of, summary_turn, turn_for
-from zeph_tui.chat.question_queue import QuestionQueue
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.tree import Chat
@@ -137,13 +136,13 @@ class Session:
         turn = self.running
         if not (turn and turn.is_settled) or turn.settings.is_on_other_model:
             return False
-        is_same_level = turn.settings.level or turn.selection.choice == self.selection.choice
+        is_same_level = turn.settings.level or turn.selection.effective == self.selection.effective
         return not (turn.selection.is_on(self.selection) and is_same_level)
 
     @property
     def can_answer_now(self) -> bool:
         turn = self._thinking_turn()
-        return bool(turn and turn.selection.weakest not in ("", turn.selection.level))
+        return bool(turn and turn.selection.weakest not in ("", turn.selection.sent))
 
     def level_for_retry(self, old: Turn) -> str:
         """Return the level that a plain retry uses in place of the status bar's, or "".
@@ -151,7 +150,7 @@ class Session:
         Only the last turn has one, when it failed and no effort has been picked since. The advice
         under it names that level, so it is never a surprise.
         """
-        is_unchanged = self._when_last_ended == (old.id, self.selection.held)
+        is_unchanged = self._when_last_ended == (old.id, self.selection.requested)
         is_last_failure = old.problem and old is self.last_turn
         if not (is_unchanged and is_last_failure) or old.settings.is_on_other_model:
             return ""
@@ -360,11 +359,11 @@ class Session:
         if not turn.ran_out_while_thinking:
             return None
         selection = turn.selection
-        if selection.weakest not in ("", selection.level):
+        if selection.weakest not in ("", selection.sent):
             again = partial(self._try_at, turn, selection.weakest)
             return _Offer(f"Send the prompt again at {label(selection.weakest)}?", again)
         if limit := selection.provider.entry.max_tokens:
-            at_level = f" at {label(selection.level)}" if selection.level else ""
+            at_level = f" at {label(selection.sent)}" if selection.sent else ""
             question = (
                 f"Lift max_tokens ({limit:,}) until you quit, and send the prompt again{at_level}?"
             )
@@ -390,7 +389,7 @@ class Session:
     def _try_without_limit(self, turn: Turn) -> None:
         provider = self.providers[turn.selection.provider.name]
         self.providers.update(replace(provider, entry=replace(provider.entry, max_tokens=None)))
-        self._try_at(turn, turn.selection.level)
+        self._try_at(turn, turn.selection.sent)
 
     def _thinking_turn(self) -> Turn | None:
         turn = self.running
@@ -398,7 +397,7 @@ class Session:
 
     def _note_end(self, event: SessionEvent) -> None:
         if isinstance(event, TurnEnded):
-            self._when_last_ended = (event.turn, self.selection.held)
+            self._when_last_ended = (event.turn, self.selection.requested)
 
     def _update_provider(self, provider: Provider) -> None:
         before, last = self.selection, self.last_turn

@@ -100,7 +100,7 @@ class ChatSetup:
             provider=provider.name,
             model=provider.lasting_id(selection.model),
             choice=selection.chat_choice or selection.flag_choice,
-            in_force=selection.choice,
+            in_force=selection.effective,
             system=encodable(self.system.value),
             mode=self.tools.mode,
             tools=None if switches == self._runtime.tools.usual_switches else (*switches.words,),

@@ -55,7 +55,7 @@ _NO_ANSWER = "The model ended its reply without an answer."
 
 
 def effort_of(selection: Selection, *, is_sent: bool = True) -> Effort:
-    picked, level = spoken(selection.choice) or None, selection.level
+    picked, level = spoken(selection.effective) or None, selection.sent
     if not is_sent:
         return Effort(picked, label=selection.effort_label)
     word = spoken(level) if level and budget_of(level) is None else None

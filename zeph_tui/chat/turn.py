@@ -247,9 +247,9 @@ class Turn:
         return effort_of(self.selection, is_sent=self.was_sent)
 
     @property
-    def level_sent(self) -> str:
+    def sent_effort(self) -> str:
         """The choice that its last request carried, or that its first will."""
-        return self.effort.as_sent if self.stored else self.selection.level
+        return self.effort.as_sent if self.stored else self.selection.sent
 
     @property
     def text(self) -> str:

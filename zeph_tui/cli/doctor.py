@@ -20,7 +20,7 @@ from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.text import counted, printable, redacted
 from zeph_tui.catalog.hosts import SIGN_IN
 from zeph_tui.catalog.table import table_of
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.cli.output import Exit, write
 from zeph_tui.config.addresses import index_file
 from zeph_tui.config.files import cache_folder, data_folder, tables_folder

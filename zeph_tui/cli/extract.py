@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from zeph_tui.base.messages import Json
-from zeph_tui.chat import Turn
+from zeph_tui.chat.turn import Turn
 
 if TYPE_CHECKING:
     from zeph_tui.tools.schema import AnswerSchema

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, TypeVar
 from zeph_tui.base.concurrency import run_loop
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Json
-from zeph_tui.chat import Session, Turn
+from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
-from zeph_tui.chat.turn import Ending, TurnSettings
+from zeph_tui.chat.turn import Ending, Turn, TurnSettings
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.extract import Wanted, first_code_block, fitting_json
 from zeph_tui.cli.output import Exit, notice, write
@@ -84,7 +84,7 @@ def _schema_in(file: Path) -> "AnswerSchema":
 
 def _prepare(session: Session) -> list[str]:
     """Give the chat its instructions, and return what the user should hear before it goes on."""
-    warnings = [*session.launch.opening.warnings, *session.store.take_warnings()]
+    warnings = [*session.launch.opening.warnings, *session.store.pop_warnings()]
     session.setup.read_instructions_again()
     if session.setup.agents_md and not session.setup.instructions:
         warnings.append(f"This project has no {AGENTS_MD}.")
@@ -156,7 +156,7 @@ async def _settle(session: Session, warnings: list[str], *, sending: bool) -> No
 
 def _advice(session: Session, turn: Turn, chat: str | None, *, as_json: bool) -> Iterator[str]:
     """Say in the shell's terms what the app would show or offer."""
-    yield from session.store.take_warnings()
+    yield from session.store.pop_warnings()
     if turn.stop == "questions" and chat and not as_json:
         yield f"Answer with: zeph-tui --resume {chat} -p ANSWER"
     if turn.overflowed and turn.parent and chat:

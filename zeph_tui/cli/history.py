@@ -22,9 +22,11 @@ from zeph_tui.config.schema import Settings
 from zeph_tui.project.root import project_root
 from zeph_tui.selection.launch import Launch
 from zeph_tui.stats.summary import Stats, Tally, stats_of
-from zeph_tui.store import Listed, Store, StoredChat, history, loading
+from zeph_tui.store import history, loading
 from zeph_tui.store.export import exported
 from zeph_tui.store.history import Query
+from zeph_tui.store.records import Listed, StoredChat
+from zeph_tui.store.store import Store
 
 _EVERY_CHAT = 2**31
 _MIN_TITLE_WIDTH = 12
@@ -197,7 +199,7 @@ def opened_store(*, read_only: bool) -> Iterator[Store]:
         yield store
     finally:
         store.close()
-        for warning in store.take_warnings():
+        for warning in store.pop_warnings():
             notice(warning)
 
 

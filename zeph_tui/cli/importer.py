@@ -18,10 +18,11 @@ from zeph_tui.cli.history import configured_keys, opened_store
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.piped import PIPED, is_piped
 from zeph_tui.config.schema import Settings
-from zeph_tui.store import Store, StoredChat
 from zeph_tui.store.importer.chat_file import ADVICE
 from zeph_tui.store.importer.merge import Added, Spool, add_chat, merge_chats
 from zeph_tui.store.importer.reader import ExportReader, open_path, open_stream
+from zeph_tui.store.records import StoredChat
+from zeph_tui.store.store import Store
 
 
 def run_import(settings: Settings, arguments: Arguments) -> int:

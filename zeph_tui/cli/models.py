@@ -9,7 +9,7 @@ from zeph_tui.base.concurrency import run_loop
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Json
 from zeph_tui.catalog.spec import ModelSpec
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.cli.readiness import settle

@@ -4,7 +4,8 @@ import sys
 
 from zeph_tui.base.messages import Source, ToolCall, ToolResult
 from zeph_tui.base.text import one_line, redacted
-from zeph_tui.chat import Session, events
+from zeph_tui.chat import events
+from zeph_tui.chat.session import Session
 from zeph_tui.cli.output import OutputError, notice, write
 from zeph_tui.tools import summary_of
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import PLAIN_TEXT, Attachment
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission, compose
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.piped import (

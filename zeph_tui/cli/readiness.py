@@ -3,7 +3,7 @@
 import sys
 
 from zeph_tui.base.text import printable, size_in_words
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.cli.output import drop_typed_ahead, notice
 from zeph_tui.embedded.weights import NeedsDownload
 from zeph_tui.startup.first_model import check_effort_flag, find_model, why_no_model

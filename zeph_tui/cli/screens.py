@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from zeph_tui.base.concurrency import run_loop
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted, one_line
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.config.providers import KEY_COMMAND
 from zeph_tui.config.themes import find_theme, load_theme
@@ -34,7 +34,7 @@ def run_chat(startup: Startup, prompt: str, files: Sequence[str]) -> int:
         except UserError as error:
             warnings.append(str(error))
     is_settled = selection.model and not startup.open_starts
-    if is_settled and selection.flag_choice not in ("", selection.choice):
+    if is_settled and selection.flag_choice not in ("", selection.effective):
         from zeph_tui.cli.readiness import settle
 
         # As far as is known the flag is wrong, but the server has the last word.

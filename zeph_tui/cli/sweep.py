@@ -10,9 +10,9 @@ from pathlib import Path
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted, printable
-from zeph_tui.chat import Session
 from zeph_tui.chat.costs.pricing import dollars
 from zeph_tui.chat.runtime import Runtime
+from zeph_tui.chat.session import Session
 from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, drop_typed_ahead, notice, write
 from zeph_tui.cli.readiness import settle
@@ -104,7 +104,7 @@ def _report(session: Session, sweep: Sweep, status: Exit, file: Path, arguments:
     else:
         write(report.as_text(tallies, advice))
     doubts = report.doubts(advice) if advice and arguments.json else ()
-    warnings = [*sweep.warnings, *session.store.take_warnings()]
+    warnings = [*sweep.warnings, *session.store.pop_warnings()]
     for line in (*warnings, *report.problems(tallies), *doubts):
         notice(line)
     if sweep.why_stopped:

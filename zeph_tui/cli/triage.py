@@ -18,8 +18,8 @@ from zeph_tui.config.providers import providers_from
 from zeph_tui.providers.lenient import objects_at
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.registry import ProviderRegistry
-from zeph_tui.store import Store
 from zeph_tui.store.examples import MAX_EXAMPLES
+from zeph_tui.store.store import Store
 from zeph_tui.triage.complexity import complexity
 from zeph_tui.triage.examples import history_in, read_outcomes
 from zeph_tui.triage.levels import tier_for
@@ -40,7 +40,7 @@ def run_triage(launch: Launch, arguments: Arguments) -> int:
             triager.examples.refresh()
             for prompt, history in _prompts(arguments.operand, as_lines=arguments.jsonl):
                 _report(prompt, history, triager)
-    for warning in store.take_warnings():
+    for warning in store.pop_warnings():
         notice(warning)
     return Exit.OK
 

@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from zeph_tui.base.messages import Json, ToolCall, Usage
 from zeph_tui.base.text import redacted
-from zeph_tui.chat import Turn
 from zeph_tui.chat.costs.pricing import is_cut
 from zeph_tui.chat.costs.receipt import receipt_of
 from zeph_tui.chat.step import Step
+from zeph_tui.chat.turn import Turn
 from zeph_tui.store.records import Effort
 
 

@@ -1,8 +1,8 @@
 """Commands about what thinking costs: comparing efforts, cutting one short, and the stats."""
 
 from zeph_tui.base.errors import UserError, did_you_mean
-from zeph_tui.chat import Session
 from zeph_tui.chat.comparison import MAX_LANES, MIN_LANES, Lane, usual_lanes
+from zeph_tui.chat.session import Session
 from zeph_tui.commands.effort import as_level, level_suggestions
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, has_turns

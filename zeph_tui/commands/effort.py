@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.chat import Selection, Session
+from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
@@ -19,6 +19,7 @@ from zeph_tui.reasoning.levels import (
     canonical,
     spoken,
 )
+from zeph_tui.selection.selection import Selection
 
 DEFAULT = "default"
 _USUAL_BUDGETS = (2, 4, 8, 16, 32, 64)  # In thousands.
@@ -77,7 +78,7 @@ def _describe(choice: str, session: Session) -> str:
 
 
 def _suggestion(selection: Selection, text: str, note: str, choice: str) -> Suggestion:
-    return Suggestion(text, text, f"{note} (now)" if choice == selection.choice else note)
+    return Suggestion(text, text, f"{note} (now)" if choice == selection.effective else note)
 
 
 def _default_suggestion(selection: Selection) -> Iterator[Suggestion]:

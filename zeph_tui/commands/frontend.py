@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from zeph_tui.base.messages import Attachment
-from zeph_tui.chat import Session, Turn
+from zeph_tui.chat.session import Session
+from zeph_tui.chat.turn import Turn
 from zeph_tui.config.themes import Theme
 from zeph_tui.project.templates import Template
-from zeph_tui.store import StoredChat
-from zeph_tui.store.records import Mark
+from zeph_tui.store.records import Mark, StoredChat
 
 if TYPE_CHECKING:
     from zeph_tui.project.checkpoints.patches import Patch

@@ -6,7 +6,7 @@ from functools import partial
 
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.text import one_line
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from zeph_tui.base.errors import UserError, did_you_mean
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.commands.effort import as_level, level_suggestions
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.models import model_suggestions

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.chat import Selection, Session
+from zeph_tui.chat.session import Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.matching import best_first
 from zeph_tui.commands.registry import Command, Suggestion
@@ -13,6 +13,7 @@ from zeph_tui.config.providers import Provider
 from zeph_tui.config.values import read_model_id
 from zeph_tui.locales import label
 from zeph_tui.reasoning.levels import budget_of, spoken
+from zeph_tui.selection.selection import Selection
 
 _FORGET = "forget"
 

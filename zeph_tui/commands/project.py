@@ -9,8 +9,9 @@ from zeph_tui.base.concurrency import in_background
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.questions import Approval
 from zeph_tui.base.text import counted, one_line
-from zeph_tui.chat import Session, Turn
+from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
+from zeph_tui.chat.turn import Turn
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion, complete_from, has_turns
 from zeph_tui.project.attachments import Prompt

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.frozen import frozen
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.matching import best_first

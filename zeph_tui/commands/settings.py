@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import redacted
-from zeph_tui.chat import Selection, Session
+from zeph_tui.chat.session import Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.models import switch
 from zeph_tui.commands.registry import Command, Suggestion
@@ -20,8 +20,8 @@ from zeph_tui.project.instructions import system_text
 from zeph_tui.providers.request import Request
 from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.selection.launch import CHAT, RESUMED, Sourced
-from zeph_tui.startup.defaults import save_as_default
-from zeph_tui.startup.effective_settings import effective_settings
+from zeph_tui.selection.selection import Selection
+from zeph_tui.startup.settings import effective_settings, save_as_default
 
 NEXT_PROMPT = "<your next message>"
 # The start of a PNG, JPEG, GIF, WebP or PDF file.
@@ -150,7 +150,7 @@ def _show_requests(frontend: Frontend, coming: Request) -> None:
         # Last, so that it is the part left in view.
         _request_section(session, "Next request", coming),
     ]
-    if session.selection.choice == AUTO:
+    if session.selection.effective == AUTO:
         sections.append("On auto, the effort will follow from the message that you write.")
     frontend.show("\n\n".join(sections))
 

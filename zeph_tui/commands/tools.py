@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from zeph_tui.base.concurrency import in_background
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.fields import folded
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion, complete_from
 from zeph_tui.config.files import config_file

@@ -5,7 +5,8 @@ from functools import partial
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted
-from zeph_tui.chat import Session, Turn
+from zeph_tui.chat.session import Session
+from zeph_tui.chat.turn import Turn
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, complete_from
 from zeph_tui.reasoning.levels import AUTO, MEDIUM

@@ -46,7 +46,7 @@ class Selection:
 
     @cached_property
     def _layers(self) -> list[tuple[str, str]]:
-        """The held choices and where each comes from, strongest first."""
+        """The requested efforts and where each comes from, strongest first."""
         # An unknown model may refuse any thinking field, so it gets only what was meant for it.
         known = self.spec.known
         workspace, name = self.workspace, self.provider.name
@@ -61,24 +61,24 @@ class Selection:
         return [layer for layer in layers if layer[0]]
 
     @property
-    def held(self) -> str:
-        """The strongest held choice, whether or not this model offers it."""
+    def requested(self) -> str:
+        """The strongest request, whether or not this model offers it."""
         return self._layers[0][0] if self._layers else ""
 
     @cached_property
-    def choice(self) -> str:
-        """The choice in force. Empty when nothing is sent: no control, or the server's default."""
+    def effective(self) -> str:
+        """The effort in force. Empty when nothing is sent: no control, or the server's default."""
         if not self.spec.choices:
             return ""
         if not self.spec.known:
-            return self.held if self.held in self.spec.picks else ""
-        return reconcile_stored(self.held, self.spec.options)
+            return self.requested if self.requested in self.spec.picks else ""
+        return reconcile_stored(self.requested, self.spec.options)
 
     @property
-    def level(self) -> str:
-        """The choice that a request carries. Before auto has seen a prompt, that is its middle."""
-        if self.choice != AUTO:
-            return self.choice
+    def sent(self) -> str:
+        """The effort that a request carries. Before auto has seen a prompt, that is its middle."""
+        if self.effective != AUTO:
+            return self.effective
         return self.auto_level or nearest_offered(MEDIUM, self.spec.choices)
 
     @property
@@ -87,12 +87,12 @@ class Selection:
 
     @property
     def is_named(self) -> bool:
-        """Whether the held choice was asked for by name, and not inherited."""
+        """Whether the requested effort was asked for by name, and not inherited."""
         return self.source == FLAGS or (self.source == CHAT and self.picked_on == self.model)
 
     @property
     def thinking(self) -> Config | None:
-        return self.spec.resolve(self.level)
+        return self.spec.resolve(self.sent)
 
     @property
     def budget(self) -> int | None:
@@ -124,12 +124,12 @@ class Selection:
         """Return the effort in force, in one language."""
         if not self.spec.choices:
             return words.without_control(self.spec)
-        text = words.label(self.choice)
-        if self.choice == AUTO:
+        text = words.label(self.effective)
+        if self.effective == AUTO:
             text += f" → {words.label(self.auto_level)}" if self.auto_level else ""
-        elif self.budget and budget_of(self.choice) is None:
+        elif self.budget and budget_of(self.effective) is None:
             text += f" ({words.label(budget_choice(self.budget))})"
-        is_sure = self.spec.verified or not self.choice
+        is_sure = self.spec.verified or not self.effective
         return text if is_sure else words("effort.unverified", text=text)
 
     @property
@@ -149,25 +149,25 @@ class Selection:
 
     @property
     def adjustment(self) -> str:
-        """A sentence on why the held choice is not the one in force, or "" if it is."""
-        if not self.held and self.choice and MEDIUM in self.spec.refused:
+        """A sentence on why the requested effort is not the one in force, or "" if it is."""
+        if not self.requested and self.effective and MEDIUM in self.spec.refused:
             return (
                 f"{self.title} has refused {label(MEDIUM)}, so its default is {self.effort_label}."
             )
-        if self.held in ("", ADAPTIVE, self.choice):
+        if self.requested in ("", ADAPTIVE, self.effective):
             return ""
         if not self.spec.choices:
-            return f"{self.title} takes no effort, so {label(self.held)} is not sent. {self.offer}"
+            return f"{self.title} takes no effort, so {label(self.requested)} is not sent. {self.offer}"
         return (
-            f"{self.title} does not offer {label(self.held)}, "
+            f"{self.title} does not offer {label(self.requested)}, "
             f"so the effort changed to {self.effort_label}."
         )
 
     def change_from(self, before: "Selection") -> str:
-        """A sentence if news of the model has changed the effort, or left a held one unmet."""
+        """A sentence if news of the model has changed the effort, or left a request unmet."""
         if self.adjustment and self.adjustment != before.adjustment:
             return self.adjustment
-        if before.choice in ("", self.choice):
+        if before.effective in ("", self.effective):
             return ""
         return f"The effort on {self.title} is now {self.effort_label}. {self.offer}"
 
@@ -178,13 +178,13 @@ class Selection:
     @property
     def weakest(self) -> str:
         """The cheapest choice, or "" where no thinking field is sent."""
-        return next(iter(self.spec.choices), "") if self.choice else ""
+        return next(iter(self.spec.choices), "") if self.effective else ""
 
     def pick(self, word: str, *, as_flag: bool = False) -> "Selection":
         """Return this with a level that was asked for by name. One not offered is refused."""
         wanted = canonical(word)
-        if wanted == ADAPTIVE and self.choice not in ("", OFF, AUTO):
-            wanted = self.choice
+        if wanted == ADAPTIVE and self.effective not in ("", OFF, AUTO):
+            wanted = self.effective
         choice = normalize_selection(wanted, self.spec.options)
         if choice is None:
             raise UserError(self._refusal(wanted))
@@ -199,24 +199,24 @@ class Selection:
     def ladder(self) -> list[str]:
         """The offered choices, weakest first, with a budget in force placed by its size."""
         choices, budget = list(self.spec.choices), self.spec.options.budget
-        if budget and (tokens := budget_of(self.choice)):
+        if budget and (tokens := budget_of(self.effective)):
             weaker = [c for c in choices if c not in TIERS or budget.tokens_for(c) <= tokens]
-            choices.insert(len(weaker), self.choice)
+            choices.insert(len(weaker), self.effective)
         return choices
 
     def stepped(self, direction: int = 1) -> "Selection":
         """Return this at the next stronger (1) or weaker (-1) level, going round at the ends."""
         if not (ladder := self.ladder):
             raise UserError(f"{self.title} has no levels. {self.offer}")
-        position = ladder.index(self.choice) if self.choice in ladder else min(-direction, 0)
+        position = ladder.index(self.effective) if self.effective in ladder else min(-direction, 0)
         return self.pick(ladder[(position + direction) % len(ladder)])
 
     def replacement(self, before: "Selection") -> str:
         """A sentence if a tier took a budget's place or the reverse, else ""."""
-        if budget_of(before.choice) and self.choice in TIERS:
-            return f"That replaced the budget of {label(before.choice)}."
-        if budget_of(self.choice) and before.choice in TIERS:
-            return f"That budget replaced the level {label(before.choice)}."
+        if budget_of(before.effective) and self.effective in TIERS:
+            return f"That replaced the budget of {label(before.effective)}."
+        if budget_of(self.effective) and before.effective in TIERS:
+            return f"That budget replaced the level {label(before.effective)}."
         return ""
 
     def on_model(self, provider: Provider, model: str) -> tuple["Selection", str]:
@@ -228,10 +228,10 @@ class Selection:
             moved = replace(moved, chat_choice=kept)
             if not kept:
                 note = f"{moved.title} does not think, so {label(self.chat_choice)} was dropped."
-        if not note and self.model and self.choice not in ("", moved.choice):
-            note = f"The effort changed from {label(self.choice)}."
-            if moved.spec.known and self.choice not in moved.spec.choices:
-                note = f"It does not offer {label(self.choice)}, so the effort changed."
+        if not note and self.model and self.effective not in ("", moved.effective):
+            note = f"The effort changed from {label(self.effective)}."
+            if moved.spec.known and self.effective not in moved.spec.choices:
+                note = f"It does not offer {label(self.effective)}, so the effort changed."
         return moved, note
 
     def on_provider(self, provider: Provider) -> "Selection":

@@ -108,9 +108,8 @@ def why_no_model(session: Session) -> Exception:
     if trouble and getattr(trouble, "status", None) in (None, 401, 403, 503):
         return trouble
     listed = list(provider.listing.models)
-    has = (
-        f"It lists {', '.join(listed[:5])}{', …' * bool(listed[5:])}" if listed else "It lists none"
-    )
+    more = ", …" if listed[5:] else ""
+    has = f"It lists {', '.join(listed[:5])}{more}" if listed else "It lists none"
     return UserError(
         f"No model is chosen on {provider.name}. {has}. Name one with --model or /model."
     )

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.chat import Session
 from zeph_tui.chat.consent import Redirect
 from zeph_tui.chat.resume import resume
 from zeph_tui.chat.runtime import Runtime
+from zeph_tui.chat.session import Session
 from zeph_tui.config.files import chats_file
 from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.values import read_choice
@@ -30,7 +30,8 @@ from zeph_tui.startup.starting_point import (
     starting_point,
     without_files_to_load,
 )
-from zeph_tui.store import Store, StoredChat
+from zeph_tui.store.records import StoredChat
+from zeph_tui.store.store import Store
 
 
 @dataclass(eq=False)
@@ -201,7 +202,7 @@ def _chat_to_resume(store: Store, flags: Flags, warnings: list[str]) -> StoredCh
         stored = store.ask(partial(loading.by_id, typed=flags.resume))
     except UserError as error:
         if flags.resume:
-            raise UserError(" ".join([*store.take_warnings(), str(error)])) from None
+            raise UserError(" ".join([*store.pop_warnings(), str(error)])) from None
         warnings.append(str(error))
         return None
     if folder and stored.record.folder != folder:

@@ -26,7 +26,7 @@ from zeph_tui.selection.launch import (
 from zeph_tui.selection.listings import wait_seconds
 from zeph_tui.selection.registry import Match, ProviderRegistry
 from zeph_tui.startup.first_model import match_for_flag
-from zeph_tui.store import StoredChat
+from zeph_tui.store.records import StoredChat
 
 _LAST_USED = "the last chat"
 

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from zeph_tui.store import TurnRecord
+from zeph_tui.store.records import TurnRecord
 
 _WELL_DONE, _BLOCKED, _WRONG_EFFORT = 0.05, -0.5, -0.1
 

@@ -11,7 +11,7 @@ from statistics import fmean, median
 from zeph_tui.base.frozen import frozen
 from zeph_tui.reasoning.levels import ON, TIERS, budget_choice, budget_of
 from zeph_tui.stats.chat_score import Attempt, chat_score
-from zeph_tui.store import Store
+from zeph_tui.store.store import Store
 from zeph_tui.store.totals import Judged, Place, Sums, Totals, Verdict, totals
 
 _LADDER = ("", "off", *TIERS, ON)

@@ -27,7 +27,7 @@ from zeph_tui.reasoning.levels import budget_choice, canonical
 
 # No i, l, o or u, so that an id can be read aloud and is seldom a word.
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
-_LONGEST_TITLE = 70
+_MAX_TITLE_LENGTH = 70
 
 Kind = Literal["prompt", "summary"]
 Outcome = Literal["", "picked", "typed", "skipped", "left"]
@@ -43,7 +43,7 @@ def stamp(moment: datetime | None = None) -> str:
 
 
 def title_from(prompt: str) -> str:
-    return one_line(prompt.lstrip(), _LONGEST_TITLE)
+    return one_line(prompt.lstrip(), _MAX_TITLE_LENGTH)
 
 
 @frozen

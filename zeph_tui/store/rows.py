@@ -43,7 +43,7 @@ KeepFile = Callable[[bytes], str]  # Stores a file of an entry, and gives its di
 
 _effort = lru_cache(Effort)  # A long chat has thousands of steps, and a few efforts.
 
-_LARGEST_INTEGER = 2**63 - 1
+_MAX_INTEGER = 2**63 - 1
 
 
 def new_chat_row(chat: ChatRecord) -> Row:
@@ -377,7 +377,7 @@ def _untrimmed_thinking(step: StepRecord) -> str:
 
 def _count(value: int | None) -> int | None:
     """A server may state a count that SQLite cannot hold."""
-    return None if value and abs(value) > _LARGEST_INTEGER else value
+    return None if value and abs(value) > _MAX_INTEGER else value
 
 
 def _dumped(value: object) -> str:

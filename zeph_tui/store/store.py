@@ -25,7 +25,9 @@ class Store:
         self.warnings: list[str] = []
         self.on_warning: Callable[[], object] = lambda: None  # Called on the store's thread.
         self._is_closed = False
-        self._owed: dict[Hashable, tuple[Callable[[Connection], object], Callable[[], None]]] = {}
+        self._pending_writes: dict[
+            Hashable, tuple[Callable[[Connection], object], Callable[[], None]]
+        ] = {}
         self._thread = ThreadPoolExecutor(1, "store")
         self._database: Database | None = None
 
@@ -54,15 +56,15 @@ class Store:
 
         def attempt() -> bool:
             before()
-            self._owed.pop(owner, None)
-            self._owed[owner] = (work, after)
-            self._pay()
-            self._owed.pop(None, None)
-            return owner not in self._owed
+            self._pending_writes.pop(owner, None)
+            self._pending_writes[owner] = (work, after)
+            self._flush()
+            self._pending_writes.pop(None, None)
+            return owner not in self._pending_writes
 
         return self._thread.submit(attempt)
 
-    def take_warnings(self) -> list[str]:
+    def pop_warnings(self) -> list[str]:
         return [self.warnings.pop(0) for _ in range(len(self.warnings))]
 
     def close(self) -> None:
@@ -80,10 +82,10 @@ class Store:
         except Unavailable as error:
             raise UserError(f"The history cannot be used: {error}.") from None
 
-    def _pay(self) -> None:
+    def _flush(self) -> None:
         from zeph_tui.store.database import Unavailable
 
-        for owner, (work, after) in reversed(list(self._owed.items())):
+        for owner, (work, after) in reversed(list(self._pending_writes.items())):
             try:
                 self._opened().run(work, writes=True)
             except Exception as error:  # Even a bug of ours must not end the chat, or pass unseen.
@@ -94,13 +96,13 @@ class Store:
                         f"Not saved: {cause}. The chat goes on, and is saved once that is mended."
                     )
                 return
-            del self._owed[owner]
+            del self._pending_writes[owner]
             after()
         self.is_failing = False
 
     def _finish(self) -> None:
-        if self._owed:
-            self._pay()
+        if self._pending_writes:
+            self._flush()
         if self._database:
             self._database.close()
 

@@ -11,12 +11,12 @@ from statistics import fmean
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Usage
-from zeph_tui.chat import Selection
 from zeph_tui.chat.context.window import estimate
 from zeph_tui.chat.costs.pricing import dollars, price
 from zeph_tui.chat.costs.track_record import usual_output
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.triage.preferences import strength
+from zeph_tui.selection.selection import Selection
 from zeph_tui.store.ledger import add_spent, spent_since
 from zeph_tui.sweep.plan import Job
 

@@ -6,10 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.preview import next_request
+from zeph_tui.chat.session import Session
 from zeph_tui.chat.triage.preferences import strength
 from zeph_tui.reasoning.levels import AUTO
+from zeph_tui.selection.selection import Selection
 from zeph_tui.sweep.cases import Case
 from zeph_tui.sweep.journal import digest
 
@@ -31,7 +32,7 @@ def efforts_to_try(selection: Selection, lists: Sequence[str] | None) -> list[st
         return list(selection.spec.choices)
     if not (words := " ".join(lists).replace(",", " ").split()):
         raise UserError(f"--efforts needs levels, as in --efforts low,high. {selection.offer}")
-    efforts = dict.fromkeys(selection.pick(word).choice for word in words)
+    efforts = dict.fromkeys(selection.pick(word).effective for word in words)
     return sorted(efforts, key=partial(strength, selection))
 
 

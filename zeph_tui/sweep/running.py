@@ -4,10 +4,11 @@ import asyncio
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-from zeph_tui.chat import Session, Turn
 from zeph_tui.chat.costs.receipt import receipt_of
 from zeph_tui.chat.runtime import Runtime
+from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
+from zeph_tui.chat.turn import Turn
 from zeph_tui.config.tools import CHAT
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.store.redaction import without_keys

@@ -11,7 +11,7 @@ from textual.message import Message
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment
 from zeph_tui.base.text import printable
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.config.themes import Theme
 from zeph_tui.locales import words_for
 from zeph_tui.project.templates import ARGUMENTS
@@ -79,7 +79,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         runtime.store.on_warning = lambda: self.post_message(self.StoreWarned())
         if (workspace := runtime.launch.workspace).given:
             view.show_notice(f"{workspace.file} sets {', '.join(sorted(workspace.given))}.")
-        for warning in [*self._warnings, *runtime.store.take_warnings()]:
+        for warning in [*self._warnings, *runtime.store.pop_warnings()]:
             view.warn(warning)
         selection = view.session.selection
         if selection.model and not (selection.provider.has_key or self._startup.open_starts):
@@ -98,7 +98,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     def on_chat_app_store_warned(self) -> None:
         view = self.view
-        for warning in self.runtime.store.take_warnings():
+        for warning in self.runtime.store.pop_warnings():
             view.warn(warning)
             if view.overlay:
                 view.overlay.show_notice(warning)

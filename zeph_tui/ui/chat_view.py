@@ -11,8 +11,9 @@ from textual.worker import Worker
 from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.messages import Attachment
 from zeph_tui.base.text import counted
-from zeph_tui.chat import Session, Turn
 from zeph_tui.chat import events as heard
+from zeph_tui.chat.session import Session
+from zeph_tui.chat.turn import Turn
 from zeph_tui.commands.tools import check_mode
 from zeph_tui.config.themes import Theme
 from zeph_tui.project.project import Project
@@ -286,7 +287,7 @@ class ChatView(Backdrop):
         if turn.stop != "cancelled" and not (comparison and comparison.is_streaming):
             news = "The reply is ready" if turn.stop == "end" else "The reply did not finish"
             news = "The comparison is ready" if comparison else news
-            self.shared.window.call_back(news, turn.total_seconds)
+            self.shared.window.notify(news, turn.total_seconds)
 
     def _show_kept(self, kept: Turn | None) -> None:
         self.overlays.lanes.close()
@@ -299,7 +300,7 @@ class ChatView(Backdrop):
     def _show_question(self) -> None:
         self.questions.show_current()
         if self.session.user.current and (turn := self.session.running):
-            self.shared.window.call_back("A chat is waiting for you", turn.elapsed)
+            self.shared.window.notify("A chat is waiting for you", turn.elapsed)
 
     def _show_news(self, note: str) -> None:
         if note:

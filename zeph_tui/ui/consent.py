@@ -71,7 +71,7 @@ class ProviderConsent:
             try:
                 self._draft.submit(message)
             except UserError as error:
-                self._draft.take_back(submission)
+                self._draft.give_back(submission)
                 self._frontend.show_error(str(error))
 
         async def ask() -> None:

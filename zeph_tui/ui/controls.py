@@ -177,7 +177,7 @@ class Controls:
         if not queue or self._composer.text:
             self._move(-1)
         else:
-            self._view.draft.take_back(queue.pop())
+            self._view.draft.give_back(queue.pop())
 
     def later_prompt(self) -> None:
         self._move(1)

@@ -14,7 +14,8 @@ from zeph_tui.base.questions import (
     Question,
     Verdict,
 )
-from zeph_tui.chat import Session, Turn
+from zeph_tui.chat.session import Session
+from zeph_tui.chat.turn import Turn
 from zeph_tui.commands.registry import is_command_line, message_in
 from zeph_tui.ui.composer.widget import PLACEHOLDER, Composer
 from zeph_tui.ui.keys.keymap import Keymap

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.chat import Session
 from zeph_tui.chat.events import Progress, SessionEvent, TurnEnded
 from zeph_tui.chat.resume import resume
-from zeph_tui.store import StoredChat
+from zeph_tui.chat.session import Session
+from zeph_tui.store.records import StoredChat
 from zeph_tui.ui.chat_view import ChatView
 from zeph_tui.ui.controls import Controls
 from zeph_tui.ui.keys.keymap import Keymap

@@ -9,9 +9,10 @@ from textual.widget import Widget
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Usage
-from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.costs.pricing import price
+from zeph_tui.chat.session import Session
 from zeph_tui.selection.listings import load_client
+from zeph_tui.selection.selection import Selection
 from zeph_tui.tools.toolbox import built_in_tools
 from zeph_tui.triage import load_models
 

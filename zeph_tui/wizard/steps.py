@@ -8,8 +8,8 @@ from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.text import one_line, redacted
 from zeph_tui.catalog.hosts import COMPATIBLE, EXAMPLE_ADDRESSES, HOSTS, MAKERS
 from zeph_tui.catalog.table import known_models
-from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.runtime import Runtime
+from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
 from zeph_tui.config import values
 from zeph_tui.config.files import chats_file, config_file
@@ -24,8 +24,9 @@ from zeph_tui.project.attachments import Prompt
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.listings import can_ask
 from zeph_tui.selection.registry import ProviderRegistry
-from zeph_tui.startup.defaults import entry_for
-from zeph_tui.store import Store
+from zeph_tui.selection.selection import Selection
+from zeph_tui.startup.settings import entry_for
+from zeph_tui.store.store import Store
 from zeph_tui.tools.modes import PURPOSES
 from zeph_tui.wizard.questions import Asker, Back, Option, ask_for_key, ask_for_provider
 
@@ -161,7 +162,7 @@ class Wizard:
         stops = [*([] if selection.spec.known else [""]), *selection.spec.picks]
         options = [Option(choice, label(choice), description(choice)) for choice in stops]
         title = "Which effort by default?" + ("" if selection.spec.verified else " (unverified)")
-        choice = await asker.choose(title, options, default=selection.choice)
+        choice = await asker.choose(title, options, default=selection.effective)
         entry = replace(selection.provider.entry, reasoning_effort="", thinking_budget="")
         self._session.providers.update(replace(selection.provider, entry=entry))
         if choice:
@@ -223,7 +224,7 @@ class Wizard:
         if behind := self._same_as.get(selection.model):
             changes["models"] = {selection.model: {"same_as": behind}}
         changes["model"] = provider.lasting_id(selection.model)
-        save_default(self._file, name, {**changes, **effort_changes(selection.choice)})
+        save_default(self._file, name, {**changes, **effort_changes(selection.effective)})
         if mode:
             save_setting(self._file, "mode", mode)
         said = (

@@ -31,9 +31,9 @@ def lost_cache(last: Turn | None, wanted: Selection, optional: OptionalFields) -
     lasts = _CACHE_SECONDS.get(wanted.spec.maker or "")
     if not (lasts and last and last.last_step and last.selection.is_on(wanted)):
         return None
-    if wanted.choice == AUTO or wanted.level == last.level_sent:
+    if wanted.effective == AUTO or wanted.sent == last.sent_effort:
         return None
-    is_between_tiers = wanted.level in TIERS and last.level_sent in TIERS
+    is_between_tiers = wanted.sent in TIERS and last.sent_effort in TIERS
     if is_between_tiers and optional.has_effort_items(wanted):
         return None
     tokens = last.last_step.usage.input or 0

@@ -15,8 +15,8 @@ from zeph_tui.chat.costs.pricing import cost_of, dollars, price
 from zeph_tui.chat.turn import WAITING_FOR_USER, Turn
 from zeph_tui.config.schema import Spending
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store import Store
 from zeph_tui.store.records import Cost
+from zeph_tui.store.store import Store
 
 _OUTPUT_WITH_NO_RECORD = 1000
 _ASK_AGAIN_ABOVE = 1.25  # Times what the user last agreed to.

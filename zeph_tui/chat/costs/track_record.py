@@ -7,9 +7,9 @@ from typing import NamedTuple
 from zeph_tui.base.errors import UserError
 from zeph_tui.reasoning.levels import AUTO, canonical
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store import Store
 from zeph_tui.store.ledger import Figures, latest_answers
 from zeph_tui.store.records import UNPRICED, Cost
+from zeph_tui.store.store import Store
 
 ENOUGH_TURNS = 3
 
@@ -50,7 +50,7 @@ def track_record(store: Store, selection: Selection) -> dict[str, Usual]:
 def usual_output(store: Store, selection: Selection) -> float | None:
     """Return the median at the level in force, counting replies that ran into the output limit."""
     answers = _answers(store, selection)
-    return median_of(a.output for a in answers if canonical(a.level) == selection.level)
+    return median_of(a.output for a in answers if canonical(a.level) == selection.sent)
 
 
 def _answers(store: Store, selection: Selection) -> list[Figures]:

@@ -32,6 +32,24 @@ questions and options in the language of the request. Reply with JSON alone, in 
 {{"questions": [{{"question": "...", "options": ["...", "..."]}}]}}
 If nothing needs asking, reply {{"questions": []}}"""
 
+MAX_QUESTIONS, MAX_OPTIONS = 3, 5
+# A prompt with one of these words has answered that question already.
+_ANSWERS = {
+    "fault": family(
+        "error errors exception traceback crash crashes crashing crashed hang hangs hanging "
+        "freezes freezing frozen stuck slow slowly timeout wrong incorrect leak leaks 404 500"
+    ),
+    "measure": family(
+        "faster fast quicker quick quickly speed slow performance latency memory smaller shorter "
+        "cheaper safer safe secure security readable readability read cleaner clearer simpler"
+    ),
+    "setting": vagueness.TOOLS,
+    "result": family(
+        "plan plans outline roadmap steps options alternatives ideas suggest suggestions list "
+        "explain compare finished complete"
+    ),
+}
+
 
 async def questions_for(
     turn: Turn, ask_model: Callable[[str], Awaitable[str]]
@@ -68,25 +86,6 @@ def _parsed(reply: str) -> tuple[ClarifyingQuestion, ...]:
 def _options_first(questions: list[ClarifyingQuestion]) -> tuple[ClarifyingQuestion, ...]:
     """A typed answer ends the round, so options after it could never be picked."""
     return tuple(sorted(questions, key=lambda question: not question.options))
-
-
-MAX_QUESTIONS, MAX_OPTIONS = 3, 5
-# A prompt with one of these words has answered that question already.
-_ANSWERS = {
-    "fault": family(
-        "error errors exception traceback crash crashes crashing crashed hang hangs hanging "
-        "freezes freezing frozen stuck slow slowly timeout wrong incorrect leak leaks 404 500"
-    ),
-    "measure": family(
-        "faster fast quicker quick quickly speed slow performance latency memory smaller shorter "
-        "cheaper safer safe secure security readable readability read cleaner clearer simpler"
-    ),
-    "setting": vagueness.TOOLS,
-    "result": family(
-        "plan plans outline roadmap steps options alternatives ideas suggest suggestions list "
-        "explain compare finished complete"
-    ),
-}
 
 
 def ready_questions(

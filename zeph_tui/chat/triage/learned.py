@@ -7,14 +7,19 @@ from typing import TYPE_CHECKING, cast
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.config.files import data_folder, recall_json, remember_json
-from zeph_tui.store import Store
 from zeph_tui.store.redaction import without_keys
+from zeph_tui.store.store import Store
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
     from zeph_tui.store.examples import ExampleRow
     from zeph_tui.triage.examples import ExampleIndex, Outcome, Source
+
+
+# For each threshold: the least and the most that it may be moved by.
+_BOUNDS = {"vagueness": (0.0, 0.4), "hard": (-0.25, 0.0)}
+_SKIPPED, _ANSWERED, _TOO_LOW, _TOO_HIGH = 0.05, -0.02, -0.03, 0.02
 
 
 class LearnedExamples:
@@ -100,11 +105,6 @@ class LearnedExamples:
             Example(excerpt, gain, cast("Source", source), int.from_bytes(marks), size, score)
             for _, source, gain, score, size, excerpt, marks in examples.load(database)
         )
-
-
-# For each threshold: the least and the most that it may be moved by.
-_BOUNDS = {"vagueness": (0.0, 0.4), "hard": (-0.25, 0.0)}
-_SKIPPED, _ANSWERED, _TOO_LOW, _TOO_HIGH = 0.05, -0.02, -0.03, 0.02
 
 
 class LearnedThresholds:

@@ -33,28 +33,28 @@ def strength(selection: Selection, level: str) -> float:
 def shown_by_retry(old: Turn, new: Selection) -> Preference | None:
     """A whole answer that is asked for again at another level was given too little or too much."""
     is_judged = old.stop == "end" and old.kind == "prompt" and old.selection.is_on(new)
-    if not (is_judged and old.level_sent and new.level) or new.choice == AUTO:
+    if not (is_judged and old.sent_effort and new.sent) or new.effective == AUTO:
         return None
-    return _preferred(new, new.level, [old.level_sent])
+    return _preferred(new, new.sent, [old.sent_effort])
 
 
 def shown_by_comparison(kept: Turn, lanes: Sequence[Turn]) -> Preference | None:
     """Only levels of one model say anything, and a lane that failed was never in the running."""
     rivals = [
-        lane.level_sent
+        lane.sent_effort
         for lane in lanes
-        if lane.selection.is_on(kept.selection) and lane.level_sent and lane.stop != "error"
+        if lane.selection.is_on(kept.selection) and lane.sent_effort and lane.stop != "error"
     ]
-    is_judged = kept.kind == "prompt" and kept.level_sent
-    return _preferred(kept.selection, kept.level_sent, rivals) if is_judged else None
+    is_judged = kept.kind == "prompt" and kept.sent_effort
+    return _preferred(kept.selection, kept.sent_effort, rivals) if is_judged else None
 
 
 def shown_by_mark(turn: Turn) -> Preference | None:
     """A reply at high, good or bad, does not tell what less thinking would have done."""
-    if turn.stop != "end" or turn.kind != "prompt" or not (turn.level_sent and turn.triage.mark):
+    if turn.stop != "end" or turn.kind != "prompt" or not (turn.sent_effort and turn.triage.mark):
         return None
     is_bad = turn.triage.mark == "bad"
-    gain = (_BAD if is_bad else _GOOD).get(_band(turn.selection, turn.level_sent))
+    gain = (_BAD if is_bad else _GOOD).get(_band(turn.selection, turn.sent_effort))
     return None if gain is None else Preference(gain, is_bad)
 
 

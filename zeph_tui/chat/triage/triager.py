@@ -20,8 +20,8 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.reasoning.levels import AUTO, TIERS
 from zeph_tui.selection.launch import DEFAULT, FLAGS, Launch
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store import Store
 from zeph_tui.store.records import Mark, UserMessage
+from zeph_tui.store.store import Store
 from zeph_tui.triage.levels import nearest_offered, step_down_pays, tier_for
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Triager:
 
     async def catch_up(self, selection: Selection) -> None:
         """Before auto picks a level, take in what has been learned or forgotten elsewhere."""
-        if selection.choice == AUTO:
+        if selection.effective == AUTO:
             await asyncio.to_thread(self.examples.refresh)
 
     def score(self, turn: Turn) -> None:
@@ -173,7 +173,7 @@ class Triager:
         files: Sequence[Attachment] = (),
     ) -> tuple[Selection, str]:
         """Return a selection with the level that auto sends, and a note if the cache kept it up."""
-        if selection.choice != AUTO:
+        if selection.effective != AUTO:
             return selection, ""
         _, hard, easy = self.thresholds
         tier = tier_for(self._complexity(prompt, parent, files).value, easy, hard)

@@ -21,7 +21,7 @@ from zeph_tui.providers.events import Notice
 from zeph_tui.store import records
 
 FORMAT, VERSION = "zeph-tui-chat", 2
-_LARGEST_FIGURE = 2**53
+_MAX_FIGURE = 2**53
 
 
 def _time(value: Any) -> str:
@@ -36,7 +36,7 @@ def _level(value: object) -> str:
 
 
 def _figure(value: float) -> float:
-    if not 0 <= value < _LARGEST_FIGURE:
+    if not 0 <= value < _MAX_FIGURE:
         raise ValueError("it is negative, or too large to be true")
     return value
 

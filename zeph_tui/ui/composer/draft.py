@@ -9,10 +9,10 @@ from textual.timer import Timer
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment
 from zeph_tui.base.text import one_line, printable
-from zeph_tui.chat import Selection, Turn
 from zeph_tui.chat.consent import ConsentNeeded, Redirect
 from zeph_tui.chat.new_turns import selection_of
 from zeph_tui.chat.submission import Submission, compose
+from zeph_tui.chat.turn import Turn
 from zeph_tui.commands import REGISTRY, Frontend
 from zeph_tui.commands.registry import as_message, is_command_line, message_in
 from zeph_tui.project.attachments import Prompt
@@ -20,6 +20,7 @@ from zeph_tui.project.project import Project
 from zeph_tui.project.reading import AttachmentError
 from zeph_tui.project.templates import Template
 from zeph_tui.reasoning.levels import AUTO, spoken
+from zeph_tui.selection.selection import Selection
 from zeph_tui.ui.composer.stored_draft import StoredDraft
 from zeph_tui.ui.composer.summary import DraftSummary
 from zeph_tui.ui.composer.widget import Composer
@@ -102,7 +103,7 @@ class Draft:
                 session.send(await submission.with_resources(session.user))
             except UserError:
                 if not self._composer.text:
-                    self.take_back(submission)
+                    self.give_back(submission)
                 raise
 
         if not submission.resources:
@@ -145,7 +146,7 @@ class Draft:
         self.ready = []
         self.show_files()
 
-    def take_back(self, submission: Submission) -> None:
+    def give_back(self, submission: Submission) -> None:
         if submission.beside:
             self.edit(submission.beside, submission.as_typed)
         else:
@@ -155,7 +156,7 @@ class Draft:
     def selection(self) -> Selection:
         """Return what the draft would be sent with. A command may choose, and auto reads it."""
         session, typed = self._session, self._composer.text
-        is_plain = session.selection.choice != AUTO and not is_command_line(typed)
+        is_plain = session.selection.effective != AUTO and not is_command_line(typed)
         if is_plain or not typed.strip() or session.user.current:
             return session.selection
         parent = self.editing.parent if self.editing else session.last_turn
@@ -173,7 +174,7 @@ class Draft:
             if (message := REGISTRY.message_of(session, text)) is None:
                 return selection
             selection, text = selection_of(session.chat, message), message.prompt.text
-        if selection.choice != AUTO or not text.strip():
+        if selection.effective != AUTO or not text.strip():
             return selection
         return session.triager.resolved(selection, text, parent)[0]
 

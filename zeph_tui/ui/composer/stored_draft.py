@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from zeph_tui.base.text import printable
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.providers.lenient import object_at, text_at
 from zeph_tui.store.drafts import left_behind, save_draft
 from zeph_tui.store.records import new_id

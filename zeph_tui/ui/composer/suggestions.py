@@ -19,7 +19,7 @@ from zeph_tui.commands.registry import as_message, is_shell_line
 from zeph_tui.project.index import FileIndex, being_typed, completed
 from zeph_tui.project.mentions import find, path_of
 from zeph_tui.project.project import Project
-from zeph_tui.store import Store
+from zeph_tui.store.store import Store
 from zeph_tui.tools import SessionTools
 from zeph_tui.tools.mcp.resources import offered_by
 from zeph_tui.ui.composer.widget import Composer

@@ -13,15 +13,16 @@ from zeph_tui.base.concurrency import in_background
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment, Usage
 from zeph_tui.base.text import counted, encodable, one_line
-from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.context.window import BYTES_A_TOKEN, estimate, file_estimate, rounded
 from zeph_tui.chat.costs.pricing import dollars, price
+from zeph_tui.chat.session import Session
 from zeph_tui.commands import REGISTRY
 from zeph_tui.commands.registry import is_command_line, is_shell_line
 from zeph_tui.project.attachments import attach, is_group, is_there
 from zeph_tui.project.mentions import mentions_in
 from zeph_tui.project.project import Project
 from zeph_tui.project.reading import AttachmentError
+from zeph_tui.selection.selection import Selection
 from zeph_tui.ui.composer.widget import Composer
 
 _PAUSE_SECONDS = 0.15

@@ -16,7 +16,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted, one_line, printable
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.commands import Frontend
-from zeph_tui.store import Listed
+from zeph_tui.store.records import Listed
 from zeph_tui.ui.keys.keymap import Scope
 from zeph_tui.ui.overlays.columns import in_columns
 from zeph_tui.ui.overlays.history_state import HistoryState

@@ -7,12 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.chat import Session
 from zeph_tui.chat.runtime import Runtime
+from zeph_tui.chat.session import Session
 from zeph_tui.project.root import project_root
-from zeph_tui.store import Listed, StoredChat, history, loading, saving
+from zeph_tui.store import history, loading, saving
 from zeph_tui.store.history import HERE, Query
-from zeph_tui.store.records import title_from
+from zeph_tui.store.records import Listed, StoredChat, title_from
 from zeph_tui.store.redaction import without_keys
 
 _PREVIEWED_TURNS = 6

@@ -15,9 +15,9 @@ from textual.widget import Widget
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import one_line
 from zeph_tui.catalog.ids import short_name
-from zeph_tui.chat import Turn
 from zeph_tui.chat.comparison import Comparison
 from zeph_tui.chat.costs.pricing import total_of
+from zeph_tui.chat.turn import Turn
 from zeph_tui.commands import Frontend
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.keys.keymap import Scope

@@ -8,14 +8,15 @@ from textual import events
 from textual.widget import Widget
 
 from zeph_tui.base.text import printable
-from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.context.window import rounded
 from zeph_tui.chat.costs.track_record import Usual, track_record
+from zeph_tui.chat.session import Session
 from zeph_tui.commands import Frontend
 from zeph_tui.commands.models import switch
 from zeph_tui.config.providers import Provider
 from zeph_tui.config.secrets import may_be_key
 from zeph_tui.locales import Words
+from zeph_tui.selection.selection import Selection
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.overlay import Overlay, list_step, one_field, retyped
 from zeph_tui.ui.overlays.picker_details import PickerDetails

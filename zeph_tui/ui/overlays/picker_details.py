@@ -9,13 +9,13 @@ from rich.text import Text
 
 from zeph_tui.base.messages import Json
 from zeph_tui.base.text import printable
-from zeph_tui.chat import Selection
 from zeph_tui.chat.costs.pricing import dollars, total_of
 from zeph_tui.chat.costs.prompt_cache import lost_cache
 from zeph_tui.chat.costs.track_record import Usual
 from zeph_tui.locales import Words
 from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.reasoning.options import USUAL_TIERS
+from zeph_tui.selection.selection import Selection
 from zeph_tui.triage.levels import nearest_offered
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.overlays.picker_state import PickerState
@@ -46,17 +46,17 @@ class PickerDetails:
         if state.stops:
             breaches = state.session.not_honoured(selection)
             yield from self._scale(state.stops, selection, breaches, width, is_brief)
-            about = words.description(selection.choice)
+            about = words.description(selection.effective)
             if not selection.spec.verified:
                 about = words("effort.unverified", text=about)
             parts = [] if is_brief else [("", Text(about, STYLES.text))]
-            if selection.choice in breaches:
+            if selection.effective in breaches:
                 parts = [("", Text(words("picker.not_honoured"), STYLES.warning))]
         else:
             about = words.without_control(selection.spec, "description")
             parts = [("effort", Text(about, STYLES.text))]
         sends = ", ".join(_assignments(selection.wire_fields)) or words("picker.no_field")
-        if selection.choice == AUTO:
+        if selection.effective == AUTO:
             levels = dict.fromkeys(
                 nearest_offered(tier, selection.spec.choices) for tier in USUAL_TIERS
             )
@@ -117,7 +117,9 @@ class PickerDetails:
             "wait": ["" if u.wait is None else seconds(u.wait) for u in usual],
             "cost": [str(total_of([u.cost])) for u in usual],
         }
-        rows = {"effort": [self._stop(stop, selection.choice, stop in breaches) for stop in stops]}
+        rows = {
+            "effort": [self._stop(stop, selection.effective, stop in breaches) for stop in stops]
+        }
         rows |= {
             name: [Text(f" {cell}", STYLES.muted) for cell in cells]
             for name, cells in figures.items()
@@ -125,7 +127,7 @@ class PickerDetails:
         }
         widths = [max(cells[n].cell_len for cells in rows.values()) for n in range(len(stops))]
         for group in _fitting(widths, width - self._margin - is_brief):
-            if is_brief and selection.choice not in [stops[n] for n in group]:
+            if is_brief and selection.effective not in [stops[n] for n in group]:
                 continue
             for name, cells in rows.items():
                 for n in group:

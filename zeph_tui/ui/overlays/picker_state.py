@@ -5,11 +5,12 @@ from dataclasses import replace
 from http import HTTPStatus
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.chat import Selection, Session
+from zeph_tui.chat.session import Session
 from zeph_tui.commands.matching import Search
 from zeph_tui.config.providers import Provider
 from zeph_tui.reasoning import normalize_selection
 from zeph_tui.reasoning.levels import AUTO
+from zeph_tui.selection.selection import Selection
 from zeph_tui.store.history import recent_models
 
 
@@ -116,15 +117,15 @@ class PickerState:
 
     def shift_effort(self, direction: int) -> None:
         if self.rows and (stops := self.stops):
-            at = stops.index(self.outcome[0].choice) + direction
+            at = stops.index(self.outcome[0].effective) + direction
             self._wanted = stops[max(0, min(at, len(stops) - 1))]
 
     @property
     def stops(self) -> list[str]:
         """The efforts that left and right move through on the highlighted model."""
         untouched = self._untouched[0]
-        server_default = [""] if untouched.ladder and not untouched.without_pick().choice else []
-        auto = [AUTO] if AUTO in (*untouched.spec.picks, untouched.choice) else []
+        server_default = [""] if untouched.ladder and not untouched.without_pick().effective else []
+        auto = [AUTO] if AUTO in (*untouched.spec.picks, untouched.effective) else []
         return server_default + untouched.ladder + auto
 
     @property

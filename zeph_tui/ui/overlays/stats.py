@@ -9,7 +9,7 @@ from textual.widget import Widget
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import printable
 from zeph_tui.stats.summary import Stats, stats_of
-from zeph_tui.store import Store
+from zeph_tui.store.store import Store
 from zeph_tui.ui.overlays.charts import stats_rows
 from zeph_tui.ui.overlays.overlay import Overlay
 from zeph_tui.ui.render.styles import STYLES

@@ -10,10 +10,11 @@ from textual.widget import Widget
 
 from zeph_tui.base.text import one_line
 from zeph_tui.catalog.ids import short_name
-from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.context.window import NEARLY_FULL, fill_of
+from zeph_tui.chat.session import Session
 from zeph_tui.config.tools import CHAT
 from zeph_tui.reasoning.levels import TIERS
+from zeph_tui.selection.selection import Selection
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.panels.panel import Panel
 from zeph_tui.ui.render.styles import STYLES
@@ -176,9 +177,9 @@ class StatusBar(Widget):
             return _joined([*place, model, *self._facts])
         full = selection.effort_in(words)
         # Only a tier's budget is a detail: what auto came to, and "unverified", are not.
-        is_detailed = selection.choice in TIERS and selection.budget and selection.spec.verified
-        brief = words.label(selection.choice) if is_detailed else full
-        style = STYLES.effort(selection.auto_level or selection.choice)
+        is_detailed = selection.effective in TIERS and selection.budget and selection.spec.verified
+        brief = words.label(selection.effective) if is_detailed else full
+        style = STYLES.effort(selection.auto_level or selection.effective)
         warnings = [fact for fact in self._facts if fact.style == STYLES.warning]
         needed = [fact for fact in self._facts if fact.plain != CHAT]  # The default mode.
         without_fill = warnings if needed[:1] == warnings[:1] else needed[1:]
@@ -189,8 +190,8 @@ class StatusBar(Widget):
         ]:
             if (line := _joined([provider, model, Text(effort, style), *facts])).cell_len <= width:
                 return line
-        if selection.choice and cell_len(brief) > width // 2:
-            brief = words.label(selection.choice)
+        if selection.effective and cell_len(brief) > width // 2:
+            brief = words.label(selection.effective)
         rest = _joined([Text(brief, style), *(warnings if width >= _NARROW else [])])
         room = width - rest.cell_len - 2 * _DOT.cell_len
         provider.truncate(max(room - model.cell_len, room // 4, 1), overflow="ellipsis")

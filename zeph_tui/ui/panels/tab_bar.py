@@ -11,7 +11,7 @@ from textual import events
 from textual.widget import Widget
 
 from zeph_tui.base.text import one_line
-from zeph_tui.chat import Session
+from zeph_tui.chat.session import Session
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.render.styles import STYLES
 

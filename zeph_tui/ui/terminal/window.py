@@ -31,7 +31,7 @@ class Window:
                 print(f"\x1b]2;\a{_POP_TITLE}", end="", file=sys.__stderr__, flush=True)
         self._title = ""
 
-    def call_back(self, news: str, waited: float | None) -> None:
+    def notify(self, news: str, waited: float | None) -> None:
         """Ring or post a notice, if the wait was long and the user is in another window."""
         if self._app.app_focus or self._notify == "off" or (waited or 0) < _LONG_SECONDS:
             return

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from zeph_tui.chat import Session, Turn
+from zeph_tui.chat.session import Session
+from zeph_tui.chat.turn import Turn
 from zeph_tui.locales import label
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.render.lines import Block
@@ -163,6 +164,6 @@ class Conversation:
             return f"{more} a model with a larger window."
         if level:
             return f"{retry} sends the prompt again at {label(level)}."
-        if turn.instead == "" and not self._session.selection.choice:
+        if turn.instead == "" and not self._session.selection.effective:
             return f"{retry} sends the prompt again with no effort set."
         return "" if turn.hit_step_limit else f"{retry} sends the prompt again."

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from zeph_tui.base.messages import Attachment
 from zeph_tui.base.text import counted, size_in_words
-from zeph_tui.chat import Turn
+from zeph_tui.chat.turn import Turn
 from zeph_tui.ui.render.lines import Block, Line, clipped, filled
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.entries import GAP, Fold, marked

@@ -7,9 +7,9 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from zeph_tui.base.text import counted, one_line
-from zeph_tui.chat import Turn
 from zeph_tui.chat.costs.pricing import dollars
 from zeph_tui.chat.costs.receipt import Receipt, receipt_of, step_receipt
+from zeph_tui.chat.turn import Turn
 from zeph_tui.ui.render.lines import Block, Line, wrapped
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.entries import Fold

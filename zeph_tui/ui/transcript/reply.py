@@ -10,9 +10,9 @@ from zeph_tui.base.markdown import code_blocks
 from zeph_tui.base.messages import ToolCall
 from zeph_tui.base.text import one_line, printable
 from zeph_tui.catalog.ids import short_name
-from zeph_tui.chat import Turn
 from zeph_tui.chat.costs.receipt import step_receipt
 from zeph_tui.chat.step import Passage, Step
+from zeph_tui.chat.turn import Turn
 from zeph_tui.ui.render.lines import Block, wrapped
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.entries import (
