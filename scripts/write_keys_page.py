@@ -11,8 +11,8 @@ _OPENING = """\
 <!-- Written by scripts/write_keys_page.py. -->
 # Commands and keys
 
-F1 shows this in the app, with your own keys. The first key of each row works in tmux, over SSH and
-in terminals with no extended keyboard protocol."""
+F1 shows this in the app. The first key of each row also works in older terminals, in tmux and over
+SSH. You can [choose other keys](#changing-keys)."""
 _REBINDING = """\
 ## Changing keys
 
@@ -34,19 +34,9 @@ comparison.keep = "y"
 retry = "R"
 ```
 
-If you take a key from another action, the app says so at the start, until that action has an entry
-too. An entry is reported and ignored if it is wrong or clashes with an earlier one. So is one that
-takes the key of `send`, `stop`, `choose`, `open` or `close`.
-
-## Details
-
-Shortcuts work on any keyboard layout in terminals that have the kitty keyboard protocol. On a
-Russian layout, Ctrl+С is Ctrl+C. A combination with no action does what an older terminal would
-send for it, so Ctrl+Enter is Enter until you bind it.
-
-An older terminal sends Alt+X as Esc and then X. If that combination has no action and more typing
-follows at once, it is read as Esc and the letter. A paste that stops arriving is taken as it is
-after one second."""
+A key that you bind is taken from the action that had it by default. An entry is reported and
+ignored if it is wrong, if an earlier one has its key, or if it leaves `send`, `stop`, `choose`,
+`open` or `close` without a key."""
 
 
 def page() -> str:

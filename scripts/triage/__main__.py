@@ -1,6 +1,6 @@
 """Train the triage models, measure them, and write their weights into the package.
 
-It needs the extra named train. The two folders hold the public files that docs/triage.md names.
+It needs the extra named train. The two folders hold the public files that README.md here names.
 """
 
 import argparse

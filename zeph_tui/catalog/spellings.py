@@ -40,7 +40,7 @@ VLLM = replace(TEMPLATE, budget="thinking_token_budget")
 LLAMA_CPP = replace(
     TEMPLATE,
     budget="thinking_budget_tokens",
-    # After a bare cut, a model goes on reasoning in its answer.
+    # After a bare cut, a model goes on reasoning in its answer. llama.cpp 9222 ignores this text.
     with_budget={"reasoning_budget_message": "\nTime to answer.\n"},
 )
 

@@ -1,4 +1,4 @@
-"""How long we wait for a server, and how much we take from it. docs/limits.md states them all."""
+"""How long we wait for a server, and how much we take from it. docs/limits.md has the main ones."""
 
 CONNECT_SECONDS = 10.0
 # A model that hides its thinking can be silent for many minutes.
