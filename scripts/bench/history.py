@@ -21,6 +21,7 @@ from statistics import median
 
 from zeph_tui.base.messages import Text, ToolCall, ToolResult, Usage
 from zeph_tui.stats.summary import stats_of
+from zeph_tui.store import history, loading
 from zeph_tui.store.records import (
     ChatRecord,
     Cost,
@@ -31,8 +32,6 @@ from zeph_tui.store.records import (
     StoredChat,
     Trajectory,
     TurnRecord,
-    history,
-    loading,
     stamp,
     title_from,
 )

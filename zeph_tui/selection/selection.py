@@ -157,7 +157,8 @@ class Selection:
         if self.requested in ("", ADAPTIVE, self.effective):
             return ""
         if not self.spec.choices:
-            return f"{self.title} takes no effort, so {label(self.requested)} is not sent. {self.offer}"
+            unsent = label(self.requested)
+            return f"{self.title} takes no effort, so {unsent} is not sent. {self.offer}"
         return (
             f"{self.title} does not offer {label(self.requested)}, "
             f"so the effort changed to {self.effort_label}."
