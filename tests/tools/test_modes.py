@@ -9,7 +9,7 @@ from tests.support.rules import tools_in
 from tests.support.tools import Answerer, call, result_of
 from zeph_tui.base.errors import UserError
 from zeph_tui.config.tools import read_words
-from zeph_tui.tools.patterns import Pattern
+from zeph_tui.tools.permissions import Pattern
 
 JOB_TOOLS = ["read_file", "list_files", "search_files", "write_file", "edit_file", "run_shell"]
 WRITE = ("write_file", {"path": "a.txt", "content": "new"})

@@ -74,6 +74,19 @@ def test_with_no_tools_on_nothing_heavy_is_imported(write_config):
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
 
 
+def test_a_launch_loads_declarations_only_for_a_tools_name_and_no_library(write_config):
+    write_config('tools = ["Read", "none"]\nallow = ["edit"]\n')
+    program = (
+        "import sys; from zeph_tui import config, tools\n"
+        "heavy = {'pydantic', 'httpx2', 'psutil', 'sqlite3', 'zeph_tui.tools.builtin'}\n"
+        "for allow in (None, ['fetch_url(a.org)']):\n"
+        "    tools.ToolRegistry(config.load_settings(), allow=allow)\n"
+        "    print(*sorted(heavy & set(sys.modules)))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed == "\nzeph_tui.tools.builtin\n"
+
+
 @pytest.mark.parametrize(
     ("name", "arguments", "cause"),
     [

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 import pytest
 
 from tests.support.tools import Answerer, call, result_of
-from zeph_tui.tools.builtin import web
-from zeph_tui.tools.builtin.addresses import is_private
+from zeph_tui.tools.builtin import pages, web
+from zeph_tui.tools.builtin.web import is_private
 
 PAGE = """<html><head><title>Caf&eacute;</title><style>p {}</style></head><body>
 <script>var a = "<p>";</script><h1>Menu</h1><p>Tea   and
@@ -21,7 +21,7 @@ PAGES = {
     "/docs/page": (200, "text/html; charset=utf-8", PAGE.encode()),
     "/latin": (200, "text/plain; charset=latin-1", "café".encode("latin-1")),
     "/long": (200, "text/plain", LONG.encode()),
-    "/huge": (200, "text/plain", b"x" * (web.LARGEST_PAGE + 1)),
+    "/huge": (200, "text/plain", b"x" * (pages.MAX_PAGE_BYTES + 1)),
     "/zip": (200, "application/zip", bytes(100)),
 }
 

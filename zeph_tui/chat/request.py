@@ -73,7 +73,7 @@ def wire_for(state: ChatState, turn: Turn, selection: Selection) -> Sender:
     earlier = turn.ancestors()
     is_quoted = turn.asides or any(other.kind == "summary" for other in [*earlier, turn])
     quoted = [with_files(other, None) for other in earlier] if is_quoted else []
-    return Masked(wire, state.providers.secrets, quoted, editors=GROUPS["edit"].tools)
+    return Masked(wire, state.providers.secrets, quoted, editors=GROUPS["edit"].tool_names)
 
 
 def open_tag_of(selection: Selection) -> OpenTag:

@@ -1,9 +1,9 @@
-"""What a model may call. Importing this loads neither pydantic nor the MCP client."""
+"""What a model may call. Importing this loads no tool, and neither pydantic nor the MCP client."""
 
+from zeph_tui.tools.gate import News, Notice, PartialOutput, Progress
+from zeph_tui.tools.groups import summary_of
 from zeph_tui.tools.registry import ToolRegistry
-from zeph_tui.tools.summary import summary_of
-from zeph_tui.tools.toolbox import SessionTools
-from zeph_tui.tools.toolset import News, Notice, PartialOutput, Progress, TurnTools
+from zeph_tui.tools.session import SessionTools, TurnTools
 
 __all__ = [
     "News",

@@ -8,10 +8,9 @@ from zeph_tui.catalog import HOSTS
 from zeph_tui.config import Settings
 from zeph_tui.config.tools import read_words
 from zeph_tui.project.project import Project
-from zeph_tui.tools.mcp.config_file import read_mcp_config
 from zeph_tui.tools.mcp.server import Server
+from zeph_tui.tools.session import SessionTools
 from zeph_tui.tools.tool import ToolConfig
-from zeph_tui.tools.toolbox import SessionTools
 from zeph_tui.tools.words import allowed_by, switches_of
 
 
@@ -28,7 +27,11 @@ class ToolRegistry:
         mcp_config: Path | None = None,
         secrets: Callable[[], Collection[str]] = tuple,
     ) -> None:
-        entries = settings.mcp | (read_mcp_config(mcp_config) if mcp_config else {})
+        entries = settings.mcp
+        if mcp_config:
+            from zeph_tui.tools.mcp.config_file import read_mcp_config
+
+            entries = entries | read_mcp_config(mcp_config)
         seconds = settings.tool_timeout_seconds
         self.servers = {name: Server(name, entries[name], seconds) for name in sorted(entries)}
 
@@ -48,9 +51,9 @@ class ToolRegistry:
         self._config = ToolConfig(secrets, key_variables, seconds)
 
     def toolbox(self, project: Project, chat: str) -> SessionTools:
-        toolbox = SessionTools(project, self._config, self.servers, self._allowed, salt=chat)
-        toolbox.mode, toolbox.switches = self.mode, self.switches
-        return toolbox
+        tools = SessionTools(project, self._config, self.servers, self._allowed, salt=chat)
+        tools.mode, tools.switches = self.mode, self.switches
+        return tools
 
     async def aclose(self) -> None:
         await asyncio.gather(*(server.stop() for server in self.servers.values()))

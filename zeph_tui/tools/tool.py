@@ -1,8 +1,9 @@
-"""What a tool is, and what it is handed for one call."""
+"""What a tool declares, what it is handed for one call, and what it gives back."""
 
-from collections.abc import Awaitable, Callable, Collection
+import json
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment, Json, SeenFile, ToolSpec
@@ -10,10 +11,15 @@ from zeph_tui.base.questions import Approval, User
 from zeph_tui.project.project import Project
 from zeph_tui.tools.masking import Masker
 
+if TYPE_CHECKING:
+    from zeph_tui.project.checkpoints.checkpoints import Watch
+    from zeph_tui.project.editing import Edit
+
+A = TypeVar("A")
+
 MAX_CHARACTERS = 50_000  # Of one result. Each tool says how to get the rest.
-ROOM = MAX_CHARACTERS - 5_000  # What a tool that cuts its own output may fill.
-MAX_LINES = 2_000
-LARGEST_MEDIA = 5_000_000  # In bytes. Every provider takes an image of this size.
+MAX_PAGE_CHARACTERS = MAX_CHARACTERS - 5_000  # What a tool that cuts its own output may fill.
+MAX_MEDIA_BYTES = 5_000_000  # Every provider takes an image of this size.
 
 
 class ToolError(UserError):
@@ -38,6 +44,25 @@ class Permission(NamedTuple):
     is_allowable: bool = True  # Whether to allow the tool or its group is enough.
     subject: str = ""  # The command or the host, for a pattern to match.
 
+    @classmethod
+    def to_call(cls, tool: str, arguments: Json, where: str = "") -> "Permission":
+        detail = json.dumps(arguments, indent=2, ensure_ascii=False)
+        return cls(Approval(f"Call {tool}{where}?", detail, "json", f"call {tool}"))
+
+
+class Effect(NamedTuple):
+    """What a call may change. The gate takes the checkpoint that this calls for."""
+
+    edits: Sequence["Edit"] = ()  # Known in advance. The gate records each, and then makes it.
+    any_file: bool = False  # The project is scanned before and after the call.
+    caveat: str = ""  # What no checkpoint covers, for /undo to say.
+    label: str = "What tools change"  # It goes before "cannot be taken back".
+    without_checkpoint: Approval | None = None  # What to ask if none can be taken.
+
+
+NO_EFFECT = Effect()
+ANY_EFFECT = Effect(any_file=True, caveat="What a tool did beyond the project's files stays.")
+
 
 class ToolConfig(NamedTuple):
     """What the tools of all chats share."""
@@ -53,21 +78,53 @@ class Invocation(NamedTuple):
     project: Project
     config: ToolConfig
     masker: Masker
-    turn: str
     user: User
-    mode: Callable[[], str]  # A change of mode holds from the next call.
+    mode: str
     last_seen: Callable[[Path], SeenFile | None]
-    require: Callable[[Permission], Awaitable[None]]  # It raises Denied.
+    require: Callable[[Permission], Awaitable[None]]  # One more, in mid-run. It raises Denied.
     warn: Callable[[str], None]  # The user hears each text once in a chat.
-    show_progress: Callable[[str], None]  # From the first line on, the call may have had effect.
+    show_progress: Callable[[str], None]
     if_interrupted: Callable[[Callable[[], str]], None]  # Says how to get the output so far.
+    watch: "Watch | None" = None  # For `run`, while the project is being watched for changes.
 
 
-class Tool(NamedTuple):
+def every_argument(arguments: Json) -> str:
+    pairs = arguments.items()
+    return " ".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in pairs)
+
+
+async def _as_given(arguments: Json, _: Invocation) -> Any:
+    return arguments
+
+
+class Tool(NamedTuple, Generic[A]):
+    """A tool's whole declaration. `Tool(spec, run)` is asked for, and checkpointed.
+
+    The gate calls `prepare`, `permission`, `effect` and `run` in that order. `prepare` checks the
+    model's JSON and changes nothing, and the other three get what it returned.
+    """
+
     spec: ToolSpec
-    words: tuple[str, ...]  # Those that cover it in `--allow`, beside its name.
-    run: Callable[[Json, Invocation], Awaitable[Output]]
-    changes_nothing: bool = False
+    run: Callable[[A, Invocation], Awaitable[Output]]
+    prepare: Callable[[Json, Invocation], Awaitable[A]] = _as_given
+    # It returns None for a call that needs no permission. Without it, every call needs one.
+    permission: Callable[[A, Invocation], Awaitable[Permission | None]] | None = None
+    effect: Effect | Callable[[A, Invocation], Awaitable[Effect]] = ANY_EFFECT
+    summary: Callable[[Json], str] = every_argument  # What follows its name in a one-line view.
+    groups: tuple[str, ...] = ()  # The words that cover it in `--tools` and `--allow`.
+    example_pattern: str = ""  # Given if `--allow NAME(PATTERN)` can match a permission's subject.
+    runs_in_plan_mode: bool = False  # Even though it has an effect.
+
+    @property
+    def changes_nothing(self) -> bool:
+        return self.effect == NO_EFFECT
+
+
+class ToolSource(Protocol):
+    """Where tools come from: a built-in group, an MCP server, or whoever drives the chat."""
+
+    def tools(self, taken: Collection[str]) -> Iterable[Tool[Any]]:
+        """Return the tools that it has now. None has one of the `taken` names."""
 
 
 def shortened(text: str, advice: str) -> str:

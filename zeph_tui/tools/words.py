@@ -6,9 +6,9 @@ from typing import NamedTuple
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.fields import folded
 from zeph_tui.base.text import one_line
-from zeph_tui.tools.groups import EVERY_SERVER, GROUP_OF, GROUPS
+from zeph_tui.tools.groups import EVERY_SERVER, GROUPS, built_ins
 from zeph_tui.tools.mcp.names import prefix_of
-from zeph_tui.tools.patterns import Pattern
+from zeph_tui.tools.permissions import Pattern
 
 NONE = "none"
 
@@ -34,8 +34,9 @@ def switches_of(place: str, words: Iterable[str], servers: Collection[str]) -> S
             chosen.update(servers)
         elif word in servers:
             chosen.add(word)
-        elif word in GROUP_OF:
-            raise UserError(f"{place}: {word} comes with its group. Write {GROUP_OF[word]}.")
+        elif word != NONE and word in built_ins():
+            group = built_ins()[word].groups[0]
+            raise UserError(f"{place}: {word} comes with its group. Write {group}.")
         elif word != NONE:
             raise _unknown(place, given, "a group or a server", [*GROUPS, EVERY_SERVER, *servers])
     return Switches(frozenset(groups), frozenset(chosen))
@@ -44,11 +45,11 @@ def switches_of(place: str, words: Iterable[str], servers: Collection[str]) -> S
 def allowed_by(
     place: str, words: Iterable[str], servers: Collection[str]
 ) -> frozenset[str | Pattern]:
-    known = [*GROUPS, EVERY_SERVER, *servers, *GROUP_OF]
+    known = [*GROUPS, EVERY_SERVER, *servers]
     prefixes = tuple(map(prefix_of, servers))
     allowed: set[str | Pattern] = set()
     for word in (_spelled(word, servers) for word in words):
-        if word in known or word.startswith(prefixes):
+        if word in known or word.startswith(prefixes) or (word != NONE and word in built_ins()):
             allowed.add(word)
         elif "(" in word:
             try:
@@ -56,15 +57,16 @@ def allowed_by(
             except UserError as error:
                 raise UserError(f"{place}: {error}") from None
         elif word != NONE:
-            raise _unknown(place, word, "a group, a server or a tool", known)
+            raise _unknown(place, word, "a group, a server or a tool", [*known, *built_ins()])
     return frozenset(allowed)
 
 
 def _spelled(word: str, servers: Collection[str]) -> str:
     if word in servers:
         return word
-    known = (*GROUPS, EVERY_SERVER, NONE, *GROUP_OF, *servers)
-    return next((each for each in known if folded(each) == folded(word)), word)
+    if folded(word) in (*GROUPS, EVERY_SERVER, NONE):  # So most launches load no tool.
+        return folded(word)
+    return next((each for each in (*built_ins(), *servers) if folded(each) == folded(word)), word)
 
 
 def _unknown(place: str, word: str, kinds: str, known: list[str]) -> UserError:

@@ -12,7 +12,7 @@ from zeph_tui.base.messages import Usage
 from zeph_tui.chat import Selection, Session
 from zeph_tui.chat.costs.pricing import price
 from zeph_tui.selection.listings import load_client
-from zeph_tui.tools.toolbox import built_in_tools
+from zeph_tui.tools.groups import load_built_ins
 from zeph_tui.triage import load_models
 
 _LONG_CHAT_TURNS = 20
@@ -26,7 +26,7 @@ async def warm_up(session: Session) -> None:
     await asyncio.to_thread(import_module, "zeph_tui.store.database")
     await asyncio.to_thread(_load_wire, session.selection)
     if session.tools.has_functions:
-        await built_in_tools()
+        await load_built_ins()
     await asyncio.to_thread(_load_drawing)
     await asyncio.to_thread(load_models)
     await asyncio.to_thread(session.triager.examples.refresh)

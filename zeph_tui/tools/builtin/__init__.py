@@ -1,5 +1,21 @@
-"""The tools that come with the program. Importing this loads pydantic."""
+"""The tools that come with the program.
+
+A launch may need these declarations, to check `allow` or to draw an earlier call. So these modules
+import heavy libraries only when a call runs.
+"""
+
+from importlib import import_module
+from typing import Any
 
 from zeph_tui.tools.builtin import edit, read, shell, web
+from zeph_tui.tools.builtin.arguments import model_of
+from zeph_tui.tools.tool import Tool
 
-TOOLS = (*read.TOOLS, *edit.TOOLS, *shell.TOOLS, *web.TOOLS)
+TOOLS: tuple[Tool[Any], ...] = (*read.TOOLS, *edit.TOOLS, *shell.TOOLS, *web.TOOLS)
+
+
+def load_libraries() -> None:
+    """Do now what would hold up the first call."""
+    model_of(read.Read)  # pydantic's first model is the slow one.
+    for module in ("project.checkpoints.checkpoints", "project.shell", "tools.builtin.pages"):
+        import_module(f"zeph_tui.{module}")

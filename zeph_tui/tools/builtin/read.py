@@ -5,53 +5,89 @@ import json
 import re
 import sys
 from collections import Counter
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
-
-from pydantic import Field
+from typing import Annotated, NamedTuple
 
 from zeph_tui.base.decoding import as_text
-from zeph_tui.base.messages import PLAIN_TEXT, Attachment, SeenFile, media_type_of
+from zeph_tui.base.messages import PLAIN_TEXT, Attachment, Json, SeenFile, media_type_of
+from zeph_tui.base.questions import Approval
 from zeph_tui.base.text import counted, size_in_words
+from zeph_tui.config.tools import CHAT
+from zeph_tui.project.access import IGNORED, OUTSIDE, SECRET, is_installed_software
 from zeph_tui.project.editing import MAX_FILE_BYTES
 from zeph_tui.project.project import Project
-from zeph_tui.tools.builtin import search_process
-from zeph_tui.tools.builtin.arguments import Arguments, tool
-from zeph_tui.tools.builtin.paths import Target, require_reading
-from zeph_tui.tools.tool import LARGEST_MEDIA, MAX_LINES, ROOM, Invocation, Output, ToolError
+from zeph_tui.tools.builtin.arguments import Target, about, parse, showing, spec_of
+from zeph_tui.tools.tool import (
+    MAX_MEDIA_BYTES,
+    MAX_PAGE_CHARACTERS,
+    NO_EFFECT,
+    Invocation,
+    Output,
+    Permission,
+    Tool,
+    ToolError,
+)
 
+MAX_LINES = 2_000
 MAX_LISTED = 500
 MAX_MATCHES = 150
 MAX_WALKED = 50_000
 SEARCH_SECONDS = 20
-_LONGEST_MATCH = 200
+_MAX_MATCH_CHARACTERS = 200
 
 
-class Read(Arguments):
-    path: str = Field(description="The file, relative to the current folder")
-    start_line: int | None = Field(None, ge=0, description="The first line to read, from 1")
-    end_line: int | None = Field(None, ge=0, description="The last line to read")
+class Read(NamedTuple):
+    path: Annotated[str, about("The file, relative to the current folder")]
+    start_line: Annotated[int | None, about("The first line to read, from 1", ge=0)] = None
+    end_line: Annotated[int | None, about("The last line to read", ge=0)] = None
 
 
-class List(Arguments):
-    path: str = Field(".", description="The folder. By default the current one")
+class List(NamedTuple):
+    path: Annotated[str, about("The folder. By default the current one")] = "."
 
 
-class Search(Arguments):
-    pattern: str = Field(description="A Python regular expression, matched against each line")
-    path: str = Field(".", description="A file or folder. By default the current folder")
+class Search(NamedTuple):
+    pattern: Annotated[str, about("A Python regular expression, matched against each line")]
+    path: Annotated[str, about("A file or folder. By default the current folder")] = "."
 
 
-async def read_file(arguments: Read, invocation: Invocation) -> Output:
-    target = Target.of(arguments.path, invocation.project)
-    await require_reading(target, invocation)
+async def _permission(
+    verb: str, call: tuple[object, Target], invocation: Invocation
+) -> Permission | None:
+    """An "always" covers that one path, and is not offered for a secret."""
+    _, target = call
+    objection = invocation.project.access.objection_to_reading(target.named)
+    if invocation.mode != CHAT:  # A job needs its build's output and its libraries' source.
+        is_a_library = objection == OUTSIDE and is_installed_software(target.path)
+        objection = None if objection == IGNORED or is_a_library else objection
+    if objection is None:
+        return None
+    always = "" if objection == SECRET else f"{verb.lower()} {target.name}"
+    approval = Approval(f"{verb} this? It is {objection.reason}.", str(target.path), always=always)
+    return Permission(approval, str(target.path), objection.is_allowable)
+
+
+async def _prepare_read(given: Json, invocation: Invocation) -> tuple[Read, Target]:
+    arguments = parse(Read, given)
+    return arguments, Target.of(arguments.path, invocation.project)
+
+
+def _path_and_lines(given: Json) -> str:
+    path, start, end = given.get("path") or "", given.get("start_line"), given.get("end_line")
+    return f"{path}:{start or 1}-{end or ''}" if start or end else str(path)
+
+
+async def _read_file(call: tuple[Read, Target], invocation: Invocation) -> Output:
+    arguments, target = call
     raw = await asyncio.to_thread(target.read)
     if (kind := media_type_of(raw)) != PLAIN_TEXT:
-        about = f"{target.name} ({kind}, {size_in_words(len(raw))})"
-        if len(raw) > LARGEST_MEDIA:
-            raise ToolError(f"{about} is over the limit of {size_in_words(LARGEST_MEDIA)}.")
-        return Output(about, (Attachment(target.name, kind, raw),))
+        caption = f"{target.name} ({kind}, {size_in_words(len(raw))})"
+        if len(raw) > MAX_MEDIA_BYTES:
+            raise ToolError(f"{caption} is over the limit of {size_in_words(MAX_MEDIA_BYTES)}.")
+        return Output(caption, (Attachment(target.name, kind, raw),))
     text = as_text(raw, target.name)
     seen = SeenFile.of(target.path, text)
     if not text:
@@ -61,8 +97,8 @@ async def read_file(arguments: Read, invocation: Invocation) -> Output:
     shown = await asyncio.to_thread(invocation.masker.shown, text, is_secret_file=is_secret)
     page = _page(shown, arguments.start_line or 1, arguments.end_line or None)
     # A part of the file may not be the part that has changed.
-    is_news = page == shown or invocation.last_seen(target.path) is None
-    return Output(page, seen=seen if is_news else None)
+    is_current = page == shown or invocation.last_seen(target.path) is None
+    return Output(page, seen=seen if is_current else None)
 
 
 def _page(text: str, first: int, last: int | None) -> str:
@@ -73,8 +109,9 @@ def _page(text: str, first: int, last: int | None) -> str:
         raise ToolError(f"end_line ({last}) is before start_line ({first}).")
     wanted = lines[first - 1 : last]
     page = "\n".join(wanted[:MAX_LINES])
-    if len(page) > ROOM:
-        page = page[:ROOM].rpartition("\n")[0] if len(wanted[0]) < ROOM else page[:ROOM]
+    if len(page) > MAX_PAGE_CHARACTERS:
+        page = page[:MAX_PAGE_CHARACTERS]
+        page = page.rpartition("\n")[0] if len(wanted[0]) < MAX_PAGE_CHARACTERS else page
     end = first + page.count("\n")
     if len(page) < len(wanted[0]):
         page += f"\n[Line {first} is cut: it has {len(wanted[0]):,} characters.]"
@@ -83,9 +120,13 @@ def _page(text: str, first: int, last: int | None) -> str:
     return page if end == len(lines) and not text.endswith("\n") else f"{page}\n"
 
 
-async def list_files(arguments: List, invocation: Invocation) -> Output:
-    target = Target.of(arguments.path or ".", invocation.project)
-    await require_reading(target, invocation, "List")
+async def _prepare_list(given: Json, invocation: Invocation) -> tuple[List, Target]:
+    arguments = parse(List, given)
+    return arguments, Target.of(arguments.path or ".", invocation.project)
+
+
+async def _list_files(call: tuple[List, Target], invocation: Invocation) -> Output:
+    _, target = call
     files, note = await asyncio.to_thread(_files_in, target, invocation.project)
     if len(files) <= MAX_LISTED:
         return Output("\n".join([*files, *note]) or "(no files)")
@@ -115,19 +156,23 @@ def _files_in(target: Target, project: Project) -> tuple[list[str], list[str]]:
     return files, [f"[Only the first {MAX_WALKED:,} files were seen. Name a smaller folder.]"]
 
 
-async def search_files(arguments: Search, invocation: Invocation) -> Output:
+async def _prepare_search(given: Json, invocation: Invocation) -> tuple[Search, Target]:
+    arguments = parse(Search, given)
     try:
         re.compile(arguments.pattern)
     except (re.error, RecursionError, OverflowError) as error:
         raise ToolError(
             f"The pattern is not a regular expression: {error}. Escape ( [ * and the like with \\."
         ) from None
-    target = Target.of(arguments.path or ".", invocation.project)
-    await require_reading(target, invocation, "Search")
+    return arguments, Target.of(arguments.path or ".", invocation.project)
+
+
+async def _search_files(call: tuple[Search, Target], invocation: Invocation) -> Output:
+    arguments, target = call
     files, note = await asyncio.to_thread(_files_in, target, invocation.project)
     found = await _matches(arguments.pattern, files, invocation.project.folder)
     lines = [
-        f"{name}:{number}: {invocation.masker.masked(line)[:_LONGEST_MATCH]}"
+        f"{name}:{number}: {invocation.masker.masked(line)[:_MAX_MATCH_CHARACTERS]}"
         for name, number, line in found[:MAX_MATCHES]
     ]
     if len(found) > MAX_MATCHES:
@@ -136,20 +181,20 @@ async def search_files(arguments: Search, invocation: Invocation) -> Output:
 
 
 async def _matches(pattern: str, files: list[str], folder: Path) -> list[tuple[str, int, str]]:
-    order = {
+    request = {
         "pattern": pattern,
         "files": files,
-        "largest": MAX_FILE_BYTES,
-        "most": MAX_MATCHES + 1,
+        "max_bytes": MAX_FILE_BYTES,
+        "limit": MAX_MATCHES + 1,
+        "seconds": int(SEARCH_SECONDS) + 5,
     }
-    order["seconds"] = int(SEARCH_SECONDS) + 5
-    script = Path(search_process.__file__)
+    script = Path(__file__).with_name("search_process.py")
     process = await asyncio.create_subprocess_exec(
         sys.executable, "-I", "-S", script, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, cwd=folder
     )
     try:
         async with asyncio.timeout(SEARCH_SECONDS):
-            answer, _ = await process.communicate(json.dumps(order).encode())
+            answer, _ = await process.communicate(json.dumps(request).encode())
     except TimeoutError:
         raise ToolError(
             f"The search took over {SEARCH_SECONDS} s. Use a simpler pattern or a smaller folder."
@@ -162,12 +207,35 @@ async def _matches(pattern: str, files: list[str], folder: Path) -> list[tuple[s
 
 
 TOOLS = (
-    tool(Read, read_file, "Read a text file, or some of its lines.", changes_nothing=True),
-    tool(List, list_files, "List the files in a folder and below it.", changes_nothing=True),
-    tool(
-        Search,
-        search_files,
-        "Find the lines that match a pattern. Each comes with its file and line number.",
-        changes_nothing=True,
+    Tool(
+        spec_of("read_file", "Read a text file, or some of its lines.", Read),
+        _read_file,
+        prepare=_prepare_read,
+        permission=partial(_permission, "Read"),
+        effect=NO_EFFECT,
+        summary=_path_and_lines,
+        groups=("read",),
+    ),
+    Tool(
+        spec_of("list_files", "List the files in a folder and below it.", List),
+        _list_files,
+        prepare=_prepare_list,
+        permission=partial(_permission, "List"),
+        effect=NO_EFFECT,
+        summary=showing("path"),
+        groups=("read",),
+    ),
+    Tool(
+        spec_of(
+            "search_files",
+            "Find the lines that match a pattern. Each comes with its file and line number.",
+            Search,
+        ),
+        _search_files,
+        prepare=_prepare_search,
+        permission=partial(_permission, "Search"),
+        effect=NO_EFFECT,
+        summary=showing("pattern", "path"),
+        groups=("read",),
     ),
 )

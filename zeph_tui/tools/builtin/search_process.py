@@ -11,15 +11,15 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-_LONGEST_LINE = 2_000  # The caller cuts it further, once any key in it is blanked.
+_MAX_LINE_CHARACTERS = 2_000  # The caller cuts it further, once any key in it is blanked.
 
 
-def matches(pattern: str, files: list[str], largest: int) -> Iterator[tuple[str, int, str]]:
+def matches(pattern: str, files: list[str], max_bytes: int) -> Iterator[tuple[str, int, str]]:
     search = re.compile(pattern, re.MULTILINE).search
     for name in files:
         try:
             path = Path(name)
-            raw = path.read_bytes() if path.is_file() and path.stat().st_size <= largest else b""
+            raw = path.read_bytes() if path.is_file() and path.stat().st_size <= max_bytes else b""
         except OSError:
             continue
         text = raw.decode(json.detect_encoding(raw), "replace")
@@ -31,11 +31,11 @@ def matches(pattern: str, files: list[str], largest: int) -> Iterator[tuple[str,
             text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1
         ):
             if search(line):
-                yield name, number, line[:_LONGEST_LINE]
+                yield name, number, line[:_MAX_LINE_CHARACTERS]
 
 
 if __name__ == "__main__":
-    order = json.load(sys.stdin)
-    signal.alarm(order["seconds"])  # In case whoever waits for it is killed first.
-    found = matches(order["pattern"], order["files"], order["largest"])
-    json.dump(list(islice(found, order["most"])), sys.stdout)
+    request = json.load(sys.stdin)
+    signal.alarm(request["seconds"])  # In case whoever waits for it is killed first.
+    found = matches(request["pattern"], request["files"], request["max_bytes"])
+    json.dump(list(islice(found, request["limit"])), sys.stdout)

@@ -4,46 +4,100 @@ import asyncio
 import os
 import re
 import time
-from contextlib import AsyncExitStack
+from typing import Annotated, NamedTuple
 
-from pydantic import Field
-
+from zeph_tui.base.messages import Json
 from zeph_tui.base.questions import Approval
 from zeph_tui.base.text import SHORTEST_SECRET, one_line, some_of
 from zeph_tui.config.tools import AGENT, CHAT, PLAN
-from zeph_tui.project.checkpoints.checkpoints import Watch
-from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered
 from zeph_tui.project.project import Project
-from zeph_tui.project.shell import ShellCommand
-from zeph_tui.tools.builtin.arguments import Arguments, tool
+from zeph_tui.tools.builtin.arguments import about, parse, showing, spec_of
 from zeph_tui.tools.modes import no_sandbox
-from zeph_tui.tools.tool import Invocation, Output, Permission, ToolConfig, ToolError, shortened
+from zeph_tui.tools.tool import (
+    NO_EFFECT,
+    Effect,
+    Invocation,
+    Output,
+    Permission,
+    Tool,
+    ToolConfig,
+    ToolError,
+    shortened,
+)
 
 _PROGRESS_SECONDS = 0.25
 _FOR_THE_REST = "To see them, send the output to a file, or through grep, head or tail."
 _WORD = r"[^\s\0'\"=]+"
-_UNWATCHED = Watch(Coverage([], []), None)
+_LABEL = "What commands change"
 _UNCONFINED = (
     "A command ran outside the sandbox. What it did beyond the project's files, such as a commit, "
     "stays."
 )
 
 
-class RunArguments(Arguments):
-    command: str = Field(min_length=1, description="A bash command line")
-    unconfined: bool = Field(
-        False, description="Ask the user to run it outside the sandbox, once that has blocked it"
+class Run(NamedTuple):
+    command: Annotated[str, about("A bash command line", min_length=1)]
+    unconfined: Annotated[
+        bool, about("Ask the user to run it outside the sandbox, once that has blocked it")
+    ] = False
+
+
+class _Command(NamedTuple):
+    line: str
+    is_confined: bool
+    may_write: bool  # To the project.
+
+
+async def _prepare(given: Json, invocation: Invocation) -> _Command:
+    (line, unconfined), mode = parse(Run, given), invocation.mode
+    invocation.masker.check_command(line)
+    is_confined = mode != CHAT and not unconfined and await _has_sandbox(invocation)
+    may_write = not is_confined or (mode == AGENT and invocation.project.access.is_ordinary)
+    return _Command(line, is_confined, may_write)
+
+
+async def _has_sandbox(invocation: Invocation) -> bool:
+    if problem := await asyncio.to_thread(invocation.project.sandbox.problem):
+        invocation.warn(no_sandbox(problem))
+    return not problem
+
+
+async def _permission(command: _Command, invocation: Invocation) -> Permission | None:
+    """In plan mode, only a pattern allows it: to allow every command would undo the mode."""
+    if command.is_confined:
+        return None
+    line, mode = command.line, invocation.mode
+    where = "" if mode == CHAT else " outside the sandbox"
+    always = f"run `{one_line(line, 40)}`{where}"
+    approval = Approval(f"Run this command{where}?", line, "bash", always)
+    scope, subject = (
+        f"{mode == PLAN} {line}",
+        "" if _names_a_secret(line, invocation.project) else line,
     )
+    return Permission(approval, scope, is_allowable=mode != PLAN, subject=subject)
 
 
-async def run_shell(arguments: RunArguments, invocation: Invocation) -> Output:
-    project, mode = invocation.project, invocation.mode()
-    command = ShellCommand(arguments.command, seconds=invocation.config.timeout_seconds)
-    invocation.masker.check_command(command.line)
-    is_confined = mode != CHAT and not arguments.unconfined and await _has_sandbox(invocation)
-    if not is_confined:
-        await invocation.require(_permission_to_run_unconfined(command.line, mode, project))
-    may_write = not is_confined or (mode == AGENT and project.access.is_ordinary)
+def _names_a_secret(line: str, project: Project) -> bool:
+    paths = (project.folder / os.path.expanduser(word) for word in re.findall(_WORD, line))  # noqa: PTH111
+    return any(os.path.lexists(path) and project.access.is_secret(path) for path in paths)
+
+
+async def _effect(command: _Command, _: Invocation) -> Effect:
+    if not command.may_write:
+        return NO_EFFECT
+    if not command.is_confined:
+        return Effect(any_file=True, caveat=_UNCONFINED, label=_LABEL)
+    title = "Run this command in the sandbox? It cannot be taken back."
+    always = "run commands in the sandbox, with no checkpoint"
+    approval = Approval(title, command.line, "bash", always)
+    return Effect(any_file=True, label=_LABEL, without_checkpoint=approval)
+
+
+async def _run_shell(call: _Command, invocation: Invocation) -> Output:
+    from zeph_tui.project.shell import ShellCommand
+
+    project, watch = invocation.project, invocation.watch
+    command = ShellCommand(call.line, seconds=invocation.config.timeout_seconds)
     shown_at = time.monotonic()
 
     def output() -> str:
@@ -55,72 +109,27 @@ async def run_shell(arguments: RunArguments, invocation: Invocation) -> Output:
             shown_at = time.monotonic()
             invocation.show_progress(command.output.rstrip().rpartition("\n")[2])
 
-    async with AsyncExitStack() as stack:
-        watch = await _watch(stack, command, invocation, is_confined) if may_write else _UNWATCHED
-        variables, notes = _without_keys(invocation.config), []
-        invocation.show_progress("")
-        invocation.if_interrupted(output)
-        if is_confined:
-            notes = await project.sandbox.run(
-                command,
-                variables,
-                is_project_writable=may_write,
-                read_only=watch.coverage.irreplaceable,
-                last_seen=watch.last_seen,
-                on_output=show_last_line,
-            )
-        else:
-            project.checkpoints.add_caveat(invocation.turn, _UNCONFINED)
-            await command.run(
-                project.folder,
-                environment=variables,
-                last_seen=watch.last_seen,
-                on_output=show_last_line,
-            )
+    invocation.if_interrupted(output)
+    variables, notes = _without_keys(invocation.config), []
+    last_seen = watch.last_seen if watch else None
+    if call.is_confined:
+        if watch and (generated := watch.coverage.generated):
+            invocation.warn(f"/undo does not cover what commands do in {some_of(generated)}.")
+        notes = await project.sandbox.run(
+            command,
+            variables,
+            is_project_writable=call.may_write,
+            read_only=watch.coverage.irreplaceable if watch else (),
+            last_seen=last_seen,
+            on_output=show_last_line,
+        )
+    else:
+        await command.run(
+            project.folder, environment=variables, last_seen=last_seen, on_output=show_last_line
+        )
     if command.status != 0:
         raise ToolError("\n".join([output().rstrip(), *notes, f"[{command.outcome}]"]).lstrip())
     return Output("\n".join([output().rstrip(), *notes]).lstrip() if notes else output())
-
-
-async def _has_sandbox(invocation: Invocation) -> bool:
-    if problem := await asyncio.to_thread(invocation.project.sandbox.problem):
-        invocation.warn(no_sandbox(problem))
-    return not problem
-
-
-def _permission_to_run_unconfined(line: str, mode: str, project: Project) -> Permission:
-    """In plan mode, only a pattern allows it: to allow every command would undo the mode."""
-    where = "" if mode == CHAT else " outside the sandbox"
-    always = f"run `{one_line(line, 40)}`{where}"
-    approval = Approval(f"Run this command{where}?", line, "bash", always)
-    paths = (project.folder / os.path.expanduser(word) for word in re.findall(_WORD, line))  # noqa: PTH111
-    names_a_secret = any(os.path.lexists(path) and project.access.is_secret(path) for path in paths)
-    scope, subject = f"{mode == PLAN} {line}", "" if names_a_secret else line
-    return Permission(approval, scope, is_allowable=mode != PLAN, subject=subject)
-
-
-async def _watch(
-    stack: AsyncExitStack, command: ShellCommand, invocation: Invocation, is_confined: bool
-) -> Watch:
-    """Take the checkpoint. What it leaves out is said before the command runs."""
-    invocation.show_progress("saving a checkpoint")
-    try:
-        watch = await stack.enter_async_context(
-            invocation.project.checkpoints.watching(invocation.turn)
-        )
-    except NotCovered as cause:
-        invocation.warn(
-            f"What commands change cannot be taken back, since checkpoints fail: {cause}."
-        )
-        if is_confined:
-            title = "Run this command in the sandbox? It cannot be taken back."
-            always = "run commands in the sandbox, with no checkpoint"
-            approval = Approval(title, command.line, "bash", always)
-            await invocation.require(Permission(approval, "no checkpoint"))
-        return _UNWATCHED
-    if is_confined and (generated := watch.coverage.generated):
-        invocation.warn(f"/undo does not cover what commands do in {some_of(generated)}.")
-    return watch
 
 
 def _without_keys(config: ToolConfig) -> dict[str, str]:
@@ -133,11 +142,20 @@ def _without_keys(config: ToolConfig) -> dict[str, str]:
 
 
 TOOLS = (
-    tool(
-        RunArguments,
-        run_shell,
-        "Run a command in the current folder, and get its output. It has no input and a time "
-        "limit. Nothing that it starts outlives it, and the next command gets a new shell.",
-        changes_nothing=False,
+    Tool(
+        spec_of(
+            "run_shell",
+            "Run a command in the current folder, and get its output. It has no input and a time "
+            "limit. Nothing that it starts outlives it, and the next command gets a new shell.",
+            Run,
+        ),
+        _run_shell,
+        prepare=_prepare,
+        permission=_permission,
+        effect=_effect,
+        summary=showing("command"),
+        groups=("shell",),
+        example_pattern="git commit *",
+        runs_in_plan_mode=True,
     ),
 )

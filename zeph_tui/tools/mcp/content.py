@@ -8,7 +8,7 @@ from mcp import types
 
 from zeph_tui.base.messages import PLAIN_TEXT, Attachment, media_type_of
 from zeph_tui.base.text import size_in_words
-from zeph_tui.tools.tool import LARGEST_MEDIA, Output
+from zeph_tui.tools.tool import MAX_MEDIA_BYTES, Output
 
 Block = types.ContentBlock | types.TextResourceContents | types.BlobResourceContents
 
@@ -56,6 +56,6 @@ def _file(name: str, base64: str, stated: str | None) -> Output:
     if kind == PLAIN_TEXT and stated and stated.startswith("text/"):
         return Output(data.decode("utf-8", "replace"))
     size = size_in_words(len(data))
-    if kind == PLAIN_TEXT or len(data) > LARGEST_MEDIA:
+    if kind == PLAIN_TEXT or len(data) > MAX_MEDIA_BYTES:
         return Output(f"[{name}: {size} of {stated or 'binary data'}, which cannot be passed on]")
     return Output(f"[{name}: {kind}, {size}]", (Attachment(name, kind, data),))

@@ -1,7 +1,6 @@
 """One MCP server: its state, and its tools as a model sees them."""
 
 import asyncio
-import json
 import time
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -10,14 +9,14 @@ from typing import TYPE_CHECKING, Literal
 
 from zeph_tui.base.concurrency import in_background
 from zeph_tui.base.messages import Json
-from zeph_tui.base.questions import Approval, User
+from zeph_tui.base.questions import User
 from zeph_tui.base.text import counted
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.tools.groups import EVERY_SERVER, GROUPS
 from zeph_tui.tools.mcp.log import ServerLog
 from zeph_tui.tools.mcp.names import tool_name
 from zeph_tui.tools.mcp.offer import Offer, recall, remember
-from zeph_tui.tools.tool import Invocation, Output, Permission, Tool, ToolError
+from zeph_tui.tools.tool import Effect, Invocation, Output, Permission, Tool, ToolError
 
 if TYPE_CHECKING:
     from zeph_tui.tools.mcp.connection import Connection
@@ -95,22 +94,28 @@ class Server:
             raise ToolError(self.notice or f"The MCP server {self.name} was stopped.")
         return self._connection
 
-    def tools_beside(self, taken: Collection[str]) -> list[Tool]:
-        words = (EVERY_SERVER,) if self.name in GROUPS else (EVERY_SERVER, self.name)
-        names, tools = set(taken), []
+    def tools(self, taken: Collection[str]) -> list[Tool[Json]]:
+        groups = (EVERY_SERVER,) if self.name in GROUPS else (EVERY_SERVER, self.name)
+        effect = Effect(caveat=f"What the MCP server {self.name} did is not covered, and stays.")
+        names, tools = set(taken), list[Tool[Json]]()
         for spec in self.offer.tools:
             name = tool_name(self.name, spec.name, names)
             names.add(name)
-            tools.append(Tool(spec._replace(name=name), words, partial(self._call, spec.name)))
+            tool = Tool(
+                spec._replace(name=name),
+                partial(self._call, spec.name),
+                permission=partial(self._permission, spec.name),
+                effect=effect,
+                groups=groups,
+                runs_in_plan_mode=True,
+            )
+            tools.append(tool)
         return tools
 
+    async def _permission(self, tool: str, arguments: Json, _: Invocation) -> Permission:
+        return Permission.to_call(tool, arguments, f" on {self.name}")
+
     async def _call(self, tool: str, arguments: Json, invocation: Invocation) -> Output:
-        detail = json.dumps(arguments, indent=2, ensure_ascii=False)
-        approval = Approval(f"Call {tool} on {self.name}?", detail, "json", f"call {tool}")
-        await invocation.require(Permission(approval))
-        invocation.show_progress("")
-        caveat = f"What the MCP server {self.name} did is not covered, and stays."
-        invocation.project.checkpoints.add_caveat(invocation.turn, caveat)
         connection = await self.connection(invocation.user)
         return await connection.call(tool, arguments, invocation.user, invocation.show_progress)
 
@@ -122,7 +127,7 @@ class Server:
 
         task = asyncio.current_task()
 
-        def take(offer: Offer, protocol: str) -> None:
+        def accept(offer: Offer, protocol: str) -> None:
             if self._task is task:
                 if offer.tools != self.offer.tools:
                     remember(self.entry, offer)
@@ -135,7 +140,7 @@ class Server:
 
         if self._task is task:  # Else it was stopped meanwhile.
             seconds = self._timeout_seconds
-            self._connection = Connection(self.name, self.entry, self.log, seconds, take, fail)
+            self._connection = Connection(self.name, self.entry, self.log, seconds, accept, fail)
             await self._connection.run(user)
 
     def _become(self, state: State, failure: str | None = None) -> None:

@@ -1,0 +1,215 @@
+"""One chat's tools, and those that one of its turns is offered."""
+
+import asyncio
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from zeph_tui.base.errors import UserError
+from zeph_tui.base.messages import SeenFile, ToolCall
+from zeph_tui.base.questions import User
+from zeph_tui.base.text import one_line
+from zeph_tui.config.tools import CHAT
+from zeph_tui.project.project import Project
+from zeph_tui.tools.gate import Report, ToolContext, run_call
+from zeph_tui.tools.groups import GROUPS, WEB_SEARCH, built_ins, load_built_ins, summary_of
+from zeph_tui.tools.masking import Masker
+from zeph_tui.tools.mcp.names import prefix_of
+from zeph_tui.tools.mcp.server import Server, wait_for
+from zeph_tui.tools.modes import GROUPS_OF_A_JOB
+from zeph_tui.tools.permissions import Pattern, Permissions
+from zeph_tui.tools.tool import Tool, ToolConfig, ToolSource
+from zeph_tui.tools.words import Switches, switches_of
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"  # Every wire takes these.
+_MAX_CALLS_AT_ONCE = 8
+
+
+class SessionTools:
+    """A chat's mode, what is on, and what was approved for good."""
+
+    def __init__(
+        self,
+        project: Project,
+        config: ToolConfig,
+        servers: Mapping[str, Server],
+        allowed: Collection[str | Pattern],
+        salt: str,
+    ) -> None:
+        self.mode = CHAT
+        self.switches = Switches()  # What was named, beside the mode's own groups.
+        self.lost_folder: str | None = None  # The chat's own project, if that is gone.
+        self.permissions = Permissions(allowed)
+        self.all_servers = servers
+        self.warned: set[str] = set()
+        self._project = project
+        self._config = config
+        self._masker = Masker(salt, config.secrets)
+        self._added = _AddedTools()
+        self._noticed: set[str] = set()
+
+    @property
+    def groups(self) -> frozenset[str]:
+        """Those that are on."""
+        groups = self.switches.groups | (frozenset() if self.mode == CHAT else GROUPS_OF_A_JOB)
+        return groups - GROUPS_OF_A_JOB if self.lost_folder else groups
+
+    @property
+    def servers(self) -> list[Server]:
+        """Those that are on."""
+        return [s for name, s in self.all_servers.items() if name in self.switches.servers]
+
+    @property
+    def words(self) -> list[str]:
+        return self.switches._replace(groups=self.groups).words
+
+    @property
+    def is_on(self) -> bool:
+        return self.has_functions or WEB_SEARCH in self.groups
+
+    @property
+    def has_functions(self) -> bool:
+        """Whether any tool is on that the model itself must call. Search is the provider's."""
+        return bool(self._added or self.switches.servers or self.groups - {WEB_SEARCH})
+
+    def add(self, tool: Tool[Any]) -> None:
+        """Give this chat one more tool. It is on, and is offered from the next turn."""
+        name = tool.spec.name
+        if not re.fullmatch(_NAME, name):
+            raise UserError(
+                f"{one_line(name, 80)!r} cannot name a tool. Use up to 64 letters, digits, _ and "
+                "-, and begin with a letter."
+            )
+        if name in built_ins() or name in self._added:
+            raise UserError(f"There is already a tool named {name}. Choose another name.")
+        for server in self.all_servers:
+            if name.startswith(prefix := prefix_of(server)):
+                raise UserError(
+                    f"Names that begin with {prefix} belong to the MCP server {server}. Choose "
+                    f"another name for {name}."
+                )
+        if tool.groups:
+            raise UserError(f"An added tool is always on, so give {name} no groups.")
+        self._added[name] = tool
+
+    def switch(self, words: Collection[str], *, on: bool) -> None:
+        """It takes effect from the next turn."""
+        pairs = zip(self.switches, switches_of("/tools", words, self.all_servers), strict=True)
+        self.switches = Switches(*(now | named if on else now - named for now, named in pairs))
+
+    def start_servers(self) -> None:
+        """Start those that are on, in the background. Otherwise the first turn does."""
+        for server in self.servers:
+            if server.state == "off":
+                server.start()
+
+    def summary_of(self, call: ToolCall) -> str:
+        """Return a call in one line, as its tool declares, even if that was added."""
+        return summary_of(call, self._added.get(call.name))
+
+    async def open(
+        self,
+        turn_id: str,
+        last_seen: Callable[[Path], SeenFile | None],
+        *,
+        read_only: bool = False,
+    ) -> "TurnTools":
+        """Return a turn's tools. With `read_only`, only those that change nothing."""
+        web_search, names = WEB_SEARCH in self.groups, self.groups - {WEB_SEARCH}
+        groups = [group for name, group in GROUPS.items() if name in names]
+        # What a server says of its own tools is no proof that they change nothing.
+        servers = [] if read_only else self.servers
+        if servers:
+            self.start_servers()
+        if groups:
+            await load_built_ins()
+        await wait_for(servers)
+        tools = _tools_from([*groups, self._added, *servers])
+        notices = self._new_notices(servers)
+        if read_only:
+            harmless = {name: tool for name, tool in tools.items() if tool.changes_nothing}
+            if self.switches.servers or len(harmless) < len(tools):
+                notices.append("In a comparison, only the tools that change nothing are on.")
+            tools = harmless
+        self._masker.read_variables()
+        return TurnTools(self._context(tools, turn_id, last_seen), notices, web_search=web_search)
+
+    def search_alone(self, turn_id: str) -> "TurnTools":
+        """Return what is left for a model that cannot call tools."""
+        context = self._context({}, turn_id, lambda _: None)
+        return TurnTools(context, [], web_search=WEB_SEARCH in self.groups)
+
+    def _new_notices(self, servers: Sequence[Server]) -> list[str]:
+        notices = [notice for server in servers if (notice := server.notice)]
+        new = [notice for notice in notices if notice not in self._noticed]
+        if servers:
+            self._noticed = set(notices)
+        return new
+
+    def _context(
+        self,
+        tools: Mapping[str, Tool[Any]],
+        turn_id: str,
+        last_seen: Callable[[Path], SeenFile | None],
+    ) -> ToolContext:
+        return ToolContext(
+            tools,
+            turn_id,
+            last_seen,
+            self._project,
+            self._config,
+            self._masker,
+            self.permissions,
+            lambda: self.mode,
+            self.warned,
+        )
+
+
+class TurnTools:
+    """It is fixed for a turn, since a model's thinking may be signed over its tools."""
+
+    def __init__(self, context: ToolContext, notices: Sequence[str], *, web_search: bool) -> None:
+        self.specs = [tool.spec for tool in context.tools.values()]
+        self.web_search = web_search
+        self.notices = notices
+        self._context = context
+
+    async def run(self, calls: Sequence[ToolCall], user: User, report: Report) -> None:
+        """Report one result for each call, as soon as it is there. Only cancellation is raised.
+
+        Calls run in order, but neighbours that change nothing run together.
+        """
+        slots = asyncio.Semaphore(_MAX_CALLS_AT_ONCE)
+
+        async def run_one(call: ToolCall) -> None:
+            async with slots:
+                report(await run_call(call, self._context, user, report))
+
+        for together, neighbours in groupby(calls, self._changes_nothing):
+            if together:
+                async with asyncio.TaskGroup() as group:
+                    for call in neighbours:
+                        group.create_task(run_one(call))
+            else:
+                for call in neighbours:
+                    await run_one(call)
+
+    def _changes_nothing(self, call: ToolCall) -> bool:
+        tool = self._context.tools.get(call.name)
+        return tool is not None and tool.changes_nothing
+
+
+class _AddedTools(dict[str, Tool[Any]]):
+    """The source of the tools that were added to one chat, by name."""
+
+    def tools(self, taken: Collection[str]) -> list[Tool[Any]]:
+        return [tool for name, tool in self.items() if name not in taken]
+
+
+def _tools_from(sources: Iterable[ToolSource]) -> dict[str, Tool[Any]]:
+    tools: dict[str, Tool[Any]] = {}
+    for source in sources:
+        tools |= {tool.spec.name: tool for tool in source.tools(tools)}
+    return tools
