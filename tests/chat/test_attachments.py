@@ -7,7 +7,7 @@ import pytest
 from tests.support.chat import ON_EACH_WIRE, Recorder, ask, texts_in
 from tests.support.files import PDF, PNG
 from tests.support.projects import here
-from zeph_tui.project.attachments import Prompt, read_attachments
+from zeph_tui.project.attachments import Prompt, attach
 from zeph_tui.project.mentions import mentions_in
 
 IMAGE, DOCUMENT = (base64.b64encode(data).decode() for data in (PNG, PDF))
@@ -139,7 +139,7 @@ def test_ollama_takes_images_where_the_model_sees(run, server):
 
 async def test_a_model_that_cannot_see_an_earlier_image_is_told_so(start, server):
     chat = Recorder(start("gpt-5.5"))
-    await ask(chat.session, Prompt("@p.jpg", read_attachments("@p.jpg", here())))
+    await ask(chat.session, Prompt("@p.jpg", attach("@p.jpg", here()).files))
     assert "412 characters of base64" in chat.run("/request") and IMAGE not in chat.run("/request")
     chat.run("/model deepseek-chat")
     assert "p.jpg" in (await ask(chat.session)).warnings[0]
@@ -148,11 +148,11 @@ async def test_a_model_that_cannot_see_an_earlier_image_is_told_so(start, server
 
 def test_an_edited_prompt_keeps_its_files_and_gains_none_from_a_paste(home):
     earlier = Prompt(
-        "@p.jpg @a.txt, and a log: @Makefile @gone.md", read_attachments("@p.jpg @a.txt", here())
+        "@p.jpg @a.txt, and a log: @Makefile @gone.md", attach("@p.jpg @a.txt", here()).files
     )
     (home / "p.jpg").unlink()
     (home / "a.txt").write_text("changed")
-    files = read_attachments(f"{earlier.text} @d.pdf", here(), earlier)
+    files = attach(f"{earlier.text} @d.pdf", here(), earlier).files
     assert [(file.name, file.data) for file in files] == [
         ("p.jpg", PNG),
         ("a.txt", b"changed"),
@@ -164,4 +164,4 @@ def test_an_edited_prompt_keeps_its_files_and_gains_none_from_a_paste(home):
 def test_a_mention_among_other_punctuation(home, prompt):
     for name in ("my file.txt", "f.txt"):
         (home / name).write_text("here")
-    assert [file.text for file in read_attachments(prompt, here())] == ["here"]
+    assert [file.text for file in attach(prompt, here()).files] == ["here"]

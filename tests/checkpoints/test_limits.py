@@ -12,7 +12,7 @@ from tests.support.checkpoints import sh, tree
 from tests.support.tools import Answerer
 from zeph_tui.base.errors import UserError
 from zeph_tui.config.folders import checkpoints_file, checkpoints_folder
-from zeph_tui.project.checkpoints import database, recorder, scanning
+from zeph_tui.project.checkpoints import database, recorder, scanner
 from zeph_tui.project.checkpoints.database import Database
 from zeph_tui.tools import Notice
 
@@ -96,7 +96,7 @@ async def test_confined_commands_ask_when_there_is_no_checkpoint(
     if trouble == "damaged":
         damage(project)
     elif trouble == "many files":
-        monkeypatch.setattr(scanning, "MAX_FILES", 3)
+        monkeypatch.setattr(scanner, "MAX_FILES", 3)
     else:
         monkeypatch.setattr(recorder, "MAX_PROJECT_BYTES", 3)
     cause = "damaged" if trouble == "damaged" else "over the limit"
@@ -105,7 +105,7 @@ async def test_confined_commands_ask_when_there_is_no_checkpoint(
 
 
 async def test_in_a_huge_folder_edits_are_still_covered(chat, project, monkeypatch):
-    monkeypatch.setattr(scanning, "MAX_FILES", 3)
+    monkeypatch.setattr(scanner, "MAX_FILES", 3)
     await chat.shell("mkdir d; touch {1..9} d/x")
     assert any("too large to list" in caveat for caveat in (await chat.undo()).caveats)
     sh("touch {1..9}")

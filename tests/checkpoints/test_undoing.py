@@ -10,7 +10,7 @@ import pytest
 from tests.support.checkpoints import sh, tree
 from tests.support.tools import until
 from zeph_tui.base.errors import UserError
-from zeph_tui.project.checkpoints import scanning, versions
+from zeph_tui.project.checkpoints import scanner, versions
 
 START = "mkdir -p d/e empty; echo one > a; echo two > d/b; echo 3 > d/e/c; ln -s a link"
 COMMANDS = {
@@ -164,7 +164,7 @@ async def test_small_ignored_files_come_back(chat, project):
 
 async def test_whatever_has_no_copy_is_named(new_chat, project, monkeypatch):
     monkeypatch.setattr(versions, "MAX_FILE_BYTES", 100)
-    monkeypatch.setattr(scanning, "MAX_IGNORED_FILES", 3)
+    monkeypatch.setattr(scanner, "MAX_IGNORED_FILES", 3)
     monkeypatch.setenv("KUBECONFIG", str(project / "cluster.yaml"))
     sh(
         "echo data/ > .gitignore; mkdir -p data node_modules env in/.git; touch data/{1..5}"

@@ -1,6 +1,6 @@
 import pytest
 
-from zeph_tui.project.attachments import LONGEST_PROMPT
+from zeph_tui.project.attachments import MAX_PROMPT_LENGTH
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 
@@ -30,5 +30,5 @@ def test_what_is_not_text_is_refused(run_bare, raw, words):
 
 
 def test_a_prompt_past_the_limit_is_not_sent(run, server):
-    result = run("-p", "a" * (LONGEST_PROMPT + 1))
+    result = run("-p", "a" * (MAX_PROMPT_LENGTH + 1))
     assert (result.status, server.received) == (2, []) and "limit is 10,000,000" in result.err

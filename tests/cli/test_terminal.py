@@ -43,7 +43,7 @@ def test_escape_codes_in_an_answer_do_not_reach_the_terminal(configure, server, 
 
 
 def test_a_paste_past_the_limit_stays_in_the_draft(configure, server, home):
-    lowered = "import zeph_tui.project.attachments as a, sys; a.LONGEST_PROMPT = 999\n"
+    lowered = "import zeph_tui.project.attachments as a, sys; a.MAX_PROMPT_LENGTH = 999\n"
     lowered += "from zeph_tui.cli import main; sys.exit(main())"
     with Terminal("-m", "o3", cwd=home, program=[sys.executable, "-c", lowered]) as terminal:
         terminal.wait_for("openai · o3")

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.projects import here
-from zeph_tui.project.files import is_ignored
-from zeph_tui.project.root import project_root
+from zeph_tui.project.files import is_ignored, project_root
 from zeph_tui.project.secrets import is_secret
 
 

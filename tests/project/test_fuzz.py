@@ -12,9 +12,8 @@ import pytest
 from tests.support.projects import here
 from zeph_tui.base.errors import UserError
 from zeph_tui.config import load_settings
-from zeph_tui.project.attachments import attach
+from zeph_tui.project.attachments import AttachmentError, attach
 from zeph_tui.project.mentions import as_mention, dropped_paths, mentions_in
-from zeph_tui.project.reading import AttachmentError
 from zeph_tui.project.templates import load_template
 
 MARKS = [*"@@@ \n\t\"'“”‘’`\\/.*?[]{},:#-~()%$&é看\0\udcff\u202f", "L1", "10", "**", "file://"]

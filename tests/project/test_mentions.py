@@ -4,10 +4,9 @@ import pytest
 
 from tests.support.files import PDF, PNG
 from tests.support.projects import here
-from zeph_tui.project import groups
-from zeph_tui.project.attachments import Prompt, attach
+from zeph_tui.project import attachments
+from zeph_tui.project.attachments import AttachmentError, Prompt, attach
 from zeph_tui.project.mentions import dropped_paths
-from zeph_tui.project.reading import AttachmentError
 
 NUMBERS = "".join(f"line {number}\n" for number in range(1, 41))
 
@@ -115,7 +114,7 @@ def test_lines_of_a_file_too_large_to_send_whole(project):
     ],
 )
 def test_a_refusal_names_the_cause(root, monkeypatch, typed, words):
-    monkeypatch.setattr(groups, "MAX_FILES", 5)
+    monkeypatch.setattr(attachments, "MAX_GROUP_FILES", 5)
     (root / "loop").symlink_to("loop")
     (root / "dangling").symlink_to("gone")
     with pytest.raises(AttachmentError, match=words):

@@ -2,7 +2,7 @@ import pytest
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.project.project import Project
-from zeph_tui.project.writing import planned_write
+from zeph_tui.project.write_command import planned_write
 
 
 def planned(name, code):

@@ -8,7 +8,7 @@ from tests.support.chat import Recorder, again, ask, texts_in
 from tests.support.files import PNG
 from tests.support.projects import here
 from zeph_tui.base.errors import UserError
-from zeph_tui.project.attachments import Prompt, read_attachments
+from zeph_tui.project.attachments import Prompt, attach
 
 
 @pytest.fixture
@@ -18,9 +18,7 @@ def chat(start, server, home):
     chat = Recorder(start("claude-opus-5", system="Be brief.", choice="low"))
 
     async def talk():
-        await ask(
-            chat.session, Prompt("See @a.png @a.txt", read_attachments("@a.png @a.txt", here()))
-        )
+        await ask(chat.session, Prompt("See @a.png @a.txt", attach("@a.png @a.txt", here()).files))
         await ask(chat.session, "Code?")
         server.will(text="```py\nx = 1", stop="length")
         await again(chat, "/retry high")

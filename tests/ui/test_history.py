@@ -7,7 +7,7 @@ from tests.support.history import answered, store_chat
 from tests.support.server import KEY
 from zeph_tui.base.messages import Text
 from zeph_tui.config.folders import chats_file
-from zeph_tui.project.root import project_root
+from zeph_tui.project.files import project_root
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from zeph_tui.base.text import plain_ends, size_in_words
 
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _SAMPLE = 4096
+_MAX_JSON_BYTES = 5_000_000
 _LOOK_ALIKES = ("Pi", "Pf", "Zs", "Zl", "Cf")  # Curly quotes, odd spaces, and what cannot be seen.
 
 
@@ -52,6 +53,17 @@ def as_text(raw: bytes, name: object) -> str:
     if "\0" in text:
         raise UserError(f"{name} is binary: it holds zero bytes. If it is text, save it as UTF-8.")
     return plain_ends(text)
+
+
+def read_json(file: Path) -> object:
+    """Read a small JSON file that the user names."""
+    text = as_text(read_file(file, _MAX_JSON_BYTES, "Check that it is the right file."), file)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise UserError(f"{file} is not valid JSON: {error}.{json_fault(error)}") from None
+    except (ValueError, RecursionError):
+        raise UserError(f"{file} holds a value that is too large or nested too deeply.") from None
 
 
 def json_fault(error: Exception) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from zeph_tui.base.errors import UserError
 from zeph_tui.config.files import recall_json, remember_json
 from zeph_tui.config.folders import data_folder
-from zeph_tui.project.root import project_root
+from zeph_tui.project.files import project_root
 
 
 class Redirect(NamedTuple):

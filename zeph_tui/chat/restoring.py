@@ -10,8 +10,8 @@ from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config import Provider, providers_from
 from zeph_tui.config.schema import ProviderEntry
+from zeph_tui.project.files import working_folder
 from zeph_tui.project.project import Project
-from zeph_tui.project.root import working_folder
 from zeph_tui.reasoning.levels import canonical
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.registry import ProviderRegistry

@@ -18,8 +18,8 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.config import Provider
 from zeph_tui.config.tools import CHAT
 from zeph_tui.locales import Words
+from zeph_tui.project.files import working_folder
 from zeph_tui.project.instructions import AgentsMd
-from zeph_tui.project.root import working_folder
 from zeph_tui.providers.request import Request
 from zeph_tui.selection.launch import Launch, Sourced
 from zeph_tui.selection.selection import Selection

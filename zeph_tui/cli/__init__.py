@@ -85,7 +85,7 @@ def _run(arguments: "Arguments") -> int:
         return transfer(settings, arguments)
     if arguments.subcommand == "history":
         from zeph_tui.cli.history import run_history
-        from zeph_tui.project.root import project_root
+        from zeph_tui.project.files import project_root
 
         folder = str(project_root()) if flags.here else None
         return run_history(arguments.operand or "", as_json=arguments.json, folder=folder)

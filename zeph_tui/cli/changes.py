@@ -12,7 +12,7 @@ from zeph_tui.chat.restoring import own_folder, project_of
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.config import providers_from
 from zeph_tui.config.folders import chats_file
-from zeph_tui.project.root import project_root
+from zeph_tui.project.files import project_root
 from zeph_tui.selection.launch import Launch
 from zeph_tui.store import Store, StoredChat, loading
 

@@ -14,8 +14,8 @@ from zeph_tui.cli.output import Exit, write
 from zeph_tui.config import Settings, load_settings, providers_from
 from zeph_tui.config.themes import theme_names
 from zeph_tui.config.values import LEVEL_WORDS
+from zeph_tui.project.files import working_folder
 from zeph_tui.project.project import Project
-from zeph_tui.project.root import working_folder
 from zeph_tui.project.templates import template_files
 from zeph_tui.tools.groups import GROUPS
 

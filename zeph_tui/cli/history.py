@@ -11,7 +11,7 @@ from zeph_tui.base.messages import Json
 from zeph_tui.base.text import one_line
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.config.folders import chats_file
-from zeph_tui.project.root import project_root
+from zeph_tui.project.files import project_root
 from zeph_tui.store import Listed, Store, browsing
 from zeph_tui.store.query import Query
 

@@ -11,8 +11,7 @@ from typing import cast
 from zeph_tui.base.decoding import encoding_of, read_at_most
 from zeph_tui.base.errors import UserError
 from zeph_tui.cli.output import notice
-from zeph_tui.project.attachments import LONGEST_PROMPT
-from zeph_tui.project.reading import decoded
+from zeph_tui.project.attachments import MAX_PROMPT_LENGTH, decoded
 
 PIPED = "The piped input"
 _QUIET_SECONDS = 1
@@ -30,7 +29,7 @@ def piped_bytes() -> bytes:
     reminder.daemon = True
     reminder.start()
     try:
-        return read_at_most(sys.stdin.buffer, LONGEST_PROMPT, PIPED, "Send a part of it.")
+        return read_at_most(sys.stdin.buffer, MAX_PROMPT_LENGTH, PIPED, "Send a part of it.")
     except OSError as error:
         raise UserError(f"{PIPED} cannot be read: {error.strerror}.") from None
     finally:
@@ -62,12 +61,12 @@ def piped_lines() -> Iterator[str]:
     lines.reconfigure(encoding=encoding_of(start), errors="surrogateescape", newline=None)
     for number in count(1):
         try:
-            line = lines.readline(LONGEST_PROMPT + 1)
+            line = lines.readline(MAX_PROMPT_LENGTH + 1)
             line.encode()
         except UnicodeError:
             raise UserError(f"Line {number} is not UTF-8 text. Convert the input first.") from None
         if not line:
             return
-        if len(line) > LONGEST_PROMPT:
-            raise UserError(f"Line {number} is over the limit of {LONGEST_PROMPT:,} characters.")
+        if len(line) > MAX_PROMPT_LENGTH:
+            raise UserError(f"Line {number} is over the limit of {MAX_PROMPT_LENGTH:,} characters.")
         yield line

@@ -6,10 +6,9 @@ from typing import NamedTuple
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import PLAIN_TEXT, Attachment
 from zeph_tui.cli.piped import PIPED, is_piped, piped_bytes, take_keys_from_terminal
-from zeph_tui.project.attachments import Prompt, attach
+from zeph_tui.project.attachments import Attached, Prompt, attach, attachment_of, decoded, type_of
 from zeph_tui.project.mentions import find
 from zeph_tui.project.project import Project
-from zeph_tui.project.reading import Attached, attachment_of, decoded, type_of
 from zeph_tui.project.templates import Template
 from zeph_tui.tools.mcp.resources import Mention, take_mentions
 from zeph_tui.tools.mcp.server import Server

@@ -10,7 +10,7 @@ from zeph_tui.chat import Session
 from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.config.providers import KEY_COMMAND
 from zeph_tui.config.themes import find_theme, load_theme
-from zeph_tui.project.reading import Attached
+from zeph_tui.project.attachments import Attached
 from zeph_tui.selection.launch import Launch
 from zeph_tui.startup.start import Startup, shell_project
 

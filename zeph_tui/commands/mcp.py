@@ -11,8 +11,7 @@ from zeph_tui.chat.queue import Queued
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion
 from zeph_tui.project.attachments import Prompt
-from zeph_tui.tools.mcp.names import tool_name
-from zeph_tui.tools.mcp.offer import ServerPrompt
+from zeph_tui.tools.mcp.offer import ServerPrompt, tool_name
 from zeph_tui.tools.mcp.server import Server
 
 _ACTIONS = {

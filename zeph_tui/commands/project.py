@@ -39,7 +39,7 @@ def write(frontend: Frontend, argument: str) -> None:
 
 
 async def _save(frontend: Frontend, name: str, code: str) -> None:
-    from zeph_tui.project.writing import planned_write
+    from zeph_tui.project.write_command import planned_write
 
     plan = partial(planned_write, name, code, frontend.session.project)
     edit, question = await asyncio.wrap_future(in_background(plan))

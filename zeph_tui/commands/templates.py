@@ -8,8 +8,7 @@ from zeph_tui.chat import Session
 from zeph_tui.chat.queue import Queued
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command
-from zeph_tui.project.attachments import Prompt
-from zeph_tui.project.reading import AttachmentError
+from zeph_tui.project.attachments import AttachmentError, Prompt
 from zeph_tui.project.templates import TemplateFile, template_files
 
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 
 from zeph_tui.doctor.finding import Finding
-from zeph_tui.project.clipboard import copiers
+from zeph_tui.project.clipboard import copy_programs
 
 _ROOMY = (60, 16)
 # They tell Shift+Enter from Enter, through the kitty keyboard protocol.
@@ -56,7 +56,7 @@ def _new_line_key(term: str) -> Finding:
 
 
 def _clipboard() -> Finding:
-    if programs := dict.fromkeys(copier.command[0] for copier in copiers()):
+    if programs := dict.fromkeys(program.command[0] for program in copy_programs()):
         return Finding("ok", "copying", f"By OSC 52, and through {' or '.join(programs)}.")
     if os.environ.get("TERM_PROGRAM") == "Apple_Terminal":
         fix = "Turn off View > Allow Mouse Reporting, then select and press Cmd+C."

@@ -1,1 +1,1 @@
-"""The user's own files, as they come into a prompt."""
+"""A chat's folder: what may be read, written and run there, and what comes into a prompt."""

@@ -5,6 +5,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
@@ -166,8 +167,6 @@ class Access:
 
     def git(self, folder: Path, *arguments: str, **variables: str) -> str:
         """Return what git prints, or "" if it fails. It runs unconfined."""
-        import subprocess
-
         if not (git := self.program("git")):
             return ""
         command = [git, "-C", str(folder), *arguments]

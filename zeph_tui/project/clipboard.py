@@ -2,19 +2,18 @@
 
 import os
 import shutil
+import subprocess
 from contextlib import suppress
 from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment, media_type_of
-from zeph_tui.project.reading import attachment_of
+from zeph_tui.project.attachments import attachment_of
 
 _WAIT_SECONDS = 5
 
 
 def clipboard_image() -> Attachment:
-    import subprocess
-
     fitting = [
         (os.environ.get("WAYLAND_DISPLAY"), ["wl-paste", "--type", "image/png"]),
         (os.environ.get("DISPLAY"), ["xclip", "-selection", "clipboard", "-t", "image/png", "-o"]),
@@ -36,26 +35,26 @@ def clipboard_image() -> Attachment:
     raise UserError("The clipboard holds no image. For text, use your terminal's own paste key.")
 
 
-class Copier(NamedTuple):
+class CopyProgram(NamedTuple):
     command: tuple[str, ...]
     success: str = "Copied to the clipboard"
     encoding: str = "utf-8"
     variables: tuple[tuple[str, str], ...] = ()
 
 
-def copiers() -> list[Copier]:
+def copy_programs() -> list[CopyProgram]:
     """Return those that are installed and fit the session, the best first."""
     has = os.environ.get
     # Over SSH the machine's own clipboard is not the user's. A forwarded display is.
     is_local = not (has("SSH_CONNECTION") or has("SSH_TTY"))
     in_tmux = "Copied to tmux, which may pass it on"
     fitting = [
-        (has("WAYLAND_DISPLAY"), Copier(("wl-copy", "--type", "text/plain"))),
-        (is_local, Copier(("pbcopy",), variables=(("LC_ALL", "en_US.UTF-8"),))),
-        (has("DISPLAY"), Copier(("xclip", "-selection", "clipboard"))),
-        (has("DISPLAY"), Copier(("xsel", "--clipboard", "--input"))),
-        (is_local, Copier(("clip.exe",), encoding="utf-16")),
-        (has("TMUX"), Copier(("tmux", "load-buffer", "-w", "-"), in_tmux)),
-        (has("TMUX"), Copier(("tmux", "load-buffer", "-"), "Copied to tmux")),  # Before 3.2.
+        (has("WAYLAND_DISPLAY"), CopyProgram(("wl-copy", "--type", "text/plain"))),
+        (is_local, CopyProgram(("pbcopy",), variables=(("LC_ALL", "en_US.UTF-8"),))),
+        (has("DISPLAY"), CopyProgram(("xclip", "-selection", "clipboard"))),
+        (has("DISPLAY"), CopyProgram(("xsel", "--clipboard", "--input"))),
+        (is_local, CopyProgram(("clip.exe",), encoding="utf-16")),
+        (has("TMUX"), CopyProgram(("tmux", "load-buffer", "-w", "-"), in_tmux)),
+        (has("TMUX"), CopyProgram(("tmux", "load-buffer", "-"), "Copied to tmux")),  # Before 3.2.
     ]
-    return [copier for fits, copier in fitting if fits and shutil.which(copier.command[0])]
+    return [program for fits, program in fitting if fits and shutil.which(program.command[0])]

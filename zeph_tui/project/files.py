@@ -1,7 +1,7 @@
-"""Listing the files below a folder, and telling which of them git ignores."""
+"""A project's files: where they begin, listing them, and which of them git ignores."""
 
 # Path raises for a folder that may not be entered, and os.path does not.
-# ruff: noqa: PTH110, PTH112, PTH118
+# ruff: noqa: PTH110, PTH111, PTH112, PTH118
 
 import os
 import time
@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from zeph_tui.base.decoding import encoding_of
-from zeph_tui.project.ignoring import IgnoreRules
-from zeph_tui.project.root import project_root
+from zeph_tui.project.gitignore import IgnoreRules
 
 HEAD_BYTES = 4096
 Reason = Literal["ignored by git", "secret", "outside the project", "a link", "unreadable"]
@@ -20,6 +19,27 @@ Reason = Literal["ignored by git", "secret", "outside the project", "a link", "u
 class Entry(NamedTuple):
     name: str  # From the folder that is walked, with forward slashes. A folder's ends in one.
     skipped: Reason | None = None
+
+
+def working_folder() -> Path:
+    """Return the current folder, or the one that the shell was in when it was deleted."""
+    try:
+        return Path.cwd()
+    except OSError:
+        return Path(os.environ.get("PWD") or os.sep)
+
+
+def project_root(start: Path | None = None) -> Path:
+    """Return the nearest repository around a folder, else the nearest workspace, else itself."""
+    folder = Path(os.path.realpath(start)) if start else working_folder()
+    # Dotfiles kept in git do not make one project of everything in the home folder.
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    around = [each for each in (folder, *folder.parents) if not home.is_relative_to(each)]
+    for marks in ((".git",), (".zeph-tui.toml", ".zeph-tui")):
+        for candidate in around:
+            if any(os.path.exists(candidate / mark) for mark in marks):
+                return candidate
+    return folder
 
 
 def is_settled(status: os.stat_result) -> bool:

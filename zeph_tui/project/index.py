@@ -10,7 +10,7 @@ from itertools import accumulate, islice
 
 from zeph_tui.base.concurrency import in_background
 from zeph_tui.base.text import compiled_late, printable
-from zeph_tui.project.mentions import LONGEST_PATH, as_mention, find
+from zeph_tui.project.mentions import MAX_PATH, as_mention, find
 from zeph_tui.project.project import Project
 
 MAX_SHOWN = 50
@@ -25,7 +25,7 @@ _BEING_TYPED = compiled_late(r'(?<![^\s(\[\u3000-\u9fff])@("[^"]*|(?:\\ |[^\s"@]
 
 def being_typed(before_cursor: str) -> str | None:
     """Return the mention that ends at the cursor, without its @."""
-    match = _BEING_TYPED.search(before_cursor[-LONGEST_PATH:])
+    match = _BEING_TYPED.search(before_cursor[-MAX_PATH:])
     return match[1] if match else None
 
 
@@ -55,8 +55,8 @@ class _Column:
         # One more letter only narrows a search, so one that found all need not be repeated.
         start, among = self._narrowed.get(slips, ("", None))
         names = among if among is not None and letters.startswith(start) else self.names
-        common, least = distance.LCSseq.similarity, len(letters) - slips
-        matches = process.extract_iter(letters, names, scorer=common, score_cutoff=least)
+        common, cutoff = distance.LCSseq.similarity, len(letters) - slips
+        matches = process.extract_iter(letters, names, scorer=common, score_cutoff=cutoff)
         found = {place: name for name, _, place in islice(matches, _MAX_NARROWED)}
         if len(found) < _MAX_NARROWED and names is self.names:
             self._narrowed[slips] = letters, found

@@ -9,12 +9,12 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import encodable
 from zeph_tui.config.files import recall_json, remember_json
 from zeph_tui.config.folders import data_folder
+from zeph_tui.project.attachments import LIMITS
 from zeph_tui.project.mentions import find, path_of, unquoted
 from zeph_tui.project.project import Project
-from zeph_tui.project.reading import LIMITS
 
 AGENTS_MD = "AGENTS.md"
-_LARGEST = 300_000
+_MAX_FILE_BYTES = 300_000
 
 
 def system_text(given: str, project: Project) -> str:
@@ -53,7 +53,7 @@ class AgentsMd(NamedTuple):
         parts = []
         for file in self.files:
             self.project.access.check_own(file)
-            raw = read_file(file, _LARGEST, "Shorten it, or use --no-agents-md.")
+            raw = read_file(file, _MAX_FILE_BYTES, "Shorten it, or use --no-agents-md.")
             if text := as_text(raw, file).strip():
                 parts.append(f"Instructions from the project's {self._name(file)}:\n\n{text}")
         return "\n\n".join(parts)

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 from zeph_tui.base.text import compiled_late
 from zeph_tui.project.project import Project
 
-LONGEST_PATH = 1000
+MAX_PATH = 1000
 _MAX_WORDS = 12
 _MAX_NAME_ENDS = 24
 
@@ -29,8 +29,8 @@ _WITH_LINES = compiled_late(rf"(.+?){_LINES}", re.IGNORECASE)
 # Chinese and Japanese have no spaces, so there the script and its punctuation bound a name.
 _MENTION = compiled_late(
     rf"""(?<![^\W_\u3000-\u9fff]) (?<![^\W_]_) (?<![@\\/+]) [@＠] (?:
-        (?P<quoted> "[^"\n]{{1,{LONGEST_PATH}}}" | [“”„][^"“”\n]{{1,{LONGEST_PATH}}}["“”]
-                  | '(?:'\\''|'"'"'|[^'\n]){{1,{LONGEST_PATH}}}' | ‘[^’\n]{{1,{LONGEST_PATH}}}’ )
+        (?P<quoted> "[^"\n]{{1,{MAX_PATH}}}" | [“”„][^"“”\n]{{1,{MAX_PATH}}}["“”]
+                  | '(?:'\\''|'"'"'|[^'\n]){{1,{MAX_PATH}}}' | ‘[^’\n]{{1,{MAX_PATH}}}’ )
         (?P<rest> {_LINES} | (?: / | (?<=/["']) ) [\w./*-]* \w )?
       | ["“]? (?P<bare> (?: \\[^\n] | ：(?=[0-9]) | (?![,;]@) [^\s"“”，。？！、；：）] )+ ) )""",
     re.VERBOSE,
@@ -135,7 +135,7 @@ class _Parser:
             position, name = match.end(), None
             if match["quoted"]:
                 name = self._quoted_name(match)
-            elif len(word := match["bare"]) < LONGEST_PATH:
+            elif len(word := match["bare"]) < MAX_PATH:
                 name = self._bare_name(match) or self._name_across_comma(match)
                 # Another may follow within the word, as in `@a.py|@b.py`.
                 *own, rest = word.split("@", (name or "").count("@") + 1)
@@ -171,7 +171,7 @@ class _Parser:
 
     def _name_across_comma(self, match: re.Match[str]) -> str | None:
         """`@a,@b` is two mentions, unless only the whole of it names a file."""
-        whole = _WHOLE_WORD.match(match.string, match.start(), match.start() + LONGEST_PATH)
+        whole = _WHOLE_WORD.match(match.string, match.start(), match.start() + MAX_PATH)
         if not (whole and match.string.startswith((",@", ";@"), match.end())):
             return None
         name = self._bare_name(whole)
@@ -202,7 +202,7 @@ class _Parser:
         """Find a name with spaces that was not quoted."""
         end = match.end()
         for _ in range(_MAX_WORDS):
-            if not (following := _WORD.match(match.string, end, end + LONGEST_PATH)):
+            if not (following := _WORD.match(match.string, end, end + MAX_PATH)):
                 break
             word, end = word + following[0], following.end()
             short = _without_punctuation(word.rstrip(_PUNCTUATION + '"”*_'))
@@ -269,7 +269,7 @@ def as_mention(name: str) -> str:
 
 def dropped_paths(pasted: str, project: Project) -> list[str]:
     """Return the paths in a paste that holds nothing else, as when files are dropped on it."""
-    if len(pasted) > 20 * LONGEST_PATH or not re.match(r"""\s*['"]?(/|~/|file://)""", pasted):
+    if len(pasted) > 20 * MAX_PATH or not re.match(r"""\s*['"]?(/|~/|file://)""", pasted):
         return []
     try:
         words = shlex.split(pasted)

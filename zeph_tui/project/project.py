@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from zeph_tui.config.folders import checkpoints_file
 from zeph_tui.config.tools import SandboxEntry
 from zeph_tui.project.access import Access, real
-from zeph_tui.project.root import project_root
+from zeph_tui.project.files import project_root
 
 if TYPE_CHECKING:
     from zeph_tui.project.checkpoints.checkpoints import Checkpoints

@@ -21,7 +21,7 @@ from zeph_tui.project import processes
 Ending = Literal["exited", "stopped", "timed out", "flooded"]
 _T = TypeVar("_T")
 
-LONGEST_SECONDS = 600
+MAX_SECONDS = 600
 FLOOD_BYTES = 10_000_000
 KEPT_CHARACTERS = 100_000
 _GRACE_SECONDS = 0.5
@@ -53,7 +53,7 @@ class ShellCommand:
     """One run of a command. Its output and ending can be read at any time, also after a cancel."""
 
     def __init__(
-        self, line: str, *, seconds: float = LONGEST_SECONDS, kept: int = KEPT_CHARACTERS
+        self, line: str, *, seconds: float = MAX_SECONDS, kept: int = KEPT_CHARACTERS
     ) -> None:
         self.line = line
         self.ending: Ending | None = None  # None while it runs.

@@ -15,17 +15,15 @@ from zeph_tui.config.providers import providers_from
 from zeph_tui.config.schema import Preset
 from zeph_tui.config.toml_file import TomlFile
 from zeph_tui.config.validation import keys_at
-from zeph_tui.project.attachments import is_group
-from zeph_tui.project.groups import start_of
+from zeph_tui.project.attachments import AttachmentError, is_group, start_of
 from zeph_tui.project.mentions import find, mentions_in, without_lines
 from zeph_tui.project.project import Project
-from zeph_tui.project.reading import AttachmentError
 from zeph_tui.reasoning.levels import spoken
 
 ARGUMENTS = "$ARGUMENTS"
 PROJECT_FOLDER = Path(".zeph-tui", "prompts")
-_LARGEST = 300_000
-_MOST = 500
+_MAX_FILE_BYTES = 300_000
+_MAX_TEMPLATES = 500
 _MAX_WARNINGS = 5
 _FENCE = r"(?m)^[ \t]*\+\+\+[ \t]*$"
 
@@ -42,7 +40,7 @@ class Template(NamedTuple):
         """Put the prompt in place of $ARGUMENTS, or at the end if there is none."""
         if ARGUMENTS not in self.body:
             return f"{self.body}\n\n{prompt}" if prompt.strip() else self.body
-        if self.body.count(ARGUMENTS) * len(prompt) > 100 * _LARGEST:
+        if self.body.count(ARGUMENTS) * len(prompt) > 100 * _MAX_FILE_BYTES:
             raise AttachmentError(f"With this prompt, the template {self.name} is far too long.")
         return self.body.replace(ARGUMENTS, prompt).strip()
 
@@ -123,7 +121,7 @@ class TemplateFile(NamedTuple):
         """Return the TOML, on the lines that it has in the file, and the prompt."""
         if self.project:
             self.project.access.check_own(self.path)
-        text = as_text(read_file(self.path, _LARGEST, "Shorten it."), self.path)
+        text = as_text(read_file(self.path, _MAX_FILE_BYTES, "Shorten it."), self.path)
         if re.match(r"---[ \t]*\n[\w-]+ *[:=]", text.lstrip()):
             raise UserError(f"{self.path} begins with ---. Write settings as TOML, between +++.")
         before, *rest = re.split(_FENCE, text, maxsplit=2)
@@ -167,7 +165,7 @@ def _markdown_files(folder: Path) -> list[Path]:
     except OSError:
         return []
     # Editors and macOS leave hidden files beside the real ones.
-    return sorted(p for p in paths if p.name[0] != "." and os.path.isfile(p))[:_MOST]  # noqa: PTH113
+    return sorted(p for p in paths if p.name[0] != "." and os.path.isfile(p))[:_MAX_TEMPLATES]  # noqa: PTH113
 
 
 def _stray_setting(body: str) -> str | None:

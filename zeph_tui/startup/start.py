@@ -12,9 +12,9 @@ from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config import Provider, providers_from
 from zeph_tui.config.folders import chats_file
 from zeph_tui.config.values import read_choice
+from zeph_tui.project.files import project_root, working_folder
 from zeph_tui.project.instructions import system_text
 from zeph_tui.project.project import Project
-from zeph_tui.project.root import project_root, working_folder
 from zeph_tui.project.templates import Template, load_template
 from zeph_tui.selection.launch import CHAT, FLAGS, Flags, Launch, Opening, Sourced
 from zeph_tui.selection.listings import wait_seconds

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from zeph_tui.base.decoding import json_fault, read_file
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import encodable, one_line
-from zeph_tui.project.reading import BinaryError, decoded
+from zeph_tui.project.attachments import BinaryError, decoded
 
 MAX_CASES = 10_000
 _LARGEST = 20_000_000

@@ -12,10 +12,10 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
+from zeph_tui.base.decoding import read_json
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Json
 from zeph_tui.base.text import one_line
-from zeph_tui.tools.json_file import read_json
 
 _FENCED = re.compile(r"```(?:json)?\s*\n(.*)\n\s*```", re.DOTALL | re.IGNORECASE)
 

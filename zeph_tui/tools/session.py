@@ -16,7 +16,7 @@ from zeph_tui.project.project import Project
 from zeph_tui.tools.gate import Report, ToolContext, run_call
 from zeph_tui.tools.groups import GROUPS, WEB_SEARCH, built_ins, load_built_ins, summary_of
 from zeph_tui.tools.masking import Masker
-from zeph_tui.tools.mcp.names import prefix_of
+from zeph_tui.tools.mcp.offer import prefix_of
 from zeph_tui.tools.mcp.server import Server, wait_for
 from zeph_tui.tools.modes import GROUPS_OF_A_JOB
 from zeph_tui.tools.permissions import Pattern, Permissions

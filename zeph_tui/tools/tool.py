@@ -13,7 +13,7 @@ from zeph_tui.tools.masking import Masker
 
 if TYPE_CHECKING:
     from zeph_tui.project.checkpoints.checkpoints import Watch
-    from zeph_tui.project.editing import Edit
+    from zeph_tui.project.edits import Edit
 
 A = TypeVar("A")
 

@@ -7,7 +7,7 @@ from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.fields import folded
 from zeph_tui.base.text import one_line
 from zeph_tui.tools.groups import EVERY_SERVER, GROUPS, built_ins
-from zeph_tui.tools.mcp.names import prefix_of
+from zeph_tui.tools.mcp.offer import prefix_of
 from zeph_tui.tools.permissions import Pattern
 
 NONE = "none"

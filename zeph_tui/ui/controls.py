@@ -7,8 +7,7 @@ from textual import events
 from zeph_tui.base.errors import UserError
 from zeph_tui.commands import REGISTRY
 from zeph_tui.commands.lines import is_command_line, message_in
-from zeph_tui.project.attachments import Prompt, check_taken
-from zeph_tui.project.reading import AttachmentError
+from zeph_tui.project.attachments import AttachmentError, Prompt, check_taken
 from zeph_tui.ui.chat_view import ChatView
 from zeph_tui.ui.composer.widget import pasted_text
 from zeph_tui.ui.questions import Reading

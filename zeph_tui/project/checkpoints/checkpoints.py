@@ -20,7 +20,7 @@ from zeph_tui.project.access import Access
 from zeph_tui.project.checkpoints.database import Database
 from zeph_tui.project.checkpoints.patches import Diff, diff_of
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered, Recorder
-from zeph_tui.project.checkpoints.restoring import restore
+from zeph_tui.project.checkpoints.restore import restore
 from zeph_tui.project.checkpoints.versions import runs_of
 
 T = TypeVar("T")
@@ -99,10 +99,10 @@ class Checkpoints:
 
     async def undo(self, head: str) -> Outcome:
         """Take back the last turn that changed a file. `head` is the chat's latest turn."""
-        return await self._when_idle(lambda: self._step(head, is_undo=True))
+        return await self._when_idle(lambda: self._undo_or_redo(head, is_undo=True))
 
     async def redo(self, head: str) -> Outcome:
-        return await self._when_idle(lambda: self._step(head, is_undo=False))
+        return await self._when_idle(lambda: self._undo_or_redo(head, is_undo=False))
 
     async def put_back(self, turns: Collection[str]) -> list[Outcome]:
         """Take back those of these turns that are still in force, the latest first."""
@@ -199,7 +199,7 @@ class Checkpoints:
     def _has_changes(self, turn: int) -> bool:
         return bool(runs_of(self._database.changes(turn)))
 
-    def _step(self, head: str, *, is_undo: bool) -> Outcome:
+    def _undo_or_redo(self, head: str, *, is_undo: bool) -> Outcome:
         caveats: list[str] = []
         if self.exist:
             self._settle()

@@ -16,7 +16,7 @@ from zeph_tui.project.checkpoints.versions import Change, Version
 MAX_STORE_BYTES = 2_000_000_000  # Of all projects together.
 _FORMAT = 1
 _LOCK_SECONDS = 60  # Another window may be taking a large project's first checkpoint.
-_LONGEST_COMMAND = 24 * 3600 * 10**9  # In nanoseconds. An older one was killed.
+_MAX_COMMAND_NANOSECONDS = 24 * 3600 * 10**9  # An older one was killed.
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS contents (digest TEXT PRIMARY KEY, zlib BLOB NOT NULL);
@@ -194,7 +194,7 @@ class Database:
         for file in sorted(others, key=_last_use) if excess > 0 else ():
             size = _size_of(file)
             with suppress(OSError, sqlite3.Error), closing(Database(file)) as other:
-                other.delete_turns(idle, time.time_ns() - _LONGEST_COMMAND)
+                other.delete_turns(idle, time.time_ns() - _MAX_COMMAND_NANOSECONDS)
             if (excess := excess - size + _size_of(file)) <= 0:
                 break
         earlier = "SELECT min(n) FROM turns WHERE n < ? AND n NOT IN (SELECT turn FROM commands)"

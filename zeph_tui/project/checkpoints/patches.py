@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from zeph_tui.base.text import some_of
 from zeph_tui.project.access import Access
-from zeph_tui.project.checkpoints.scanning import lineage_of
+from zeph_tui.project.checkpoints.scanner import lineage_of
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
-from zeph_tui.project.editing import unified_diff
+from zeph_tui.project.edits import unified_diff
 from zeph_tui.project.files import is_ignored
 
 _MAX_SHOWN_BYTES = 5_000_000

@@ -12,12 +12,12 @@ from typing import BinaryIO, NamedTuple
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import size_in_words, some_of
 from zeph_tui.project.access import Access, is_within
-from zeph_tui.project.checkpoints import scanning, versions
+from zeph_tui.project.checkpoints import scanner, versions
 from zeph_tui.project.checkpoints.database import Database, Files
-from zeph_tui.project.checkpoints.scanning import REPOSITORIES, Scan, Scanner
+from zeph_tui.project.checkpoints.scanner import REPOSITORIES, Scan, Scanner
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
+from zeph_tui.project.edits import missing_folders
 from zeph_tui.project.files import is_settled
-from zeph_tui.project.saving import missing_folders
 from zeph_tui.project.secrets import is_secret_name, secret_places
 
 MAX_PROJECT_BYTES = 1_000_000_000
@@ -168,13 +168,13 @@ class Recorder:
         total = sum(sizes.values()) - sum(sizes[name] for name in large)
         if not scan.is_whole or total > MAX_PROJECT_BYTES or len(large) > _MAX_LARGE_FILES:
             raise NotCovered(
-                f"the project is over the limit of {scanning.MAX_FILES:,} files and "
+                f"the project is over the limit of {scanner.MAX_FILES:,} files and "
                 f"{size_in_words(MAX_PROJECT_BYTES)}. Start in a smaller folder, or have git "
                 "ignore the large ones"
             )
         root, opened = self._access.root, self._access.also_writable
         folders = sorted(name for name in scan.closed if Path(name).name not in REPOSITORIES)
-        generated = [name for name in folders if scanning.is_generated(root / name)]
+        generated = [name for name in folders if scanner.is_generated(root / name)]
         paths = (root / name for name in (*large, *folders) if name not in generated)
         irreplaceable = [path for path in paths if not is_within(path, opened)]
         return Coverage(irreplaceable, [f"{name}/" for name in generated])

@@ -17,8 +17,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import one_line
 from zeph_tui.project.access import Access, is_within, real, without_loader_variables
 from zeph_tui.project.sandbox import bubblewrap, seatbelt
-from zeph_tui.project.sandbox.blocks import explanation
-from zeph_tui.project.sandbox.rules import Rules, Scratch, outermost
+from zeph_tui.project.sandbox.rules import Rules, Scratch, explanation, outermost
 from zeph_tui.project.sandbox.survey import Findings, Survey
 from zeph_tui.project.secrets import is_secret_variable
 from zeph_tui.project.shell import ShellCommand, uninterrupted
@@ -115,7 +114,7 @@ class Sandbox:
         return scratch
 
     def _rules(self, is_writable: bool, read_only: Collection[Path]) -> tuple[Findings, Rules]:
-        access, findings = self._access, self._survey.take()
+        access, findings = self._access, self._survey.findings()
         hidden = outermost(map(Path, findings.hidden))
         places = [access.root, *filter(Path.exists, access.also_writable)] if is_writable else []
         writable = outermost(place for place in places if not is_within(place, hidden))
@@ -179,12 +178,12 @@ class Sandbox:
 
     def _set_aside(self, before: Findings) -> list[str]:
         """Rename the protected files that a command made. No mount can cover a missing path."""
-        after, tried = self._survey.take(), set(before.closed)
+        after, tried = self._survey.findings(), set(before.closed)
         while closed := after.closed - tried:  # The command may have left anything in these.
             tried |= closed
             for folder in closed:
                 _open_up(Path(folder))
-            after = self._survey.take()
+            after = self._survey.findings()
         now = after.protected
         made = [Path(path) for path in now if before.protected.get(path) != now[path]]
         for path in (Path(name) for name, existed in before.obeyed.items() if not existed):

@@ -40,7 +40,7 @@ class Survey:
         self._access = access
         self._known: dict[str, tuple[tuple[int, int], _Folder]] = {}
 
-    def take(self) -> Findings:
+    def findings(self) -> Findings:
         access, root = self._access, str(self._access.root)
         secrets = [*secret_places().values(), *map(str, access.config_files)]
         hidden = {path for path in secrets if os.access(path, os.F_OK)}  # Most are missing.

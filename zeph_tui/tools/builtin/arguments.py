@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 from zeph_tui.base.errors import did_you_mean
 from zeph_tui.base.messages import Json, ToolSpec
 from zeph_tui.project.access import real
-from zeph_tui.project.editing import content_of
+from zeph_tui.project.edits import content_of
 from zeph_tui.project.project import Project
 from zeph_tui.tools.tool import ToolError
 

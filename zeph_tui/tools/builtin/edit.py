@@ -9,7 +9,7 @@ from zeph_tui.base.questions import Approval
 from zeph_tui.base.text import encodable, plain_ends
 from zeph_tui.config.tools import AGENT
 from zeph_tui.project.access import SECRET
-from zeph_tui.project.editing import Edit, TextFile, content_of, titled_diff
+from zeph_tui.project.edits import Edit, TextFile, content_of, titled_diff
 from zeph_tui.tools.builtin.arguments import Target, about, parse, showing, spec_of
 from zeph_tui.tools.tool import Effect, Invocation, Output, Permission, Tool, ToolError
 

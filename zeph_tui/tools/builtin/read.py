@@ -17,7 +17,7 @@ from zeph_tui.base.questions import Approval
 from zeph_tui.base.text import counted, size_in_words
 from zeph_tui.config.tools import CHAT
 from zeph_tui.project.access import IGNORED, OUTSIDE, SECRET, is_installed_software
-from zeph_tui.project.editing import MAX_FILE_BYTES
+from zeph_tui.project.edits import MAX_FILE_BYTES
 from zeph_tui.project.project import Project
 from zeph_tui.tools.builtin.arguments import Target, about, parse, showing, spec_of
 from zeph_tui.tools.tool import (

@@ -2,12 +2,16 @@
 
 import asyncio
 import math
+import os
+import subprocess
+import sys
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 import anyio
 
-from zeph_tui.base.questions import User
+from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.questions import Approval, User
 
 T = TypeVar("T")
 
@@ -22,17 +26,17 @@ class Caller:
         self._user = user
         self._seconds = seconds
         self._asking: set[asyncio.Task[Any]] = set()
-        self._has_left = False
+        self._is_finished = False
         self._restart()
 
     def extend(self) -> None:
-        is_stopped = self._asking or self._has_left
+        is_stopped = self._asking or self._is_finished
         deadline = min(anyio.current_time() + self._seconds, self._last_moment)
         self.limit.deadline = math.inf if is_stopped else deadline
 
-    def leave(self) -> None:
+    def finish(self) -> None:
         """Stop the clock, and take back any question that is still open."""
-        self._has_left = True
+        self._is_finished = True
         self.extend()
         for task in self._asking:
             task.cancel()
@@ -54,3 +58,21 @@ class Caller:
     def _restart(self) -> None:
         self._last_moment = anyio.current_time() + self._seconds * _MAX_EXTENSIONS
         self.extend()
+
+
+async def offer_page(user: User, title: str, url: str) -> bool:
+    """Open an address in the browser if the user agrees, and return whether they did."""
+    is_a_page = url.lower().startswith(("http://", "https://"))
+    if not is_a_page or not await user.ask(Approval(title, url, in_turn=False)):
+        return False
+    # A process with no TERM: `webbrowser` would let a text browser or its noise take the screen.
+    process = subprocess.Popen(  # noqa: ASYNC220
+        [sys.executable, "-I", "-m", "webbrowser", url],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={name: value for name, value in os.environ.items() if name != "TERM"},
+        start_new_session=True,
+    )
+    in_background(process.wait)
+    return True

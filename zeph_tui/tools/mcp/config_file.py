@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
+from zeph_tui.base.decoding import read_json
 from zeph_tui.base.errors import UserError
 from zeph_tui.config.toml_file import dotted
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.config.validation import Problems, keys_at, validated
-from zeph_tui.tools.json_file import read_json
 
 _MAX_PROBLEMS = 20
 _KEY = "mcpServers"
@@ -25,7 +25,7 @@ def read_mcp_config(file: Path) -> dict[str, McpEntry]:
         if not isinstance(entry, dict):
             problems.append(((name,), 'write an object, such as {"command": "mcp-server-git"}.'))
         elif entry.get("disabled") is not True:
-            # The other keys are other clients'. Some grant leave there, and grant none here.
+            # The other keys are other clients'. Some grant permissions there, and grant none here.
             ours = {k: v for k, v in entry.items() if k in known and v is not None}
             entries[name] = validated(McpEntry, ours, problems, (name,))
     if problems:

@@ -9,23 +9,25 @@ from functools import partial
 from typing import Any, TypeVar
 
 import anyio
+import httpx2
 from mcp import Client, MCPError, types
+from mcp.client import oauth
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+from pydantic import ValidationError
 
 from zeph_tui import __version__
+from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.messages import Json
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import one_line
 from zeph_tui.config.folders import APP
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.tools.mcp.caller import Caller
-from zeph_tui.tools.mcp.causes import cause_of, innermost
-from zeph_tui.tools.mcp.content import output_of, output_of_call
 from zeph_tui.tools.mcp.elicitation import elicit
-from zeph_tui.tools.mcp.listing import offer_of
 from zeph_tui.tools.mcp.log import ServerLog
 from zeph_tui.tools.mcp.offer import Offer
+from zeph_tui.tools.mcp.results import offer_of, output_of, output_of_call
 from zeph_tui.tools.mcp.transports import filled_in, over_http, over_stdio
 from zeph_tui.tools.tool import Output, ToolError
 
@@ -131,13 +133,13 @@ class Connection:
                 return await send(self._client)
         except Exception as error:
             cause = self._cause_of(error)
-            if isinstance(innermost(error), SessionNotFoundError):  # The next call starts anew.
+            if isinstance(_innermost(error), SessionNotFoundError):  # The next call starts anew.
                 self._end("has ended the session")
             elif isinstance(error, ConnectionClosedError):
                 cause += " The request may have been carried out, or part of it."
             raise ToolError(f"The MCP server {self._name} {self._log.cleaned(cause)}") from None
         finally:
-            caller.leave()
+            caller.finish()
             self._callers.remove(caller)
         raise ToolError(
             f"The MCP server {self._name} did not answer in {self._seconds:g} s. The request was "
@@ -151,7 +153,7 @@ class Connection:
         with starter.limit:
             async with self._client_for(entry, mode) as client:
                 offer = await offer_of(client)
-                starter.leave()
+                starter.finish()
                 self._client, self._callers = client, []
                 self._on_offer(offer, client.protocol_version)
                 async with anyio.create_task_group() as group:
@@ -216,9 +218,9 @@ class Connection:
             self.close()
 
     def _cause_of(self, error: Exception) -> str:
-        if self._ending and isinstance(innermost(error), ConnectionClosedError):
+        if self._ending and isinstance(_innermost(error), ConnectionClosedError):
             return self._last_words()
-        return cause_of(error, self._name)
+        return _in_words(error, self._name)
 
     def _last_words(self) -> str:
         own = [line for line in self._log.lines if not line.startswith(f"[{APP}]")]
@@ -232,3 +234,36 @@ async def _impatient_with_probe(message: Any, send: Callable[[Any], Awaitable[T]
     with anyio.move_on_after(_PROBE_SECONDS if message.method == "server/discover" else None):
         return await send(message)
     raise MCPError(types.REQUEST_TIMEOUT, "No answer to server/discover")
+
+
+def _innermost(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, MCPError) and isinstance(error.__cause__, httpx2.HTTPError):
+        return error.__cause__
+    return error
+
+
+def _in_words(error: BaseException, server: str) -> str:
+    """Say why a server failed, in words that follow its name."""
+    error = _innermost(error)
+    said = one_line(str(error), 2_000).rstrip(".") or type(error).__name__
+    match error:
+        case oauth.AuthorizationRequiredError():
+            return f"needs you to sign in. In the app, run /mcp login {server}."
+        case oauth.PreRegistrationRequiredError():
+            return (
+                f"takes only registered clients. Register one with {error.issuer}, with the "
+                f"redirect {error.redirect_uri}, and set client_id and issuer in its entry."
+            )
+        case oauth.OAuthError():
+            return f"could not be signed in to: {said}."
+        case UserError() | ProviderError():
+            return f"cannot be started: {said}."
+        case httpx2.HTTPError():
+            return f"cannot be reached: {said}."
+        case OSError(filename=str(command)):
+            return f"cannot be started: {command}: {error.strerror}. Check its command."
+        case ValidationError():
+            return f"sent an answer that is not valid MCP: {error.errors()[0]['msg']}."
+    return f"gave an error: {said}."

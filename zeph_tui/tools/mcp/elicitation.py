@@ -10,7 +10,7 @@ from mcp import types
 from zeph_tui.base.messages import Json
 from zeph_tui.base.questions import Answers, Clarification, ClarifyingQuestion, Confirmation, User
 from zeph_tui.base.text import one_line
-from zeph_tui.tools.mcp.browser import offer_page
+from zeph_tui.tools.mcp.caller import offer_page
 
 _LEAVE_OUT = "(leave out)"
 _MAX_OPTIONS = 8  # More are listed in the question, to be typed.

@@ -1,12 +1,22 @@
-"""What a server offers. Its tools are remembered, so a late start does not change a request."""
+"""What a server offers, and the names that its tools have for a model.
 
+Its tools are remembered, so that a late start does not change a request.
+"""
+
+import re
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 from zeph_tui.base.messages import ToolSpec
+from zeph_tui.base.text import encodable
 from zeph_tui.config.files import recall_json, remember_json
 from zeph_tui.config.folders import cache_folder
 from zeph_tui.config.tools import McpEntry
+
+_MAX_NAME_CHARACTERS = 64
+_MAX_SERVER_CHARACTERS = 40
 
 
 class PromptArgument(NamedTuple):
@@ -30,6 +40,24 @@ class Offer(NamedTuple):
     tools: tuple[ToolSpec, ...] = ()  # By the server's own names, and sorted by them.
     prompts: tuple[ServerPrompt, ...] = ()
     resources: tuple[Resource, ...] = ()
+
+
+def prefix_of(server: str) -> str:
+    plain = _plain(server)
+    return f"{plain if plain[:1].isalpha() else f'mcp_{plain}'}"[:_MAX_SERVER_CHARACTERS] + "__"
+
+
+def tool_name(server: str, tool: str, taken: Container[str]) -> str:
+    """Return SERVER__TOOL, in a form that every wire takes."""
+    name = prefix_of(server) + _plain(tool)
+    if len(name) <= _MAX_NAME_CHARACTERS and name not in taken:
+        return name
+    mark = f"_{crc32(encodable(f'{server}/{tool}').encode()):08x}"
+    return name[: _MAX_NAME_CHARACTERS - len(mark)] + mark
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
 def remember(entry: McpEntry, offer: Offer) -> None:

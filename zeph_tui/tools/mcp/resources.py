@@ -8,7 +8,7 @@ from zeph_tui.base.messages import PLAIN_TEXT, Attachment
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import encodable
 from zeph_tui.project.attachments import Prompt, hold_to_limit
-from zeph_tui.tools.mcp.names import prefix_of
+from zeph_tui.tools.mcp.offer import prefix_of
 from zeph_tui.tools.mcp.server import Server
 
 # A URI has a scheme, which tells it from a range of lines. One in backticks is text.

@@ -14,8 +14,7 @@ from zeph_tui.base.text import counted
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.tools.groups import EVERY_SERVER, GROUPS
 from zeph_tui.tools.mcp.log import ServerLog
-from zeph_tui.tools.mcp.names import tool_name
-from zeph_tui.tools.mcp.offer import Offer, recall, remember
+from zeph_tui.tools.mcp.offer import Offer, recall, remember, tool_name
 from zeph_tui.tools.tool import Effect, Invocation, Output, Permission, Tool, ToolError
 
 if TYPE_CHECKING:

@@ -11,8 +11,7 @@ from zeph_tui.base.questions import User
 from zeph_tui.config.folders import APP, data_folder
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.providers.transport.http import transport_settings
-from zeph_tui.tools.mcp.browser import offer_page
-from zeph_tui.tools.mcp.caller import Caller
+from zeph_tui.tools.mcp.caller import Caller, offer_page
 
 
 def auth_for(name: str, entry: McpEntry, caller: Callable[[], Caller | None]) -> oauth.UserAuth:

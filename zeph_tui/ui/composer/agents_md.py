@@ -7,8 +7,8 @@ from zeph_tui.base.questions import Confirmation
 from zeph_tui.commands import Frontend
 from zeph_tui.commands.project import set_agents_md
 from zeph_tui.config.tools import CHAT
+from zeph_tui.project.attachments import AttachmentError
 from zeph_tui.project.instructions import AgentsMd, consent_in
-from zeph_tui.project.reading import AttachmentError
 
 
 class Instructions:

@@ -14,9 +14,8 @@ from zeph_tui.chat.new_turns import selection_of
 from zeph_tui.chat.queue import Queued
 from zeph_tui.commands import REGISTRY, Frontend
 from zeph_tui.commands.lines import as_message, is_command_line, message_in
-from zeph_tui.project.attachments import Prompt, attach
+from zeph_tui.project.attachments import AttachmentError, Prompt, attach
 from zeph_tui.project.project import Project
-from zeph_tui.project.reading import AttachmentError
 from zeph_tui.project.templates import Template
 from zeph_tui.reasoning.levels import AUTO, spoken
 from zeph_tui.tools.mcp.resources import take_mentions, with_resources

@@ -18,10 +18,9 @@ from zeph_tui.chat.context.window import BYTES_A_TOKEN, estimate, file_estimate,
 from zeph_tui.chat.costs.pricing import dollars, price
 from zeph_tui.commands import REGISTRY
 from zeph_tui.commands.lines import is_command_line, is_shell_line
-from zeph_tui.project.attachments import attach, is_group, is_there
+from zeph_tui.project.attachments import AttachmentError, attach, is_group, is_there
 from zeph_tui.project.mentions import mentions_in
 from zeph_tui.project.project import Project
-from zeph_tui.project.reading import AttachmentError
 from zeph_tui.ui.composer.widget import Composer
 
 _PAUSE_SECONDS = 0.15

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat import Session
 from zeph_tui.chat.runtime import Runtime
-from zeph_tui.project.root import project_root
+from zeph_tui.project.files import project_root
 from zeph_tui.store import Listed, StoredChat, browsing, loading, saving
 from zeph_tui.store.query import HERE, Query
 from zeph_tui.store.records import title_from

@@ -10,7 +10,7 @@ from textual.app import App
 from zeph_tui.base.concurrency import in_background
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted, encodable, printable
-from zeph_tui.project.clipboard import Copier, copiers
+from zeph_tui.project.clipboard import CopyProgram, copy_programs
 
 _WAIT_SECONDS = 5
 _FLASH_SECONDS = 4
@@ -41,7 +41,7 @@ def copy_text(app: App[Any], text: str, flash: Callable[[str, float], None]) -> 
     """
     text = encodable(text)
     app.copy_to_clipboard(text)
-    programs = [] if app.is_headless else copiers()
+    programs = [] if app.is_headless else copy_programs()
     if not programs:
         return "sent to the terminal, which may copy it"
 
@@ -54,7 +54,7 @@ def copy_text(app: App[Any], text: str, flash: Callable[[str, float], None]) -> 
     return "is being copied"
 
 
-def _first_to_take(programs: Sequence[Copier], text: str) -> str:
+def _first_to_take(programs: Sequence[CopyProgram], text: str) -> str:
     import subprocess
 
     for program in programs:

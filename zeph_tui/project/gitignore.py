@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-_LARGEST = 1_000_000
+_MAX_FILE_BYTES = 1_000_000
 _EXCLUDES_FILE = re.compile(r'^\s*excludesfile\s*=\s*"?([^"#;\n]*[^"#;\s])', re.I | re.M)
 
 
@@ -106,5 +106,5 @@ def _users_file() -> Path:
 def _text_of(file: Path) -> str:
     if os.path.isfile(file):
         with suppress(OSError), file.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
-            return lines.read(_LARGEST)
+            return lines.read(_MAX_FILE_BYTES)
     return ""

@@ -9,11 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from zeph_tui.config.files import replace_file
 from zeph_tui.project.access import real
 from zeph_tui.project.checkpoints import versions
-from zeph_tui.project.checkpoints.scanning import CACHES, lineage_of
+from zeph_tui.project.checkpoints.scanner import CACHES, lineage_of
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version, runs_of
-from zeph_tui.project.saving import replace, save
+from zeph_tui.project.edits import save
 
 _CHANGED = "it has changed since"
 _PARTLY = "someone else changed it in between, so it stops at their version"
@@ -136,7 +137,7 @@ def _create(
         path.parent.mkdir(parents=True, exist_ok=True)
         path.symlink_to(os.fsdecode(content(after)))
     elif must_part:
-        replace(path, content(after), permissions)
+        replace_file(path, content(after), permissions)
     elif after.digest != change.before.digest or change.before.is_link:
         save(path, content(after), permissions)
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import encodable, size_in_words
 from zeph_tui.project.access import real
-from zeph_tui.project.editing import Edit, TextFile, content_of
+from zeph_tui.project.attachments import split_at
+from zeph_tui.project.edits import Edit, TextFile, content_of
 from zeph_tui.project.mentions import find, path_of, without_lines
 from zeph_tui.project.project import Project
-from zeph_tui.project.reading import split_at
 
 
 def planned_write(typed: str, code: str, project: Project) -> tuple[Edit, str]:

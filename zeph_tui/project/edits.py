@@ -1,4 +1,4 @@
-"""Changing a text file so that only what was named changes."""
+"""Changing one of the user's files: all of it or none, and nothing but what was named."""
 
 import codecs
 import difflib
@@ -6,6 +6,7 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -13,8 +14,8 @@ from typing import NamedTuple, Self
 from zeph_tui.base.decoding import as_text, encoding_of, read_file
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import encodable, plain_ends
+from zeph_tui.config.files import replace_file
 from zeph_tui.project.access import real
-from zeph_tui.project.saving import save
 
 MAX_FILE_BYTES = 20_000_000
 
@@ -146,3 +147,48 @@ def _blocks(
 
 def _shared_start(first: list[str], second: list[str]) -> int:
     return sum(takewhile(bool, map(str.__eq__, first, second)))
+
+
+def save(path: Path, content: bytes, mode: int | None = None) -> None:
+    """Create or replace a file. Without a `mode` it keeps its own, or gets the usual one."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        _create(path, content, mode)
+        return
+    is_shared = status.st_nlink > 1 or status.st_uid != os.geteuid()
+    if is_shared or not os.access(path.parent, os.W_OK):
+        _overwrite(path, content, status.st_size)
+    else:
+        replace_file(path, content, stat.S_IMODE(status.st_mode) if mode is None else mode, status)
+
+
+def missing_folders(path: Path) -> list[Path]:
+    """Return those that saving a file would make, the innermost first."""
+    return list(takewhile(lambda folder: not os.path.lexists(folder), path.parents))
+
+
+def _create(path: Path, content: bytes, mode: int | None) -> None:
+    new_folders = missing_folders(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, content, mode)
+    except OSError:
+        with suppress(OSError):
+            for folder in new_folders:
+                folder.rmdir()
+        raise
+
+
+def _overwrite(path: Path, content: bytes, old_size: int) -> None:
+    """A new file would lose the old one's hard links or its owner, so write into the old one."""
+    try:
+        with path.open("ab") as stream:  # A full disk shows here, before anything is lost.
+            stream.write(content[old_size:])
+    except OSError:
+        with suppress(OSError):
+            os.truncate(path, old_size)
+        raise
+    with path.open("r+b") as stream:
+        stream.write(content[:old_size])
+        stream.truncate(len(content))
