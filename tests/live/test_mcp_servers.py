@@ -12,7 +12,8 @@ from tests.support.real_servers import named_by
 from tests.support.tools import Answerer, call, result_of
 from zeph_tui.base.questions import Answers
 from zeph_tui.config.loading import load_settings
-from zeph_tui.tools import Progress, ToolRegistry
+from zeph_tui.tools.gate import Progress
+from zeph_tui.tools.registry import ToolRegistry
 
 CORE = ["initialize", "tools_call", "elicitation-sep1034-client-defaults", "sse-retry"]
 AUTH = """
@@ -34,16 +35,16 @@ def node_program(folder, name):
 
 
 @pytest.fixture
-async def toolbox_of(write_config):
+async def tools_of(write_config):
     registries = []
 
-    def toolbox_of(name, command, *arguments):
+    def tools_of(name, command, *arguments):
         entry = f'command = "{command}"\nargs = {json.dumps(arguments)}\nstart_seconds = 120'
         write_config(f"[mcp.{name}]\n{entry}\n")
         registries.append(ToolRegistry(load_settings(), tools=[name], allow=[name]))
-        return tools.toolbox_of(registries[-1])
+        return tools.tools_of(registries[-1])
 
-    yield toolbox_of
+    yield tools_of
     for registry in registries:
         await registry.aclose()
 
@@ -72,8 +73,8 @@ def test_metadata_of_another_issuer_is_refused(conformance):
     assert "has a different issuer" in conformance("auth/2025-03-26-oauth-metadata-backcompat")
 
 
-async def test_the_time_server(folder, toolbox_of):
-    toolbox = toolbox_of("time", folder / "python/bin/mcp-server-time")
+async def test_the_time_server(folder, tools_of):
+    toolbox = tools_of("time", folder / "python/bin/mcp-server-time")
     zones = {"source_timezone": "UTC", "target_timezone": "Asia/Tokyo"}
     assert (
         "T21:00"
@@ -84,16 +85,16 @@ async def test_the_time_server(folder, toolbox_of):
     assert toolbox.servers[0].protocol == "2026-07-28"
 
 
-async def test_the_git_server(folder, toolbox_of, home):
+async def test_the_git_server(folder, tools_of, home):
     subprocess.run(["git", "init", "-q", "repository"], check=True)  # noqa: ASYNC221
     (home / "repository" / "new.txt").touch()
-    toolbox = toolbox_of("git", folder / "python/bin/mcp-server-git")
+    toolbox = tools_of("git", folder / "python/bin/mcp-server-git")
     status = call("git__git_status", repo_path=str(home / "repository"))
     assert "new.txt" in (await result_of(toolbox, status)).text
 
 
-async def test_the_server_that_has_everything(folder, toolbox_of):
-    toolbox = toolbox_of("all", *node_program(folder, "mcp-server-everything"))
+async def test_the_server_that_has_everything(folder, tools_of):
+    toolbox = tools_of("all", *node_program(folder, "mcp-server-everything"))
     assert "héllo" in (await result_of(toolbox, call("all__echo", message="héllo"))).text
     (server,) = toolbox.servers
     assert server.protocol == "2025-11-25"

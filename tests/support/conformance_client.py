@@ -9,11 +9,11 @@ import os
 import sys
 import tempfile
 
-from tests.support.tools import call, opened, results_of, toolbox_of
+from tests.support.tools import call, opened, results_of, tools_of
 from zeph_tui.base.questions import Answers, Approval, Clarification, Decision
 from zeph_tui.config.schema import Settings
 from zeph_tui.config.tools import McpEntry
-from zeph_tui.tools import ToolRegistry
+from zeph_tui.tools.registry import ToolRegistry
 
 SCENARIO = os.environ["MCP_CONFORMANCE_SCENARIO"]
 CONTEXT = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
@@ -32,7 +32,7 @@ class Agreeable:
 async def use(**entry):
     """Sign in as `/mcp login` does, and call every tool. Return why that failed, if it did."""
     registry = ToolRegistry(Settings(mcp={"it": McpEntry(**entry)}), tools=["mcp"])
-    server, toolbox = registry.servers["it"], toolbox_of(registry)
+    server, toolbox = registry.servers["it"], tools_of(registry)
     try:
         server.start(Agreeable())
         specs = (await opened(toolbox, "turn")).specs

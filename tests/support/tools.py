@@ -39,11 +39,11 @@ def call(tool, /, **arguments):
     return ToolCall(f"call_{next(_ids)}", tool, json.dumps(arguments))
 
 
-def toolbox_of(registry):
+def tools_of(registry):
     """A new chat's, in the current folder."""
     chat = f"chat{next(_ids)}"
     project = Project(Path.cwd(), sandbox=load_settings().sandbox, chat=chat)
-    toolbox = registry.toolbox(project, chat)
+    toolbox = registry.for_chat(project, chat)
     toolbox.project = project
     return toolbox
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.support.tools import toolbox_of
+from tests.support.tools import tools_of
 from zeph_tui.config.loading import load_settings
-from zeph_tui.tools import ToolRegistry
+from zeph_tui.tools.registry import ToolRegistry
 
 
 @pytest.fixture
@@ -42,4 +42,4 @@ async def registry_with(project, home):
 
 @pytest.fixture
 def box(registry_with):
-    return lambda *words, **more: toolbox_of(registry_with(*words, **more))
+    return lambda *words, **more: tools_of(registry_with(*words, **more))

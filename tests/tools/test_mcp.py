@@ -16,11 +16,11 @@ from tests.support.tools import (
     old_server,
     opened,
     result_of,
-    toolbox_of,
+    tools_of,
     until,
 )
 from zeph_tui.base.questions import Answers
-from zeph_tui.tools import Progress
+from zeph_tui.tools.gate import Progress
 from zeph_tui.tools.mcp import connection, server
 from zeph_tui.tools.tool import MAX_CHARACTERS
 
@@ -220,7 +220,7 @@ async def test_one_silent_server_of_three_holds_no_turn_up(registry_with, monkey
     monkeypatch.setattr(server, "STRAGGLER_SECONDS", 0.5)
     silent = old_server("silent", start_seconds=3_600)
     registry = registry_with("mcp", servers={"a": old_server(), "b": silent, "c": old_server()})
-    tools = await started(toolbox_of(registry))
+    tools = await started(tools_of(registry))
     assert any("b has not answered yet" in notice for notice in tools.notices)
     assert registry.servers["b"].state == "starting"
     await until(lambda: registry.servers["b"].log.lines)
@@ -245,7 +245,7 @@ async def test_a_late_start_in_the_next_run_declares_the_same_tools(box, home, m
 
 async def test_closing_leaves_no_child(registry_with):
     registry = registry_with("mcp", servers={"old": old_server("lingers")})
-    await started(toolbox_of(registry))
+    await started(tools_of(registry))
     assert is_running(pid := pid_of(registry.servers["old"]))
     await registry.aclose()
     assert not is_running(pid)

@@ -14,12 +14,13 @@ from tests.support.tools import (
     opened,
     result_of,
     results_of,
-    toolbox_of,
+    tools_of,
     until,
 )
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import ToolCall
-from zeph_tui.tools import Progress, summary_of
+from zeph_tui.tools.gate import Progress
+from zeph_tui.tools.groups import summary_of
 from zeph_tui.tools.tool import MAX_CHARACTERS
 
 KEY = "sk-test-0123456789abcdef"
@@ -66,12 +67,27 @@ async def test_a_wrong_word_is_refused(box, tools, allow, message):
 def test_with_no_tools_on_nothing_heavy_is_imported(write_config):
     write_config('[mcp.git]\ncommand = "mcp-server-git"\n')
     program = (
-        "import sys; from zeph_tui import config, tools\n"
+        "import sys; from zeph_tui.config.loading import load_settings\n"
+        "from zeph_tui.tools.registry import ToolRegistry\n"
         "from zeph_tui.project.project import Project\n"
-        "tools.ToolRegistry(config.load_settings()).toolbox(Project('.'), '').start_servers()\n"
+        "ToolRegistry(load_settings()).for_chat(Project('.'), '').start_servers()\n"
         "print(sorted({'mcp', 'pydantic', 'jsonschema', 'httpx2', 'anyio'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_a_launch_loads_declarations_only_for_a_tools_name_and_no_library(write_config):
+    write_config('tools = ["Read", "none"]\nallow = ["edit"]\n')
+    program = (
+        "import sys; from zeph_tui.config.loading import load_settings\n"
+        "from zeph_tui.tools.registry import ToolRegistry\n"
+        "heavy = {'pydantic', 'httpx2', 'psutil', 'sqlite3', 'zeph_tui.tools.builtin'}\n"
+        "for allow in (None, ['fetch_url(a.org)']):\n"
+        "    ToolRegistry(load_settings(), allow=allow)\n"
+        "    print(*sorted(heavy & set(sys.modules)))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed == "\nzeph_tui.tools.builtin\n"
 
 
 @pytest.mark.parametrize(
@@ -104,11 +120,11 @@ async def test_a_read_sees_the_edits_before_it_and_none_after(box):
 
 async def test_always_covers_that_exact_command_in_that_chat(registry_with):
     registry = registry_with("shell")
-    toolbox, user = toolbox_of(registry), Answerer("always")
+    toolbox, user = tools_of(registry), Answerer("always")
     calls = [shell("echo a"), shell("echo a"), shell("echo a; echo b")]
     assert [r.status for r in await results_of(toolbox, calls, user)] == ["ok", "ok", "denied"]
     assert [question.detail for question in user.asked] == ["echo a", "echo a; echo b"]
-    assert (await result_of(toolbox_of(registry), calls[0], user)).status == "denied"
+    assert (await result_of(tools_of(registry), calls[0], user)).status == "denied"
 
 
 async def test_one_always_settles_the_calls_that_wait_beside_it(box):

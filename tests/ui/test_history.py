@@ -12,7 +12,7 @@ from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.turn import Ending
 from zeph_tui.config.files import chats_file
 from zeph_tui.project.attachments import Prompt
-from zeph_tui.project.root import project_root
+from zeph_tui.project.files import project_root
 
 
 @pytest.fixture

@@ -19,9 +19,10 @@ from zeph_tui.chat.streaming import close_step, stream_step
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.triage.questions import as_text
 from zeph_tui.chat.turn import Ending, Turn
-from zeph_tui.providers.events import CONTEXT_FULL
+from zeph_tui.providers.events import CONTEXT_FULL, Notice
 from zeph_tui.store.records import UNPRICED
-from zeph_tui.tools import News, Notice, PartialOutput, Progress, TurnTools
+from zeph_tui.tools.gate import PartialOutput, Progress, ToolReport
+from zeph_tui.tools.session import TurnTools
 
 _SAVE_SECONDS = 0.4
 _CUT = "Not run: the reply was cut at the output limit, inside this call. Make it shorter."
@@ -99,10 +100,10 @@ class TurnRunner:
             await spending.check(turn, turn.selection, self._user, partial(chat.save, turn))
 
     async def _run_calls(self, step: Step, tools: TurnTools) -> None:
-        def report(news: News) -> None:
-            match news:
+        def report(item: ToolReport) -> None:
+            match item:
                 case ToolResult():
-                    step.add_result(news)
+                    step.add_result(item)
                 case Progress(call_id, text):
                     step.note_progress(call_id, text)
                 case PartialOutput(call_id, read):

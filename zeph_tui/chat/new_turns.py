@@ -11,7 +11,7 @@ from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn, TurnSettings
 from zeph_tui.config.schema import Preset
-from zeph_tui.project.attachments import Prompt, check_taken
+from zeph_tui.project.attachments import Prompt, check_attachments
 from zeph_tui.project.templates import Template
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Kind, UserMessage
@@ -92,7 +92,7 @@ def _turn(
     kind: Kind = "prompt",
 ) -> Turn:
     setup, selection = chat.setup, settings.selection
-    check_taken(prompt.attachments, selection)
+    check_attachments(prompt.attachments, selection)
     setup.read_instructions_again()
     settings = settings._replace(
         is_on_other_model=not selection.is_on(setup.selection),

@@ -12,7 +12,7 @@ from zeph_tui.chat.step import Step
 from zeph_tui.chat.streaming import stream_step
 from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import WAITING_FOR_USER, Turn
-from zeph_tui.project.attachments import check_taken
+from zeph_tui.project.attachments import check_attachments
 from zeph_tui.selection.listings import key_of, load_client
 from zeph_tui.selection.selection import Selection
 
@@ -66,7 +66,7 @@ async def _ready(chat: Chat, turn: Turn, asked: Selection) -> Selection:
     if change and asked.is_named and asked.requested != selection.effective:
         raise EffortChanged(change, selection.effective)
     turn.warn(change)
-    check_taken(turn.attachments, selection)
+    check_attachments(turn.attachments, selection)
     if turn.kind == "prompt" and (unseen := ", ".join(unseen_files(turn, selection.spec))):
         turn.warn(f"This model cannot be sent {unseen}, so it is told only the name.")
     await load_client(provider)

@@ -15,7 +15,7 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.providers.request import Request, RequestInputs
 from zeph_tui.providers.transport.encoding import encoded
-from zeph_tui.tools import TurnTools
+from zeph_tui.tools.session import TurnTools
 
 
 class Preview(NamedTuple):

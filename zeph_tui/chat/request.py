@@ -17,8 +17,8 @@ from zeph_tui.providers.filters.masking import Masked, Sender
 from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.request import RequestInputs
 from zeph_tui.selection.selection import Selection
-from zeph_tui.tools import TurnTools
 from zeph_tui.tools.groups import GROUPS
+from zeph_tui.tools.session import TurnTools
 
 
 class Content(NamedTuple):
@@ -96,7 +96,7 @@ def wire_for(chat: Chat, turn: Turn, step: Step) -> Sender:
     is_quoted = step.purpose != "reply" or len(turn.requests) > len(turn.steps)
     is_quoted |= any(other.kind == "summary" for other in [*earlier, turn])
     quoted = [with_files(other.message, None) for other in earlier] if is_quoted else []
-    return Masked(wire, chat.runtime.providers.secrets, quoted, editors=GROUPS["edit"].tools)
+    return Masked(wire, chat.runtime.providers.secrets, quoted, editors=GROUPS["edit"].tool_names)
 
 
 def open_tag_of(selection: Selection) -> OpenTag:

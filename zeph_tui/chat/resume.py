@@ -13,8 +13,8 @@ from zeph_tui.selection.launch import RESUMED, Flags, Launch, Sourced
 from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Setup, StoredChat
-from zeph_tui.tools import SessionTools
 from zeph_tui.tools.groups import GROUPS
+from zeph_tui.tools.session import SessionTools
 from zeph_tui.tools.words import switches_of
 
 

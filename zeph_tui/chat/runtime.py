@@ -12,7 +12,7 @@ from zeph_tui.selection.connector import Connector
 from zeph_tui.selection.launch import Launch
 from zeph_tui.selection.registry import ProviderRegistry
 from zeph_tui.store.store import Store
-from zeph_tui.tools import ToolRegistry
+from zeph_tui.tools.registry import ToolRegistry
 
 
 class Runtime:

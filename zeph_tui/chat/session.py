@@ -29,7 +29,7 @@ from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config.providers import Provider
 from zeph_tui.locales import Words, label
-from zeph_tui.project.attachments import Prompt, check_taken
+from zeph_tui.project.attachments import Prompt, check_attachments
 from zeph_tui.selection.launch import RESUMED, Launch, Sourced
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Mark
@@ -176,7 +176,7 @@ class Session:
     def send(self, submission: Submission) -> None:
         """Send now, or after those that wait."""
         if submission.level or submission.template or self.selection.model:
-            check_taken(submission.prompt.attachments, selection_of(self.chat, submission))
+            check_attachments(submission.prompt.attachments, selection_of(self.chat, submission))
         is_an_answer = self.last_turn and self.last_turn.stop == "questions"
         self.queue.insert(0 if is_an_answer else len(self.queue), submission)
         self._advance()

@@ -11,9 +11,9 @@ from zeph_tui.base.text import encodable
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config.providers import Provider
 from zeph_tui.config.tools import CHAT
+from zeph_tui.project.files import working_folder
 from zeph_tui.project.instructions import AgentsMd
 from zeph_tui.project.project import Project
-from zeph_tui.project.root import working_folder
 from zeph_tui.selection.launch import Launch, Sourced
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import ChatRecord, Setup
@@ -37,7 +37,7 @@ class ChatSetup:
         self.agents_md = runtime.launch.flags.agents_md  # None leaves it to the mode.
         self.schema: Json | None = None  # A JSON schema that answers must fit.
         self.project = project_of(record, runtime.launch, is_private=is_private)
-        self.tools = runtime.tools.toolbox(self.project, record.id)
+        self.tools = runtime.tools.for_chat(self.project, record.id)
         if not own_folder(record):
             self.tools.lost_folder = record.folder
 

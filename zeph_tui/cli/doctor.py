@@ -31,15 +31,15 @@ from zeph_tui.config.schema import Settings, Workspace
 from zeph_tui.config.themes import find_theme, load_theme
 from zeph_tui.discovery.server import NotOffered
 from zeph_tui.embedded.weights import find_weights
-from zeph_tui.project.clipboard import copiers
+from zeph_tui.project.clipboard import copy_programs
 from zeph_tui.project.project import Project
 from zeph_tui.providers.request import Endpoint
 from zeph_tui.providers.transport.clouds import check_sign_in
 from zeph_tui.selection.launch import Flags, Launch
 from zeph_tui.selection.listings import key_of
 from zeph_tui.startup.start import Startup, settle_provider, start
-from zeph_tui.tools import ToolRegistry
 from zeph_tui.tools.mcp.server import Server
+from zeph_tui.tools.registry import ToolRegistry
 
 _MARGIN = 20
 _LISTING_SECONDS = 8
@@ -345,7 +345,7 @@ def _check_new_line_key(term: str) -> Finding:
 
 
 def _check_clipboard() -> Finding:
-    if programs := dict.fromkeys(copier.command[0] for copier in copiers()):
+    if programs := dict.fromkeys(program.command[0] for program in copy_programs()):
         return Finding("ok", "copying", f"By OSC 52, and through {' or '.join(programs)}.")
     if os.environ.get("TERM_PROGRAM") == "Apple_Terminal":
         fix = "Turn off View > Allow Mouse Reporting, then select and press Cmd+C."

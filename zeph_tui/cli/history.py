@@ -19,7 +19,7 @@ from zeph_tui.cli.output import Exit, notice, write
 from zeph_tui.config.files import chats_file
 from zeph_tui.config.providers import providers_from
 from zeph_tui.config.schema import Settings
-from zeph_tui.project.root import project_root
+from zeph_tui.project.files import project_root
 from zeph_tui.selection.launch import Launch
 from zeph_tui.stats.summary import Stats, Tally, stats_of
 from zeph_tui.store import history, loading

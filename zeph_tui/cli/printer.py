@@ -7,7 +7,6 @@ from zeph_tui.base.text import one_line, redacted
 from zeph_tui.chat import events
 from zeph_tui.chat.session import Session
 from zeph_tui.cli.output import OutputError, notice, write
-from zeph_tui.tools import summary_of
 
 _MAX_SOURCE_LENGTH = 2_000
 _WAS_THINKING = (
@@ -83,7 +82,7 @@ class Printer:
     def _report(self, call: ToolCall, result: ToolResult) -> None:
         """A script hears only of a denial, which its author can mend. A person sees every call."""
         arguments = redacted(call.arguments, *self._session.providers.secrets)
-        line = summary_of(call._replace(arguments=arguments))
+        line = self._session.tools.summary_of(call._replace(arguments=arguments))
         if result.status == "denied":
             self._interject(f"Denied: {line}. {result.text}")
         elif sys.stderr.isatty():

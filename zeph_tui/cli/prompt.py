@@ -13,10 +13,9 @@ from zeph_tui.cli.piped import (
     piped_bytes,
     reopen_terminal,
 )
-from zeph_tui.project.attachments import attach
+from zeph_tui.project.attachments import Attached, attach, attachment_of, decoded, type_of
 from zeph_tui.project.mentions import find
 from zeph_tui.project.project import Project
-from zeph_tui.project.reading import Attached, attachment_of, decoded, type_of
 from zeph_tui.project.templates import Template
 from zeph_tui.startup.start import shell_project
 

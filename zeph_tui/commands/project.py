@@ -14,12 +14,11 @@ from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.turn import Turn
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion, complete_from, has_turns
-from zeph_tui.project.attachments import Prompt
+from zeph_tui.project.attachments import AttachmentError, Prompt
 from zeph_tui.project.clipboard import clipboard_image
 from zeph_tui.project.index import MAX_SHOWN, going_on_from
 from zeph_tui.project.instructions import AGENTS_MD, AgentsMd, remember_consent
 from zeph_tui.project.mentions import find, unquoted, without_lines
-from zeph_tui.project.reading import AttachmentError
 from zeph_tui.project.templates import TemplateFile, template_files
 
 
@@ -45,7 +44,7 @@ def write(frontend: Frontend, argument: str) -> None:
 
 
 async def _save(frontend: Frontend, name: str, code: str) -> None:
-    from zeph_tui.project.writing import planned_write
+    from zeph_tui.project.write_command import planned_write
 
     plan = partial(planned_write, name, code, frontend.session.project)
     edit, question = await asyncio.wrap_future(in_background(plan))

@@ -12,9 +12,9 @@ from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command, Suggestion, complete_from
 from zeph_tui.config.files import config_file
 from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN, read_words
-from zeph_tui.tools import SessionTools
 from zeph_tui.tools.groups import EVERY_SERVER, GROUPS
 from zeph_tui.tools.modes import PURPOSES, no_sandbox, not_a_project
+from zeph_tui.tools.session import SessionTools
 from zeph_tui.tools.words import NONE
 
 if TYPE_CHECKING:

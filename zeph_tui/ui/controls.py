@@ -7,8 +7,7 @@ from textual import events
 from zeph_tui.base.errors import UserError
 from zeph_tui.commands import REGISTRY
 from zeph_tui.commands.registry import is_command_line, message_in
-from zeph_tui.project.attachments import Prompt, check_taken
-from zeph_tui.project.reading import AttachmentError
+from zeph_tui.project.attachments import AttachmentError, Prompt, check_attachments
 from zeph_tui.ui.chat_view import ChatView
 from zeph_tui.ui.composer.widget import pasted_text
 from zeph_tui.ui.questions import LineResult
@@ -137,7 +136,7 @@ class Controls:
         if typed.strip():
             submission, notices = draft.compose(typed, project)
             answer = submission.prompt
-        check_taken(answer.attachments, self._session.selection)
+        check_attachments(answer.attachments, self._session.selection)
         self._composer.pop_text()
         draft.clear(notices)
         self._view.questions.clarify.answer(answer.text, answer.attachments)

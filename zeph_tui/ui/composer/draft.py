@@ -15,9 +15,8 @@ from zeph_tui.chat.submission import Submission, compose
 from zeph_tui.chat.turn import Turn
 from zeph_tui.commands import REGISTRY, Frontend
 from zeph_tui.commands.registry import as_message, is_command_line, message_in
-from zeph_tui.project.attachments import Prompt
+from zeph_tui.project.attachments import AttachmentError, Prompt
 from zeph_tui.project.project import Project
-from zeph_tui.project.reading import AttachmentError
 from zeph_tui.project.templates import Template
 from zeph_tui.reasoning.levels import AUTO, spoken
 from zeph_tui.selection.selection import Selection

@@ -20,8 +20,8 @@ from zeph_tui.project.index import FileIndex, being_typed, completed
 from zeph_tui.project.mentions import find, path_of
 from zeph_tui.project.project import Project
 from zeph_tui.store.store import Store
-from zeph_tui.tools import SessionTools
 from zeph_tui.tools.mcp.resources import offered_by
+from zeph_tui.tools.session import SessionTools
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.panels.panel import Panel, menu_rows

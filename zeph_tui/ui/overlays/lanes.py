@@ -35,10 +35,10 @@ _STATES = {None: "…", "end": "", "error": " failed", "cancelled": " stopped"}
 
 
 class _Lane:
-    def __init__(self, turn: Turn, name: str) -> None:
-        self.turn = turn
+    def __init__(self, reply: ReplyView, name: str) -> None:
+        self.turn = reply.turn
         self.name = name
-        self.reply = ReplyView(turn)
+        self.reply = reply
         self.viewport = Viewport()
         self.viewport.entries += self.reply.body
 
@@ -66,10 +66,11 @@ class Lanes(Overlay):
 
     def open(self, turns: Sequence[Turn]) -> None:
         is_one_model = all(turn.selection.is_on(turns[0].selection) for turn in turns)
-        self._index = 0
+        self._index, tools = 0, self._frontend.session.tools
         self._typing_until = time.monotonic() + _PAUSE_SECONDS if self._composer.text else 0
         self._lanes = [
-            _Lane(turn, "" if is_one_model else short_name(turn.selection.model)) for turn in turns
+            _Lane(ReplyView(turn, tools), "" if is_one_model else short_name(turn.selection.model))
+            for turn in turns
         ]
         self.border_title = Content(f"Compare: {one_line(turns[0].prompt, 200)}")
         self.set_open(True)

@@ -11,7 +11,7 @@ from textual.app import App
 from zeph_tui.base.concurrency import in_background
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted, encodable, printable
-from zeph_tui.project.clipboard import Copier, copiers
+from zeph_tui.project.clipboard import CopyProgram, copy_programs
 
 _WAIT_SECONDS = 5
 _FLASH_SECONDS = 4
@@ -38,7 +38,7 @@ def copy_text(app: App[Any], text: str, flash: Callable[[str, float], None]) -> 
     """
     text = encodable(text)
     app.copy_to_clipboard(text)
-    programs = [] if app.is_headless else copiers()
+    programs = [] if app.is_headless else copy_programs()
     if not programs:
         return "sent to the terminal, which may copy it"
 
@@ -51,7 +51,7 @@ def copy_text(app: App[Any], text: str, flash: Callable[[str, float], None]) -> 
     return "is being copied"
 
 
-def _copy_with_first(programs: Sequence[Copier], text: str) -> str:
+def _copy_with_first(programs: Sequence[CopyProgram], text: str) -> str:
     for program in programs:
         with suppress(OSError, subprocess.SubprocessError):
             # No pipes for output: xclip and wl-copy leave a child behind that would hold them.

@@ -133,7 +133,7 @@ class Conversation:
 
         prompt, reply = (
             PromptView(turn, self.transcript.redraw),
-            ReplyView(turn, self.transcript.redraw),
+            ReplyView(turn, self._session.tools, self.transcript.redraw),
         )
         if self._unfolded:
             prompt.fold.set(True)

@@ -9,7 +9,6 @@ from rich.text import Text
 from zeph_tui.base.messages import ToolCall
 from zeph_tui.base.text import counted, one_line, size_in_words
 from zeph_tui.chat.step import Passage, Step
-from zeph_tui.tools import summary_of
 from zeph_tui.ui.render.lines import Block, Line, clipped
 from zeph_tui.ui.render.markdown import MarkdownStream
 from zeph_tui.ui.render.styles import FAINT_STYLES, STYLES
@@ -84,8 +83,11 @@ class ThinkingView(_Growing):
 class CallView:
     """One line, which unfolds to the arguments and the result."""
 
-    def __init__(self, call: ToolCall, step: Step, toggled: Callable[[], None]) -> None:
+    def __init__(
+        self, call: ToolCall, summary: str, step: Step, toggled: Callable[[], None]
+    ) -> None:
         self.item = call
+        self._summary = summary
         self.fold = Fold(toggled)
         self.is_whole = False
         self._step = step
@@ -111,7 +113,7 @@ class CallView:
         """The call gives way before its outcome does."""
         outcome = self._outcome()
         outcome.truncate(width // 2, overflow="ellipsis")
-        call = Text.assemble((f"{self.fold.arrow} {summary_of(self.item)}", STYLES.accent))
+        call = Text.assemble((f"{self.fold.arrow} {self._summary}", STYLES.accent))
         call.truncate(max(width - outcome.cell_len, 4), overflow="ellipsis")
         return [clipped(call + outcome, width)]
 

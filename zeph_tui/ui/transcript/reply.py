@@ -13,6 +13,7 @@ from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat.costs.receipt import step_receipt
 from zeph_tui.chat.step import Passage, Step
 from zeph_tui.chat.turn import Turn
+from zeph_tui.tools.session import SessionTools
 from zeph_tui.ui.render.lines import Block, wrapped
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.entries import (
@@ -56,11 +57,14 @@ class _Parts:
 
 
 class ReplyView:
-    def __init__(self, turn: Turn, toggled: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self, turn: Turn, tools: SessionTools, toggled: Callable[[], None] = lambda: None
+    ) -> None:
         self.turn = turn
         self.branch = ""
         self.advice = ""  # Shown under a reply that is not whole.
         self.receipt: list[Block] = []
+        self._tools = tools
         self._toggled = toggled
         self._views: list[PartView] = []
         self._settled = 0  # How many of them can no longer change.
@@ -140,7 +144,7 @@ class ReplyView:
             earlier = [view.item.part.text for view in self._views if isinstance(view, TextView)]
             return TextView(item, 1 + len(code_blocks("\n\n".join(earlier))) if earlier else 1)
         view = (
-            CallView(item, step, self._on_toggle)
+            CallView(item, self._tools.summary_of(item), step, self._on_toggle)
             if isinstance(item, ToolCall)
             else ThinkingView(item, step, self._on_toggle)
         )
