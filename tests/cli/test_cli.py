@@ -126,7 +126,7 @@ def test_a_bug_leaves_a_log_and_no_traceback(run, monkeypatch, home):
     def broken(*_):
         raise RuntimeError(KEY)
 
-    monkeypatch.setattr(Session, "send", broken)
+    monkeypatch.setattr(Session, "ask", broken)
     monkeypatch.setattr("tempfile.tempdir", str(home))
     result = run("-p hi")
     (log,) = home.glob("*.log")

@@ -25,14 +25,14 @@ def test_the_nearest_file_ranks_between_the_flag_and_the_entry(start, configure,
     (home / ".zeph-tui.toml").write_text('reasoning_effort = "max"\nsystem = "Far"')
     configure('system = "Mine"', openai='model = "gpt-5.4"\nreasoning_effort = "low"')
     workspace('reasoning_effort = "high"')
-    assert (chosen(start()), start().system.value) == (("openai", "gpt-5.4", "high"), "Mine")
+    assert (chosen(start()), start().setup.system.value) == (("openai", "gpt-5.4", "high"), "Mine")
     workspace('model = "claude-opus-5"\nreasoning_effort = "high"\nsystem = "Ours"')
-    assert (chosen(start()), start().system.value) == (
+    assert (chosen(start()), start().setup.system.value) == (
         ("anthropic", "claude-opus-5", "high"),
         "Ours",
     )
     assert chosen(start(provider="openai", choice="off")) == ("openai", "gpt-5.4", "disable")
-    assert start(system="").system.value == ""
+    assert start(system="").setup.system.value == ""
 
 
 def test_it_chooses_among_the_users_providers(start, workspace):

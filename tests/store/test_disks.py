@@ -24,7 +24,7 @@ THIRD = Path(__file__).parents[1] / "fixtures/format-3/chats.db"
 KILLED_AT_A_STATEMENT = """
 import os, signal, sqlite3, sys
 from pathlib import Path
-from zeph_tui.store import Store
+from zeph_tui.store.store import Store
 
 connect, left = sqlite3.connect, [int(sys.argv[2])]
 def count(statement):
@@ -56,7 +56,8 @@ sys.exit(main(sys.argv[2:]))
 HOLDS_A_DRAFT = """
 import sys
 from pathlib import Path
-from zeph_tui.store import Store, drafts
+from zeph_tui.store import drafts
+from zeph_tui.store.store import Store
 Store(Path(sys.argv[1])).ask(lambda db: drafts.save_draft(db, "w", "Unsent"), writes=True)
 print(flush=True)
 sys.stdin.read()

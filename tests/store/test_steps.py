@@ -62,7 +62,7 @@ steps = st.builds(
         | st.builds(ToolCall, texts, texts, texts),
         max_size=3,
     ).map(tuple),
-    results=st.lists(st.builds(ToolResult, texts, texts), max_size=1).map(tuple),
+    results=st.lists(st.builds(ToolResult, texts, texts, media=st.just(())), max_size=1).map(tuple),
     signed=st.none() | st.just(SignedReply(({"signature": "s"},), "digest")),
     effort=st.sampled_from([Effort(), Effort("auto", "high", None, "auto → high")]),
 )

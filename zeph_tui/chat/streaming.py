@@ -1,6 +1,7 @@
 """Sending one step, and reading its reply."""
 
 from contextlib import aclosing
+from functools import partial
 
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import SignedReply
@@ -84,7 +85,7 @@ async def _read(turn: Turn, step: Step, wire: Sender, request: Request) -> None:
     key = await key_of(step.selection.provider)
     # If a request for clarifying questions fails, ready-made ones are used.
     retries = 0 if step.purpose == "clarify" else request.retries
-    stream = retried(lambda: wire.stream(request, key), retries)
+    stream = retried(partial(wire.stream, request, key), retries)
     async with aclosing(stream) as events:
         async for event in events:
             if isinstance(event, Retrying) and not step.retry:
