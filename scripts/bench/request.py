@@ -50,7 +50,7 @@ def chat(wire: Wire, inputs: RequestInputs, replies: int) -> RequestInputs:
         body = wire.build_request(replace(inputs, messages=[messages[0], reply])).body
         items = (body.get("messages") or body.get("input") or body["contents"])[1:]
         signed = SignedReply(
-            tuple(items[: len(items) - len(calls)]), wire.build_request(inputs).digest()
+            tuple(items[: len(items) - len(calls)]), wire.build_request(inputs).digest
         )
         results = tuple(ToolResult(call.id, prose(4000)) for call in calls)
         after = Message("tool", results) if calls else Message("user", (Text(prose(300)),))
@@ -60,9 +60,7 @@ def chat(wire: Wire, inputs: RequestInputs, replies: int) -> RequestInputs:
 
 def cost(wire: Wire | Masked, inputs: RequestInputs, tries: int = TRIES) -> str:
     def build() -> None:
-        request = wire.build_request(inputs)
-        request.digest()
-        encoded(request.body)
+        encoded(wire.build_request(inputs).body)
 
     return f"{statistics.median(seconds(build) for _ in range(tries)) * 1e3:.1f} ms"
 

@@ -14,6 +14,7 @@ from multiprocessing.queues import SimpleQueue
 from zeph_tui.base.messages import Message, Text
 from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.catalog.spec import spec_for
+from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.providers.request import RequestInputs
 from zeph_tui.providers.wires import load_wire
 
@@ -44,7 +45,11 @@ async def read(name: str, url: str, key: str) -> tuple[float, float]:
     host = HOSTS[name]
     wire, spec = load_wire(host.wire), spec_for(MODELS[name], host)
     ask = RequestInputs(
-        wire.traits.base_of(f"{url}/{name}"), "KEY", spec, None, [Message("user", (Text("hi"),))]
+        WIRE_TRAITS[spec.wire].base_of(f"{url}/{name}"),
+        "KEY",
+        spec,
+        None,
+        [Message("user", (Text("hi"),))],
     )
     began, first, parts = time.process_time(), 0.0, []
     async for event in wire.stream(wire.build_request(ask), key):

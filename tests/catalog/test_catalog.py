@@ -2,11 +2,11 @@ import tomllib
 from datetime import date
 
 import pytest
-from pydantic import TypeAdapter
 
+from tests.support.schemas import adapter_for
 from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.catalog.ids import lookup_key
-from zeph_tui.catalog.rows import TABLE, ModelEntry, Row, current_models, find_row, rows
+from zeph_tui.catalog.rows import TABLE, ModelEntry, Row, current_models, find_row
 from zeph_tui.catalog.spec import check_entry, spec_for
 from zeph_tui.catalog.table import listed_row
 
@@ -14,11 +14,12 @@ CLAUDE, RESPONSES, COMPLETIONS = HOSTS["anthropic"], HOSTS["openai"], HOSTS["com
 
 
 def test_the_table_is_valid_as_written():
-    validated = TypeAdapter(list[Row]).validate_python(tomllib.loads(TABLE.read_text())["model"])
-    assert tuple(validated) == rows()
-    keys = [lookup_key(model) for row in rows() for model in row.ids]
+    validated = adapter_for(list[Row]).validate_python(tomllib.loads(TABLE.read_text())["model"])
+    rows = [find_row(row.ids[0]) for row in validated]
+    assert validated == rows
+    keys = [lookup_key(model) for row in rows for model in row.ids]
     assert len(keys) == len(set(keys))
-    for row in rows():
+    for row in rows:
         assert row.source and row.mode
         for model in row.ids:
             assert find_row(model) is row

@@ -3,10 +3,10 @@
 from datetime import UTC, date, datetime
 
 import pytest
-from pydantic import TypeAdapter
 
 from scripts.update_catalog import pi_levels
 from tests.support import hosts, listings, resellers, rules
+from tests.support.schemas import adapter_for
 from zeph_tui.base.messages import Message, Text
 from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.catalog.ids import lookup_key, may_chat
@@ -38,7 +38,7 @@ def test_a_shipped_table_is_valid_as_written(host):
     assert rows and written == (SHIPPED / f"{host}.tsv").read_text("utf-8")
     for row in rows.values():
         facts = {name: value for name, value in vars(row).items() if value is not None}
-        assert TypeAdapter(TableRow).validate_python(facts) == row
+        assert adapter_for(TableRow).validate_python(facts) == row
 
 
 def what_it_takes(host, spec):

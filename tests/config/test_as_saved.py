@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
+from tests.support.schemas import adapter_for
 from zeph_tui.base.errors import UserError
 from zeph_tui.config.loading import load_settings, load_workspace
 from zeph_tui.config.schema import ConfigFile
@@ -132,6 +133,6 @@ def test_the_schema_means_what_it_would_to_pydantic(top, entry, model):
         problems = []
         ours = validated(ConfigFile, data, problems)
         try:
-            assert (ours, problems) == (TypeAdapter(ConfigFile).validate_python(data), [])
+            assert (ours, problems) == (adapter_for(ConfigFile).validate_python(data), [])
         except ValidationError as error:
             assert {place for place, _ in problems} == {e["loc"] for e in error.errors()}

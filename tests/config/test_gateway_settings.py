@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.server import KEY
 from zeph_tui.base.errors import UserError
+from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.config.loading import load_settings, load_workspace
 from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import ProviderEntry
@@ -101,7 +102,7 @@ def test_a_wrong_key_names_its_line_and_the_fix(write_config, line, words):
 )
 def test_addresses_as_people_paste_them(kind, given, model, url):
     at = provider(kind, given)
-    assert at.base_url(model) + at.wire_for(model).traits.path == url
+    assert at.base_url(model) + WIRE_TRAITS[at.spec(model).wire].path == url
 
 
 @pytest.mark.parametrize(

@@ -191,7 +191,7 @@ async def test_a_spoiled_stream_gives_an_error_or_a_reply_that_can_be_sent_back(
             assert len({call.id for call in step.calls}) == len(step.calls)
             assert all(isinstance(field, str) for call in step.calls for field in call)
             parts = tuple(e for e in step.events if isinstance(e, Text | Thinking | ToolCall))
-            signed = SignedReply(step.stop.signed, request.digest()) if step.stop.signed else None
+            signed = SignedReply(step.stop.signed, request.digest) if step.stop.signed else None
             each.messages[1:] = [Message("assistant", parts, signed)]
             assert json.loads(encoded(each.request("more").body))
     assert replies_read > runs / 2
@@ -214,5 +214,5 @@ async def test_a_request_does_not_depend_on_those_built_before_it(each, server):
         replay._recent.clear()
         cold = each.request()
         replay._recent.extend(kept)
-        assert (warm, warm.digest()) == (cold, cold.digest())
+        assert (warm, warm.digest) == (cold, cold.digest)
         assert json.loads(encoded(warm.body)) == json.loads(json.dumps(cold.body))

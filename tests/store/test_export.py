@@ -9,6 +9,7 @@ from tests.support.files import PNG
 from tests.support.projects import here
 from zeph_tui.base.errors import UserError
 from zeph_tui.project.attachments import Prompt, attach
+from zeph_tui.store.export import document as shapes
 
 
 @pytest.fixture
@@ -70,6 +71,18 @@ def test_an_export_that_another_tool_respelled(chat, run, change):
 @pytest.mark.parametrize(("raw", "words"), [("{“a”: 1}", "quotation"), ('{"a":\xa01}', "no-break")])
 def test_a_look_alike_is_named(run, raw, words):
     assert words in run("import", stdin=raw.encode()).err
+
+
+def test_a_renamed_attribute_cannot_change_the_format():
+    derived = {
+        "Words": {"type"},
+        "Call": {"type"},
+        "Turn": {"warnings"},
+        "Chat": shapes.Chat.model_fields.keys() - {"turns"},
+    }
+    for kind, shape in shapes._SHAPES.items():
+        unmatched = shape.model_fields.keys() - {*dir(kind), *kind.__annotations__}
+        assert unmatched == derived.get(shape.__name__, set())
 
 
 def test_an_import_never_overwrites(chat, run):

@@ -45,8 +45,10 @@ def store():
     ],
 )
 def test_narrowing(store, scope, listed, found):
-    for ask, ids in [(history.recent, listed), (partial(history.search, typed="rust"), found)]:
-        chats = store.ask(partial(ask, with_headless=False, scope=scope, limit=9))
+    for words, ids in [("", listed), ("rust", found)]:
+        chats = store.ask(
+            partial(history.find, words=words, with_headless=False, scope=scope, limit=9)
+        )
         assert [chat.id for chat in chats] == ids.split()
 
 

@@ -97,7 +97,7 @@ class Talk:
         request, key = self.request(prompt), self.provider.key()
         events = retried(lambda: self.wire.stream(request, key), 4)
         step = Step(request, [event async for event in events])
-        signed = SignedReply(step.stop.signed, request.digest()) if step.stop.signed else None
+        signed = SignedReply(step.stop.signed, request.digest) if step.stop.signed else None
         parts = (Thinking(step.thinking), Text(step.text), *step.calls)
         self.messages.append(Message("assistant", parts, signed, self.inputs().tier))
         return step

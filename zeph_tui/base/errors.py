@@ -29,14 +29,13 @@ class ProviderError(Exception):
         *,
         status: int | None = None,
         param: str = "",
-        code: str = "",
         said: str = "",
         retry_cause: str = "",
     ) -> None:
         super().__init__(message)
         self.status = status
         self.param = param  # The field at fault, if the server names it apart.
-        self.code = code
+        self.code = ""
         self.said = said  # The server's own words.
         self.retry_cause = retry_cause  # The cause in a few words, if another try may succeed.
         self.wait: float | None = None  # The seconds that the server asks for before that.

@@ -1,22 +1,10 @@
-"""Checks on a schema's fields. `config.validation` runs them, and so can pydantic.
-
-Importing pydantic adds about a third to start-up, so schemas are plain dataclasses.
-"""
+"""Checks on the fields of a schema, which is a plain dataclass. `config.validation` runs them."""
 
 import unicodedata
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from zeph_tui.base.errors import did_you_mean
-
-if TYPE_CHECKING:
-    from pydantic import ConfigDict
-
-
-class Schema:
-    """Base of the dataclasses that files are read into. Unknown keys are errors."""
-
-    __pydantic_config__: ClassVar["ConfigDict"] = {"extra": "forbid"}
 
 
 class Check:
@@ -24,11 +12,6 @@ class Check:
 
     def __init__(self, function: Callable[[Any], object]) -> None:
         self.function = function
-
-    def __get_pydantic_core_schema__(self, source: object, handler: object) -> object:
-        from pydantic_core import core_schema
-
-        return core_schema.no_info_plain_validator_function(self.function)
 
 
 def folded(word: str) -> str:

@@ -43,7 +43,7 @@ class Host:
 
     name: str
     title: str
-    wire: str
+    wire: str = OPENAI_COMPLETIONS
     base_url: str = ""
     base_url_env: str = ""
     api_key_envs: tuple[str, ...] = ()  # The first that is set wins; the last is the usual one.
@@ -226,7 +226,6 @@ _HOSTS = (
     Host(
         "openrouter",
         "OpenRouter",
-        OPENAI_COMPLETIONS,
         base_url="https://openrouter.ai/api/v1",
         api_key_envs=("OPENROUTER_API_KEY",),
         default_model="anthropic/claude-opus-5.6",
@@ -241,7 +240,6 @@ _HOSTS = (
     Host(
         "deepseek",
         "DeepSeek",
-        OPENAI_COMPLETIONS,
         base_url="https://api.deepseek.com",
         api_key_envs=("DEEPSEEK_API_KEY",),
         default_model="deepseek-flash",
@@ -251,7 +249,6 @@ _HOSTS = (
     Host(
         "groq",
         "Groq",
-        OPENAI_COMPLETIONS,
         base_url="https://api.groq.com/openai/v1",
         api_key_envs=("GROQ_API_KEY",),
         default_model="openai/gpt-oss-120b",
@@ -263,7 +260,6 @@ _HOSTS = (
     Host(
         "xai",
         "xAI",
-        OPENAI_COMPLETIONS,
         base_url="https://api.x.ai/v1",
         api_key_envs=("XAI_API_KEY",),
         default_model="grok-4.7",
@@ -273,7 +269,6 @@ _HOSTS = (
     Host(
         "mistral",
         "Mistral",
-        OPENAI_COMPLETIONS,
         base_url="https://api.mistral.ai/v1",
         api_key_envs=("MISTRAL_API_KEY",),
         default_model="mistral-large-latest",
@@ -284,7 +279,6 @@ _HOSTS = (
     Host(
         "together",
         "Together AI",
-        OPENAI_COMPLETIONS,
         base_url="https://api.together.ai/v1",
         api_key_envs=("TOGETHER_API_KEY",),
         default_model="deepseek-ai/DeepSeek-V4.1-Flash",
@@ -294,7 +288,6 @@ _HOSTS = (
     Host(
         "fireworks",
         "Fireworks AI",
-        OPENAI_COMPLETIONS,
         base_url="https://api.fireworks.ai/inference/v1",
         api_key_envs=("FIREWORKS_API_KEY",),
         default_model="accounts/fireworks/models/deepseek-v4p1-flash",
@@ -304,7 +297,6 @@ _HOSTS = (
     Host(
         "cerebras",
         "Cerebras",
-        OPENAI_COMPLETIONS,
         base_url="https://api.cerebras.ai/v1",
         api_key_envs=("CEREBRAS_API_KEY",),
         default_model="gpt-oss-120b",
@@ -314,7 +306,6 @@ _HOSTS = (
     Host(
         "baseten",
         "Baseten",
-        OPENAI_COMPLETIONS,
         base_url="https://inference.baseten.co/v1",
         api_key_envs=("BASETEN_API_KEY",),
         default_model="zai-org/GLM-5.4",
@@ -324,7 +315,6 @@ _HOSTS = (
     Host(
         "nvidia",
         "NVIDIA",
-        OPENAI_COMPLETIONS,
         base_url="https://integrate.api.nvidia.com/v1",
         api_key_envs=("NVIDIA_API_KEY",),
         default_model="nvidia/nemotron-3-ultra-550b-a55b",
@@ -335,7 +325,6 @@ _HOSTS = (
     Host(
         "huggingface",
         "Hugging Face",
-        OPENAI_COMPLETIONS,
         base_url="https://router.huggingface.co/v1",
         api_key_envs=("HF_TOKEN",),
         default_model="openai/gpt-oss-120b",
@@ -346,7 +335,6 @@ _HOSTS = (
     Host(
         "moonshotai",
         "Moonshot AI",
-        OPENAI_COMPLETIONS,
         base_url="https://api.moonshot.ai/v1",
         api_key_envs=("MOONSHOT_API_KEY",),
         default_model="kimi-k3.1-pro",
@@ -356,7 +344,6 @@ _HOSTS = (
     Host(
         "zai",
         "Z.ai",
-        OPENAI_COMPLETIONS,
         base_url="https://api.z.ai/api/paas/v4",
         api_key_envs=("ZHIPU_API_KEY", "ZAI_API_KEY"),
         default_model="glm-5.4",
@@ -376,7 +363,6 @@ _HOSTS = (
     Host(
         "vercel",
         "Vercel AI Gateway",
-        OPENAI_COMPLETIONS,
         base_url="https://ai-gateway.vercel.sh/v1",
         api_key_envs=("AI_GATEWAY_API_KEY",),
         default_model="anthropic/claude-opus-5.5",
@@ -400,7 +386,6 @@ _HOSTS = (
     Host(
         "llamacpp",
         "llama.cpp",
-        OPENAI_COMPLETIONS,
         base_url="http://127.0.0.1:8080/v1",
         base_url_env="LLAMACPP_BASE_URL",
         api_key_envs=("LLAMA_API_KEY",),
@@ -424,7 +409,6 @@ _HOSTS = (
     Host(
         "vllm",
         "vLLM",
-        OPENAI_COMPLETIONS,
         base_url="http://localhost:8000/v1",
         base_url_env="VLLM_BASE_URL",
         api_key_envs=("VLLM_API_KEY",),
@@ -436,7 +420,6 @@ _HOSTS = (
     Host(
         LOCAL,
         "The embedded model",
-        OPENAI_COMPLETIONS,
         base_url="http://127.0.0.1/v1",  # The port is chosen when the model is loaded.
         default_model="ggml-org/SmolLM3-3B-GGUF",
         spelling=spellings.LLAMA_CPP,
@@ -445,7 +428,6 @@ _HOSTS = (
     Host(
         COMPATIBLE,
         "An OpenAI-compatible server",
-        OPENAI_COMPLETIONS,
         resells=CLOSED_MAKERS,
         carries_pdfs=True,
         self_hosted=True,

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Self
 
-from zeph_tui.base.fields import Check, Count, Dollars, Schema, one_of
+from zeph_tui.base.fields import Check, Count, Dollars, one_of
 from zeph_tui.base.frozen import frozen_keywords
 from zeph_tui.catalog.hosts import HOSTS, Host
 from zeph_tui.catalog.ids import bare_name, lookup_key
@@ -45,7 +45,7 @@ Efforts = Annotated[list[str], Check(_efforts)]
 
 
 @frozen_keywords
-class ModelEntry(Schema):
+class ModelEntry:
     """What is declared about a model. None leaves a field to the catalog or to its default."""
 
     same_as: Annotated[str, Check(_model_id)] | None = None  # The model behind a deployment.
@@ -108,12 +108,8 @@ def _blocks() -> list[str]:
 
 @cache
 def _row(block: str) -> Row:
+    """Nothing is checked here: the tests validate the table."""
     return Row(**tomllib.loads(block))
-
-
-def rows() -> tuple[Row, ...]:
-    """Return the table. The tests validate it with pydantic, which keeps that out of start-up."""
-    return tuple(map(_row, _blocks()))
 
 
 def _rows_with(line: str) -> Iterator[Row]:

@@ -22,7 +22,6 @@ class WireTraits(NamedTuple):
     efforts: tuple[str, ...] | None = None  # The only levels that it can carry.
     takes_temperature: bool = True
     late_summaries: bool = False  # The first summary comes well after the thinking has begun.
-    summary_param: str | None = None  # An account may be refused this field.
     cache_seconds: int | None = None  # The life of a prompt cache that we pay to write.
     key_header: str = "authorization"
     headers: tuple[tuple[str, str], ...] = ()
@@ -55,7 +54,6 @@ WIRE_TRAITS = {
         off_spellings=("none",),
         path="/responses",
         late_summaries=True,
-        summary_param="reasoning.summary",
     ),
     modes.OPENAI_COMPLETIONS: WireTraits(
         off_spellings=tuple(SPELLINGS), path="/chat/completions", spelled_by_host=True

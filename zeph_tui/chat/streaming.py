@@ -99,4 +99,4 @@ async def _read(turn: Turn, step: Step, wire: Sender, request: Request) -> None:
                 case WasThinking() | WasAnswer():
                     open_tag_of(step.selection).note(seen=isinstance(event, WasThinking))
                 case Stop(signed=items) if items and step.stop != "error":
-                    step.signed = SignedReply(items, request.digest())
+                    step.signed = SignedReply(items, request.digest)

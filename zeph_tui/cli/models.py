@@ -50,7 +50,7 @@ def _refresh(url: str) -> int:
     from zeph_tui.discovery.refresh import refresh_catalog
 
     try:
-        notice(str(run_loop(refresh_catalog(url))))
+        notice(run_loop(refresh_catalog(url)))
     except ProviderError as error:
         notice(str(error))
         return Exit.FAILED

@@ -55,7 +55,7 @@ async def _refresh(frontend: Frontend) -> None:
     for provider in session.providers:
         session.providers.update(replace(provider))  # A copy has none of the old tables cached.
     now = session.selection
-    frontend.show_notice(f"{refreshed} {now.model}: {now.offer}" if was_unknown else str(refreshed))
+    frontend.show_notice(f"{refreshed} {now.model}: {now.offer}" if was_unknown else refreshed)
 
 
 def set_model(frontend: Frontend, argument: str) -> None:

@@ -321,12 +321,11 @@ class Provider:
         shipped = (self.host.default_model, *self.host.models)
         return self.names(model) or model in self.listing.models or model in shipped
 
-    def has_in_table(self, model: str) -> bool:
-        return model in table_of(self._table) or model in table_of(self._table, tables_folder())
-
     def serves(self, model: str) -> bool:
         """Tell whether the config, the server or the catalog places a model here."""
-        return self.lists(model) or home_of(model) == self.type or self.has_in_table(model)
+        if self.lists(model) or home_of(model) == self.type:
+            return True
+        return model in table_of(self._table) or model in table_of(self._table, tables_folder())
 
     def lasting_id(self, model: str) -> str:
         """Return an id that means the same from any folder."""

@@ -4,7 +4,7 @@ from dataclasses import field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from zeph_tui.base.fields import Check, Count, Dollars, Schema, one_of
+from zeph_tui.base.fields import Check, Count, Dollars, one_of
 from zeph_tui.base.frozen import frozen_keywords
 from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.catalog.rows import ModelEntry
@@ -38,7 +38,7 @@ Share = Annotated[float, _number_up_to(1)]
 
 
 @frozen_keywords
-class Effort(Schema):
+class Effort:
     """A level or a budget, wherever one can be given."""
 
     reasoning_effort: Annotated[str, Check(values.read_choice)] = ""
@@ -96,7 +96,7 @@ class Preset(ModelAndEffort):
 
 
 @frozen_keywords
-class Triage(Schema):
+class Triage:
     """`[triage]`"""
 
     clarify: bool = True
@@ -106,7 +106,7 @@ class Triage(Schema):
 
 
 @frozen_keywords
-class Spending(Schema):
+class Spending:
     """`[spending]`"""
 
     turn_usd: Dollars | None = None

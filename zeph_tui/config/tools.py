@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.base.fields import Check, Count, Schema
+from zeph_tui.base.fields import Check, Count
 from zeph_tui.base.frozen import frozen_keywords
 from zeph_tui.config import values
 
@@ -56,7 +56,7 @@ WordList = Annotated[tuple[str, ...], Check(read_words)]
 
 
 @frozen_keywords
-class SandboxEntry(Schema):
+class SandboxEntry:
     """`[sandbox]`"""
 
     writable: Annotated[tuple[Path, ...], Check(_folders)] = ()
@@ -64,7 +64,7 @@ class SandboxEntry(Schema):
 
 
 @frozen_keywords
-class McpEntry(Schema):
+class McpEntry:
     """`[mcp.NAME]`. Each `${VAR}` is left as written, until the server is used."""
 
     command: str | None = None

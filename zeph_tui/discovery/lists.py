@@ -57,11 +57,8 @@ async def plain(server: Server, _: str = "") -> AsyncIterator[Listing]:
 
 
 def plain_page(page: Json) -> Listing:
-    models = {}
-    for item in objects_at(page, "data"):
-        if _chats(item):
-            models[text_at(item, "id")] = _limits(item)
-    return Listing(models=models)
+    items = filter(_chats, objects_at(page, "data"))
+    return Listing(models={text_at(item, "id"): _limits(item) for item in items})
 
 
 def _chats(item: Json) -> bool:
@@ -120,42 +117,35 @@ async def anthropic(server: Server, _: str) -> AsyncIterator[Listing]:
 
     async for page in _pages(server, "limit=1000", next_query):
         current = (item for item in objects_at(page, "data") if item.get("lifecycle") != "retired")
-        yield Listing(
-            models={text_at(item, "id"): _claudes_files(_claude(item), item) for item in current}
-        )
-
-
-def _claudes_files(stated: ServerCapabilities, item: Json) -> ServerCapabilities:
-    images, pdfs = (
-        flag_at(item, "capabilities", f"{k}_input", "supported") for k in ("image", "pdf")
-    )
-    return replace(stated, images=images, pdfs=pdfs)
+        yield Listing(models={text_at(item, "id"): _claude(item) for item in current})
 
 
 def _claude(item: Json) -> ServerCapabilities:
     def supports(*path: str) -> bool:
         return bool(flag_at(item, "capabilities", *path, "supported"))
 
-    max_output, context = size_at(item, "max_tokens"), size_at(item, "max_input_tokens")
+    limits = ServerCapabilities(
+        max_output=size_at(item, "max_tokens"),
+        context=size_at(item, "max_input_tokens"),
+        images=flag_at(item, "capabilities", "image_input", "supported"),
+        pdfs=flag_at(item, "capabilities", "pdf_input", "supported"),
+    )
     if not (types := object_at(item, "capabilities", "thinking", "types")):
         never = flag_at(item, "capabilities", "thinking", "supported") is False
-        return ServerCapabilities(
-            thinks=False if never else None, max_output=max_output, context=context
-        )
+        return replace(limits, thinks=False if never else None)
     adaptive, budget, disabled, between_tools = (
         supports("thinking", "types", kind)
         for kind in ("adaptive", "enabled", "disabled", "between_tools")
     )
     tiers = tuple(tier for tier in ordered_efforts() if supports("effort", tier))
-    return ServerCapabilities(
+    return replace(
+        limits,
         thinks=adaptive or budget,
         tiers=tiers if adaptive else _CLAUDE_BUDGET_TIERS,
         can_disable=disabled or between_tools if "disabled" in types or between_tools else None,
         takes_budget=budget,
         dialect="tier" if adaptive else "budget",
         off_spelling="disabled" if disabled else "between_tools" if between_tools else None,
-        max_output=max_output,
-        context=context,
     )
 
 
@@ -184,37 +174,33 @@ async def openrouter(server: Server, _: str) -> AsyncIterator[Listing]:
     async for page in _pages(server, "", lambda p: urlsplit(text_at(p, "links", "next")).query):
         items = objects_at(page, "data")
         states = any("reasoning" in item for item in items)
-        models = {}
-        for item in filter(_chats, items):
-            stated = _routed(item, states)
-            if inputs := words_at(item, "architecture", "input_modalities"):
-                stated = replace(stated, images="image" in inputs, pdfs="file" in inputs)
-            if parameters := words_at(item, "supported_parameters"):
-                stated = replace(stated, tools="tools" in parameters)
-            models[text_at(item, "id")] = stated
-        yield Listing(models=models)
+        chats = filter(_chats, items)
+        yield Listing(models={text_at(item, "id"): _routed(item, states) for item in chats})
 
 
 def _routed(item: Json, list_states_reasoning: bool) -> ServerCapabilities:
-    max_output = size_at(item, "top_provider", "max_completion_tokens")
-    context = size_at(item, "context_length")
+    inputs = words_at(item, "architecture", "input_modalities")
+    parameters = words_at(item, "supported_parameters")
+    limits = ServerCapabilities(
+        max_output=size_at(item, "top_provider", "max_completion_tokens"),
+        context=size_at(item, "context_length"),
+        images="image" in inputs if inputs else None,
+        pdfs="file" in inputs if inputs else None,
+        tools="tools" in parameters if parameters else None,
+    )
     if not (reasoning := object_at(item, "reasoning")):
         # A router such as openrouter/auto has no entry, but passes the parameter on.
-        parameters = words_at(item, "supported_parameters")
         never = "reasoning" not in parameters if parameters else list_states_reasoning
-        return ServerCapabilities(
-            thinks=False if never else None, max_output=max_output, context=context
-        )
+        return replace(limits, thinks=False if never else None)
     # Null accepts any tier, and runs the nearest: only the catalog knows the native ones.
     any_tier = reasoning.get("supported_efforts", []) is None
-    return ServerCapabilities(
+    return replace(
+        limits,
         thinks=True,
         tiers=None if any_tier else tiers_in(words_at(reasoning, "supported_efforts")),
         can_disable=not flag_at(reasoning, "mandatory"),
         takes_budget=bool(flag_at(reasoning, "supports_max_tokens")),
         default_on=flag_at(reasoning, "default_enabled"),
-        max_output=max_output,
-        context=context,
     )
 
 

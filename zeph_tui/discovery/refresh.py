@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 from datetime import date
-from typing import NamedTuple
 
 from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.messages import Json
@@ -24,20 +23,8 @@ _SILENCE_SECONDS = 15
 _MAX_PROVIDERS = 2_000
 
 
-class Refreshed(NamedTuple):
-    source: str
-    models: int
-    providers: int
-    unreadable: int
-
-    def __str__(self) -> str:
-        said = f"Read {counted(self.models, 'model')} of {counted(self.providers, 'provider')}"
-        skipped = f" Skipped {counted(self.unreadable, 'unreadable row')}."
-        return f"{said} from {self.source}." + (skipped if self.unreadable else "")
-
-
-async def refresh_catalog(url: str) -> Refreshed:
-    """Replace the fetched tables. After a ProviderError they are as they were."""
+async def refresh_catalog(url: str) -> str:
+    """Replace the fetched tables, and say what was read. A ProviderError leaves the old ones."""
     source = domain_of(url)
     try:
         async with asyncio.timeout(WAIT_SECONDS):
@@ -69,7 +56,7 @@ async def _download(url: str) -> bytearray:
     return raw
 
 
-def _keep(source: str, raw: bytearray) -> Refreshed:
+def _keep(source: str, raw: bytearray) -> str:
     try:
         document = json.loads(raw)
     except (ValueError, RecursionError):
@@ -101,7 +88,9 @@ def _keep(source: str, raw: bytearray) -> Refreshed:
     finally:
         table_of.cache_clear()
         other_providers.cache_clear()
-    return Refreshed(source, sum(map(len, tables.values())), len(tables), unreadable)
+    models = counted(sum(map(len, tables.values())), "model")
+    skipped = f" Skipped {counted(unreadable, 'unreadable row')}." if unreadable else ""
+    return f"Read {models} of {counted(len(tables), 'provider')} from {source}.{skipped}"
 
 
 def _about(provider: Json) -> dict[str, str]:

@@ -8,6 +8,7 @@ from zeph_tui.base.frozen import frozen
 from zeph_tui.base.messages import Json
 from zeph_tui.base.text import redacted
 from zeph_tui.providers.errors import failures
+from zeph_tui.providers.lenient import parsed
 from zeph_tui.providers.request import Endpoint
 from zeph_tui.providers.transport.http import send
 
@@ -52,10 +53,7 @@ class Server:
         status = response.status_code
         if not response.is_success and status not in _NO_SUCH_PAGE:
             raise failures.refused(self.endpoint, self.key, status, response.text, response.headers)
-        try:
-            answer = response.json() if response.is_success else None
-        except (ValueError, RecursionError):
-            answer = None
+        answer = parsed(response.content) if response.is_success else None
         if isinstance(answer, list):  # A few servers send the bare list.
             return {"data": answer}
         if not isinstance(answer, dict):

@@ -8,7 +8,6 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from zeph_tui.base.concurrency import in_background
 from zeph_tui.base.errors import ProviderError
@@ -17,11 +16,6 @@ from zeph_tui.base.text import one_line
 # Room for a long think. Each 1,000 tokens cost SmolLM3 about 75 MB.
 DEFAULT_CONTEXT = 16_384
 _CHILD = Path(__file__).with_name("child.py")
-
-
-class Serving(NamedTuple):
-    url: str
-    key: str
 
 
 class Engine:
@@ -53,9 +47,9 @@ class Engine:
     def is_loaded(self) -> bool:
         return self.is_alive and self._address.done()
 
-    async def serving(self) -> Serving:
-        """Wait until the model is loaded."""
-        return Serving(await asyncio.wrap_future(self._address), self._key)
+    async def serving(self) -> tuple[str, str]:
+        """Wait until the model is loaded, and return its address and its key."""
+        return await asyncio.wrap_future(self._address), self._key
 
     def stop(self) -> None:
         self._process.kill()

@@ -1,6 +1,16 @@
 """Reading servers' JSON, in which any field may be missing, null or of another type."""
 
+import json
+
 from zeph_tui.base.messages import Json
+
+
+def parsed(text: str | bytes) -> object:
+    """Return the value of some JSON, or None if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _at(value: object, path: tuple[str, ...]) -> object:

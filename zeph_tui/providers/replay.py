@@ -5,7 +5,7 @@ import re
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -44,7 +44,7 @@ class Format(ABC):
 
 class History(NamedTuple):
     items: list[Any]  # Later requests share these, so never change one. Replace it in the list.
-    digest: Callable[[], str]  # Binds the coming reply to them.
+    digest: str  # Binds the coming reply to them.
     first_effort: str | None  # Where there are effort items: the one for the top of the body.
     lost_signature: bool  # The turn under way has a step that goes without its signed thinking.
 
@@ -68,8 +68,9 @@ def replay(form: Format) -> History:
             _recent.remove(transcript)
     for message, effort in entries[len(transcript.entries) :]:
         transcript.add(form, message, effort)
-    digest, items = transcript.digest, list(transcript.items)
-    history = History(items, lambda: digest, first_effort, transcript.lost_signature)
+    history = History(
+        list(transcript.items), transcript.digest, first_effort, transcript.lost_signature
+    )
     with _one_at_a_time:
         _recent.appendleft(transcript)
     return history

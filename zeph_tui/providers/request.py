@@ -106,7 +106,7 @@ class Request(Endpoint):
     """The object that is both shown and sent."""
 
     body: Json = field(default_factory=dict)
-    digest: Callable[[], str] = field(default=str, compare=False)
+    digest: str = ""  # Binds the coming reply's signature to this request.
     masked: Mapping[str, str] = field(default_factory=dict, repr=False)  # By placeholder.
     silence_seconds: int = SILENCE_SECONDS
     retries: int = RETRIES
@@ -214,16 +214,16 @@ class RequestInputs:
 
     def request(
         self,
-        path: str,
         body: Json,
-        digest: Callable[[], str] = str,
+        digest: str = "",
+        path: str | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> Request:
         body = _merged(body, self.gateway.extra_body)
         for name in (*self.gateway.omit, *self.spec.host.refuses):
             body = _without(body, name)
         request = Request(
-            self.base_url + path,
+            self.base_url + (path or WIRE_TRAITS[self.spec.wire].path),
             self.spec.host,
             self.key_source,
             {"content-type": "application/json", **(headers or {})},

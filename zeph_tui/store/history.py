@@ -45,6 +45,13 @@ class Scope(NamedTuple):
 
 
 EVERYWHERE = Scope()
+_CONDITIONS = {
+    "folder": "folder = :folder",
+    "path": "instr(lower(folder), lower(:path))",
+    "model": "instr(lower(chats.model), lower(:model))",
+    "since": "updated >= :since",
+    "before": "updated < :before",
+}
 
 
 @frozen
@@ -102,24 +109,14 @@ def _start_of(day: str) -> datetime:
 
 def _scope_condition(scope: Scope, with_headless: bool) -> tuple[str, dict[str, object]]:
     """Return a condition on chats, and its values."""
-    conditions = ["deleted IS NULL AND head IS NOT NULL AND headless <= :headless"]
-    values: dict[str, object] = {"headless": with_headless}
-    if scope.folder:
-        conditions.append("folder = :folder")
-        values["folder"] = encodable(scope.folder)
-    if scope.path:
-        conditions.append("instr(lower(folder), lower(:path))")
-        values["path"] = encodable(scope.path)
-    if scope.model:
-        conditions.append("instr(lower(chats.model), lower(:model))")
-        values["model"] = encodable(scope.model)
-    if scope.since:
-        conditions.append("updated >= :since")
-        values["since"] = stamp(scope.since)
-    if scope.before:
-        conditions.append("updated < :before")
-        values["before"] = stamp(scope.before)
-    return " AND ".join(conditions), values
+    values = {
+        name: stamp(value) if isinstance(value, datetime) else encodable(value)
+        for name, value in scope._asdict().items()
+        if value
+    }
+    shown = "deleted IS NULL AND head IS NOT NULL AND headless <= :headless"
+    conditions = [shown, *(_CONDITIONS[name] for name in values)]
+    return " AND ".join(conditions), {**values, "headless": with_headless}
 
 
 def find(
@@ -128,18 +125,9 @@ def find(
     """Return the chats that have some words, or with none the latest."""
     if words.strip():
         return search(database, words, with_headless=with_headless, scope=scope, limit=limit)
-    return recent(database, with_headless=with_headless, scope=scope, limit=limit)
-
-
-def recent(
-    database: "Connection", *, with_headless: bool, limit: int, scope: Scope = EVERYWHERE
-) -> list[Listed]:
     shown, values = _scope_condition(scope, with_headless)
-    rows = database.execute(
-        f"SELECT {_COLUMNS} FROM chats WHERE {shown} ORDER BY updated DESC LIMIT :limit",
-        values | {"limit": limit},
-    )
-    return [Listed(*row) for row in rows]
+    latest = f"SELECT {_COLUMNS} FROM chats WHERE {shown} ORDER BY updated DESC LIMIT :limit"
+    return [Listed(*row) for row in database.execute(latest, values | {"limit": limit})]
 
 
 def search(

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from zeph_tui.reasoning.levels import budget_choice
-from zeph_tui.store.records import Cost, stamp
+from zeph_tui.store.records import stamp
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -13,55 +13,30 @@ _RECENT = 1000
 
 
 class Figures(NamedTuple):
-    """A turn that was sent, or that asked its questions."""
+    """What one answer took and cost."""
 
-    chat: int
-    id: str
-    parent: str | None
-    created: str
-    kind: str
-    provider: str
-    model: str
     picked: str | None
     sent: str | None
     budget: int | None
-    stop: str | None
+    stop: str
     wait: float | None
     output: int | None
-    reasoning: int | None
-    reasoning_estimate: int | None
     usd: float | None
     usd_is_estimate: bool | None
-    comparison: str | None
-    won: bool | None
-    outcome: str | None
-    mark: str | None
 
     @property
     def level(self) -> str:
         """What was sent, as the word that picks it, or "" for no thinking field."""
         return self.sent or (budget_choice(self.budget) if self.budget else "")
 
-    @property
-    def cost(self) -> Cost:
-        return Cost(self.usd, bool(self.usd_is_estimate))
-
-
-_FIGURES = """
-    SELECT chat, turns.id, parent, turns.created, kind, turns.provider, turns.model,
-        effort_picked, effort_sent, effort_budget, stop, seconds_first_word, usage_output,
-        usage_reasoning, reasoning_estimate, cost_usd, cost_is_estimate, comparison, won,
-        outcome, mark
-    FROM turns CROSS JOIN chats ON chats.n = chat
-    LEFT JOIN receipts ON receipts.turn = turns.n LEFT JOIN trajectory ON trajectory.turn = turns.n
-    WHERE deleted IS NULL
-"""
-
 
 def latest_answers(database: "Connection", provider: str, model: str) -> list[Figures]:
     """Return the latest prompts that one model answered to the end, or to its limit."""
     rows = database.execute(
-        f"{_FIGURES} AND turns.provider = ? AND turns.model = ?"
+        "SELECT effort_picked, effort_sent, effort_budget, stop, seconds_first_word, usage_output,"
+        " cost_usd, cost_is_estimate FROM turns CROSS JOIN chats ON chats.n = chat"
+        " LEFT JOIN receipts ON receipts.turn = turns.n"
+        " WHERE deleted IS NULL AND turns.provider = ? AND turns.model = ?"
         " AND stop IN ('end', 'length') AND kind = 'prompt' ORDER BY turns.n DESC LIMIT ?",
         [provider, model, _RECENT],
     )

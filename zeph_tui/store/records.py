@@ -190,17 +190,14 @@ class TurnRecord:
     def thinking(self) -> str:
         return "\n\n".join([thinking for step in self.steps if (thinking := step.thinking)])
 
-    def with_reply(
-        self, text: str, thinking: str = "", signed: SignedReply | None = None
-    ) -> "TurnRecord":
+    def with_reply(self, text: str, thinking: str = "") -> "TurnRecord":
         """Return the turn with one step that has its totals, or none if nothing was received."""
         parts = plain_parts(thinking, text)
-        if not (parts or signed or self.usage != Usage()):
+        if not parts and self.usage == Usage():
             return replace(self, entries=self.notices)
         step = StepRecord(
             effort=self.effort,
             parts=parts,
-            signed=signed,
             usage=self.usage,
             cost=self.cost,
             stop=self.stop,

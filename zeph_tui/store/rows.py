@@ -21,7 +21,7 @@ from zeph_tui.base.messages import (
 )
 from zeph_tui.base.questions import ClarifyingQuestion
 from zeph_tui.providers.events import Notice
-from zeph_tui.providers.lenient import objects_at, text_at, words_at
+from zeph_tui.providers.lenient import objects_at, parsed, text_at, words_at
 from zeph_tui.store.records import (
     UNSCORED,
     ChatRecord,
@@ -44,80 +44,42 @@ KeepFile = Callable[[bytes], str]  # Stores a file of an entry, and gives its di
 _effort = lru_cache(Effort)  # A long chat has thousands of steps, and a few efforts.
 
 _MAX_INTEGER = 2**63 - 1
+# Columns that hold the attribute of the same name, as it is.
+_CHAT_COLUMNS = ("id", "created", "folder", "subfolder")
+_SETUP_COLUMNS = (
+    *("provider", "model", "choice", "in_force", "system", "mode"),
+    *("type", "base_url", "api_key_env"),
+)
+_TURN_COLUMNS = (
+    *("id", "parent", "kind", "created", "level", "provider", "model", "served_by"),
+    *("stop", "detail", "prompt"),
+)
+_TRAJECTORY_COLUMNS = ("vagueness_score", "complexity_score", "outcome", "mark")
 
 
 def new_chat_row(chat: ChatRecord) -> Row:
     """Return the columns that are set once."""
-    return {
-        "id": chat.id,
-        "created": chat.created,
-        "headless": chat.headless,
-        "folder": chat.folder,
-        "subfolder": chat.subfolder,
-    }
+    return _columns(chat, _CHAT_COLUMNS) | {"headless": chat.headless}
 
 
 def chat_row(chat: ChatRecord) -> Row:
-    setup = chat.setup
-    return {
-        "head": chat.head,
-        "provider": setup.provider,
-        "model": setup.model,
-        "choice": setup.choice,
-        "in_force": setup.in_force,
-        "system": setup.system,
-        "mode": setup.mode,
-        "tools": None if setup.tools is None else ",".join(setup.tools),
-        "type": setup.type,
-        "base_url": setup.base_url,
-        "api_key_env": setup.api_key_env,
-    }
+    tools = None if chat.setup.tools is None else ",".join(chat.setup.tools)
+    return _columns(chat.setup, _SETUP_COLUMNS) | {"head": chat.head, "tools": tools}
 
 
 def chat_from(row: Row) -> ChatRecord:
+    tools = None if row["tools"] is None else tuple(filter(None, row["tools"].split(",")))
     return ChatRecord(
-        id=row["id"],
-        title=row["title"],
-        created=row["created"],
-        updated=row["updated"],
+        **_attributes(row, (*_CHAT_COLUMNS, "title", "updated", "head")),
         headless=bool(row["headless"]),
-        head=row["head"],
-        folder=row["folder"],
-        subfolder=row["subfolder"],
-        setup=Setup(
-            mode=row["mode"],
-            tools=None if row["tools"] is None else tuple(filter(None, row["tools"].split(","))),
-            provider=row["provider"],
-            model=row["model"],
-            choice=row["choice"],
-            in_force=row["in_force"],
-            system=row["system"],
-            type=row["type"],
-            base_url=row["base_url"],
-            api_key_env=row["api_key_env"],
-        ),
+        setup=Setup(**_attributes(row, _SETUP_COLUMNS), tools=tools),
     )
 
 
 def turn_row(turn: TurnRecord) -> Row:
     """Return every column but the two of `reply_row`."""
-    return {
-        "id": turn.id,
-        "parent": turn.parent,
-        "kind": turn.kind,
-        "created": turn.created,
-        "level": turn.level,
-        "provider": turn.provider,
-        "model": turn.model,
-        "served_by": turn.served_by,
-        **_effort_columns(turn.effort),
-        **_token_columns(turn.usage),
-        **_time_columns(turn.seconds),
-        "stop": turn.stop,
-        "detail": turn.detail,
-        "warnings": "[]",  # Unused: notices are entries. To drop it would rewrite the table.
-        "prompt": turn.prompt,
-    }
+    # `warnings` is unused: notices are entries. To drop it would rewrite the table.
+    return _columns(turn, _TURN_COLUMNS) | _figure_columns(turn) | {"warnings": "[]"}
 
 
 def reply_row(turn: TurnRecord) -> Row:
@@ -152,14 +114,8 @@ def trajectory_row(turn: TurnRecord) -> Row:
         "questions": [{"text": q.text, "options": q.options} for q in log.questions],
         "answers": log.answers,
     }
-    return {
-        "vagueness_score": log.vagueness_score,
-        "complexity_score": log.complexity_score,
-        "reasoning_effort": turn.effort.sent,
-        "outcome": log.outcome,
-        "mark": log.mark,
-        "details": json.dumps(details),
-    }
+    derived = {"reasoning_effort": turn.effort.sent, "details": json.dumps(details)}
+    return _columns(log, _TRAJECTORY_COLUMNS) | derived
 
 
 def turn_from(
@@ -167,20 +123,10 @@ def turn_from(
 ) -> TurnRecord:
     """`row` joins a turn with its receipt and its trajectory."""
     return TurnRecord(
-        id=row["id"],
-        parent=row["parent"],
-        kind=row["kind"],
-        created=row["created"],
-        prompt=row["prompt"],
+        **_attributes(row, _TURN_COLUMNS),
         attachments=attachments,
-        level=row["level"],
-        provider=row["provider"],
-        model=row["model"],
-        served_by=row["served_by"],
         effort=_effort_from(row),
         entries=entries,
-        stop=row["stop"],
-        detail=row["detail"],
         usage=_usage_from(row),
         reasoning_estimate=row["reasoning_estimate"],
         cost=_cost_from(row),
@@ -204,7 +150,7 @@ def entry_row(entry: EntryRecord, keep_file: KeepFile, *, with_parts: bool) -> R
 def entry_from(row: Row, turn: Row, files: Mapping[str, bytes]) -> EntryRecord:
     if row["kind"] == "step":
         return _step_from(row, turn, files)
-    content = _parsed(row["content"])
+    content = parsed(row["content"] or "")
     if row["kind"] == "message":
         return UserMessage(text_at(content, "text"), _files_from(content, files))
     return Notice(text_at(content, "text"))
@@ -217,9 +163,7 @@ def _step_row(step: StepRecord, keep_file: KeepFile, *, with_parts: bool) -> Row
     return {
         "kind": "step",
         "stop": step.stop,
-        **_effort_columns(step.effort),
-        **_token_columns(step.usage),
-        **_time_columns(step.seconds),
+        **_figure_columns(step),
         **_bill_columns(step.usage, step.cost),
         "sources": _dumped(sources) if sources else None,
         "parts": _dumped([_part_json(part) for part in step.parts]) if with_parts else None,
@@ -240,7 +184,7 @@ def _step_from(row: Row, turn: Row, files: Mapping[str, bytes]) -> StepRecord:
         sources=tuple(
             [Source(text_at(s, "url"), text_at(s, "title")) for s in _objects_in(row["sources"])]
         ),
-        signed=_signed_from(_parsed(row["signed"])) if row["signed"] else None,
+        signed=_signed_from(parsed(row["signed"])) if row["signed"] else None,
         usage=_usage_from(row),
         cost=_cost_from(row),
         stop=row["stop"],
@@ -248,12 +192,27 @@ def _step_from(row: Row, turn: Row, files: Mapping[str, bytes]) -> StepRecord:
     )
 
 
-def _effort_columns(effort: Effort) -> Row:
+def _columns(record: object, names: Iterable[str]) -> Row:
+    return {name: getattr(record, name) for name in names}
+
+
+def _attributes(row: Row, names: Iterable[str]) -> dict[str, Any]:
+    return {name: row[name] for name in names}
+
+
+def _figure_columns(record: TurnRecord | StepRecord) -> Row:
+    effort, usage, seconds = record.effort, record.usage, record.seconds
     return {
         "effort_picked": effort.picked,
         "effort_sent": effort.sent,
         "effort_budget": _count(effort.budget),
         "effort_label": effort.label,
+        "usage_input": _count(usage.input),
+        "usage_output": _count(usage.output),
+        "usage_reasoning": _count(usage.reasoning),
+        "seconds_first_token": seconds.first_token,
+        "seconds_first_word": seconds.first_word,
+        "seconds_total": seconds.total,
     }
 
 
@@ -261,14 +220,6 @@ def _effort_from(row: Row) -> Effort:
     return _effort(
         row["effort_picked"], row["effort_sent"], row["effort_budget"], row["effort_label"]
     )
-
-
-def _token_columns(usage: Usage) -> Row:
-    return {
-        "usage_input": _count(usage.input),
-        "usage_output": _count(usage.output),
-        "usage_reasoning": _count(usage.reasoning),
-    }
 
 
 def _bill_columns(usage: Usage, cost: Cost) -> Row:
@@ -292,14 +243,6 @@ def _usage_from(row: Row) -> Usage:
 
 def _cost_from(row: Row) -> Cost:
     return Cost(row["cost_usd"], bool(row["cost_is_estimate"]))
-
-
-def _time_columns(seconds: Seconds) -> Row:
-    return {
-        "seconds_first_token": seconds.first_token,
-        "seconds_first_word": seconds.first_word,
-        "seconds_total": seconds.total,
-    }
 
 
 def _seconds_from(row: Row) -> Seconds:
@@ -354,10 +297,9 @@ def _signed_from(signed: object) -> SignedReply | None:
 
 
 def _trajectory_from(row: Row) -> Trajectory:
-    details = _parsed(row["details"])
+    details = parsed(row["details"])
     return Trajectory(
-        vagueness_score=row["vagueness_score"],
-        complexity_score=row["complexity_score"],
+        **_attributes(row, _TRAJECTORY_COLUMNS),
         vagueness_reasons=tuple(words_at(details, "vagueness_reasons")),
         complexity_reasons=tuple(words_at(details, "complexity_reasons")),
         note=text_at(details, "note"),
@@ -366,8 +308,6 @@ def _trajectory_from(row: Row) -> Trajectory:
             for question in objects_at(details, "questions")
         ),
         answers=tuple(words_at(details, "answers")),
-        outcome=row["outcome"],
-        mark=row["mark"],
     )
 
 
@@ -384,13 +324,5 @@ def _dumped(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _parsed(text: str | None) -> object:
-    try:
-        return json.loads(text) if text and text != "[]" else None
-    except ValueError:
-        return None
-
-
 def _objects_in(text: str | None) -> list[Json]:
-    items = _parsed(text) if text else None
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    return objects_at(parsed(text)) if text else []

@@ -20,9 +20,7 @@ def encoded(body: Json) -> bytes:
     return b"{%b}" % b",".join(fields)
 
 
-def _history(items: object) -> bytes:
-    if not isinstance(items, list):
-        return _bytes(items)
+def _history(items: list[object]) -> bytes:
     known = {id(item): _last_items.get(id(item)) or (item, _bytes(item)) for item in items}
     _last_items.clear()
     _last_items.update(known)

@@ -1,20 +1,10 @@
 """Cutting a response's bytes into events: server-sent ones, or JSON documents."""
 
 import json
-from typing import Protocol
+
+from zeph_tui.providers.lenient import parsed
 
 _PINGS = (b"ping", b"keepalive", b"keep-alive", b"heartbeat")
-
-
-class Splitter(Protocol):
-    """Cuts a response's bytes into the texts of its events."""
-
-    @property
-    def held(self) -> int:
-        """The size of the event that has yet to end."""
-
-    def feed(self, chunk: bytes) -> list[str]: ...
-    def finish(self) -> list[str]: ...
 
 
 class EventSplitter:
@@ -34,6 +24,7 @@ class EventSplitter:
 
     @property
     def held(self) -> int:
+        """The size of the event that has yet to end."""
         return len(self._partial) + len(self._data)
 
     def feed(self, chunk: bytes) -> list[str]:
@@ -81,7 +72,7 @@ class EventSplitter:
             return False
         self._was_tried = True
         line = bytes(self._data.strip())
-        return line in (b"[DONE]", *_PINGS) or (line.startswith(b"{") and _is_json(line))
+        return line in (b"[DONE]", *_PINGS) or (line.startswith(b"{") and parsed(line) is not None)
 
     def _dispatch(self) -> list[str]:
         data, name = self._data[:-1].decode("utf-8", "replace"), self._name
@@ -111,7 +102,7 @@ class LineSplitter:
         texts = (line.decode("utf-8", "replace").strip() for line in lines)
         documents = [text for text in texts if text.startswith(("{", "["))]
         if documents and self._by_line is None:
-            self._by_line = _is_json(documents[0])
+            self._by_line = parsed(documents[0]) is not None
             if not self._by_line:
                 return []
         self._partial = tail
@@ -122,9 +113,4 @@ class LineSplitter:
         return [rest] if self._by_line is False or rest.startswith(("{", "[")) else []
 
 
-def _is_json(line: str | bytes) -> bool:
-    try:
-        json.loads(line)
-    except (ValueError, RecursionError):
-        return False
-    return True
+Splitter = EventSplitter | LineSplitter

@@ -28,7 +28,6 @@ from zeph_tui.providers.request import ROOM_TO_ANSWER, Request, RequestInputs
 from zeph_tui.providers.wires.reader import Reader, cited, unshown
 from zeph_tui.providers.wires.wire import Wire
 from zeph_tui.reasoning import Config
-from zeph_tui.reasoning.modes import ANTHROPIC_MESSAGES
 
 if TYPE_CHECKING:
     from anthropic import types
@@ -44,8 +43,6 @@ _VERTEX_VERSION = "vertex-2023-10-16"
 
 
 class AnthropicMessages(Wire):
-    name = ANTHROPIC_MESSAGES
-
     def reader(self, request: Request) -> Reader:
         return MessagesReader(request)
 
@@ -83,12 +80,12 @@ class AnthropicMessages(Wire):
             body.setdefault("output_config", {})["format"] = _output_format(inputs, inputs.schema)
         if inputs.spec.host.cloud and "cache_control" in inputs.gateway.omit:
             body["messages"][-1] = _with_cache_mark(body["messages"][-1])
-        path = self.traits.path
+        path = None
         if inputs.spec.host.cloud == "vertex":
             path = f"/models/{quote(body.pop('model'), safe='@')}:streamRawPredict"
             body["anthropic_version"] = _VERTEX_VERSION
         return replace(
-            inputs.request(path, body, history.digest, _beta_header(inputs, history)),
+            inputs.request(body, history.digest, path, _beta_header(inputs, history)),
             notices=tuple(_notices(inputs, history)),
             effort_by_item=history.first_effort and inputs.tier,
         )

@@ -34,7 +34,6 @@ from zeph_tui.providers.wires.openai_responses import openai_effort
 from zeph_tui.providers.wires.reader import Reader, cited, unshown
 from zeph_tui.providers.wires.wire import Wire
 from zeph_tui.reasoning import Config
-from zeph_tui.reasoning.modes import OPENAI_COMPLETIONS
 
 if TYPE_CHECKING:
     from openai.types import chat as types
@@ -59,8 +58,6 @@ _KNOWN_FIELDS = {
 
 
 class ChatCompletions(Wire):
-    name = OPENAI_COMPLETIONS
-
     def reader(self, request: Request) -> Reader:
         return CompletionsReader(request)
 
@@ -106,7 +103,7 @@ class ChatCompletions(Wire):
         if limit := inputs.output_limit:
             body[spec.limit_field] = limit
         body |= self.thinking_fields(spec, inputs.thinking)
-        request = inputs.request(self.traits.path, body, history.digest)
+        request = inputs.request(body, history.digest)
         return request if inputs.max_tokens else replace(request, default_limit=spec.limit_field)
 
 

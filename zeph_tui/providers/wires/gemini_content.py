@@ -19,7 +19,6 @@ from zeph_tui.providers.request import Request, RequestInputs
 from zeph_tui.providers.wires.reader import Reader, cited, unshown
 from zeph_tui.providers.wires.wire import Wire
 from zeph_tui.reasoning import Config
-from zeph_tui.reasoning.modes import GOOGLE_GENERATIVE_AI
 
 # Google's own stand-in, for a call that this model did not make.
 FOREIGN_CALL_SIGNATURE = "skip_thought_signature_validator"
@@ -30,8 +29,6 @@ _KNOWN = {"text", "thought", "partMetadata", *_KEPT}
 
 
 class GeminiContent(Wire):
-    name = GOOGLE_GENERATIVE_AI
-
     def reader(self, request: Request) -> Reader:
         return GeminiReader(request)
 
@@ -60,7 +57,7 @@ class GeminiContent(Wire):
             body["generationConfig"] = config
         model = quote(gemini_id(inputs.spec.id), safe="")
         path = f"/models/{model}:streamGenerateContent?alt=sse"
-        return inputs.request(path, body, history.digest)
+        return inputs.request(body, history.digest, path)
 
 
 def _tool_fields(inputs: RequestInputs) -> Json:

@@ -16,7 +16,6 @@ from zeph_tui.providers.wires.chat_completions import function_tools
 from zeph_tui.providers.wires.reader import Reader, unshown
 from zeph_tui.providers.wires.wire import Wire
 from zeph_tui.reasoning import Config
-from zeph_tui.reasoning.modes import OLLAMA
 
 # Ollama's default is 4,096 on most machines, which one long think overflows.
 _ROOM_TO_THINK = 32_768
@@ -25,7 +24,6 @@ _SCHEMA_BESIDE_TOOLS = "Ollama holds the whole reply to the schema, so the model
 
 
 class OllamaChat(Wire):
-    name = OLLAMA
     splitter = LineSplitter
 
     def reader(self, request: Request) -> Reader:
@@ -53,7 +51,7 @@ class OllamaChat(Wire):
             body["format"] = schema
         body |= self.thinking_fields(inputs.spec, inputs.thinking)
         notices = (_SCHEMA_BESIDE_TOOLS,) if tools and schema is not None else ()
-        return replace(inputs.request("/api/chat", body), notices=notices)
+        return replace(inputs.request(body, path="/api/chat"), notices=notices)
 
 
 class _Format(Format):

@@ -29,7 +29,6 @@ from zeph_tui.providers.wires.reader import Reader, cited, unshown
 from zeph_tui.providers.wires.wire import Wire
 from zeph_tui.reasoning import Config
 from zeph_tui.reasoning.levels import MEDIUM
-from zeph_tui.reasoning.modes import OPENAI_RESPONSES
 
 if TYPE_CHECKING:
     from openai.types import responses as types
@@ -45,8 +44,6 @@ _UNFINISHED = ("failed", "cancelled", "queued", "in_progress")
 
 
 class OpenAIResponses(Wire):
-    name = OPENAI_RESPONSES
-
     def reader(self, request: Request) -> Reader:
         return ResponsesReader(request)
 
@@ -87,7 +84,7 @@ class OpenAIResponses(Wire):
             body.setdefault("reasoning", {})["summary"] = "auto"
         if history.first_effort:
             body["reasoning"]["effort"] = history.first_effort
-        request = inputs.request(self.traits.path, body, history.digest)
+        request = inputs.request(body, history.digest)
         return replace(request, effort_by_item=history.first_effort and inputs.tier)
 
 

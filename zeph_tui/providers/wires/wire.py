@@ -9,7 +9,6 @@ from typing import ClassVar
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Json
 from zeph_tui.catalog.spec import ModelSpec
-from zeph_tui.catalog.wire_traits import WIRE_TRAITS, WireTraits
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.events import Event, Notice
@@ -26,12 +25,7 @@ from zeph_tui.reasoning import Config
 class Wire(ABC):
     """One protocol. It holds no state: each request is computed from its `RequestInputs` alone."""
 
-    name: ClassVar[str]
     splitter: ClassVar[type[Splitter]] = EventSplitter
-
-    @property
-    def traits(self) -> WireTraits:
-        return WIRE_TRAITS[self.name]
 
     def window(self, spec: ModelSpec, configured: int | None) -> int | None:
         """Return how many tokens a chat may take, if that is known."""

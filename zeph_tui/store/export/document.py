@@ -9,7 +9,7 @@ import json
 import re
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator
 
@@ -48,22 +48,26 @@ Count = Annotated[int, AfterValidator(_figure)]
 Amount = Annotated[float, AfterValidator(_figure)]
 Stop = Literal["end", "length", "refusal", "questions", "cancelled", "error"]
 _FIRST_ERROR = Field(fail_fast=True)  # A list of junk would otherwise give an error for each item.
+T = TypeVar("T")
+Many = Annotated[tuple[T, ...], _FIRST_ERROR]
 
 
 class _Shape(BaseModel):
-    """`of` makes one from a record, unchecked, and `record` turns a checked one back."""
+    """A field holds the attribute of the same name of its record, which `_SHAPES` names."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    def record(self) -> Any:
+        return _RECORDS[type(self)](**self._attributes())
+
+    def _attributes(self, *besides: str) -> dict[str, Any]:
+        return {name: _record_of(value) for name, value in self if name not in besides}
 
 
 class File(_Shape):
     name: str
     media_type: str
     data: str
-
-    @classmethod
-    def of(cls, file: messages.Attachment) -> Self:
-        return cls.model_construct(name=file.name, media_type=file.media_type, data=file.base64)
 
     def record(self) -> messages.Attachment:
         data = base64.b64decode(self.data, validate=True)
@@ -78,15 +82,9 @@ class Effort(_Shape):
     budget: Count | None = None
     label: str = ""
 
-    @classmethod
-    def of(cls, effort: records.Effort) -> Self:
-        return cls.model_construct(
-            picked=effort.picked, sent=effort.sent, budget=effort.budget, label=effort.label
-        )
-
-    def record(self) -> records.Effort:
+    def record(self) -> Any:
         _level(self.picked)
-        return records.Effort(self.picked, self.sent, self.budget, self.label)
+        return super().record()
 
 
 class Usage(_Shape):
@@ -96,47 +94,16 @@ class Usage(_Shape):
     cached: Count | None = None
     cache_written: Count | None = None
 
-    @classmethod
-    def of(cls, usage: messages.Usage) -> Self:
-        return cls.model_construct(
-            input=usage.input,
-            output=usage.output,
-            reasoning=usage.reasoning,
-            cached=usage.cached,
-            cache_written=usage.cache_written,
-        )
-
-    def record(self) -> messages.Usage:
-        return messages.Usage(
-            self.input, self.output, self.reasoning, self.cached, self.cache_written
-        )
-
 
 class Seconds(_Shape):
     first_token: Amount | None = None
     first_word: Amount | None = None
     total: Amount | None = None
 
-    @classmethod
-    def of(cls, seconds: records.Seconds) -> Self:
-        return cls.model_construct(
-            first_token=seconds.first_token, first_word=seconds.first_word, total=seconds.total
-        )
-
-    def record(self) -> records.Seconds:
-        return records.Seconds(self.first_token, self.first_word, self.total)
-
 
 class Cost(_Shape):
     usd: Amount | None = None
     is_estimate: bool = False
-
-    @classmethod
-    def of(cls, cost: records.Cost) -> Self:
-        return cls.model_construct(usd=cost.usd, is_estimate=cost.is_estimate)
-
-    def record(self) -> records.Cost:
-        return records.Cost(self.usd, self.is_estimate)
 
 
 class Comparison(_Shape):
@@ -146,46 +113,19 @@ class Comparison(_Shape):
 
 class Question(_Shape):
     text: str
-    options: Annotated[tuple[str, ...], _FIRST_ERROR] = ()
+    options: Many[str] = ()
 
 
 class Triage(_Shape):
     vagueness_score: float | None = None
     complexity_score: float | None = None
-    vagueness_reasons: Annotated[tuple[str, ...], _FIRST_ERROR] = ()
-    complexity_reasons: Annotated[tuple[str, ...], _FIRST_ERROR] = ()
+    vagueness_reasons: Many[str] = ()
+    complexity_reasons: Many[str] = ()
     note: str = ""
-    questions: Annotated[tuple[Question, ...], _FIRST_ERROR] = ()
-    answers: Annotated[tuple[str, ...], _FIRST_ERROR] = ()
+    questions: Many[Question] = ()
+    answers: Many[str] = ()
     outcome: Literal["", "picked", "typed", "skipped", "left"] = ""
     mark: Literal["", "good", "bad"] = ""
-
-    @classmethod
-    def of(cls, log: records.Trajectory) -> Self:
-        return cls.model_construct(
-            vagueness_score=log.vagueness_score,
-            complexity_score=log.complexity_score,
-            vagueness_reasons=log.vagueness_reasons,
-            complexity_reasons=log.complexity_reasons,
-            note=log.note,
-            questions=tuple(Question(text=q.text, options=q.options) for q in log.questions),
-            answers=log.answers,
-            outcome=log.outcome,
-            mark=log.mark,
-        )
-
-    def record(self) -> records.Trajectory:
-        return records.Trajectory(
-            vagueness_score=self.vagueness_score,
-            complexity_score=self.complexity_score,
-            vagueness_reasons=self.vagueness_reasons,
-            complexity_reasons=self.complexity_reasons,
-            note=self.note,
-            questions=tuple(ClarifyingQuestion(q.text, q.options) for q in self.questions),
-            answers=self.answers,
-            outcome=self.outcome,
-            mark=self.mark,
-        )
 
 
 class Words(_Shape):
@@ -209,30 +149,11 @@ class Call(_Shape):
 Part = Annotated[Words | Call, Field(discriminator="type")]
 
 
-def _part_of(part: messages.ReplyPart) -> Part:
-    if isinstance(part, messages.ToolCall):
-        return Call(type="call", id=part.id, name=part.name, arguments=part.arguments)
-    return Words(type="text" if isinstance(part, messages.Text) else "thinking", text=part.text)
-
-
 class Result(_Shape):
     call_id: str
     text: str
     status: Literal["ok", "error", "denied", "interrupted"] = "ok"
-    media: Annotated[tuple[File, ...], _FIRST_ERROR] = ()
-
-    @classmethod
-    def of(cls, result: messages.ToolResult) -> Self:
-        return cls.model_construct(
-            call_id=result.call_id,
-            text=result.text,
-            status=result.status,
-            media=tuple(map(File.of, result.media)),
-        )
-
-    def record(self) -> messages.ToolResult:
-        media = tuple(file.record() for file in self.media)
-        return messages.ToolResult(self.call_id, self.text, self.status, media)
+    media: Many[File] = ()
 
 
 class Source(_Shape):
@@ -242,41 +163,20 @@ class Source(_Shape):
 
 class Step(_Shape):
     effort: Effort | None = None  # Without one, it has its turn's.
-    parts: Annotated[tuple[Part, ...], _FIRST_ERROR] = ()
-    results: Annotated[tuple[Result, ...], _FIRST_ERROR] = ()
-    sources: Annotated[tuple[Source, ...], _FIRST_ERROR] = ()
+    parts: Many[Part] = ()
+    results: Many[Result] = ()
+    sources: Many[Source] = ()
     stop: Stop | None = None
     usage: Usage = Usage()
     seconds: Seconds = Seconds()
     cost: Cost = Cost()
 
-    @classmethod
-    def of(cls, step: records.StepRecord) -> Self:
-        return cls.model_construct(
-            effort=Effort.of(step.effort),
-            parts=tuple(map(_part_of, step.parts)),
-            results=tuple(map(Result.of, step.results)),
-            sources=tuple(Source(url=source.url, title=source.title) for source in step.sources),
-            stop=step.stop,
-            usage=Usage.of(step.usage),
-            seconds=Seconds.of(step.seconds),
-            cost=Cost.of(step.cost),
-        )
-
-    def record(self, of_turn: Effort) -> records.StepRecord:
+    def record_in(self, turn: "Turn") -> records.StepRecord:
         calls = {part.id for part in self.parts if isinstance(part, Call)}
         if any(result.call_id not in calls for result in self.results):
             raise ValueError("one of its steps has a result with no call")
-        return records.StepRecord(
-            effort=(self.effort or of_turn).record(),
-            parts=tuple(part.record() for part in self.parts),
-            results=tuple(result.record() for result in self.results),
-            sources=tuple(messages.Source(source.url, source.title) for source in self.sources),
-            stop=self.stop,
-            usage=self.usage.record(),
-            seconds=self.seconds.record(),
-            cost=self.cost.record(),
-        )
+        effort = (self.effort or turn.effort).record()
+        return records.StepRecord(effort=effort, **self._attributes("effort"))
 
 
 class Turn(_Shape):
@@ -285,7 +185,7 @@ class Turn(_Shape):
     kind: Literal["prompt", "summary"] = "prompt"
     created: Time
     prompt: str
-    attachments: Annotated[tuple[File, ...], _FIRST_ERROR] = ()
+    attachments: Many[File] = ()
     level: Level = ""
     provider: str
     model: ModelId
@@ -295,70 +195,20 @@ class Turn(_Shape):
     thinking: str = ""
     stop: Stop | None = None
     detail: str = ""
-    warnings: Annotated[tuple[str, ...], _FIRST_ERROR] = ()
+    warnings: Many[str] = ()
     usage: Usage = Usage()
     seconds: Seconds = Seconds()
     reasoning_estimate: Count | None = None
     cost: Cost = Cost()
     comparison: Comparison | None = None
     triage: Triage = Triage()
-    steps: Annotated[tuple[Step, ...], _FIRST_ERROR] | None = None  # Since version 2.
-
-    @classmethod
-    def of(cls, turn: records.TurnRecord) -> Self:
-        lane = turn.comparison
-        return cls.model_construct(
-            id=turn.id,
-            parent=turn.parent,
-            kind=turn.kind,
-            created=turn.created,
-            prompt=turn.prompt,
-            attachments=tuple(map(File.of, turn.attachments)),
-            level=turn.level,
-            provider=turn.provider,
-            model=turn.model,
-            served_by=turn.served_by,
-            effort=Effort.of(turn.effort),
-            text=turn.text,
-            thinking=turn.thinking,
-            stop=turn.stop,
-            detail=turn.detail,
-            warnings=tuple(notice.text for notice in turn.notices),
-            usage=Usage.of(turn.usage),
-            seconds=Seconds.of(turn.seconds),
-            reasoning_estimate=turn.reasoning_estimate,
-            cost=Cost.of(turn.cost),
-            comparison=Comparison(id=lane.id, won=lane.won) if lane else None,
-            triage=Triage.of(turn.triage),
-            steps=tuple(map(Step.of, turn.steps)),
-        )
+    steps: Many[Step] | None = None  # Since version 2.
 
     def record(self) -> records.TurnRecord:
-        lane = self.comparison
-        steps = [step.record(self.effort) for step in self.steps or ()]
-        turn = records.TurnRecord(
-            id=self.id,
-            parent=self.parent,
-            kind=self.kind,
-            created=self.created,
-            prompt=self.prompt,
-            attachments=tuple(file.record() for file in self.attachments),
-            level=self.level,
-            provider=self.provider,
-            model=self.model,
-            served_by=self.served_by,
-            effort=self.effort.record(),
-            entries=(*steps, *map(Notice, self.warnings)),
-            stop=self.stop,
-            detail=self.detail,
-            usage=self.usage.record(),
-            seconds=self.seconds.record(),
-            reasoning_estimate=self.reasoning_estimate,
-            cost=self.cost.record(),
-            comparison=records.Compared(lane.id, lane.won) if lane else None,
-            triage=self.triage.record(),
-        )
-        return self._with_own_words(turn)
+        steps = [step.record_in(self) for step in self.steps or ()]
+        notices = [Notice(text) for text in self.warnings]
+        attributes = self._attributes("text", "thinking", "warnings", "steps")
+        return self._with_own_words(records.TurnRecord(entries=(*steps, *notices), **attributes))
 
     def _with_own_words(self, turn: records.TurnRecord) -> records.TurnRecord:
         """A script that knows only `text` and `thinking` may have written or changed them."""
@@ -388,22 +238,6 @@ class Chat(_Shape):
     head: str | None = None
     turns: Annotated[list[Turn], Field(min_length=1), _FIRST_ERROR]
 
-    @classmethod
-    def of(cls, chat: records.StoredChat) -> Self:
-        record, setup = chat.record, chat.record.setup
-        return cls.model_construct(
-            id=record.id,
-            title=record.title,
-            created=record.created,
-            updated=record.updated,
-            provider=setup.provider,
-            model=setup.model,
-            effort=setup.choice or setup.in_force,
-            system=setup.system,
-            head=record.head,
-            turns=[Turn.of(turn) for turn in chat.turns],
-        )
-
     def record(self) -> records.ChatRecord:
         is_a_turn = any(turn.id == self.head for turn in self.turns)
         return records.ChatRecord(
@@ -418,8 +252,65 @@ class Chat(_Shape):
         )
 
 
+_SHAPES: dict[type, type[_Shape]] = {
+    messages.Attachment: File,
+    records.Effort: Effort,
+    messages.Usage: Usage,
+    records.Seconds: Seconds,
+    records.Cost: Cost,
+    records.Compared: Comparison,
+    ClarifyingQuestion: Question,
+    records.Trajectory: Triage,
+    messages.Text: Words,
+    messages.Thinking: Words,
+    messages.ToolCall: Call,
+    messages.ToolResult: Result,
+    messages.Source: Source,
+    records.StepRecord: Step,
+    records.TurnRecord: Turn,
+    records.StoredChat: Chat,
+}
+_RECORDS = {shape: kind for kind, shape in _SHAPES.items()}
+
+
+def _record_of(value: object) -> object:
+    if isinstance(value, tuple):
+        return tuple(map(_record_of, value))
+    return value.record() if isinstance(value, _Shape) else value
+
+
+def _json_of(value: object) -> Any:
+    """Return a record with the keys of its shape. What is already stored is not checked."""
+    if shape := _SHAPES.get(type(value)):
+        derived = _derived_fields(value)
+        return {
+            name: _json_of(derived[name] if name in derived else getattr(value, name))
+            for name in shape.model_fields
+        }
+    return list(map(_json_of, value)) if isinstance(value, tuple | list) else value
+
+
+def _derived_fields(value: object) -> dict[str, object]:
+    """Return the fields that are not simply the record's attribute of the same name."""
+    match value:
+        case messages.Attachment():
+            return {"data": value.base64}
+        case messages.Text():
+            return {"type": "text"}
+        case messages.Thinking():
+            return {"type": "thinking"}
+        case messages.ToolCall():
+            return {"type": "call"}
+        case records.TurnRecord():
+            return {"warnings": [notice.text for notice in value.notices]}
+        case records.StoredChat(record):
+            setup = record.setup
+            return vars(record) | vars(setup) | {"effort": setup.choice or setup.in_force}
+    return {}
+
+
 def as_json(chat: records.StoredChat) -> str:
-    document = {"format": FORMAT, "version": VERSION, **Chat.of(chat).model_dump()}
+    document = {"format": FORMAT, "version": VERSION, **_json_of(chat)}
     text = json.dumps(document, indent=2, ensure_ascii=False)
     # C1 controls are escaped too, so that printing it on a terminal changes nothing.
     escaped = re.sub("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda m: f"\\u{ord(m[0]):04x}", text)

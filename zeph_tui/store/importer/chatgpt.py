@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from zeph_tui.base.messages import Json, ReplyPart, Source, Text, Thinking, ToolCall, ToolResult
-from zeph_tui.providers.lenient import flag_at, object_at, objects_at, text_at
+from zeph_tui.providers.lenient import flag_at, object_at, objects_at, parsed, text_at
 from zeph_tui.store.importer.foreign_chat import ForeignChat, ForeignMessage, parse_time, tool_name
 
 # Private characters enclose what the web page draws as a citation or a card.
@@ -94,10 +94,8 @@ def _text(content: Json) -> str:
 
 
 def _arguments(text: str) -> str:
-    with suppress(ValueError, RecursionError):
-        if isinstance(json.loads(text), dict):
-            return text
-    return json.dumps({"input": text}, ensure_ascii=False)
+    is_object = isinstance(parsed(text), dict)
+    return text if is_object else json.dumps({"input": text}, ensure_ascii=False)
 
 
 def _without_marker(marker: re.Match[str]) -> str:
