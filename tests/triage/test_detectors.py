@@ -1,4 +1,7 @@
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -135,3 +138,15 @@ def test_a_new_question_does_not_inherit_a_hard_task(prompt):
     assert (
         complexity(prompt, history).value < 0.7 < complexity("and what about ABA?", history).value
     )
+
+
+def test_scores_and_reasons_are_the_same_under_any_hash_seed():
+    script = (
+        "import sys\n"
+        "from zeph_tui.triage.complexity import complexity\n"
+        "from zeph_tui.triage.vagueness import vagueness\n"
+        "print([(complexity(prompt), vagueness(prompt)) for prompt in sys.argv[1:]])"
+    )
+    command = [sys.executable, "-c", script, HARD, "Is there a word for fear of spiders?"]
+    environments = (os.environ | {"PYTHONHASHSEED": str(seed)} for seed in range(4))
+    assert len({subprocess.check_output(command, env=each, cwd=ROOT) for each in environments}) == 1

@@ -66,7 +66,7 @@ def wording_features(prompt: str, known: Container[str]) -> Features:
     reading = read(prompt)
     found = content_features(reading, known) | cue_features(reading, _CUES)
     # The opening says what is wanted, where the rest may only be the material.
-    lead = {word for word in reading.content[:_LEAD_WORDS] if word in known}
+    lead = dict.fromkeys(word for word in reading.content[:_LEAD_WORDS] if word in known)
     found |= dict.fromkeys((f"lead:{word}" for word in lead), max(len(lead), 1) ** -0.5)
     joints = sum(word in _JOINING for word in reading.words[:50])
     if (parts := joints + len(_BREAKS.findall(reading.text[:300]))) > 1:
