@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import wordfreq
 
-from zeph_tui.triage.glossary import FILLER, LANGUAGES, WORD, folded
+from zeph_tui.triage.glossary import LANGUAGES, WORD, folded
 
 from .data import OWN
 from .encoders import MULTILINGUAL, encoded, tokenizer, unit
 
 _LISTED = [language for language in LANGUAGES if language != "th"]
+FILLER = "the"  # Stands for any article or particle.
 _WORDS_EACH, _FILLERS_EACH = 20_000, 25
 _MIN_SIMILARITY, _MIN_LEAD = 0.55, 0.1
 _CASED = "google-bert/bert-base-cased"

@@ -24,7 +24,7 @@ def test_a_newcomer_agrees_downloads_and_chats(gguf, hub, home):
         assert hub.fetched == []
         terminal.type("\r")
         terminal.wait_for("local · SmolLM3-3B-GGUF · no thinking")  # The test model has none.
-        terminal.wait_until_gone("Loading|Waiting|Submission")
+        terminal.wait_until_gone("Loading|Waiting|Queued")
         terminal.type("\x1b")
         terminal.wait_until_gone("Esc stops")
         assert "✗" not in terminal.text and [start for _, start in hub.fetched] == [0, 50_000_000]

@@ -45,12 +45,12 @@ async def test_messages_queue_and_a_change_applies_from_the_next_turn(launch, se
         await user.sees("early")
         for line in ["/effort low", "two", "/high three", "four"]:
             await user.enter(line)
-        assert "Submission: /high three" in user.screen and len(server.received) == 1
+        assert "Queued: /high three" in user.screen and len(server.received) == 1
         await user.press("up")
         assert user.draft == "four"
         reply.resume.set()
         await user.until(lambda: not user.session.busy)
-        assert "Submission" not in user.screen and "· low" in user.status
+        assert "Queued" not in user.screen and "· low" in user.status
     assert prompts(server) == ["one", "two", "three"]
     assert [effort_in(request.body) for request in server.received] == ["medium", "low", "high"]
 

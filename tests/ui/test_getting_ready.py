@@ -32,7 +32,7 @@ async def test_with_nothing_the_embedded_model_is_offered(launch, nothing_set_up
         await user.press("escape")
         await user.enter("hello")
         await user.sees("about 2.0 GB")
-        assert "Submission: hello" in user.screen and hub.fetched == []
+        assert "Queued: hello" in user.screen and hub.fetched == []
         await user.press("enter")
         await user.sees("50% · 1.0 MB of 2.0 MB")
         hub.go_on.set()

@@ -56,7 +56,7 @@ def projects(home, monkeypatch):
 
 
 def titles(user):
-    return [chat.title for chat in user.view.overlays.history.state.rows]
+    return [chat.title for chat in user.view.history.state.rows]
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)])

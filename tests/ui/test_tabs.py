@@ -58,7 +58,7 @@ async def test_each_chat_has_its_own_model_effort_draft_and_queue(launch, server
         reply = await hold(user, server, "apples")
         await user.enter("queued")
         await user.press(*"half a thought", "f5")
-        assert user.draft == "" and "Submission" not in user.screen
+        assert user.draft == "" and "Queued" not in user.screen
         await user.enter("/model gpt-5.5")
         await user.enter("/effort high")
         await user.ask("pears")

@@ -34,6 +34,8 @@ _PLACE = ("provider", "model", "base_url", "api_key_env", "headers", "preset")
 _EFFORT = ("reasoning_effort", "thinking")
 _CHAT = ("resume",)
 _SWEEP = ("efforts", "repeat", "check", "yes")
+_ONLY_WITH = {"jsonl": "triage", "format": "export", "refresh": "models"}
+_ONLY_WITH |= dict.fromkeys(_SWEEP, "sweep")
 SUBCOMMANDS = {
     "models": Subcommand(
         "[--provider NAME] [--base-url URL] [--refresh] [--json]",
@@ -175,17 +177,13 @@ def _mistakes(arguments: Arguments, words: list[str]) -> Iterator[str]:
         for flag in subcommand.refuses:
             if getattr(arguments, flag):
                 yield f"--{flag} does not go with {name} {subcommand.usage}"
-    if arguments.jsonl and name != "triage":
-        yield "--jsonl goes with triage"
+    for flag, owner in _ONLY_WITH.items():
+        if getattr(arguments, flag) not in (None, False) and name != owner:
+            yield f"--{flag} goes with {owner}"
     if arguments.learn and (name != "triage" or words[1:] or arguments.jsonl):
         yield "--learn goes with triage, and takes no prompt and no --jsonl"
-    for flag in _SWEEP:
-        if name != "sweep" and getattr(arguments, flag) not in (None, False):
-            yield f"--{flag} goes with sweep"
     if name == "sweep" and (arguments.reasoning_effort or arguments.thinking):
         yield "sweep takes its levels as --efforts LIST"  # Or it would pay for them all.
-    if arguments.format and name != "export":
-        yield "--format goes with export"
     if headless and arguments.resume == "":
         yield "with -p, --resume needs a chat's id. -c takes the latest"
     if arguments.init and (words or headless):
@@ -200,8 +198,6 @@ def _mistakes(arguments: Arguments, words: list[str]) -> Iterator[str]:
         yield "--dry-run goes with -p"
     if arguments.json and not (headless or name in _WITH_JSON):
         yield f"--json goes with -p, {', '.join(_WITH_JSON[:-1])} or {_WITH_JSON[-1]}"
-    if arguments.refresh and name != "models":
-        yield "--refresh goes with models"
 
 
 def _unused(parser: argparse.ArgumentParser, arguments: Arguments) -> list[str]:

@@ -52,6 +52,10 @@ def notice(text: str) -> None:
         print(f"zeph-tui: {printable(text)}", file=sys.stderr)
 
 
+def can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
 def drop_typed_ahead() -> None:
     """Discard what waits on the terminal, so that only a line typed after a question answers it."""
     if sys.platform == "win32":

@@ -7,12 +7,7 @@ from zeph_tui.base.messages import PLAIN_TEXT, Attachment
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission, compose
 from zeph_tui.cli.arguments import Arguments
-from zeph_tui.cli.piped import (
-    PIPED,
-    is_piped,
-    piped_bytes,
-    reopen_terminal,
-)
+from zeph_tui.cli.piped import PIPED, is_piped, piped_bytes, reopen_terminal
 from zeph_tui.project.attachments import Attached, attach, attachment_of, decoded, type_of
 from zeph_tui.project.mentions import find
 from zeph_tui.project.project import Project

@@ -4,7 +4,7 @@ import sys
 
 from zeph_tui.base.text import printable, size_in_words
 from zeph_tui.chat.session import Session
-from zeph_tui.cli.output import drop_typed_ahead, notice
+from zeph_tui.cli.output import can_ask, drop_typed_ahead, notice
 from zeph_tui.embedded.weights import NeedsDownload
 from zeph_tui.startup.first_model import check_effort_flag, find_model, why_no_model
 
@@ -32,7 +32,7 @@ async def settle(session: Session, *, sending: bool) -> None:
 async def _download(need: NeedsDownload) -> None:
     from zeph_tui.embedded.download import fetch
 
-    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() and _agrees(need)):
+    if not (can_ask() and _agrees(need)):
         raise need
     try:
         await fetch(need.download, _show_progress)

@@ -14,7 +14,7 @@ from zeph_tui.chat.costs.pricing import dollars
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.session import Session
 from zeph_tui.cli.arguments import Arguments
-from zeph_tui.cli.output import Exit, drop_typed_ahead, notice, write
+from zeph_tui.cli.output import Exit, can_ask, drop_typed_ahead, notice, write
 from zeph_tui.cli.readiness import settle
 from zeph_tui.config.files import config_file
 from zeph_tui.config.writing import effort_changes, save_preset
@@ -37,15 +37,14 @@ def run_sweep(session: Session, arguments: Arguments) -> int:
         )
     if arguments.check is not None and not arguments.check.strip():
         raise UserError("--check needs a command, which gets each answer on its standard input.")
-    file, runtime = Path(arguments.operand).expanduser(), session.runtime
+    file = Path(arguments.operand).expanduser()
     cases = read_cases(file, arguments.encoding, needs_expect=not arguments.check)
-    for warning in runtime.launch.opening.warnings:
+    for warning in session.launch.opening.warnings:
         notice(warning)
     journal = Journal(None if arguments.no_save else journal_file(file))
     with asyncio.Runner() as runner:
         runner.run(settle(session, sending=True))
         sweep = Sweep(
-            runtime,
             session,
             cases,
             journal,
@@ -76,7 +75,7 @@ def _confirm(sweep: Sweep, session: Session, journal: Journal, *, without_asking
     else:
         notice(f"{requests}, likely to cost {f'about {dollars(usd)}' if usd else 'nothing'}.")
     sweep.budget.check(sweep.unsent)
-    if not (without_asking or _can_ask()):
+    if not (without_asking or can_ask()):
         raise UserError("Nothing was sent. To start without being asked, add --yes.")
     return without_asking or _ask("Start?")
 
@@ -112,7 +111,7 @@ def _report(session: Session, sweep: Sweep, status: Exit, file: Path, arguments:
         notice(
             f"{sweep.why_stopped} Stopped after {len(sweep.results)} of {len(sweep.jobs)}.{again}"
         )
-    elif advice and _can_ask() and not (arguments.json or arguments.yes or arguments.no_save):
+    elif advice and can_ask() and not (arguments.json or arguments.yes or arguments.no_save):
         _offer_preset(session, advice.effort, file)
     return status
 
@@ -144,10 +143,6 @@ def _offer_preset(session: Session, effort: str, file: Path) -> None:
     }
     save_preset(config, name, preset | dict(effort_changes(effort)))
     notice(f"Saved to {config}. Use it with --preset {name}, or /preset {name}.")
-
-
-def _can_ask() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
 def _ask(question: str) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.registry import Command, complete_from
+from zeph_tui.commands.registry import Command
 from zeph_tui.config.files import PRIVATE
 from zeph_tui.project.mentions import path_of
 
@@ -107,6 +107,6 @@ COMMANDS = (
         "Write this chat to a file",
         export,
         "[md|json|PATH]",
-        complete=complete_from(_EXPORT_FORMATS),
+        complete=lambda _: _EXPORT_FORMATS.items(),
     ),
 )

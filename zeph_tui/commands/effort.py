@@ -7,7 +7,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.registry import Command, Suggestion
+from zeph_tui.commands.registry import Command
 from zeph_tui.config.values import LEVEL_WORDS, read_budget, read_word
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.reasoning.levels import (
@@ -66,9 +66,9 @@ def as_level(word: str) -> str:
     return read_budget(word) if word.lower().rstrip("km").replace(".", "").isdigit() else ""
 
 
-def level_suggestions(session: Session) -> Iterator[Suggestion]:
+def level_suggestions(session: Session) -> Iterator[tuple[str, str]]:
     for choice in session.selection.spec.picks:
-        yield Suggestion(spoken(choice), spoken(choice), _describe(choice, session))
+        yield spoken(choice), _describe(choice, session)
 
 
 def _describe(choice: str, session: Session) -> str:
@@ -77,16 +77,16 @@ def _describe(choice: str, session: Session) -> str:
     return text if name == spoken(choice) or budget_of(choice) else f"{name} · {text}"
 
 
-def _suggestion(selection: Selection, text: str, note: str, choice: str) -> Suggestion:
-    return Suggestion(text, text, f"{note} (now)" if choice == selection.effective else note)
+def _suggestion(selection: Selection, text: str, note: str, choice: str) -> tuple[str, str]:
+    return text, f"{note} (now)" if choice == selection.effective else note
 
 
-def _default_suggestion(selection: Selection) -> Iterator[Suggestion]:
+def _default_suggestion(selection: Selection) -> Iterator[tuple[str, str]]:
     if selection.chat_choice:
-        yield Suggestion(DEFAULT, DEFAULT, f"Back to {selection.without_pick().effort_label}")
+        yield DEFAULT, f"Back to {selection.without_pick().effort_label}"
 
 
-def _levels(session: Session) -> Iterator[Suggestion]:
+def _levels(session: Session) -> Iterator[tuple[str, str]]:
     selection = session.selection
     for choice in selection.spec.picks:
         tokens = None if choice == AUTO else selection.pick(choice).budget
@@ -96,7 +96,7 @@ def _levels(session: Session) -> Iterator[Suggestion]:
     yield from _default_suggestion(selection)
 
 
-def _budgets(session: Session) -> Iterator[Suggestion]:
+def _budgets(session: Session) -> Iterator[tuple[str, str]]:
     selection = session.selection
     options = selection.spec.options
     for thousands in _USUAL_BUDGETS:

@@ -9,7 +9,7 @@ from zeph_tui.base.text import one_line
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.registry import Command, Suggestion
+from zeph_tui.commands.registry import Command
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.tools.mcp.offer import ServerPrompt, tool_name
 from zeph_tui.tools.mcp.server import Server
@@ -81,11 +81,11 @@ async def _sign_out(frontend: Frontend, server: Server) -> None:
     frontend.show_notice(f"Signed out of {server.name}.")
 
 
-def _actions(session: Session) -> Iterator[Suggestion]:
+def _actions(session: Session) -> Iterator[tuple[str, str]]:
     for name, server in session.tools.all_servers.items():
         for action, about in _ACTIONS.items():
             if server.entry.url or action not in _NEED_AN_ADDRESS:
-                yield Suggestion(f"{action} {name}", f"{action} {name}", about)
+                yield f"{action} {name}", about
 
 
 def prompt_commands(session: Session) -> Iterator[Command]:

@@ -1,13 +1,10 @@
 """Commands about the messages of this chat."""
 
-from collections.abc import Iterator
-
 from zeph_tui.base.errors import UserError, did_you_mean
-from zeph_tui.chat.session import Session
 from zeph_tui.commands.effort import as_level, level_suggestions
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.models import model_suggestions
-from zeph_tui.commands.registry import Command, Suggestion, has_turns
+from zeph_tui.commands.registry import Command, has_turns
 from zeph_tui.config.values import LEVEL_WORDS, read_model_id
 
 
@@ -23,11 +20,6 @@ def retry(frontend: Frontend, argument: str) -> None:
         if not listed and model.isalpha() and (hint := did_you_mean(model, LEVEL_WORDS)):
             raise UserError(f"{model!r} is neither a level nor a listed model.{hint}")
     frontend.session.send_again(None, "".join(levels), "".join(models))
-
-
-def _retries(session: Session) -> Iterator[Suggestion]:
-    yield from level_suggestions(session)
-    yield from model_suggestions(session)
 
 
 def copy(frontend: Frontend, argument: str) -> None:
@@ -46,7 +38,7 @@ COMMANDS = (
         retry,
         argument="[LEVEL] [MODEL]",
         key="ctrl+r",
-        complete=_retries,
+        complete=lambda session: [*level_suggestions(session), *model_suggestions(session)],
         applies=has_turns,
     ),
     Command(

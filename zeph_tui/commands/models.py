@@ -8,7 +8,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.chat.session import Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.matching import best_first
-from zeph_tui.commands.registry import Command, Suggestion
+from zeph_tui.commands.registry import Command
 from zeph_tui.config.providers import Provider
 from zeph_tui.config.values import read_model_id
 from zeph_tui.locales import label
@@ -104,40 +104,34 @@ def _how_to_set(selection: Selection, choice: str) -> str:
     return f"Set it again with {command}."
 
 
-def _key_note(provider: Provider) -> str:
-    return "" if provider.has_key else f"needs {provider.key_source}"
-
-
-def model_suggestions(session: Session) -> Iterator[Suggestion]:
+def model_suggestions(session: Session) -> Iterator[tuple[str, str]]:
     current = session.selection
     listed = session.providers.models(current.provider, current.model)
     # By id alone, a model leads to one provider. The picker can tell two that share it apart.
     for model in dict.fromkeys(model for _, model in listed):
         if model == current.model:
-            yield Suggestion(model, model, f"{_about(current.provider)} (now)")
+            yield model, f"{_about(current.provider, current.provider.name)} (now)"
             continue
         with suppress(UserError):
             provider = session.providers.for_model(model, current.provider)
             if provider.serves(model):
-                yield Suggestion(model, model, _about(provider))
+                yield model, _about(provider, provider.name)
 
 
-def _models(session: Session) -> Iterator[Suggestion]:
+def _models(session: Session) -> Iterator[tuple[str, str]]:
     yield from model_suggestions(session)
-    yield Suggestion(_FORGET, _FORGET, "Offer again the levels that servers have refused")
+    yield _FORGET, "Offer again the levels that servers have refused"
 
 
-def _about(provider: Provider) -> str:
-    return ", ".join(filter(None, [provider.name, _key_note(provider)]))
+def _about(provider: Provider, text: str) -> str:
+    return text if provider.has_key else f"{text}, needs {provider.key_source}"
 
 
-def _providers(session: Session) -> Iterator[Suggestion]:
+def _providers(session: Session) -> Iterator[tuple[str, str]]:
     for provider in session.providers:
-        note = ", ".join(
-            filter(None, [provider.default_model or provider.host.title, _key_note(provider)])
-        )
+        note = _about(provider, provider.default_model or provider.host.title)
         now = provider.name == session.selection.provider.name
-        yield Suggestion(provider.name, provider.name, f"{note} (now)" if now else note)
+        yield provider.name, f"{note} (now)" if now else note
 
 
 COMMANDS = (

@@ -1,11 +1,10 @@
 """Commands that bring the project's files and templates into a prompt, or write code to it."""
 
-import asyncio
 import re
 from collections.abc import Iterator
 from functools import partial
 
-from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.concurrency import in_thread
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.questions import Approval
 from zeph_tui.base.text import counted, one_line
@@ -13,7 +12,7 @@ from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.turn import Turn
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.registry import Command, Suggestion, complete_from, has_turns
+from zeph_tui.commands.registry import Command, has_turns
 from zeph_tui.project.attachments import AttachmentError, Prompt
 from zeph_tui.project.clipboard import clipboard_image
 from zeph_tui.project.index import MAX_SHOWN, going_on_from
@@ -47,7 +46,7 @@ async def _save(frontend: Frontend, name: str, code: str) -> None:
     from zeph_tui.project.write_command import planned_write
 
     plan = partial(planned_write, name, code, frontend.session.project)
-    edit, question = await asyncio.wrap_future(in_background(plan))
+    edit, question = await in_thread(plan)
     if edit.after == edit.before:
         frontend.show_notice(f"{name} holds that code already.")
         return
@@ -70,11 +69,11 @@ def _code_blocks(turn: Turn) -> list[str]:
     return code_blocks(turn.text)
 
 
-def _numbers(session: Session) -> Iterator[Suggestion]:
+def _numbers(session: Session) -> Iterator[tuple[str, str]]:
     turn = _last_answer(session)
     for number, code in enumerate(_code_blocks(turn) if turn else (), 1):
         lines = counted(code.count("\n") + 1, "line")
-        yield Suggestion(f"{number} ", str(number), f"{lines}: {one_line(code, 80)}")
+        yield f"{number} ", f"{lines}: {one_line(code, 80)}"
 
 
 def _paths(session: Session, typed: str) -> list[str]:
@@ -92,7 +91,7 @@ def _paths(session: Session, typed: str) -> list[str]:
 
 def paste(frontend: Frontend, _: str) -> None:
     async def add() -> None:
-        frontend.attach(await asyncio.wrap_future(in_background(clipboard_image)))
+        frontend.attach(await in_thread(clipboard_image))
 
     frontend.run_task(add())
 
@@ -161,6 +160,6 @@ COMMANDS = (
         f"Send the project's {AGENTS_MD} with each prompt, or stop",
         set_agents_md,
         argument="[on|off]",
-        complete=complete_from({"on": "", "off": ""}),
+        complete=lambda _: [("on", ""), ("off", "")],
     ),
 )

@@ -1,8 +1,7 @@
 """What a command is, which typed lines are commands, and how a line completes and runs one."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.frozen import frozen
@@ -13,7 +12,7 @@ from zeph_tui.commands.matching import best_first
 
 _LONG_NAME = 8
 # A first word with a second slash or a dot is a path, and so the start of a message.
-_SLASH_LINE = re.compile(r"/(?!\s)([\w?-]*)(?:(\s+)(.*))?", re.DOTALL)
+_SLASH_LINE = re.compile(r"/(?!\s)(?P<name>[\w?-]*)(?P<space>\s+|\Z)(?P<argument>.*)", re.DOTALL)
 # One more slash before what looks like a command makes it a message. A `// comment` keeps both.
 _ESCAPED = re.compile(r"//+(?:[\w?-]+(?:\s.*)?)?|!!.*", re.DOTALL)
 # `![` begins an image in Markdown, and `[ -f x ]` or a folded paste may follow a `!`.
@@ -22,7 +21,7 @@ _SHELL_LINE = re.compile(r"!(?!!|\[[^\]]*\][(\[])")
 
 @frozen
 class Suggestion:
-    """A row of the palette. `text` is the argument, or once completed the whole line."""
+    """A row of the palette. `text` is what choosing it puts in the composer."""
 
     text: str
     label: str
@@ -39,7 +38,7 @@ class Command:
     aliases: tuple[str, ...] = ()
     key: str = ""  # By default; several are separated by spaces. It runs with no argument.
     works_anywhere: bool = False  # Its key works while the picker or a comparison is open too.
-    complete: Callable[[Session], Iterable[Suggestion]] | None = None
+    complete: Callable[[Session], Iterable[tuple[str, str]]] | None = None  # Words with notes.
     complete_rest: Callable[[Session, str], list[str]] | None = None  # After the first word.
     applies: Callable[[Session], bool] | None = None  # The palette hides it otherwise.
     preview: Callable[[Frontend, str], None] | None = None  # Of a highlighted argument; "" ends it.
@@ -57,11 +56,6 @@ class Command:
     @property
     def usage(self) -> str:
         return f"/{self.name} {self.argument}".rstrip()
-
-
-def complete_from(notes: Mapping[str, str]) -> Callable[[Session], list[Suggestion]]:
-    """Return a `complete` for an argument that is one of some fixed words."""
-    return lambda _: [Suggestion(word, word, note) for word, note in notes.items()]
 
 
 def has_turns(session: Session) -> bool:
@@ -85,41 +79,41 @@ class Registry:
 
     def named_by(self, session: Session, line: str) -> Command | None:
         """A template never stands in for a built-in command."""
-        if not (parts := _slash_line(line.strip())):
+        if not (parts := _SLASH_LINE.fullmatch(line.strip())):
             return None
-        name = parts.name.lower()
+        name = parts["name"].lower()
         if command := self._by_name.get(name):
             return command
         return next((c for c in self._templates(session) if c.name == name), None)
 
     def message_of(self, session: Session, line: str) -> Submission | None:
         """Return what a command would send, without its files. None if it sends no message."""
-        command, parts = self.named_by(session, line), _slash_line(line.strip())
+        command, parts = self.named_by(session, line), _SLASH_LINE.fullmatch(line.strip())
         if not (command and command.message and parts):
             return None
-        return command.message(session, parts.argument)
+        return command.message(session, parts["argument"])
 
     def submit(self, frontend: Frontend, line: str) -> None:
         """Run a command line."""
-        if not (parts := _slash_line(line.strip())):
+        if not (parts := _SLASH_LINE.fullmatch(line.strip())):
             frontend.run_shell(line.removeprefix("!"))
             return
-        command = self.named_by(frontend.session, line)
+        (name, _, argument), command = parts.groups(), self.named_by(frontend.session, line)
         if command is None:
             known = [*self._by_name, *(c.name for c in self._templates(frontend.session))]
             raise UserError(
-                f"/{parts.name[:40]} is not a command.{_spelling_hint(parts.name, known)} "
+                f"/{name[:40]} is not a command.{_spelling_hint(name, known)} "
                 "/help lists them, and a message that starts with // is sent with one slash."
             )
-        if parts.argument and not command.argument:
+        if argument and not command.argument:
             raise UserError(f"/{command.name} takes no argument.")
-        command.run(frontend, parts.argument)
+        command.run(frontend, argument)
 
     def suggest(self, session: Session, line: str) -> list[Suggestion]:
         """Return the completions of a line, best first."""
-        if "\n" in line or not (parts := _slash_line(line)):
+        if "\n" in line or not (parts := _SLASH_LINE.fullmatch(line)):
             return []
-        name, space, typed = parts
+        name, space, typed = parts.groups()
         if not space:
             return self._suggest_commands(session, name)
         command = self._by_name.get(name.lower())
@@ -130,13 +124,14 @@ class Registry:
             ends = command.complete_rest(session, rest)
             return [Suggestion(f"/{name} {first} {end}", end) for end in ends]
         done = typed[: typed.rfind(" ") + 1] if "…" in command.argument else ""
-        options = (o for o in command.complete(session) if o.text not in done.split())
-        found = best_first(typed.removeprefix(done), options, lambda option: [option.text])
-        return [Suggestion(f"/{name} {done}{o.text}", o.label, o.note) for o in found]
+        options = (option for option in command.complete(session) if option[0] not in done.split())
+        found = best_first(typed.removeprefix(done), options, lambda option: option[:1])
+        return [Suggestion(f"/{name} {done}{word}", word.rstrip(), note) for word, note in found]
 
     def preview(self, frontend: Frontend, line: str) -> None:
         """Preview a highlighted line, and end the preview of any other command."""
-        name, _, argument = _slash_line(line) or ("", "", "")
+        parts = _SLASH_LINE.fullmatch(line)
+        name, _, argument = parts.groups() if parts else ("", "", "")
         for command in self._commands:
             if command.preview:
                 command.preview(frontend, argument if name.lower() in command.names else "")
@@ -161,23 +156,12 @@ def _spelling_hint(name: str, known: list[str]) -> str:
     return f" Did you mean /{found[0]}?" if found and len(name) > 2 else ""
 
 
-class _SlashLine(NamedTuple):
-    name: str
-    space: str
-    argument: str
-
-
-def _slash_line(line: str) -> _SlashLine | None:
-    match = _SLASH_LINE.fullmatch(line)
-    return _SlashLine(*match.groups("")) if match else None
-
-
 def is_shell_line(line: str) -> bool:
     return bool(_SHELL_LINE.match(line))
 
 
 def is_command_line(line: str) -> bool:
-    return is_shell_line(line) or _slash_line(line.strip()) is not None
+    return is_shell_line(line) or _SLASH_LINE.fullmatch(line.strip()) is not None
 
 
 def message_in(line: str) -> str:

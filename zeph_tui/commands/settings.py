@@ -10,7 +10,7 @@ from zeph_tui.base.text import redacted
 from zeph_tui.chat.session import Session
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.models import switch
-from zeph_tui.commands.registry import Command, Suggestion
+from zeph_tui.commands.registry import Command
 from zeph_tui.config.files import config_file
 from zeph_tui.config.schema import Preset
 from zeph_tui.config.themes import default_theme_name, find_theme, load_theme, theme_names
@@ -91,9 +91,9 @@ def _summary(preset: Preset) -> str:
     return ", ".join(filter(None, [preset.provider, preset.model, effort, preset.system[:80]]))
 
 
-def _presets(session: Session) -> Iterator[Suggestion]:
+def _presets(session: Session) -> Iterator[tuple[str, str]]:
     for name, preset in session.launch.settings.presets.items():
-        yield Suggestion(name, name, _summary(preset))
+        yield name, _summary(preset)
 
 
 def set_theme(frontend: Frontend, name: str) -> None:
@@ -117,10 +117,10 @@ def set_theme(frontend: Frontend, name: str) -> None:
     frontend.show_notice(f"The theme is now {theme.name}, and is saved in {file}.")
 
 
-def _themes(session: Session) -> Iterator[Suggestion]:
+def _themes(session: Session) -> Iterator[tuple[str, str]]:
     now = session.launch.theme.value.strip().lower() or default_theme_name()
     for name in sorted(theme_names(), key=lambda name: name != now):
-        yield Suggestion(name, name, "(now)" if name == now else "")
+        yield name, "(now)" if name == now else ""
 
 
 def _preview_theme(frontend: Frontend, name: str) -> None:

@@ -1,15 +1,14 @@
 """Commands about a chat's tools: its mode, what is on, and the changes that they made to files."""
 
-import asyncio
 from collections.abc import Awaitable, Iterator
 from typing import TYPE_CHECKING
 
-from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.concurrency import in_thread
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.fields import folded
 from zeph_tui.chat.session import Session
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.registry import Command, Suggestion, complete_from
+from zeph_tui.commands.registry import Command
 from zeph_tui.config.files import config_file
 from zeph_tui.config.tools import AGENT, CHAT, MODES, PLAN, read_words
 from zeph_tui.tools.groups import EVERY_SERVER, GROUPS
@@ -97,7 +96,7 @@ def _warn_if_unused(frontend: Frontend) -> None:
         frontend.warn(f"{selection.title} cannot call tools, so none are offered to it.")
 
 
-def _tool_suggestions(session: Session) -> Iterator[Suggestion]:
+def _tool_suggestions(session: Session) -> Iterator[tuple[str, str]]:
     tools = session.tools
     purposes = [(name, group.purpose) for name, group in GROUPS.items()]
     if tools.all_servers:
@@ -105,12 +104,12 @@ def _tool_suggestions(session: Session) -> Iterator[Suggestion]:
     purposes += [(name, "An MCP server") for name in tools.all_servers]
     for name, purpose in purposes:
         is_on = name in tools.words
-        yield Suggestion(name, name, f"{purpose} (on)" if is_on else purpose)
+        yield name, f"{purpose} (on)" if is_on else purpose
     if tools.is_on:
-        yield Suggestion(_OFF, _OFF, "Turn off those that you name, or all")
+        yield _OFF, "Turn off those that you name, or all"
     if tools.permissions.always:
-        yield Suggestion(_SAVE, _SAVE, "Keep your answers of “always” in the config")
-        yield Suggestion(_FORGET, _FORGET, "Take back your answers of “always”")
+        yield _SAVE, "Keep your answers of “always” in the config"
+        yield _FORGET, "Take back your answers of “always”"
 
 
 def set_mode(frontend: Frontend, argument: str) -> None:
@@ -132,8 +131,7 @@ def check_mode(frontend: Frontend) -> None:
     session, tools = frontend.session, frontend.session.tools
 
     async def check_sandbox() -> None:
-        trial = in_background(lambda: session.project.sandbox.problem())
-        problem = await asyncio.wrap_future(trial)
+        problem = await in_thread(lambda: session.project.sandbox.problem())
         if problem and (warning := no_sandbox(problem)) not in tools.warned:
             tools.warned.add(warning)
             frontend.warn(warning)
@@ -169,21 +167,18 @@ def diff(frontend: Frontend, argument: str) -> None:
 
 
 def undo(frontend: Frontend, _: str) -> None:
-    _report_outcome(frontend, frontend.session.undo())
+    frontend.run_task(_report(frontend, frontend.session.undo()))
 
 
 def redo(frontend: Frontend, _: str) -> None:
-    _report_outcome(frontend, frontend.session.redo())
+    frontend.run_task(_report(frontend, frontend.session.redo()))
 
 
-def _report_outcome(frontend: Frontend, work: Awaitable["Outcome"]) -> None:
-    async def report() -> None:
-        outcome = await work
-        frontend.show_notice(outcome.summary)
-        for warning in (*outcome.kept, *outcome.caveats):
-            frontend.warn(warning)
-
-    frontend.run_task(report())
+async def _report(frontend: Frontend, work: Awaitable["Outcome"]) -> None:
+    outcome = await work
+    frontend.show_notice(outcome.summary)
+    for warning in (*outcome.kept, *outcome.caveats):
+        frontend.warn(warning)
 
 
 def _has_changes(session: Session) -> bool:
@@ -197,7 +192,7 @@ COMMANDS = (
         set_mode,
         "[NAME]",
         key="alt+a",
-        complete=complete_from(PURPOSES),
+        complete=lambda _: PURPOSES.items(),
     ),
     *map(_mode_command, (PLAN, AGENT)),
     Command(
@@ -212,7 +207,7 @@ COMMANDS = (
         "Show what this chat, or its last turn, has changed in your files",
         diff,
         argument="[turn]",
-        complete=complete_from(_DIFF_SCOPES),
+        complete=lambda _: _DIFF_SCOPES.items(),
         applies=_has_changes,
     ),
     Command("undo", "Take back the last turn's changes to your files", undo, applies=_has_changes),

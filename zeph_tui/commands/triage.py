@@ -8,7 +8,7 @@ from zeph_tui.base.text import counted
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.turn import Turn
 from zeph_tui.commands.frontend import Frontend
-from zeph_tui.commands.registry import Command, complete_from
+from zeph_tui.commands.registry import Command
 from zeph_tui.reasoning.levels import AUTO, MEDIUM
 from zeph_tui.selection.launch import CHAT
 from zeph_tui.stats.chat_score import Attempt, chat_score
@@ -44,18 +44,14 @@ def why(frontend: Frontend, argument: str) -> None:
     if word not in ("", "reset"):
         raise UserError("/why takes nothing, or reset.")
     if word:
-        frontend.show_notice(_forget(session))
+        examples = counted(session.triager.examples.reset(), "example")
+        session.triager.learned.reset()
+        frontend.show_notice(f"Forgot {examples}. The thresholds are back to those of the config.")
         return
     session.triager.examples.refresh()
     last = session.last_prompt
     rows = [*_turn_rows(last, session)] if last else [("Last turn", "none yet", "")]
     frontend.show_table("Why", [*rows, *_threshold_rows(session), *_score_rows(session)])
-
-
-def _forget(session: Session) -> str:
-    examples = counted(session.triager.examples.reset(), "example")
-    session.triager.learned.reset()
-    return f"Forgot {examples}. The thresholds are back to those of the config."
 
 
 def _turn_rows(turn: Turn, session: Session) -> Iterator[Row]:
@@ -122,14 +118,14 @@ COMMANDS = (
         "Show or set whether a vague prompt is asked about first",
         set_clarify,
         argument="[on|off]",
-        complete=complete_from({"on": "Ask before guessing", "off": "Send every prompt at once"}),
+        complete=lambda _: [("on", "Ask before guessing"), ("off", "Send every prompt at once")],
     ),
     Command(
         "why",
         "Explain the last turn's effort and questions",
         why,
         argument="[reset]",
-        complete=complete_from({"reset": "Forget all that auto has learned from you"}),
+        complete=lambda _: [("reset", "Forget all that auto has learned from you")],
     ),
     Command("good", "Mark the last reply as good, or unmark it", partial(_mark, "good"), key="f3"),
     Command("bad", "Mark the last reply as bad, or unmark it", partial(_mark, "bad"), key="f4"),

@@ -189,7 +189,7 @@ def start_of(name: str, project: Project) -> str:
     return start
 
 
-def _read_group(name: str, project: Project, encoding: str | None = None) -> Attached:
+def _read_group(name: str, project: Project, encoding: str | None) -> Attached:
     start = start_of(name, project)
     folder, pattern = find(start or ".", project), name[len(start) :]
     if folder is None:

@@ -95,17 +95,6 @@ def _total(counts: Sequence[int | None]) -> int | None:
     return sum(known) if known else None
 
 
-def tallies(efforts: Sequence[str], results: Sequence[Run | Failure]) -> list[Tally]:
-    return [
-        Tally(
-            effort,
-            [r for r in results if r.effort == effort and isinstance(r, Run)],
-            [r for r in results if r.effort == effort and isinstance(r, Failure)],
-        )
-        for effort in efforts
-    ]
-
-
 def gains(weakest_first: Sequence[Tally]) -> Iterator[tuple[int, float]]:
     """Yield each case, with how much better the strongest level did on it than the weakest."""
     levels = [tally.by_case for tally in weakest_first if tally.runs and tally.effort != AUTO]

@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 
 from zeph_tui.chat.costs.receipt import receipt_of
-from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.turn import Turn
@@ -17,7 +16,7 @@ from zeph_tui.sweep.cases import Case
 from zeph_tui.sweep.grader import holds, passes
 from zeph_tui.sweep.journal import Journal
 from zeph_tui.sweep.plan import Job, efforts_to_try, jobs_for
-from zeph_tui.sweep.results import Failure, Reply, Run, Tally, tallies
+from zeph_tui.sweep.results import Failure, Reply, Run, Tally
 from zeph_tui.tools.words import Switches
 
 AT_ONCE = 4
@@ -30,16 +29,14 @@ class Sweep:
 
     def __init__(
         self,
-        runtime: Runtime,
         first: Session,
         cases: Sequence[Case],
         journal: Journal,
         *,
-        efforts: Sequence[str] | None = None,
-        repeat: int = 1,
-        check: str | None = None,
+        efforts: Sequence[str] | None,
+        repeat: int,
+        check: str | None,
     ) -> None:
-        self._runtime = runtime
         self._first = first
         self._journal = journal
         self._check = check
@@ -48,14 +45,19 @@ class Sweep:
         self.efforts = efforts_to_try(first.selection, efforts)
         self.jobs = jobs_for(self._new_chat(), cases, self.efforts, repeat)
         self.unsent = [job for job in self.jobs if job.key not in journal.replies]
-        self.budget = Budget(runtime, first.selection, first.setup.whole_system())
+        self.budget = Budget(first.runtime, first.selection, first.setup.whole_system())
         self.results: list[Run | Failure] = []
         self.warnings: dict[str, None] = {}
         self.why_stopped = ""
 
     @property
     def tallies(self) -> list[Tally]:
-        return tallies(self.efforts, self.results)
+        runs = [result for result in self.results if isinstance(result, Run)]
+        failures = [result for result in self.results if isinstance(result, Failure)]
+        return [
+            Tally(e, [r for r in runs if r.effort == e], [f for f in failures if f.effort == e])
+            for e in self.efforts
+        ]
 
     async def run(self, progressed: Callable[[], None]) -> None:
         # What is paid for comes first, so that a broken --check is found before more is.
@@ -105,14 +107,14 @@ class Sweep:
 
     def _new_chat(self) -> Session:
         first = self._first
-        session = Session.new(self._runtime, first.selection, first.setup.own_system, private=True)
+        session = Session.new(first.runtime, first.selection, first.setup.own_system, private=True)
         session.tools.mode, session.tools.switches = CHAT, Switches()
         return session
 
     def _reply_of(self, turn: Turn) -> Reply:
         receipt = receipt_of(turn)
         return Reply(
-            without_keys(turn.text, self._runtime.providers.secrets),
+            without_keys(turn.text, self._first.providers.secrets),
             round(turn.total_seconds or 0, 3),
             receipt.output_tokens,
             receipt.reasoning_tokens,

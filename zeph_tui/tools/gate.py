@@ -55,15 +55,15 @@ Report = Callable[[ToolReport], None]
 class ToolContext(NamedTuple):
     """What every call of a turn is run with."""
 
-    tools: Mapping[str, Tool[Any]]
-    turn: str
-    last_seen: Callable[[Path], SeenFile | None]
     project: Project
     config: ToolConfig
     masker: Masker
     permissions: Permissions
     mode: Callable[[], str]  # A change of mode holds from the next call.
     warned: set[str]
+    tools: Mapping[str, Tool[Any]] = {}
+    turn: str = ""
+    last_seen: Callable[[Path], SeenFile | None] = lambda _: None
 
 
 async def run_call(call: ToolCall, context: ToolContext, user: User, report: Report) -> ToolResult:

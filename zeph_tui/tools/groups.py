@@ -1,12 +1,11 @@
 """The groups of built-in tools. Their names are known here, and their tools load on demand."""
 
-import asyncio
 import json
 from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.concurrency import in_thread
 from zeph_tui.base.messages import ToolCall
 from zeph_tui.base.text import one_line
 from zeph_tui.tools.tool import Tool, every_argument
@@ -60,7 +59,7 @@ async def load_built_ins() -> None:
 
         load_libraries()
 
-    await asyncio.wrap_future(in_background(load))
+    await in_thread(load)
 
 
 def summary_of(call: ToolCall, tool: Tool[Any] | None = None) -> str:

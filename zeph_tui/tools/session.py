@@ -44,9 +44,14 @@ class SessionTools:
         self.permissions = Permissions(allowed)
         self.all_servers = servers
         self.warned: set[str] = set()
-        self._project = project
-        self._config = config
-        self._masker = Masker(salt, config.secrets)
+        self._context = ToolContext(
+            project,
+            config,
+            Masker(salt, config.secrets),
+            self.permissions,
+            lambda: self.mode,
+            self.warned,
+        )
         self._added = _AddedTools()
         self._noticed: set[str] = set()
 
@@ -133,12 +138,13 @@ class SessionTools:
             if self.switches.servers or len(harmless) < len(tools):
                 notices.append("In a comparison, only the tools that change nothing are on.")
             tools = harmless
-        self._masker.read_variables()
-        return TurnTools(self._context(tools, turn_id, last_seen), notices, web_search=web_search)
+        context = self._context._replace(tools=tools, turn=turn_id, last_seen=last_seen)
+        context.masker.read_variables()
+        return TurnTools(context, notices, web_search=web_search)
 
     def search_alone(self, turn_id: str) -> "TurnTools":
         """Return what is left for a model that cannot call tools."""
-        context = self._context({}, turn_id, lambda _: None)
+        context = self._context._replace(turn=turn_id)
         return TurnTools(context, [], web_search=WEB_SEARCH in self.groups)
 
     def _new_notices(self, servers: Sequence[Server]) -> list[str]:
@@ -147,24 +153,6 @@ class SessionTools:
         if servers:
             self._noticed = set(notices)
         return new
-
-    def _context(
-        self,
-        tools: Mapping[str, Tool[Any]],
-        turn_id: str,
-        last_seen: Callable[[Path], SeenFile | None],
-    ) -> ToolContext:
-        return ToolContext(
-            tools,
-            turn_id,
-            last_seen,
-            self._project,
-            self._config,
-            self._masker,
-            self.permissions,
-            lambda: self.mode,
-            self.warned,
-        )
 
 
 class TurnTools:

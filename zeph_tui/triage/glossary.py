@@ -17,7 +17,6 @@ from zeph_tui.base.text import compiled_late
 FILE = Path(__file__).with_name("weights") / "glossary.tsv"
 # Where a prompt could be in either of two, it is taken to be in the earlier.
 LANGUAGES = tuple("zh es de fr ja ru pt ko it ar hi tr vi id pl nl uk fa sv cs he th".split())  # noqa: SIM905
-FILLER = "the"  # Stands for any article or particle.
 _UNSPACED = "\u0e01-\u0e4e\u3041-\u3096\u4e00-\u9fff"  # Thai, Japanese and Chinese.
 _KATAKANA = "\u30a1-\u30fa\u30fc"  # A run of it is one borrowed word or name.
 _MARKS = "\u064b-\u0652\u0900-\u0963"  # Arabic and Hindi vowel signs, which \w leaves out.

@@ -6,7 +6,6 @@ from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
-from textual.message import Message
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment
@@ -28,9 +27,6 @@ _WARM_UP_DELAY = 0.03
 class ChatApp(BaseApp, inherit_bindings=False):
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = "Composer"
-
-    class StoreWarned(Message):
-        """Posted from the store's thread."""
 
     def __init__(
         self,
@@ -76,7 +72,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     def on_mount(self) -> None:
         runtime, view = self.runtime, self.view
-        runtime.store.on_warning = lambda: self.post_message(self.StoreWarned())
+        runtime.store.on_warning = lambda: self.call_later(self._show_store_warnings)
         if (workspace := runtime.launch.workspace).given:
             view.show_notice(f"{workspace.file} sets {', '.join(sorted(workspace.given))}.")
         for warning in [*self._warnings, *runtime.store.pop_warnings()]:
@@ -96,7 +92,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self.tabs.save_all()
         await self.runtime.tools.aclose()
 
-    def on_chat_app_store_warned(self) -> None:
+    def _show_store_warnings(self) -> None:
         view = self.view
         for warning in self.runtime.store.pop_warnings():
             view.warn(warning)

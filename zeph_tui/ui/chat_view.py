@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
@@ -25,9 +25,8 @@ from zeph_tui.ui.composer.shell import Shell
 from zeph_tui.ui.composer.suggestions import Palette, Suggestions
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.consent import ProviderConsent
-from zeph_tui.ui.overlays.opener import Overlays
 from zeph_tui.ui.overlays.overlay import Overlay
-from zeph_tui.ui.panels.status import Indicators
+from zeph_tui.ui.panels.status import QueuePanel, StatusBar
 from zeph_tui.ui.preflight import Preflight
 from zeph_tui.ui.questions import Questions
 from zeph_tui.ui.shared import Shared
@@ -41,6 +40,11 @@ from zeph_tui.ui.warm_up import warm_up_history
 
 if TYPE_CHECKING:
     from zeph_tui.project.checkpoints.patches import Patch
+    from zeph_tui.ui.overlays.history import History
+    from zeph_tui.ui.overlays.lanes import Lanes
+    from zeph_tui.ui.overlays.navigator import Navigator
+    from zeph_tui.ui.overlays.picker import Picker
+    from zeph_tui.ui.overlays.stats import StatsScreen
 
 
 class ChatView(Backdrop):
@@ -61,11 +65,9 @@ class ChatView(Backdrop):
         self.instructions = AgentsMdConsent(self)
         self.consent = ProviderConsent(self, self.draft)
         self.questions = Questions(self, session, self.composer, keymap)
-        self.overlays = Overlays(
-            self, self, keymap, shared.history, self.conversation, self.composer
-        )
         self.preflight = Preflight(self, self, self.composer, keymap)
-        self._indicators = Indicators(self, session, keymap)
+        self._queue = QueuePanel(self)
+        self._status_bar = StatusBar(session, keymap)
         self._arrived = asyncio.Event()
         self._drawing: Worker[None] | None = None
         self._show_chat(warnings)
@@ -75,10 +77,42 @@ class ChatView(Backdrop):
 
     @property
     def overlay(self) -> Overlay | None:
-        return self.overlays.open
+        return next((c for c in self.children if isinstance(c, Overlay) and c.display), None)
+
+    # Each overlay is imported when it is first used.
+
+    @cached_property
+    def picker(self) -> "Picker":
+        from zeph_tui.ui.overlays.picker import Picker
+
+        return Picker(self, self, self.transcript, self.keymap)
+
+    @cached_property
+    def navigator(self) -> "Navigator":
+        from zeph_tui.ui.overlays.navigator import Navigator
+
+        return Navigator(self, self, self.conversation, self.keymap)
+
+    @cached_property
+    def history(self) -> "History":
+        from zeph_tui.ui.overlays.history import History
+
+        return History(self, self, self.shared.history, self.keymap.history)
+
+    @cached_property
+    def lanes(self) -> "Lanes":
+        from zeph_tui.ui.overlays.lanes import Lanes
+
+        return Lanes(self, self, self.composer, self.keymap.comparison)
+
+    @cached_property
+    def stats(self) -> "StatsScreen":
+        from zeph_tui.ui.overlays.stats import StatsScreen
+
+        return StatsScreen(self)
 
     def compose(self) -> ComposeResult:
-        yield from (self.transcript, self.composer, self._indicators.status_bar)
+        yield from (self.transcript, self.composer, self._status_bar)
 
     def on_mount(self) -> None:
         self.composer.focus()
@@ -135,18 +169,19 @@ class ChatView(Backdrop):
         self.shared.app.show_theme(theme, keep=keep)
 
     def flash(self, hint: str, seconds: float) -> None:
-        self._indicators.flash(hint, seconds, self.update_status)
+        self._status_bar.flash(hint, seconds, self.update_status)
 
     def update_status(self) -> None:
         if self.display:
             self.draft.show_cost()
-            self._indicators.update(
+            self._status_bar.show(
                 self.draft.selection(),
                 activity=self.preflight.activity,
                 is_covered=bool(self.overlay),
                 is_behind=not self.transcript.following,
                 has_draft=bool(self.composer.text),
             )
+            self._queue.show(list(self.session.queue))
 
     def run_task(self, work: Awaitable[object]) -> None:
         async def reported() -> None:
@@ -216,18 +251,18 @@ class ChatView(Backdrop):
         self.flash(self.session.words(said), 2)
 
     def find(self, text: str) -> None:
-        self.overlays.navigator.open(text)
+        self.navigator.open(text)
 
     def open_picker(self) -> None:
         for provider in self.session.providers:
             self.session.refresh(provider)
-        self.overlays.picker.open()
+        self.picker.open()
 
     def open_history(self, text: str) -> None:
-        self.overlays.history.open(text)
+        self.history.open(text)
 
     def open_stats(self) -> None:
-        self.overlays.stats.open(self.session.store)
+        self.stats.open(self.session.store)
 
     def leave(self) -> None:
         self.app.exit()
@@ -257,7 +292,7 @@ class ChatView(Backdrop):
             case heard.TurnEnded(turn):
                 self._show_end(chat[turn])
             case heard.ComparisonStarted(turns):
-                self.overlays.lanes.open([chat[turn] for turn in turns])
+                self.lanes.open([chat[turn] for turn in turns])
             case heard.ComparisonEnded(kept):
                 self._show_kept(chat[kept] if kept else None)
             case heard.ListenerFailed(problem):
@@ -280,7 +315,7 @@ class ChatView(Backdrop):
     def _show_end(self, turn: Turn) -> None:
         comparison = self.session.comparison
         if comparison:
-            self.overlays.lanes.catch_up()
+            self.lanes.catch_up()
         else:
             self.conversation.redraw(turn)
         warm_up_history(self.session, self)
@@ -290,7 +325,7 @@ class ChatView(Backdrop):
             self.shared.window.notify(news, turn.total_seconds)
 
     def _show_kept(self, kept: Turn | None) -> None:
-        self.overlays.lanes.close()
+        self.lanes.close()
         self.conversation.catch_up()
         said = f"Kept {kept.effort.label}." if kept else "The earlier answer stays."
         key = self.keymap.label("complete") or self.keymap.label("to-messages")
@@ -321,7 +356,7 @@ class ChatView(Backdrop):
     def _draw(self) -> bool:
         """Show what has arrived. Return whether any text was new."""
         if self.session.comparison:
-            had_text = self.overlays.lanes.catch_up()
+            had_text = self.lanes.catch_up()
         else:
             had_text = self.conversation.draw_last()
         self.update_status()

@@ -149,7 +149,7 @@ class Controls:
             self.to_messages()
 
     def to_messages(self) -> None:
-        self._view.overlays.navigator.open()
+        self._view.navigator.open()
 
     def step_effort(self, direction: int = 1) -> None:
         before = self._session.setup.selection_for()

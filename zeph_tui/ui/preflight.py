@@ -1,7 +1,6 @@
 """Background work before a prompt can go: finding a model, downloading it, asking about it."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from textual.widget import Widget
 from textual.worker import Worker
@@ -11,7 +10,7 @@ from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.questions import Confirmation
 from zeph_tui.catalog.hosts import LOCAL
 from zeph_tui.commands import Frontend
-from zeph_tui.embedded.weights import NeedsDownload
+from zeph_tui.embedded.weights import Download, NeedsDownload
 from zeph_tui.startup.first_model import check_effort_flag, find_model, why_no_model
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.keys.keymap import Keymap
@@ -19,19 +18,9 @@ from zeph_tui.ui.overlays.overlay import Overlay
 from zeph_tui.ui.panels.panel import Panel, progress_text
 from zeph_tui.ui.terminal.app import BaseApp
 
-if TYPE_CHECKING:
-    from zeph_tui.embedded.weights import Download
-
 
 class ProgressPanel(Panel):
-    def __init__(self, view: Widget, keymap: Keymap) -> None:
-        super().__init__(view)
-        self._stop = keymap.label("stop")
-
-    def show(self, title: str, done: int, total: int) -> None:
-        self.set_shown(True)
-        self.update(progress_text(title, done, total))
-        self.set_hints(f"{self._stop} pauses")
+    """How far a download has got."""
 
 
 class Preflight:
@@ -43,7 +32,7 @@ class Preflight:
         self._session = frontend.session
         self._composer = composer
         self._keymap = keymap
-        self._progress = ProgressPanel(view, keymap)
+        self._progress = ProgressPanel(view)
         self._worker: Worker[None] | None = None
         self._is_for = self._offered_refresh_for = ("", "")
         self._has_checked_flag = False
@@ -155,10 +144,14 @@ class Preflight:
             frontend.open_picker()
         return False
 
-    async def _download(self, download: "Download") -> None:
+    async def _download(self, download: Download) -> None:
         from zeph_tui.embedded.download import fetch
 
-        show = partial(self._progress.show, f"Downloading {download.model}")
+        def show(done: int, total: int) -> None:
+            self._progress.set_shown(True)
+            self._progress.update(progress_text(f"Downloading {download.model}", done, total))
+
+        self._progress.set_hints(f"{self._keymap.label('stop')} pauses")
         show(0, download.size)
         await fetch(download, show)
         self._progress.display = False

@@ -200,11 +200,9 @@ class Wizard:
             )
         except NeedsDownload as need:
             await _download(asker, need.download)
-        session = self._session = Session.new(
-            session.runtime, session.selection
-        )  # With no history.
+        self._session = Session.new(session.runtime, session.selection)  # With no history.
         test = Submission(Prompt(_TEST_PROMPT))
-        turn = await asker.wait("Waiting for its answer…", session.ask(test))
+        turn = await asker.wait("Waiting for its answer…", self._session.ask(test))
         if turn.stop == "error":
             raise ProviderError(turn.problem)
         return one_line(turn.text, 120) or turn.problem

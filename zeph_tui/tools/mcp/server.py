@@ -7,7 +7,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
-from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.concurrency import in_thread
 from zeph_tui.base.messages import Json
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import counted
@@ -153,8 +153,7 @@ class Server:
 
 
 async def _load_client() -> None:
-    module = "zeph_tui.tools.mcp.connection"
-    await asyncio.wrap_future(in_background(partial(import_module, module)))
+    await in_thread(partial(import_module, "zeph_tui.tools.mcp.connection"))
 
 
 async def wait_for(servers: Sequence[Server]) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from textual.content import Content
 from textual.worker import Worker
 
-from zeph_tui.base.concurrency import in_background
+from zeph_tui.base.concurrency import in_thread
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment, Usage
 from zeph_tui.base.text import counted, encodable, one_line
@@ -88,8 +88,7 @@ class DraftSummary:
         await asyncio.sleep(_PAUSE_SECONDS)
         project, encoding = self._session.project, self._session.launch.flags.encoding
         for name in [name for name, measure in self._measures.items() if measure is None]:
-            work = in_background(partial(_measured, name, project, encoding))
-            measure = await asyncio.wrap_future(work)
+            measure = await in_thread(partial(_measured, name, project, encoding))
             if name in self._measures:
                 self._measures[name] = measure
         self._draw()

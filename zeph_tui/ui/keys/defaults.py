@@ -1,6 +1,7 @@
 """The default keys. The handlers, /help and the manual read these; commands declare their own.
 
-An action's name is its key in the config, and with underscores the method that does it.
+An action's name is its key in the config. In the first two tables, with underscores, it is also the
+method that does it.
 """
 
 from typing import NamedTuple
@@ -53,7 +54,6 @@ EDITING_KEYS = (
     Key("redo", "alt+z", "Redo"),
 )
 
-# Methods of Navigator.
 MESSAGE_KEYS = (
     Key("older", "up k", "The message before"),
     Key("newer", "down j", "The message after"),

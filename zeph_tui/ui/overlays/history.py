@@ -16,6 +16,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted, one_line, printable
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.commands import Frontend
+from zeph_tui.store.history import HERE
 from zeph_tui.store.records import Listed
 from zeph_tui.ui.keys.keymap import Scope
 from zeph_tui.ui.overlays.columns import in_columns
@@ -30,6 +31,7 @@ _SIDE_BY_SIDE = 110
 _MAX_FOLDER_CELLS = 14
 _FILTER_HINTS = {"by-folder": "this folder", "by-model": "model", "by-date": "date"}
 
+_NEXT_SINCE = {None: "today", "today": "7d", "7d": "30d"}
 _PROMPT_LINES, _BEFORE_MATCH = 2, 60
 _MAX_DRAWN = 4000  # In characters of a reply, on either side of a match.
 
@@ -82,16 +84,16 @@ class History(Overlay):
 
     def _browse(self, event: events.Key, pasted: str) -> None:
         state, action = self.state, self.keys.action(event.key)
-        chat = state.highlighted
+        chat, filters = state.highlighted, state.query.filters
         match action:
             case "close":
                 self.close()
             case "by-folder":
-                state.narrow_by_folder()
+                state.set_filter("folder", None if "folder" in filters else HERE)
             case "by-model":
-                state.narrow_by_model()
+                state.set_filter("model", chat.model if chat and "model" not in filters else None)
             case "by-date":
-                state.narrow_by_date()
+                state.set_filter("since", _NEXT_SINCE.get(filters.get("since")))
             case "toggle-scripts":
                 state.with_headless = not state.with_headless
                 state.search(state.typed)

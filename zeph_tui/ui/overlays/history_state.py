@@ -17,8 +17,6 @@ from zeph_tui.store.redaction import without_keys
 
 _PREVIEWED_TURNS = 6
 _MANY_TURNS, _REST_SECONDS = 30, 0.05
-_NEXT_SINCE = {None: "today", "today": "7d", "7d": "30d"}
-
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
@@ -79,17 +77,7 @@ class HistoryState:
         self.typed, self.index, self._limit = typed, 0, history.PAGE_SIZE
         self.reload()
 
-    def narrow_by_folder(self) -> None:
-        self._set_filter("folder", None if "folder" in self.query.filters else HERE)
-
-    def narrow_by_model(self) -> None:
-        chat = None if "model" in self.query.filters else self.highlighted
-        self._set_filter("model", chat.model if chat else None)
-
-    def narrow_by_date(self) -> None:
-        self._set_filter("since", _NEXT_SINCE.get(self.query.filters.get("since")))
-
-    def _set_filter(self, name: str, value: str | None) -> None:
+    def set_filter(self, name: str, value: str | None) -> None:
         """It is written in the search field, which shows how to type others."""
         self.search(str(self.query.with_filter(name, value)))
 

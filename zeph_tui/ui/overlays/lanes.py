@@ -21,7 +21,7 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.commands import Frontend
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.keys.keymap import Scope
-from zeph_tui.ui.overlays.overlay import Overlay
+from zeph_tui.ui.overlays.overlay import Overlay, list_step
 from zeph_tui.ui.render.lines import BLANK, Line, clipped
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.reply import ReplyView
@@ -123,8 +123,7 @@ class Lanes(Overlay):
                 lane.viewport.top = Place() if action == "to-top" else None
         else:
             page = max(lanes[self._index].viewport.height - 2, 1)
-            lines = {"line-up": -1, "line-down": 1, "page-up": -page, "page-down": page}
-            self.move(lines.get(action, 0))
+            self.move(list_step(action, page))
         self._redraw()
 
     def _keep(self, comparison: Comparison) -> None:

@@ -12,12 +12,12 @@ from zeph_tui.base.markdown import code_blocks
 from zeph_tui.base.text import counted
 from zeph_tui.commands import Frontend
 from zeph_tui.ui.keys.keymap import Keymap
-from zeph_tui.ui.overlays.overlay import Overlay, one_field, retyped
+from zeph_tui.ui.overlays.overlay import Overlay, list_step, one_field, retyped
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.conversation import Conversation, TurnView
 from zeph_tui.ui.transcript.viewport import Place
 
-_WHILE_TYPING = {"up": "older_match", "ctrl+f": "older_match", "down": "newer_match"}
+_WHILE_TYPING = {"up": -1, "ctrl+f": -1, "down": 1}  # These step through the matches.
 _PAGES = {"pageup": -1, "pagedown": 1}  # While typing.
 
 
@@ -58,7 +58,7 @@ class Navigator(Overlay):
         self._query, self._is_typing, self._matches = "", False, []
         self._go_to(self._count - 1)
         if query is not None:
-            self.find()
+            self._act("find")
             self.process_paste(query)
             self._is_typing = not query
         self._show()
@@ -77,7 +77,7 @@ class Navigator(Overlay):
             elif self._is_typing and key not in ("escape", "ctrl+c"):
                 self._type(event)
             elif action := self.keys.action(key):
-                getattr(self, action.replace("-", "_"))()
+                self._act(action)
             elif key.isdigit() and key.isascii():
                 self._frontend.copy(self._message.text, int(key))
         except UserError as error:
@@ -90,71 +90,36 @@ class Navigator(Overlay):
         transcript.mark(range(0), None)
         transcript.follow()
 
-    def older(self) -> None:
-        self._go_to(self._index - 1)
-
-    def newer(self) -> None:
-        self._go_to(self._index + 1)
-
-    def first(self) -> None:
-        self._go_to(0)
-
-    def last(self) -> None:
-        self._go_to(self._count - 1)
-
-    def page_up(self) -> None:
-        self._scroll(-self._transcript.page_lines)
-
-    def page_down(self) -> None:
-        self._scroll(self._transcript.page_lines)
-
-    def half_page_up(self) -> None:
-        self._scroll(-self._half_page)
-
-    def half_page_down(self) -> None:
-        self._scroll(self._half_page)
-
-    def line_up(self) -> None:
-        self._scroll(-1)
-
-    def line_down(self) -> None:
-        self._scroll(1)
-
-    def earlier_branch(self) -> None:
-        self._switch(-1)
-
-    def later_branch(self) -> None:
-        self._switch(1)
-
-    def copy(self) -> None:
-        self._frontend.copy(self._message.text)
-
-    def edit(self) -> None:
-        self._frontend.edit_prompt(self._message.view.turn)
-        self.close()
-
-    def retry(self) -> None:
-        self._frontend.session.send_again(self._message.view.turn)
-        self.close()
-
-    def good(self) -> None:
-        self._frontend.mark(self._message.view.turn, "good")
-
-    def bad(self) -> None:
-        self._frontend.mark(self._message.view.turn, "bad")
-
-    def toggle_thinking(self) -> None:
-        self._conversation.toggle(self._message.view)
-
-    def find(self) -> None:
-        self._is_typing, self._search_from = True, self._index
-        self._look_for("")
-
-    def older_match(self) -> None:
-        self._step_match(-1)
-
-    def newer_match(self) -> None:
-        self._step_match(1)
+    def _act(self, action: str) -> None:
+        frontend = self._frontend
+        match action:
+            case "older" | "newer":
+                self._go_to(self._index + (-1 if action == "older" else 1))
+            case "first" | "last":
+                self._go_to(0 if action == "first" else self._count - 1)
+            case "earlier-branch" | "later-branch":
+                self._switch(-1 if action == "earlier-branch" else 1)
+            case "older-match" | "newer-match":
+                self._step_match(-1 if action == "older-match" else 1)
+            case "copy":
+                frontend.copy(self._message.text)
+            case "edit":
+                frontend.edit_prompt(self._message.view.turn)
+                self.close()
+            case "retry":
+                frontend.session.send_again(self._message.view.turn)
+                self.close()
+            case "good" | "bad":
+                frontend.mark(self._message.view.turn, action)
+            case "toggle-thinking":
+                self._conversation.toggle(self._message.view)
+            case "find":
+                self._is_typing, self._search_from = True, self._index
+                self._look_for("")
+            case "close":
+                self.close()
+            case _:
+                self._scroll(list_step(action, self._transcript.page_lines))
 
     def render(self) -> Text:
         if not self._count:
@@ -195,10 +160,6 @@ class Navigator(Overlay):
         return 2 * len(self._conversation.views)
 
     @property
-    def _half_page(self) -> int:
-        return (self._transcript.page_lines + 1) // 2
-
-    @property
     def _message(self) -> _Message:
         return self._at(min(self._index, self._count - 1))
 
@@ -213,7 +174,7 @@ class Navigator(Overlay):
         if event.key == "enter":
             self._is_typing = False
         elif event.key in _WHILE_TYPING:
-            getattr(self, _WHILE_TYPING[event.key])()
+            self._step_match(_WHILE_TYPING[event.key])
         elif (query := retyped(self._query, event)) != self._query:
             self._look_for(query)
 

@@ -14,7 +14,7 @@ from zeph_tui.ui.overlays.charts import stats_rows
 from zeph_tui.ui.overlays.overlay import Overlay
 from zeph_tui.ui.render.styles import STYLES
 
-_FAR = 10_000
+_STEPS = {"up": -1, "k": -1, "down": 1, "j": 1, "home": -10_000, "end": 10_000}
 
 
 class StatsScreen(Overlay):
@@ -41,9 +41,11 @@ class StatsScreen(Overlay):
 
     def process_key(self, event: events.Key) -> None:
         if event.key in ("escape", "ctrl+c", "enter", "q"):
-            self.set_open(False)
+            self.close()
         else:
-            self.move(_scroll_step(event.key, self.size.height))
+            page = max(self.size.height - 2, 1)
+            steps = _STEPS | {"pageup": -page, "pagedown": page, "space": page}
+            self.move(steps.get(event.key, 0))
 
     def move(self, lines: int) -> None:
         self._top += lines
@@ -58,10 +60,3 @@ class StatsScreen(Overlay):
         for row in (shown := rows[self._top : self._top + height]):
             row.truncate(width, overflow="ellipsis")
         return Text("\n").join(shown)
-
-
-def _scroll_step(key: str, height: int) -> int:
-    """Return how many lines a key scrolls by, or 0."""
-    page = max(height - 2, 1)
-    steps = {"up": -1, "k": -1, "down": 1, "j": 1, "pageup": -page, "pagedown": page, "space": page}
-    return (steps | {"home": -_FAR, "end": _FAR}).get(key, 0)

@@ -42,21 +42,16 @@ class ApprovalPanel(QuestionPanel[Approval]):
         self._legend: list[Line] = []
         self._width = self._top = self._rows = 0
 
-    @property
-    def placeholder(self) -> str:
-        words = "say why not" if self._approval.in_turn else "a message"
-        return f"Type {self._letters}, or {words}"
-
-    @property
-    def _letters(self) -> str:
-        return "y, a or n" if self._approval.always else "y or n"
-
     def open(self, question: Approval) -> None:
         self._approval, self._width, self._top = question, 0, 0
         super().open(question)
         send, stop = map(self.keymap.label, ("send", "stop"))
         does = "stops" if question.in_turn else "declines"
-        self.set_hints(f"{self._letters}, then {send} · {stop} {does}")
+        letters = "y, a or n" if question.always else "y or n"
+        self.placeholder = (
+            f"Type {letters}, or {'say why not' if question.in_turn else 'a message'}"
+        )
+        self.set_hints(f"{letters}, then {send} · {stop} {does}")
         self._draw()
 
     def process_key(self, event: events.Key, *, has_draft: bool) -> bool:
@@ -93,8 +88,11 @@ class ApprovalPanel(QuestionPanel[Approval]):
                 width - 1,
                 at_words=False,
             )
-            self._always = _wrapped(_always_of(approval), STYLES.accent, width)
-            self._legend = _wrapped(_legend_of(approval), STYLES.muted, width)
+            always = approval.always and f"a: always {approval.always}, in this chat"
+            words = "tell the model why" if approval.in_turn else "send them as a message"
+            legend = f"y: yes, once · n: no · other words: no, and {words}"
+            self._always = _wrapped(always, STYLES.accent, width)
+            self._legend = _wrapped(legend, STYLES.muted, width)
         room = min(screen.height - _ROWS_AROUND, _MAX_ROWS) - len(self._heading)
         footer = [*self._always, *self._legend]
         footer = footer if len(footer) < room else self._always  # The border names the letters.
@@ -115,15 +113,6 @@ class ApprovalPanel(QuestionPanel[Approval]):
         if (below := len(self._lines) - self._top - self._rows) > 0:
             return f"{counted(below, 'more line')} below: ↓ or PgDn"
         return f"{counted(self._top, 'line')} above: ↑ or PgUp" if self._top else None
-
-
-def _always_of(approval: Approval) -> str:
-    return f"a: always {approval.always}, in this chat" if approval.always else ""
-
-
-def _legend_of(approval: Approval) -> str:
-    words = "tell the model why" if approval.in_turn else "send them as a message"
-    return f"y: yes, once · n: no · other words: no, and {words}"
 
 
 def _wrapped(text: str, style: Style, width: int) -> list[Line]:

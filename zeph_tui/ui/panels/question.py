@@ -23,6 +23,8 @@ Asked = TypeVar("Asked", bound=Question[Any])
 class QuestionPanel(Panel, Generic[Asked]):
     """It stands above the composer, so it may appear while the user is typing."""
 
+    placeholder = "Type an answer"  # What the empty composer says meanwhile.
+
     def __init__(self, view: Widget, keymap: Keymap, reply: Callable[[Asked, Any], None]) -> None:
         super().__init__(view)
         self.keymap = keymap
@@ -33,11 +35,6 @@ class QuestionPanel(Panel, Generic[Asked]):
     @property
     def is_open(self) -> bool:
         return self.question is not None
-
-    @property
-    def placeholder(self) -> str:
-        """What the empty composer says meanwhile."""
-        return "Type an answer"
 
     def open(self, question: Asked) -> None:
         """Show a question. It is called again when the user comes back to this chat."""
@@ -74,9 +71,7 @@ class QuestionPanel(Panel, Generic[Asked]):
 
 
 class Confirm(QuestionPanel[Confirmation]):
-    @property
-    def placeholder(self) -> str:
-        return "Type y or n, or a message"
+    placeholder = "Type y or n, or a message"
 
     def open(self, question: Confirmation) -> None:
         super().open(question)

@@ -1,6 +1,6 @@
 """What shows a chat's state: the status bar, with the keys that apply, and the queued messages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
 from rich.cells import cell_len
@@ -12,6 +12,7 @@ from zeph_tui.base.text import one_line
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat.context.window import NEARLY_FULL, fill_of
 from zeph_tui.chat.session import Session
+from zeph_tui.chat.submission import Submission
 from zeph_tui.config.tools import CHAT
 from zeph_tui.reasoning.levels import TIERS
 from zeph_tui.selection.selection import Selection
@@ -25,29 +26,45 @@ _NARROW, _MIN_BESIDE_A_FLASH = 60, 30
 _QUEUE_ROWS = 3
 
 
-class Indicators:
-    """Keeps the status bar and the queue up to date."""
+class QueuePanel(Panel):
+    """The first few messages that wait to be sent."""
 
-    def __init__(self, view: Widget, session: Session, keymap: Keymap) -> None:
-        self._view = view
+    def show(self, queue: Sequence[Submission]) -> None:
+        rows = [f"Queued: {one_line(item.as_typed, 200)}" for item in queue[:_QUEUE_ROWS]]
+        if len(queue) > _QUEUE_ROWS:
+            rows.append(f"and {len(queue) - _QUEUE_ROWS} more")
+        if (text := "\n".join(rows)) != self.content:
+            self.set_shown(bool(rows))
+            self.update(text)
+
+
+class StatusBar(Widget):
+    """The provider, the model and the effort in force, then facts and hints as they fit."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, session: Session, keymap: Keymap) -> None:
+        super().__init__()
         self._session = session
         self._keymap = keymap
         self._flash = ""
         self._flash_timer: Timer | None = None
-        self._queue = QueuePanel(view)
-        self._hints: dict[tuple[str, str], str] = {}
-        self.status_bar = StatusBar(session)
+        self._hints: Sequence[str] = ()
+        self._is_urgent = False
+        self._selection = session.selection
+        self._shown: tuple[object, ...] = ()
+        self._facts: list[Text] = []
 
     def flash(self, hint: str, seconds: float, update: Callable[[], None]) -> None:
-        """Show a hint in the status bar for a moment."""
+        """Show a hint for a moment."""
         if self._flash_timer:
             self._flash_timer.stop()
         self._flash, self._flash_timer = hint, None
         if hint:
-            self._flash_timer = self._view.set_timer(seconds, lambda: self.flash("", 0, update))
+            self._flash_timer = self.set_timer(seconds, lambda: self.flash("", 0, update))
         update()
 
-    def update(
+    def show(
         self,
         selection: Selection,
         *,
@@ -56,69 +73,11 @@ class Indicators:
         is_behind: bool,
         has_draft: bool,
     ) -> None:
-        if self._flash or is_covered:
-            hints = [self._flash]
-        else:
+        """Repaint if anything differs."""
+        session, hints = self._session, [self._flash]
+        if not (self._flash or is_covered):
             hints = [activity, *self._keys(is_behind=is_behind, has_draft=has_draft)]
-        self.status_bar.show(selection, list(filter(None, hints)), urgent=bool(self._flash))
-        self._show_queue()
-
-    def _show_queue(self) -> None:
-        queue = list(self._session.queue)
-        rows = [f"Submission: {one_line(item.as_typed, 200)}" for item in queue[:_QUEUE_ROWS]]
-        if len(queue) > _QUEUE_ROWS:
-            rows.append(f"and {len(queue) - _QUEUE_ROWS} more")
-        if (text := "\n".join(rows)) != self._queue.content:
-            self._queue.set_shown(bool(rows))
-            self._queue.update(text)
-
-    def _keys(self, *, is_behind: bool, has_draft: bool) -> list[str]:
-        """Return the keys that apply now, the most needed first."""
-        session, last = self._session, self._session.last_turn
-        applicable = {
-            "page-down": is_behind,
-            "to-bottom": is_behind,
-            "stop": session.busy,
-            "answer-now": session.can_answer_now,
-            "earlier-prompt": session.queue,
-            "new-line": has_draft,
-            "complete": last and not session.busy,
-            "toggle-thinking": last and (last.has_thinking or last.has_calls),
-            "model": True,
-            "help": True,
-        }
-        weakest = session.running.selection.weakest if session.running else ""
-        return [self._hint(action, weakest) for action, applies in applicable.items() if applies]
-
-    def _hint(self, action: str, level: str) -> str:
-        if (action, level) not in self._hints:
-            key, words = self._keymap.label(action), self._session.words
-            hint = key and words(f"hint.{action}", key=key, level=words.label(level))
-            self._hints[action, level] = hint
-        return self._hints[action, level]
-
-
-class QueuePanel(Panel):
-    """The first few messages that wait to be sent."""
-
-
-class StatusBar(Widget):
-    """The provider, the model and the effort in force, then facts and hints as they fit."""
-
-    ALLOW_SELECT = False
-
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
-        self._hints: Sequence[str] = ()
-        self._is_urgent = False
-        self._selection = session.selection
-        self._shown: tuple[object, ...] = ()
-        self._facts: list[Text] = []
-
-    def show(self, selection: Selection, hints: Sequence[str], *, urgent: bool = False) -> None:
-        """Repaint if anything differs. Hints come most needed first."""
-        session = self._session
+        hints, urgent = list(filter(None, hints)), bool(self._flash)
         last = session.turns[-1] if session.turns else None
         state = (
             session.selection,
@@ -148,6 +107,27 @@ class StatusBar(Widget):
         shown = " · ".join(hints)
         gap = " " * (width - line.cell_len - cell_len(shown))
         return line.append(gap + shown, STYLES.muted)
+
+    def _keys(self, *, is_behind: bool, has_draft: bool) -> Iterator[str]:
+        """Yield the keys that apply now, the most needed first."""
+        session, last = self._session, self._session.last_turn
+        applicable = {
+            "page-down": is_behind,
+            "to-bottom": is_behind,
+            "stop": session.busy,
+            "answer-now": session.can_answer_now,
+            "earlier-prompt": session.queue,
+            "new-line": has_draft,
+            "complete": last and not session.busy,
+            "toggle-thinking": last and (last.has_thinking or last.has_calls),
+            "model": True,
+            "help": True,
+        }
+        words = session.words
+        level = words.label(session.running.selection.weakest if session.running else "")
+        for action, applies in applicable.items():
+            if applies and (key := self._keymap.label(action)):
+                yield words(f"hint.{action}", key=key, level=level)
 
     def _about_chat(self) -> list[Text]:
         session, facts = self._session, []

@@ -26,7 +26,7 @@ _LONG_GAP = re.compile(r"(\n(?:[ \t]*+\n){2})(?:[ \t]*+\n)+")
 
 
 class _View(Protocol):
-    def blocks(self, text: str, /, *, finished: bool) -> list[Block]: ...
+    def __call__(self, text: str, /, *, finished: bool) -> list[Block]: ...
 
 
 class LeafView:
@@ -48,7 +48,7 @@ class LeafView:
             self._shown, text = (leaf.text, finished), leaf.text
             if leaf.kind == "code_block":
                 text = _LONG_GAP.sub(r"\1", text)
-            self._blocks = self._view.blocks(text, finished=finished)
+            self._blocks = self._view(text, finished=finished)
         return self._blocks
 
 
@@ -57,54 +57,44 @@ def _view(leaf: Leaf, styles: Styles, references: References, frame: Framer) -> 
         case "text":
             style = styles.text if leaf.info == "p" else styles.heading
             style += _UNDERLINE if leaf.info == "h1" else None
-            return _Prose(lambda text: inline(text, style, styles, references), frame)
+            return _prose(lambda text: inline(text, style, styles, references), frame)
         case "fence" | "code_block":
-            return Code(next(iter(leaf.info.split()), "").lower(), leaf.number, styles, frame)
+            return Code(
+                next(iter(leaf.info.split()), "").lower(), leaf.number, styles, frame
+            ).blocks
         case "table":
-            return Table(styles, references, frame)
+            return Table(styles, references, frame).blocks
         case "formula":
-            return _Formula(styles, frame)
+            return _formula(styles, frame)
         case "hr":
-            return _Rule(styles, frame)
+            rule = frame(lambda width: [Line((Segment("─" * width, styles.border),))], 0)
+            return lambda _, finished: [rule]
     return _as_written(styles, frame)
 
 
-class _Prose:
-    def __init__(self, style: Callable[[str], list[Segment]], frame: Framer) -> None:
-        self._flow = Flow(PROSE_CUTTER, lambda text, _: style(text), frame, at_words=True)
-
-    def blocks(self, text: str, *, finished: bool) -> list[Block]:
-        return self._flow.blocks(text)
+def _prose(style: Callable[[str], list[Segment]], frame: Framer) -> _View:
+    flow = Flow(PROSE_CUTTER, lambda text, _: style(text), frame, at_words=True)
+    return lambda text, finished: flow.blocks(text)
 
 
-def _as_written(styles: Styles, frame: Framer) -> _Prose:
-    return _Prose(lambda text: [Segment(text, styles.text)], frame)
+def _as_written(styles: Styles, frame: Framer) -> _View:
+    return _prose(lambda text: [Segment(text, styles.text)], frame)
 
 
-class _Formula:
-    def __init__(self, styles: Styles, frame: Framer) -> None:
-        self._styles = styles
-        self._frame = frame
-        self._source = _as_written(styles, frame)
+def _formula(styles: Styles, frame: Framer) -> _View:
+    source = _as_written(styles, frame)
 
-    def blocks(self, text: str, *, finished: bool) -> list[Block]:
+    def draw(text: str, width: int) -> list[Line]:
+        room = width - len(_FORMULA_INDENT)
+        shown = Segment(displayed(text, room), styles.text)
+        return prefixed(broken([shown], room, at_words=True), Segment(_FORMULA_INDENT))
+
+    def blocks(text: str, *, finished: bool) -> list[Block]:
         if len(text) > MAX_FORMULA_LENGTH:
-            return self._source.blocks(text, finished=finished)
+            return source(text, finished=finished)
+        return [frame(partial(draw, text), 0)]
 
-        def draw(width: int) -> list[Line]:
-            room = width - len(_FORMULA_INDENT)
-            shown = Segment(displayed(text, room), self._styles.text)
-            return prefixed(broken([shown], room, at_words=True), Segment(_FORMULA_INDENT))
-
-        return [self._frame(draw, 0)]
-
-
-class _Rule:
-    def __init__(self, styles: Styles, frame: Framer) -> None:
-        self._block = frame(lambda width: [Line((Segment("─" * width, styles.border),))], 0)
-
-    def blocks(self, text: str, *, finished: bool) -> list[Block]:
-        return [self._block]
+    return blocks
 
 
 def _framed(leaf: Leaf, styles: Styles, bar: Segment | None, draw: Draw, number: int) -> Block:

@@ -82,9 +82,9 @@ class Styled:
         return tuple(parts)
 
 
-def line_of(segments: Iterable[Segment], joint: str = "\n") -> Line:
+def line_of(segments: Iterable[Segment]) -> Line:
     kept = tuple(segment for segment in segments if segment.text)
-    return Line(kept, 0, sum(len(segment.text) for segment in kept), joint)
+    return Line(kept, 0, sum(len(segment.text) for segment in kept))
 
 
 def wrapped(text: Text, width: int) -> list[Line]:
