@@ -1,6 +1,7 @@
 """The promise, end to end: real clients against a server that refuses what the real ones do."""
 
 import json
+import tomllib
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from tests.support import rules
 from tests.support.chat import Recorder, ask, effort_in, settled, walk_picker
 from zeph_tui.base.errors import UserError
-from zeph_tui.catalog.rows import rows
+from zeph_tui.catalog.rows import TABLE, Row
 from zeph_tui.chat.preview import next_request
 from zeph_tui.reasoning.levels import spoken
 
@@ -19,11 +20,12 @@ BUDGETS = {
     "claude-opus-4-5": {"low": 4000, "medium": 10000, "high": 20000, "xhigh": 26000, "max": 32000},
 }
 BUDGETS["claude-sonnet-4-5"] = BUDGETS["claude-opus-4-5"]
+ROWS = [Row(**row) for row in tomllib.loads(TABLE.read_text("utf-8"))["model"]]
 GATEWAY = ("anthropic", "openai", "deepseek", "box")
 # Every model on its own wire, and on the compatible one as a gateway would serve it.
 EVERY_MODEL = [
     (provider, model)
-    for row in rows()
+    for row in ROWS
     for model in row.ids
     for provider in (row.home, "box")
     if provider in GATEWAY and (provider != "box" or row.on_completions)

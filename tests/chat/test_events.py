@@ -20,7 +20,8 @@ READ = ("read_file", {"path": "a.txt"})
 
 def kinds(heard_events):
     named = (type(event).__name__ for event in heard_events)
-    return [name for name, _ in groupby(name for name in named if name != "Waiting")]
+    at_any_time = ("Waiting", "CallProgressed", "ProviderChanged")
+    return [name for name, _ in groupby(name for name in named if name not in at_any_time)]
 
 
 def words(heard_events, kind, turn):
@@ -35,7 +36,7 @@ async def test_events_alone_tell_the_whole_turn(on_wire, server, home):
     log = heard(session)
     turn = await ask(session)
     step = ["StepStarted", "ThinkingAdded", "TextAdded"]
-    assert [kind for kind in kinds(log) if kind not in ("CallProgressed", "ProviderChanged")] == [
+    assert kinds(log) == [
         "TurnStarted",
         *(*step, "CallMade", "StepEnded", "CallEnded"),
         *(*step, "StepEnded"),
@@ -118,3 +119,22 @@ async def test_a_chat_is_busy_however_its_turn_was_started(start, server):
     asking.cancel()
     await asyncio.wait([asking])
     assert not session.busy and (await ended(session)).stop == "cancelled"
+
+
+async def test_closing_a_chat_ends_the_wait_for_its_turn(start, server):
+    session = start("gpt-5.5")
+    server.will(pause_after="think")
+    asking = asyncio.create_task(ask(session))
+    await until(lambda: server.received)
+    session.close()
+    assert (await asyncio.wait_for(asking, 10)).stop == "cancelled"
+
+
+async def test_a_listener_can_stop_a_comparison_as_it_starts(start, server):
+    session = start("gpt-5.5")
+    first = await ask(session)
+    session.events.subscribe(lambda e: isinstance(e, events.ComparisonStarted) and session.stop())
+    session.compare([Lane("low"), Lane("high")])
+    await session.until_idle()
+    lanes = [turn.stop for turn in session.chat.siblings(first) if turn is not first]
+    assert lanes == ["cancelled"] * 2 and len(server.received) == 1

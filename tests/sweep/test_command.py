@@ -202,7 +202,7 @@ def test_a_wrong_command_sends_nothing(run, model, server, line, cause):
 
 
 def test_it_asks_first_and_offers_a_preset(run, model, server, monkeypatch):
-    monkeypatch.setattr(command, "_can_ask", lambda: True)
+    monkeypatch.setattr(command, "can_ask", lambda: True)
     assert "Nothing was sent" in run(SWEEP, stdin=b"\n").err and not server.received
     assert "--preset cases" in run(f"{SWEEP} --system Rhyme.", stdin=b"y\ny\n").err
     body = run("--preset cases --dry-run -p hi").json["body"]

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.questions import User
+from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.costs.spending import get_consent
 from zeph_tui.chat.events import ComparisonEnded, ComparisonStarted, EventBus, NotSent
 from zeph_tui.chat.new_turns import another_try
-from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Compared, new_id

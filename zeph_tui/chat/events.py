@@ -151,7 +151,7 @@ class ListenerFailed:
     problem: str
 
 
-Progress = (
+TurnProgress = (
     Waiting
     | StepStarted
     | RetryPlanned
@@ -166,7 +166,7 @@ Progress = (
 )
 SessionEvent = (
     TurnStarted
-    | Progress
+    | TurnProgress
     | TurnEnded
     | ComparisonStarted
     | ComparisonEnded

@@ -8,6 +8,7 @@ from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.messages import Text, ToolResult
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import counted, one_line
+from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.context.compaction import summarize
 from zeph_tui.chat.costs.pricing import cost_of
 from zeph_tui.chat.events import EventBus, TurnEnded
@@ -16,7 +17,6 @@ from zeph_tui.chat.preparation import EffortChanged, prepare
 from zeph_tui.chat.request import content_for, open_tools, single_message
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.streaming import close_step, stream_step
-from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.triage.questions import as_text
 from zeph_tui.chat.turn import Ending, Turn
 from zeph_tui.providers.events import CONTEXT_FULL, Notice
@@ -40,14 +40,17 @@ class TurnRunner:
         self._user = user
         self._events = events
         self._then = then
+        self._task: asyncio.Task[None] | None = None
 
     def start(self) -> None:
-        self._task = asyncio.create_task(self._run())
-        self.turn.start(self._events.publish)
+        if not self.turn.ended:
+            self._task = asyncio.create_task(self._run())
+            self.turn.start(self._events.publish)
 
     def stop(self, why: str = "") -> None:
         """End the turn now, keeping what has arrived."""
-        self._task.cancel()
+        if self._task:
+            self._task.cancel()
         self._end(Ending("cancelled", why))
 
     async def _run(self) -> None:

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import encodable
+from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.consent import ConsentNeeded, Redirect
 from zeph_tui.chat.context.compaction import transcript_of
 from zeph_tui.chat.context.notes import with_notes
 from zeph_tui.chat.submission import Submission
-from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn, TurnSettings
 from zeph_tui.config.schema import Preset
 from zeph_tui.project.attachments import Prompt, check_attachments

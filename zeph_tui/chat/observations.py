@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from zeph_tui.base.errors import ProviderError
+from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.costs.receipt import step_receipt
 from zeph_tui.chat.step import Step
-from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Ending, Turn
 from zeph_tui.discovery.cache import KEPT_DAYS, remember_last_used
 from zeph_tui.locales import label

@@ -6,11 +6,11 @@ from functools import partial
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.questions import Clarification, User
+from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.context.messages import unseen_files
 from zeph_tui.chat.request import single_message
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.streaming import stream_step
-from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import WAITING_FOR_USER, Turn
 from zeph_tui.project.attachments import check_attachments
 from zeph_tui.selection.listings import key_of, load_client

@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError
+from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.new_turns import turn_for
 from zeph_tui.chat.request import content_for, inputs_for, open_tools, wire_for
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.streaming import notices_for
 from zeph_tui.chat.submission import Submission
-from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.providers.request import Request, RequestInputs

@@ -6,11 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from zeph_tui.base.messages import Json, Message, Text, ToolSpec
+from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.context.messages import messages_for, with_files
 from zeph_tui.chat.context.notes import last_seen
 from zeph_tui.chat.optional_fields import EFFORT_ITEMS
 from zeph_tui.chat.step import Step
-from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.discovery.cache import OpenTag
 from zeph_tui.providers.filters.masking import Masked, Sender

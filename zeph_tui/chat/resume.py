@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.session import Session
-from zeph_tui.chat.tree import Chat
 from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import ProviderEntry
 from zeph_tui.config.tools import MODES

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from zeph_tui.base.errors import BusyError, UserError
 from zeph_tui.base.questions import Confirmation, QuestionQueue, User
+from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.comparison import Comparison, Lane
 from zeph_tui.chat.context.messages import since_summary
 from zeph_tui.chat.events import (
@@ -25,7 +26,6 @@ from zeph_tui.chat.events import (
 from zeph_tui.chat.new_turns import another_try, selection_of, summary_turn, turn_for
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.submission import Submission
-from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config.providers import Provider
 from zeph_tui.locales import Words, label
@@ -59,6 +59,7 @@ class Session:
         self.comparison: Comparison | None = None
         self._runner: TurnRunner | None = None
         self._offer: asyncio.Task[None] | None = None
+        self._ended = asyncio.Event()  # Set whenever a turn or a comparison is over.
         self._awaits_model = False
         self._given_up: Turn | None = None
         self._when_last_ended: tuple[str, str] | None = None  # A turn, and the effort asked then.
@@ -241,6 +242,7 @@ class Session:
         """End and save whatever runs, and start nothing."""
         runner, comparison = self._runner, self.comparison
         self._runner = self.comparison = None
+        self._ended.set()
         self._withdraw_offer()
         if comparison:
             comparison.abandon()
@@ -256,19 +258,9 @@ class Session:
             raise BusyError
 
     async def until_idle(self) -> None:
-        changed = asyncio.Event()
-
-        def wake(_: SessionEvent) -> None:
-            if not self.busy:
-                changed.set()
-
-        self.events.subscribe(wake)
-        try:
-            while self.busy:
-                changed.clear()
-                await changed.wait()
-        finally:
-            self.events.unsubscribe(wake)
+        while self.busy:
+            self._ended.clear()
+            await self._ended.wait()
 
     # Between turns.
 
@@ -343,6 +335,7 @@ class Session:
 
     def _fall_idle(self, *, hold_queue: bool = False) -> None:
         self._runner = self.comparison = None
+        self._ended.set()
         if hold_queue:
             self.events.publish(QueueChanged())
         else:

@@ -6,13 +6,13 @@ from functools import partial
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import SignedReply
 from zeph_tui.base.text import counted
+from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.context.window import check_window
 from zeph_tui.chat.costs.pricing import step_cost
 from zeph_tui.chat.events import RetryPlanned, Waiting
 from zeph_tui.chat.optional_fields import EFFORT_ITEMS, notice_of_dropping
 from zeph_tui.chat.request import Content, inputs_for, open_tag_of, wire_for
 from zeph_tui.chat.step import Step
-from zeph_tui.chat.tree import Chat
 from zeph_tui.chat.turn import Turn
 from zeph_tui.providers.errors.causes import is_about_effort_item, refused_field
 from zeph_tui.providers.events import Notice, Retrying, Stop, StopReason, WasAnswer, WasThinking

@@ -36,7 +36,8 @@ def run_on_history(launch: Launch, arguments: Arguments) -> int:
     operand = arguments.operand or ""
     match arguments.subcommand:
         case "history":
-            return _run_history(operand, as_json=arguments.json, here=arguments.here)
+            folder = str(project_root()) if arguments.here else None
+            return run_history(operand, as_json=arguments.json, folder=folder)
         case "stats":
             return _run_stats(as_json=arguments.json)
         case "export":
@@ -45,11 +46,11 @@ def run_on_history(launch: Launch, arguments: Arguments) -> int:
             return _run_changes(arguments.subcommand, operand, launch)
 
 
-def _run_history(text: str, *, as_json: bool, here: bool) -> int:
+def run_history(text: str, *, as_json: bool, folder: str | None) -> int:
     """List the chats that match, newest first, those of `-p` among them."""
-    query, folder = Query.parse(text), str(project_root())
-    scope = query.scope(folder)
-    if here:
+    query = Query.parse(text)
+    scope = query.scope(str(project_root()))
+    if folder:
         scope = scope._replace(folder=folder)
     find = partial(history.find, words=query.words, with_headless=True, limit=_EVERY_CHAT)
     with closing(Store(chats_file(), read_only=True)) as store:
@@ -59,7 +60,7 @@ def _run_history(text: str, *, as_json: bool, here: bool) -> int:
     elif chats:
         write("".join(f"{line}\n" for line in _chat_lines(chats)))
     else:
-        where = f" in {folder}" if here else ""
+        where = f" in {folder}" if folder else ""
         no_match = f"No chat{where} matches. To send these words as a prompt, quote them all."
         notice(no_match if text.strip() else f"There are no chats{where} yet.")
     return Exit.OK

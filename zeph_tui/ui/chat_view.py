@@ -282,7 +282,7 @@ class ChatView(Backdrop):
             self.warn(warning)
 
     def _hear(self, event: heard.SessionEvent) -> None:
-        if isinstance(event, heard.Progress):
+        if isinstance(event, heard.TurnProgress):
             self._arrived.set()  # The next frame draws all that has come since the last.
             return
         chat = self.session.chat

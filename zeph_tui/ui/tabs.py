@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.chat.events import Progress, SessionEvent, TurnEnded
+from zeph_tui.chat.events import SessionEvent, TurnEnded, TurnProgress
 from zeph_tui.chat.resume import resume
 from zeph_tui.chat.session import Session
 from zeph_tui.store.records import StoredChat
@@ -183,7 +183,7 @@ class Tabs:
     def _hear(self, tab: Tab, event: SessionEvent) -> None:
         if isinstance(event, TurnEnded) and tab is not self.current:
             tab.unseen = "failed" if event.problem else "done"
-        if not isinstance(event, Progress):
+        if not isinstance(event, TurnProgress):
             self.redraw()
 
     def _key(self, action: str) -> str:
