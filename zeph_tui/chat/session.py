@@ -59,7 +59,7 @@ class Session:
         self.comparison: Comparison | None = None
         self._runner: TurnRunner | None = None
         self._offer: asyncio.Task[None] | None = None
-        self._ended = asyncio.Event()  # Set whenever a turn or a comparison is over.
+        self._ended = asyncio.Event()  # Set when what now runs is over.
         self._awaits_model = False
         self._given_up: Turn | None = None
         self._when_last_ended: tuple[str, str] | None = None  # A turn, and the effort asked then.
@@ -241,8 +241,7 @@ class Session:
     def abandon(self, why: str = "") -> None:
         """End and save whatever runs, and start nothing."""
         runner, comparison = self._runner, self.comparison
-        self._runner = self.comparison = None
-        self._ended.set()
+        self._clear_running()
         self._withdraw_offer()
         if comparison:
             comparison.abandon()
@@ -259,7 +258,6 @@ class Session:
 
     async def until_idle(self) -> None:
         while self.busy:
-            self._ended.clear()
             await self._ended.wait()
 
     # Between turns.
@@ -334,12 +332,16 @@ class Session:
         self._fall_idle(hold_queue=bool(awaits_user) and turn is not self._given_up)
 
     def _fall_idle(self, *, hold_queue: bool = False) -> None:
-        self._runner = self.comparison = None
-        self._ended.set()
+        self._clear_running()
         if hold_queue:
             self.events.publish(QueueChanged())
         else:
             self._advance()
+
+    def _clear_running(self) -> None:
+        self._runner = self.comparison = None
+        self._ended.set()
+        self._ended = asyncio.Event()  # The next turn may run in another event loop.
 
     def _offer_for(self, turn: Turn) -> _Offer | None:
         if turn.kind != "prompt":
