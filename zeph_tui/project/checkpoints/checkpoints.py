@@ -99,12 +99,10 @@ class Checkpoints:
 
     async def undo(self, head: str) -> Outcome:
         """Take back the last turn that changed a file. `head` is the chat's latest turn."""
-        async with self._commands:
-            return await self._reported(lambda: self._undo_or_redo(head, is_undo=True))
+        return await self._when_idle(lambda: self._undo_or_redo(head, is_undo=True))
 
     async def redo(self, head: str) -> Outcome:
-        async with self._commands:
-            return await self._reported(lambda: self._undo_or_redo(head, is_undo=False))
+        return await self._when_idle(lambda: self._undo_or_redo(head, is_undo=False))
 
     async def put_back(self, turns: Collection[str]) -> list[Outcome]:
         """Take back those of these turns that are still in force, the latest first."""
@@ -181,6 +179,10 @@ class Checkpoints:
             return await self._do(work)
         except NotCovered as error:
             raise UserError(f"The checkpoints fail: {error}.") from None
+
+    async def _when_idle(self, work: Callable[[], T]) -> T:
+        async with self._commands:
+            return await self._reported(work)
 
     def _settle(self) -> None:
         if self._recorder.is_running():

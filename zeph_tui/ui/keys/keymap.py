@@ -27,7 +27,6 @@ class Scope:
     def __init__(
         self, defaults: Sequence[Key], *, needed: Sequence[str] = (), may_type: bool = False
     ) -> None:
-        self.defaults = defaults
         self.keys = {key.action: key.names.split() for key in defaults}
         self._needed = needed  # These must keep a key.
         self._may_type = may_type

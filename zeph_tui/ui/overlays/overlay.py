@@ -50,9 +50,17 @@ class Overlay(Panel):
 def list_step(action: str | None, page: int) -> int:
     """Return by how many rows an action moves a list's highlight or scrolls a view, or 0."""
     half = (page + 1) // 2
-    up = {"previous": 1, "line-up": 1, "half-page-up": half, "page-up": page}
-    down = {"next": 1, "line-down": 1, "half-page-down": half, "page-down": page}
-    return down.get(action or "", 0) - up.get(action or "", 0)
+    steps = {
+        "previous": -1,
+        "next": 1,
+        "line-up": -1,
+        "line-down": 1,
+        "half-page-up": -half,
+        "half-page-down": half,
+        "page-up": -page,
+        "page-down": page,
+    }
+    return steps.get(action or "", 0)
 
 
 def retyped(text: str, event: events.Key) -> str:

@@ -4,7 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from zeph_tui.commands import REGISTRY
 from zeph_tui.commands.effort import ONE_OFFS
-from zeph_tui.ui.keys.defaults import CHAT_KEYS, EDITING_KEYS, Key
+from zeph_tui.ui.keys.defaults import (
+    CHAT_KEYS,
+    COMPARISON_KEYS,
+    EDITING_KEYS,
+    HISTORY_KEYS,
+    MESSAGE_KEYS,
+    PICKER_KEYS,
+    Key,
+)
 from zeph_tui.ui.keys.keymap import Keymap, Scope
 from zeph_tui.ui.keys.names import key_label
 from zeph_tui.ui.render.lines import Block, Line
@@ -27,10 +35,10 @@ def key_tables(keymap: Keymap) -> dict[str, tuple[Scope, Sequence[Key]]]:
     return {
         "In the chat": (keymap.chat, CHAT_KEYS),
         "In a draft, where these come first": (keymap.chat, EDITING_KEYS),
-        "Among the messages": (keymap.messages, keymap.messages.defaults),
-        "In the picker": (keymap.picker, keymap.picker.defaults),
-        "In the history": (keymap.history, keymap.history.defaults),
-        "In a comparison": (keymap.comparison, keymap.comparison.defaults),
+        "Among the messages": (keymap.messages, MESSAGE_KEYS),
+        "In the picker": (keymap.picker, PICKER_KEYS),
+        "In the history": (keymap.history, HISTORY_KEYS),
+        "In a comparison": (keymap.comparison, COMPARISON_KEYS),
     }
 
 
