@@ -9,6 +9,8 @@ from pathlib import Path
 
 from zeph_tui.base.messages import ToolCall, ToolResult
 from zeph_tui.base.questions import Approval, Decision
+from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.catalog.spec import spec_for
 from zeph_tui.config.loading import load_settings
 from zeph_tui.project.project import Project
 
@@ -48,8 +50,9 @@ def tools_of(registry):
     return toolbox
 
 
-async def opened(toolbox, turn="turn", **more):
-    return await toolbox.open(turn, lambda path: None, **more)
+async def opened(toolbox, turn="turn", model="claude-sonnet-4-5", **more):
+    spec = spec_for(model, HOSTS["openai" if model.startswith("gpt") else "anthropic"])
+    return await toolbox.open(turn, lambda path: None, spec, **more)
 
 
 async def results_of(toolbox, calls, user=None, turn="turn", reports=None):

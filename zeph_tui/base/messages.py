@@ -94,7 +94,10 @@ class ToolResult(NamedTuple):
     text: str
     status: ToolStatus = "ok"
     media: tuple[Attachment, ...] = ()
-    seen: SeenFile | None = None  # It is not sent.
+    # The rest is not sent.
+    seen: SeenFile | None = None
+    gist: str = ""  # How it ended, in a few words, such as "38 passed".
+    diff: str = ""  # What an edit changed, as a unified diff.
 
 
 Part = Text | Thinking | Attachment | ToolCall | ToolResult

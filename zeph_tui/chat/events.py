@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from zeph_tui.base.frozen import frozen
 from zeph_tui.base.messages import ToolCall, ToolResult
 from zeph_tui.providers.events import StopReason
-from zeph_tui.store.records import Effort, StepRecord
+from zeph_tui.store.records import Effort, Interjection, StepRecord
 
 
 @frozen
@@ -57,6 +57,21 @@ class StepRewritten:
     turn: str
     thinking: str
     text: str
+
+
+@frozen
+class StepDropped:
+    """The step broke off or did not fit. It is no longer in the reply, and is asked for again."""
+
+    turn: str
+
+
+@frozen
+class Interjected:
+    """The next step is told something: the user's message, a reminder or a summary."""
+
+    turn: str
+    entry: Interjection
 
 
 @frozen
@@ -158,6 +173,8 @@ TurnProgress = (
     | ThinkingAdded
     | TextAdded
     | StepRewritten
+    | StepDropped
+    | Interjected
     | CallMade
     | StepEnded
     | CallProgressed

@@ -43,7 +43,9 @@ async def open_tools(chat: Chat, turn: Turn) -> TurnTools | None:
     undone = project.checkpoints.undone_turns() if turn.parent and project.has_checkpoints else []
     seen = partial(last_seen, turn, project, undone)
     with turn.waiting("Starting the tools"):
-        tools = await available.open(turn.id, seen, read_only=turn.comparison is not None)
+        tools = await available.open(
+            turn.id, seen, selection.spec, read_only=turn.comparison is not None
+        )
     for notice in tools.notices:
         turn.warn(notice)
     return tools

@@ -47,7 +47,7 @@ from zeph_tui.reasoning.levels import budget_of, spoken
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import UNPRICED, Cost, Effort, Seconds, StepRecord
 
-Purpose = Literal["reply", "clarify", "summarize"]
+Purpose = Literal["reply", "clarify", "summarize", "dropped"]
 
 _INTERRUPTED = "Interrupted before it finished. It may be partly done."
 _NOT_BEGUN = "Interrupted before it began, so nothing was done."
@@ -82,6 +82,7 @@ class Step:
     results: dict[str, ToolResult] = field(default_factory=dict)  # By the call's id.
     progress: dict[str, str] = field(default_factory=dict)  # Of calls that may have had effect.
     outputs: dict[str, Callable[[], str]] = field(default_factory=dict)  # Of those, so far.
+    running_since: dict[str, float] = field(default_factory=dict)  # By time.monotonic().
     sources: list[Source] = field(default_factory=list)
     retry: Retrying | None = None  # While it counts down to another try.
     signed: SignedReply | None = None
@@ -231,6 +232,7 @@ class Step:
     def note_progress(self, call_id: str, text: str) -> None:
         if call := self._open_call(call_id):
             self.progress[call_id] = text
+            self.running_since.setdefault(call_id, time.monotonic())
             self.publish(CallProgressed(self.turn, call, text))
 
     def add_result(self, result: ToolResult) -> None:
@@ -239,6 +241,7 @@ class Step:
             result = self.results[call.id] = result._replace(text=encodable(result.text))
             self.progress.pop(call.id, None)
             self.outputs.pop(call.id, None)
+            self.running_since.pop(call.id, None)
             self.publish(CallEnded(self.turn, call, result))
 
     def close_calls(self, status: ToolStatus, text: str) -> None:

@@ -10,9 +10,11 @@ from typing import NamedTuple, Self
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Attachment, Source, Text, Thinking, Usage
 from zeph_tui.chat.events import (
+    Interjected,
     Listener,
     NoticeGiven,
     SessionEvent,
+    StepDropped,
     StepStarted,
     TurnStarted,
     Waiting,
@@ -27,6 +29,7 @@ from zeph_tui.store.records import (
     Compared,
     Cost,
     Effort,
+    Interjection,
     Kind,
     StepRecord,
     Trajectory,
@@ -38,7 +41,7 @@ from zeph_tui.store.records import (
 
 WAITING_FOR_USER = "Waiting for your answer"
 
-Entry = UserMessage | Step | Notice
+Entry = Step | Interjection | Notice
 
 
 class TurnSettings(NamedTuple):
@@ -145,10 +148,15 @@ class Turn:
         self.entries.append(step)
         step.publish(StepStarted(self.id, step.effort))
 
-    def withdraw(self, step: Step) -> None:
-        """Take back a step of the reply that was refused, and is to be sent in another form."""
+    def drop(self, step: Step) -> None:
+        """Take the last step out of the reply, to ask for it again. What it cost still counts."""
         self.steps.remove(step)
-        self.entries.remove(step)
+        step.purpose = "dropped"
+        self.publish(StepDropped(self.id))
+
+    def interject(self, entry: Interjection) -> None:
+        self.entries.append(entry)
+        self.publish(Interjected(self.id, entry))
 
     def warn(self, text: str) -> None:
         if text and text not in self.warnings:

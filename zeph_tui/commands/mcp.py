@@ -118,7 +118,7 @@ def _send(name: str, server: Server, prompt: ServerPrompt, frontend: Frontend, t
     async def fetch_and_send() -> None:
         session = frontend.session
         connection = await server.connection(session.user)
-        text, media, _ = await connection.prompt(prompt.name, given, session.user)
+        text, media, *_ = await connection.prompt(prompt.name, given, session.user)
         if not text.strip():
             raise UserError(f"{server.name} gave an empty prompt, so nothing was sent.")
         # These words are the server's, so an @ among them names no file.

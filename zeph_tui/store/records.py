@@ -146,7 +146,23 @@ class UserMessage:
     attachments: tuple[Attachment, ...] = ()
 
 
-EntryRecord = UserMessage | StepRecord | Notice
+@frozen
+class Reminder:
+    """Our own words to the model, such as that it repeats itself."""
+
+    text: str
+
+
+@frozen
+class Summary:
+    """A compaction. From here on, the model is sent `message` in place of all before it."""
+
+    text: str  # As the model wrote it.
+    message: str  # That text, with what stays word for word.
+
+
+Interjection = UserMessage | Reminder | Summary  # What a model is told between two steps.
+EntryRecord = StepRecord | Interjection | Notice
 
 
 @frozen_keywords

@@ -29,9 +29,11 @@ from zeph_tui.store.records import (
     Cost,
     Effort,
     EntryRecord,
+    Reminder,
     Seconds,
     Setup,
     StepRecord,
+    Summary,
     Trajectory,
     TurnRecord,
     UserMessage,
@@ -142,6 +144,10 @@ def entry_row(entry: EntryRecord, keep_file: KeepFile, *, with_parts: bool) -> R
             return _step_row(entry, keep_file, with_parts=with_parts)
         case UserMessage(text, files):
             kind, content = "message", {"text": text, "media": _files_json(files, keep_file)}
+        case Reminder(text):
+            kind, content = "reminder", {"text": text}
+        case Summary(text, message):
+            kind, content = "summary", {"text": text, "message": message}
         case Notice(text):
             kind, content = "notice", {"text": text}
     return {"kind": kind, "content": _dumped(content), "cost_is_estimate": False}
@@ -151,9 +157,15 @@ def entry_from(row: Row, turn: Row, files: Mapping[str, bytes]) -> EntryRecord:
     if row["kind"] == "step":
         return _step_from(row, turn, files)
     content = parsed(row["content"] or "")
-    if row["kind"] == "message":
-        return UserMessage(text_at(content, "text"), _files_from(content, files))
-    return Notice(text_at(content, "text"))
+    text = text_at(content, "text")
+    match row["kind"]:
+        case "message":
+            return UserMessage(text, _files_from(content, files))
+        case "reminder":
+            return Reminder(text)
+        case "summary":
+            return Summary(text, text_at(content, "message"))
+    return Notice(text)
 
 
 def _step_row(step: StepRecord, keep_file: KeepFile, *, with_parts: bool) -> Row:
@@ -281,14 +293,16 @@ def _result_json(result: ToolResult, keep_file: KeepFile) -> Json:
     fields = {"call_id": result.call_id, "text": result.text, "status": result.status}
     seen = result.seen and {"path": result.seen.path, "digest": result.seen.digest}
     media = _files_json(result.media, keep_file)
-    return fields | {"media": media} | ({"seen": seen} if seen else {})
+    extras = {"seen": seen, "gist": result.gist, "diff": result.diff}
+    return fields | {"media": media} | {name: value for name, value in extras.items() if value}
 
 
 def _result_from(result: Json, files: Mapping[str, bytes]) -> ToolResult:
     status, media = cast(ToolStatus, text_at(result, "status")), _files_from(result, files)
     file = result.get("seen")
     seen = SeenFile(text_at(file, "path"), text_at(file, "digest")) if file else None
-    return ToolResult(text_at(result, "call_id"), text_at(result, "text"), status, media, seen)
+    call, text, gist, diff = (text_at(result, key) for key in ("call_id", "text", "gist", "diff"))
+    return ToolResult(call, text, status, media, seen, gist, diff)
 
 
 def _signed_from(signed: object) -> SignedReply | None:

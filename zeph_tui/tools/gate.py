@@ -18,6 +18,7 @@ from zeph_tui.providers.events import Notice
 from zeph_tui.tools.masking import Masker
 from zeph_tui.tools.permissions import Permissions
 from zeph_tui.tools.tool import (
+    MAX_CHARACTERS,
     Denied,
     Effect,
     Invocation,
@@ -29,13 +30,14 @@ from zeph_tui.tools.tool import (
     shortened,
 )
 
+_PROGRESS_LINES, _LINE_LENGTH = 4, 200
 _IN_PLAN_MODE = (
     "Not changed: this is plan mode. Describe the change, and the user can switch to agent mode."
 )
 
 
 class Progress(NamedTuple):
-    """The latest line about a running call. An empty one comes once it may take effect."""
+    """The latest lines about a running call. An empty one comes once it may take effect."""
 
     call_id: str
     text: str
@@ -64,6 +66,7 @@ class ToolContext(NamedTuple):
     tools: Mapping[str, Tool[Any]] = {}
     turn: str = ""
     last_seen: Callable[[Path], SeenFile | None] = lambda _: None
+    max_characters: int = MAX_CHARACTERS
 
 
 async def run_call(call: ToolCall, context: ToolContext, user: User, report: Report) -> ToolResult:
@@ -90,11 +93,12 @@ async def run_call(call: ToolCall, context: ToolContext, user: User, report: Rep
                 invocation = await _checkpoint(effect, context.turn, invocation, stack)
             output = await tool.run(arguments, invocation)
 
-        return _result(call, "ok", output, context.masker)
+        return _result(call, "ok", output, context)
     except Denied as denial:
-        return _result(call, "denied", Output(str(denial)), context.masker)
+        return _result(call, "denied", Output(str(denial)), context)
     except Exception as error:  # Without a result, no wire would take the chat again.
-        return _result(call, "error", Output(_cause_of(error, call.name)), context.masker)
+        gist = error.gist if isinstance(error, ToolError) else ""
+        return _result(call, "error", Output(_cause_of(error, call.name), gist=gist), context)
 
 
 def _look_up(name: str, tools: Mapping[str, Tool[Any]]) -> Tool[Any]:
@@ -115,7 +119,8 @@ def _invocation(
             report(Notice(text))
 
     def show_progress(text: str) -> None:
-        report(Progress(call.id, text and one_line(_redacted(text, context.masker), 200)))
+        lines = _redacted(text, context.masker).rstrip().split("\n")[-_PROGRESS_LINES:]
+        report(Progress(call.id, "\n".join(one_line(line, _LINE_LENGTH) for line in lines)))
 
     return Invocation(
         context.project,
@@ -128,6 +133,7 @@ def _invocation(
         warn,
         show_progress,
         lambda read: report(PartialOutput(call.id, read)),
+        context.max_characters,
     )
 
 
@@ -183,14 +189,18 @@ def _cause_of(error: Exception, tool: str) -> str:
     return f"{tool} failed: {type(error).__name__}: {error}"
 
 
-def _result(call: ToolCall, status: ToolStatus, output: Output, masker: Masker) -> ToolResult:
+def _result(call: ToolCall, status: ToolStatus, output: Output, context: ToolContext) -> ToolResult:
     """Secrets are redacted before the text is capped, or half of one could get through."""
-    text = shortened(_redacted(output.text, masker), "Ask for less at a time.")
+    masker = context.masker
+    text = _redacted(output.text, masker)
+    text = shortened(text, "Ask for less at a time.", context.max_characters)
+    gist = one_line(_redacted(output.gist, masker), _LINE_LENGTH)
+    diff = shortened(_redacted(output.diff, masker), "/diff shows all.", MAX_CHARACTERS)
     media = tuple(
         replace(file, data=_redacted(file.text, masker).encode()) if file.kind == "text" else file
         for file in output.media
     )
-    return ToolResult(call.id, text or "(no output)", status, media, output.seen)
+    return ToolResult(call.id, text or "(no output)", status, media, output.seen, gist, diff)
 
 
 def _redacted(text: str, masker: Masker) -> str:

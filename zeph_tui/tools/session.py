@@ -11,6 +11,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import SeenFile, ToolCall
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import one_line
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.config.tools import CHAT
 from zeph_tui.project.project import Project
 from zeph_tui.tools.gate import Report, ToolContext, run_call
@@ -20,7 +21,7 @@ from zeph_tui.tools.mcp.offer import prefix_of
 from zeph_tui.tools.mcp.server import Server, wait_for
 from zeph_tui.tools.modes import GROUPS_OF_A_JOB
 from zeph_tui.tools.permissions import Pattern, Permissions
-from zeph_tui.tools.tool import Tool, ToolConfig, ToolSource
+from zeph_tui.tools.tool import MAX_CHARACTERS, Occasion, Tool, ToolConfig, ToolSource
 from zeph_tui.tools.words import Switches, switches_of
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"  # Every wire takes these.
@@ -118,7 +119,9 @@ class SessionTools:
         self,
         turn_id: str,
         last_seen: Callable[[Path], SeenFile | None],
+        model: ModelSpec,
         *,
+        may_ask: bool = False,
         read_only: bool = False,
     ) -> "TurnTools":
         """Return a turn's tools. With `read_only`, only those that change nothing."""
@@ -131,7 +134,8 @@ class SessionTools:
         if groups:
             await load_built_ins()
         await wait_for(servers)
-        tools = _tools_from([*groups, self._added, *servers])
+        occasion = Occasion(self.mode != CHAT, model, may_ask)
+        tools = _tools_from([*groups, self._added, *servers], occasion)
         notices = self._new_notices(servers)
         if read_only:
             harmless = {name: tool for name, tool in tools.items() if tool.changes_nothing}
@@ -164,16 +168,23 @@ class TurnTools:
         self.notices = notices
         self._context = context
 
-    async def run(self, calls: Sequence[ToolCall], user: User, report: Report) -> None:
+    async def run(
+        self,
+        calls: Sequence[ToolCall],
+        user: User,
+        report: Report,
+        max_characters: int = MAX_CHARACTERS,
+    ) -> None:
         """Report one result for each call, as soon as it is there. Only cancellation is raised.
 
         Calls run in order, but neighbours that change nothing run together.
         """
         slots = asyncio.Semaphore(_MAX_CALLS_AT_ONCE)
+        context = self._context._replace(max_characters=max_characters)
 
         async def run_one(call: ToolCall) -> None:
             async with slots:
-                report(await run_call(call, self._context, user, report))
+                report(await run_call(call, context, user, report))
 
         for together, neighbours in groupby(calls, self._changes_nothing):
             if together:
@@ -196,8 +207,12 @@ class _AddedTools(dict[str, Tool[Any]]):
         return [tool for name, tool in self.items() if name not in taken]
 
 
-def _tools_from(sources: Iterable[ToolSource]) -> dict[str, Tool[Any]]:
+def _tools_from(sources: Iterable[ToolSource], occasion: Occasion) -> dict[str, Tool[Any]]:
     tools: dict[str, Tool[Any]] = {}
     for source in sources:
         tools |= {tool.spec.name: tool for tool in source.tools(tools)}
-    return tools
+    return {
+        name: tool
+        for name, tool in tools.items()
+        if tool.is_offered is None or tool.is_offered(occasion)
+    }

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment, Json, SeenFile, ToolSpec
 from zeph_tui.base.questions import Approval, User
+from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.project.project import Project
 from zeph_tui.tools.masking import Masker
 
@@ -25,6 +26,10 @@ MAX_MEDIA_BYTES = 5_000_000  # Every provider takes an image of this size.
 class ToolError(UserError):
     """The call failed. The text tells the model why, and what to do instead."""
 
+    def __init__(self, text: str, gist: str = "") -> None:
+        super().__init__(text)
+        self.gist = gist
+
 
 class Denied(Exception):
     """The call did not run. The text is for the model."""
@@ -34,6 +39,8 @@ class Output(NamedTuple):
     text: str
     media: tuple[Attachment, ...] = ()
     seen: SeenFile | None = None
+    gist: str = ""
+    diff: str = ""
 
 
 class Permission(NamedTuple):
@@ -83,9 +90,22 @@ class Invocation(NamedTuple):
     last_seen: Callable[[Path], SeenFile | None]
     require: Callable[[Permission], Awaitable[None]]  # One more, in mid-run. It raises Denied.
     warn: Callable[[str], None]  # The user hears each text once in a chat.
-    show_progress: Callable[[str], None]
+    show_progress: Callable[[str], None]  # The last few lines are shown.
     if_interrupted: Callable[[Callable[[], str]], None]  # Says how to get the output so far.
+    max_characters: int  # Of its result. In a job, that depends on the model's window.
     watch: "Watch | None" = None  # For `run`, while the project is being watched for changes.
+
+
+class Occasion(NamedTuple):
+    """What decides whether a turn is offered a tool. A switch of plan and agent changes none."""
+
+    is_job: bool
+    model: ModelSpec
+    may_ask: bool  # Whether the model may put questions to the user.
+
+
+def in_a_job(occasion: Occasion) -> bool:
+    return occasion.is_job
 
 
 def every_argument(arguments: Json) -> str:
@@ -114,6 +134,7 @@ class Tool(NamedTuple, Generic[A]):
     groups: tuple[str, ...] = ()  # The words that cover it in `--tools` and `--allow`.
     example_pattern: str = ""  # Given if `--allow NAME(PATTERN)` can match a permission's subject.
     runs_in_plan_mode: bool = False  # Even though it has an effect.
+    is_offered: Callable[[Occasion], bool] | None = None  # Without it, whenever its group is on.
 
     @property
     def changes_nothing(self) -> bool:
@@ -127,10 +148,10 @@ class ToolSource(Protocol):
         """Return the tools that it has now. None has one of the `taken` names."""
 
 
-def shortened(text: str, advice: str) -> str:
+def shortened(text: str, advice: str, limit: int) -> str:
     """Keep the start and the end of a long text."""
-    if len(text) <= MAX_CHARACTERS:
+    if len(text) <= limit:
         return text
-    half = MAX_CHARACTERS // 2 - len(advice) - 50
+    half = limit // 2 - len(advice) - 50
     gap = f"[{len(text) - 2 * half:,} characters are left out here. {advice}]"
     return f"{text[:half]}\n{gap}\n{text[-half:]}"

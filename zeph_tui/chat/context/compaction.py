@@ -71,7 +71,7 @@ async def summarize(turn: Turn, send: Callable[[Step, str], Awaitable[None]]) ->
             if not is_overflow(error) or step.items or min(piece, len(rest)) <= _MIN_PIECE:
                 raise
             if is_last:
-                turn.withdraw(step)
+                turn.drop(step)
             piece = min(piece, len(rest)) // 2
             continue
         if not is_last and (step.stop not in ("end", "length") or not step.text.strip()):

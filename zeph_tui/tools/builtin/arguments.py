@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 from zeph_tui.base.errors import did_you_mean
 from zeph_tui.base.messages import Json, ToolSpec
@@ -27,14 +27,23 @@ def about(description: str, **limits: int) -> dict[str, Any]:
 
 
 def spec_of(name: str, description: str, kind: type[NamedTuple]) -> ToolSpec:
-    """The schema has only the keywords that every host and chat template takes."""
+    return ToolSpec(name, description, _schema_of(kind))
+
+
+def _schema_of(kind: Any) -> Json:
+    """It has only the keywords that every host and chat template takes."""
+    if get_origin(kind) is list:
+        return {"type": "array", "items": _schema_of(get_args(kind)[0])}
+    if get_origin(kind) is Literal:
+        return {"type": "string", "enum": list(get_args(kind))}
+    if kind in _JSON_TYPES:
+        return {"type": _JSON_TYPES[kind]}
     properties = {
-        field: {"type": _JSON_TYPES[annotation], "description": options["description"]}
+        field: _schema_of(annotation) | {"description": options["description"]}
         for field, annotation, options in _fields_of(kind)
     }
     required = [field for field in properties if field not in kind._field_defaults]
-    schema = {"type": "object", "properties": properties, "required": required}
-    return ToolSpec(name, description, schema)
+    return {"type": "object", "properties": properties, "required": required}
 
 
 def parse(kind: type[A], given: Json) -> A:

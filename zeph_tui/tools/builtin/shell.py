@@ -101,7 +101,9 @@ async def _run_shell(call: _Command, invocation: Invocation) -> Output:
     shown_at = time.monotonic()
 
     def output() -> str:
-        return shortened(invocation.masker.masked(command.output), _FOR_THE_REST)
+        return shortened(
+            invocation.masker.masked(command.output), _FOR_THE_REST, invocation.max_characters
+        )
 
     def show_last_line() -> None:
         nonlocal shown_at

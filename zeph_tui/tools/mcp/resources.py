@@ -54,7 +54,7 @@ async def with_resources(prompt: Prompt, mentions: Sequence[Mention], user: User
     files = list(prompt.attachments)
     for mention in mentions:
         connection = await mention.server.connection(user)
-        text, media, _ = await connection.resource(mention.uri, user)
+        text, media, *_ = await connection.resource(mention.uri, user)
         files += [Attachment(mention.name, PLAIN_TEXT, encodable(text).encode()), *media]
     hold_to_limit(files)
     return Prompt(prompt.text, tuple(files))
