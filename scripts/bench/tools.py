@@ -13,8 +13,8 @@ from .server import scripted_server
 from .stream import MODELS
 from .terminal import APP, LETTERS, Figures, Terminal, environment
 
-_STEPS = 105
-_ENDS = {"steps 2 to 6": slice(1, 6), "steps 98 to 102": slice(97, 102)}
+_STEPS = 505
+_ENDS = {"steps 2 to 12": slice(1, 12), "steps 490 to 500": slice(489, 500)}
 _MCP_SERVER = Path(__file__).parents[2] / "tests/support/old_mcp_server.py"
 _TURNS, _CHATS, _TURNS_A_ROUND = 1000, 3, 50
 _NEW, _NEXT, _CLOSE = "\x1b[15~", "\x1b[18~", "\x1b[19~"  # F5, F7 and F8.
@@ -23,22 +23,25 @@ _NEW, _NEXT, _CLOSE = "\x1b[15~", "\x1b[18~", "\x1b[19~"  # F5, F7 and F8.
 def steps(home: Path) -> Figures:
     """Time each gap from a reply's last byte to the next request's, at the tests' own server.
 
-    In a gap the reply is read and saved, a 4 kB file is read, and a request is built and sent.
+    In a gap the reply is read and saved, a 1 kB file is read, and a request is built and sent.
+    The window is so large that the job never compacts.
     """
-    (home / "a.txt").write_text(prose(4000))
+    for n in range(_STEPS):
+        (home / f"{n}.txt").write_text(prose(1000))
     for provider, model in MODELS.items():
         for place, send in (("-p", _in_a_script), ("the app", _in_the_app)):
             with scripted_server() as server:
                 arrivals = _note_arrivals(server)
-                call = ("read_file", {"path": "a.txt"})
-                replies = [server.will(text="On.", calls=[call]) for _ in range(_STEPS)]
+                calls = [("read_file", {"path": f"{n}.txt"}) for n in range(_STEPS)]
+                replies = [server.will(text="On.", calls=[call]) for call in calls]
                 server.will(text="Finished.")
                 server.admits = lambda _: None
                 (home / "loop.toml").write_text(
-                    f'[providers.{provider}]\nbase_url = "{server.url}/{provider}"\napi_key = "any"'
+                    f'[providers.{provider}]\nbase_url = "{server.url}/{provider}"\n'
+                    'api_key = "any"\ncontext = 1_000_000'
                 )
                 flags = ["--config", "loop.toml", "--provider", provider, "-m", model]
-                send([APP, *flags, "--tools", "read", "--max-steps", "200", "Read on."], home)
+                send([APP, *flags, "--mode", "agent", "--max-steps", "600", "Read on."], home)
             ends = [reply.sent[-1][0] for reply in replies]
             gaps = [(start - end) * 1000 for end, start in zip(ends, arrivals[1:], strict=True)]
             for name, part in _ENDS.items():

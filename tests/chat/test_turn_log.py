@@ -21,7 +21,7 @@ async def test_each_step_keeps_the_effort_that_it_was_sent_with(start, server):
     def think_harder(event):
         if isinstance(event, CallEnded):
             session.running.warn("Between the steps.")
-            session.running.select(session.selection.pick("high"))
+            session.select(session.selection.pick("high"))
 
     session = start("gpt-oss-20b", provider="box", choice="low", tools=["read"])
     session.events.subscribe(think_harder)

@@ -152,7 +152,8 @@ def test_the_json_export_has_the_steps_and_the_whole(run, store, home, monkeypat
     assert (item["text"], item["thinking"]) == ("Looking.\n\nIt returns 7.", "Read it.\n\nSo.")
     first = item["steps"][0]
     assert [part["type"] for part in first["parts"]] == ["thinking", "call", "text", "call"]
-    assert first["results"][0] == {"call_id": "c1", "text": "return 7", "status": "ok", "media": []}
+    result = {"call_id": "c1", "text": "return 7", "status": "ok", "media": []}
+    assert first["results"][0] == result | {"gist": "", "diff": ""}
     assert "signature" not in exported.out
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "elsewhere"))
     assert run("import", stdin=exported.out.encode()).status == 0

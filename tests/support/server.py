@@ -71,6 +71,7 @@ class Server(ThreadingHTTPServer):
         self.lookups = []  # Every request that is not a chat.
         self.models = {name: dict(models) for name, models in listings.MODELS.items()}
         self.window = None  # In characters of a request, past which it is refused.
+        self.summary = None  # In a job: the reply to each request that offers no tools.
         self.on_request = lambda: None
         self.admits = None  # In place of the check of the key: takes a Received, may raise Refused.
         self.page_size = 1000
@@ -86,6 +87,11 @@ class Server(ThreadingHTTPServer):
         self.script.append(reply)
         self._scripted.append(reply)
         return reply
+
+    def next_reply(self, body):
+        if self.summary and "tools" not in body:
+            return self.summary
+        return self.script.popleft() if self.script else Reply()
 
     @property
     def body(self):
@@ -141,7 +147,7 @@ class Handler(BaseHTTPRequestHandler):
             received.ran = received.ran and (rules.effort_by_item(body) or received.ran)
             fits = len(json.dumps(body)) <= (self.server.window or sys.maxsize)
             rules.need(fits, "the request exceeds the available context size")
-            reply = self.server.script.popleft() if self.server.script else Reply()
+            reply = self.server.next_reply(body)
         except rules.Refused as refusal:
             self.server.refusals += [str(refusal)] * is_chat
             reply = failure(refusal.status, str(refusal), param=refusal.param)

@@ -205,15 +205,28 @@ class Wanderer:
         await self.check(weakest_of(self.shown[0]))
 
     async def loop(self):
-        """A change in the middle of a loop is pending, and every step goes as the first did."""
+        """A change in the middle of a loop acts from the next request, or shows why it waits."""
         reply, steps = self.hold_a_loop()
         picked = await self.send()
         await self.until_held()
         await self.change()
-        if "auto" not in self.shown[1] and as_sent(*self.shown) != picked:
-            assert "pending" in self.user.status
+        if "auto" in self.shown[1]:
+            await self.enter("/effort high")
+        status, turn = self.user.status, self.user.session.running
+        assert "pending" in status or as_sent(*self.shown) == picked
+        steers = self.chance.random() < 0.5
+        waits = re.search("pending: (next turn|needs a message)", status) and not steers
+        later = picked if waits else as_sent(*self.shown)
+        if steers:
+            await self.enter("Mind the gap.")
         reply.resume.set()
-        assert await self.check(picked) == steps
+        await self.user.until(lambda: not (self.user.session.busy or self.user.session.queue))
+        sent = [on_the_wire(seen.path, seen.body) for seen in self.server.received]
+        assert sent == [picked] + [later] * (steps - 1)
+        assert (b"Mind the gap." in self.server.received[1].content) >= steers
+        labels = [as_sent(step.selection.model, step.effort.label) for step in turn.steps]
+        assert labels == sent[: len(labels)]
+        await self.check(*sent)
 
     async def two_at_once(self):
         """Leave a loop with a message queued, and go on at another level in another chat."""
@@ -224,7 +237,8 @@ class Wanderer:
         await self.until_held()
         await self.change()
         await self.leave_auto()
-        picks.append(await self.send())
+        picks.append(await self.send(key="tab"))
+        later = picks[1] if "pending: next step" in user.status else picks[0]
         rest = [server.script.pop() for _ in range(len(server.script))]
         await user.press("f5")
         await self.change()
@@ -238,7 +252,8 @@ class Wanderer:
         for seen in server.received:
             assert (first in seen.content) != (elsewhere in seen.content), "the chats are mixed"
             which = 2 if elsewhere in seen.content else 1 if queued in seen.content else 0
-            assert on_the_wire(seen.path, seen.body) == picks[which]
+            is_later_step = which == 0 and seen is not server.received[0]
+            assert on_the_wire(seen.path, seen.body) == (later if is_later_step else picks[which])
         await self.check(*picks)
 
     def hold_a_loop(self):
@@ -270,12 +285,12 @@ class Wanderer:
         url, body = re.findall(r"POST (\S+)\n.*?\n(\{\n.*?\n\})\n```", said[0], re.DOTALL)[-1]
         return None if "auto" in self.shown[1] else on_the_wire(url, json.loads(body))
 
-    async def send(self, command=""):
+    async def send(self, command="", key="enter"):
         self.prompts.append(self.chance.choice(TASKS).format(len(self.prompts)))
         self.user.view.composer.put(command + self.prompts[-1])
         await self.user.press()
         picked = as_sent(*self.shown)
-        await self.user.press("enter")
+        await self.user.press(key)
         return picked
 
     async def check(self, *expected):

@@ -66,20 +66,42 @@ class ClarifyingQuestion:
     text: str
     options: tuple[str, ...] = ()
 
+    def __str__(self) -> str:
+        return f"{self.text} ({' / '.join(self.options)})" if self.options else self.text
+
+
+def options_first(questions: Sequence[ClarifyingQuestion]) -> tuple[ClarifyingQuestion, ...]:
+    """A typed answer ends the round, so options after it could never be picked."""
+    return tuple(sorted(questions, key=lambda question: not question.options))
+
 
 class Answers(NamedTuple):
     picks: tuple[str, ...] = ()  # An option for each of the first questions.
     typed: str = ""  # An answer to the rest.
     attachments: tuple[Attachment, ...] = ()  # The files that it names.
 
+    @property
+    def said(self) -> tuple[str, ...]:
+        return tuple(filter(None, [*self.picks, self.typed]))
+
+    def after(self, questions: Sequence[ClarifyingQuestion]) -> str:
+        """Return each answer under its question."""
+        pairs = zip(questions, self.picks, strict=False)
+        lines = [f"Q: {question.text}\nA: {pick}" for question, pick in pairs]
+        if self.typed:
+            lines += [f"Q: {question}" for question in questions[len(self.picks) :]]
+            lines.append(f"A: {self.typed}")
+        return "\n".join(lines)
+
 
 @dataclass(eq=False)
 class Clarification(Question[Answers | None]):
-    """Questions about a vague prompt, or a field of an MCP server's form."""
+    """Questions about a vague prompt or in a job, or a field of an MCP server's form."""
 
     questions: Sequence[ClarifyingQuestion]
     note: str = ""
     server: str | None = None  # The one that asks, and gets the answer.
+    is_from_model: bool = False  # In the middle of a job.
     unanswered = None
 
 

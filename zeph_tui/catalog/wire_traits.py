@@ -23,6 +23,7 @@ class WireTraits(NamedTuple):
     takes_temperature: bool = True
     late_summaries: bool = False  # The first summary comes well after the thinking has begun.
     cache_seconds: int | None = None  # The life of a prompt cache that we pay to write.
+    effort_items_in_loop: bool = False  # An effort item acts after tool results alone, too.
     key_header: str = "authorization"
     headers: tuple[tuple[str, str], ...] = ()
     takes_bare_host: bool = False  # Its address variable may leave out the scheme and the port.
@@ -53,6 +54,7 @@ WIRE_TRAITS = {
     modes.OPENAI_RESPONSES: WireTraits(
         off_spellings=("none",),
         path="/responses",
+        effort_items_in_loop=True,
         late_summaries=True,
     ),
     modes.OPENAI_COMPLETIONS: WireTraits(

@@ -1,6 +1,8 @@
 """A turn from start to end: get ready, stream a step, run its calls, and go round again."""
 
 import asyncio
+import json
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 
@@ -9,20 +11,28 @@ from zeph_tui.base.messages import Text, ToolResult
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import counted, one_line
 from zeph_tui.chat.chat import Chat
+from zeph_tui.chat.compactor import Compactor
 from zeph_tui.chat.context.compaction import summarize
+from zeph_tui.chat.context.window import estimate
 from zeph_tui.chat.costs.pricing import cost_of
 from zeph_tui.chat.events import EventBus, TurnEnded
 from zeph_tui.chat.observations import learn_from_error, learn_from_turn
 from zeph_tui.chat.preparation import EffortChanged, prepare
-from zeph_tui.chat.request import content_for, open_tools, single_message
-from zeph_tui.chat.step import Step
-from zeph_tui.chat.streaming import close_step, stream_step
-from zeph_tui.chat.triage.questions import as_text
-from zeph_tui.chat.turn import Ending, Turn
+from zeph_tui.chat.repetition import WARNING, Repetition
+from zeph_tui.chat.request import Content, content_for, open_tools, single_message
+from zeph_tui.chat.steering import Steering
+from zeph_tui.chat.step import Purpose, Step
+from zeph_tui.chat.streaming import close_step, drop_and_pause, stream_step
+from zeph_tui.chat.submission import Submission
+from zeph_tui.chat.triage.questions import LoggedUser, as_text
+from zeph_tui.chat.turn import REPEATS_ITSELF, Ending, Turn
+from zeph_tui.config.tools import CHAT
+from zeph_tui.providers.errors.causes import is_overflow
 from zeph_tui.providers.events import CONTEXT_FULL, Notice
-from zeph_tui.store.records import UNPRICED
+from zeph_tui.store.records import UNPRICED, Reminder
 from zeph_tui.tools.gate import PartialOutput, Progress, ToolReport
 from zeph_tui.tools.session import TurnTools
+from zeph_tui.tools.tool import MAX_CHARACTERS
 
 _SAVE_SECONDS = 0.4
 _CUT = "Not run: the reply was cut at the output limit, inside this call. Make it shorter."
@@ -32,11 +42,19 @@ class TurnRunner:
     """Runs one turn in a task of its own. A failure ends the turn, and is never raised."""
 
     def __init__(
-        self, chat: Chat, turn: Turn, user: User, events: EventBus, then: Callable[[], None]
+        self,
+        chat: Chat,
+        turn: Turn,
+        queue: deque[Submission],
+        user: User,
+        events: EventBus,
+        then: Callable[[], None],
     ) -> None:
         """`then` is called once the turn has ended, unless it was stopped."""
         self.turn = turn
+        self.steering = Steering(chat, turn, queue)
         self._chat = chat
+        self._is_job = chat.setup.tools.mode != CHAT
         self._user = user
         self._events = events
         self._then = then
@@ -73,21 +91,21 @@ class TurnRunner:
         selection = await prepare(chat, turn, self._user)
         if selection is None:
             return Ending("questions")  # Nobody is there to answer them, so they are the reply.
-        turn.select(selection)  # Its steps go with this, whatever is picked meanwhile.
+        turn.select(selection)
         if turn.kind == "summary":
-            await summarize(
-                turn, lambda step, text: stream_step(chat, turn, step, single_message(text))
-            )
+            await summarize(turn, self._send_alone)
             return Ending("end")
         await self._put_files_back()
         return await self._take_steps(await open_tools(chat, turn))
 
     async def _take_steps(self, tools: TurnTools | None) -> Ending:
-        chat, turn, spending = self._chat, self.turn, self._chat.runtime.spending
+        chat, turn, steering = self._chat, self.turn, self.steering
         max_steps = chat.runtime.launch.max_steps(chat.setup.tools.mode)
+        fixed = estimate(turn.settings.system + json.dumps(tools.specs if tools else ""))
+        compactor = Compactor(turn, self._send_alone, fixed) if self._is_job else None
+        repetition = Repetition()
         while True:
-            step = Step(turn.selection)
-            await stream_step(chat, turn, step, content_for(chat, turn, tools))
+            step = await self._next_step(tools, compactor)
             if not step.calls:
                 return Ending("end")
             if tools is None or not tools.specs:
@@ -98,11 +116,68 @@ class TurnRunner:
             if len(turn.steps) >= max_steps:
                 step.close_calls("interrupted", "Not run: the turn reached its limit of steps.")
                 return Ending("length", f"the limit of {counted(max_steps, 'step')}")
-            await chat.commit(turn)  # After a crash a saved call is closed, never run again.
-            await self._run_calls(step, tools)
-            await spending.check(turn, turn.selection, self._user, partial(chat.save, turn))
 
-    async def _run_calls(self, step: Step, tools: TurnTools) -> None:
+            await chat.commit(turn)  # After a crash a saved call is closed, never run again.
+            room = compactor.result_characters(step) if compactor else MAX_CHARACTERS
+            await self._run_calls(step, tools, room)
+
+            if turn.triage.outcome == "left":
+                return Ending("questions")
+            if steering.needs_new_turn:
+                return Ending("cancelled", "for your next message, which goes with other settings")
+            if self._is_job and repetition.is_seen_at(step):
+                if repetition.times_seen > 1:
+                    return Ending("length", REPEATS_ITSELF)
+                turn.interject(Reminder(WARNING))
+
+    async def _catch_up(self) -> None:
+        """Take in the user's messages and effort, and hold the next step to the limits."""
+        chat, turn = self._chat, self.turn
+        was_asked = True
+        while was_asked:  # They may have picked again before they answered.
+            logged = len(turn.entries)
+            self.steering.catch_up()
+            if len(turn.entries) > logged:
+                await chat.commit(turn)
+            was_asked = bool(turn.steps) and await chat.runtime.spending.check(
+                turn, turn.selection, self._user, partial(chat.save, turn)
+            )
+
+    async def _next_step(self, tools: TurnTools | None, compactor: Compactor | None) -> Step:
+        """In a job, compact before the window fills, and again if it overflows even so."""
+        content = partial(content_for, self._chat, self.turn, tools)
+        while True:
+            await self._catch_up()
+            if compactor and await compactor.make_room():
+                continue
+            try:
+                step = await self._stream("reply", content)
+            except ProviderError as error:
+                if compactor and is_overflow(error) and await compactor.recover():
+                    continue
+                raise
+            if not (compactor and step.detail == CONTEXT_FULL and await compactor.recover()):
+                return step
+
+    async def _stream(self, purpose: Purpose, content: Callable[[], Content]) -> Step:
+        """Take a step. In a job, one that breaks off is asked for again. Its calls have not run."""
+        number = 0
+        while True:
+            step, number = Step(self.turn.selection, purpose), number + 1
+            try:
+                await stream_step(self._chat, self.turn, step, content())
+                return step
+            except ProviderError as error:
+                if not self._is_job:
+                    raise
+                await drop_and_pause(self.turn, step, error, number)
+            if purpose == "reply":
+                await self._catch_up()
+
+    async def _send_alone(self, purpose: Purpose, prompt: str) -> Step:
+        return await self._stream(purpose, partial(single_message, prompt))
+
+    async def _run_calls(self, step: Step, tools: TurnTools, max_characters: int) -> None:
         def report(item: ToolReport) -> None:
             match item:
                 case ToolResult():
@@ -116,7 +191,8 @@ class TurnRunner:
 
         if step.stop == "length":
             step.add_result(ToolResult(step.calls[-1].id, _CUT, "error"))
-        await tools.run(step.open_calls, self._user, report)
+        user = LoggedUser(self._user, self.turn)
+        await tools.run(step.open_calls, user, report, max_characters)
         step.close_calls("error", "The tool gave no result.")
 
     async def _put_files_back(self) -> None:
@@ -153,6 +229,8 @@ class TurnRunner:
         if turn.ended:
             return
         if turn.triage.outcome == "left" and ending.stop != "error":
+            if turn.last_step:
+                turn.last_step.interrupt_calls()
             _reply_with_questions(turn)
         if (last := turn.last_step) and last.stop and not last.calls:
             ending = ending._replace(stop=last.stop, detail=last.detail)  # The server's stands.

@@ -12,6 +12,7 @@ from zeph_tui.chat.request import single_message
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.streaming import stream_step
 from zeph_tui.chat.turn import WAITING_FOR_USER, Turn
+from zeph_tui.config.tools import CHAT
 from zeph_tui.project.attachments import check_attachments
 from zeph_tui.selection.listings import key_of, load_client
 from zeph_tui.selection.selection import Selection
@@ -74,9 +75,9 @@ async def _ready(chat: Chat, turn: Turn, asked: Selection) -> Selection:
 
 
 def _should_ask(chat: Chat, turn: Turn, selection: Selection) -> bool:
-    """A model with tools can look up what a short prompt leaves out. --clarify asks even so."""
+    """A model with tools can look up what a short prompt leaves out, and in a job it can ask."""
     can_look = chat.setup.tools.has_functions and selection.spec.tools is not False
-    if can_look and not chat.runtime.launch.flags.clarify:
+    if can_look and (chat.setup.tools.mode != CHAT or not chat.runtime.launch.flags.clarify):
         return False
     return chat.runtime.triager.should_ask(turn)
 

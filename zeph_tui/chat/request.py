@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 from zeph_tui.base.messages import Json, Message, Text, ToolSpec
 from zeph_tui.chat.chat import Chat
-from zeph_tui.chat.context.messages import messages_for, with_files
+from zeph_tui.chat.context.messages import history_tokens, messages_for, with_files
 from zeph_tui.chat.context.notes import last_seen
+from zeph_tui.chat.context.window import estimate
 from zeph_tui.chat.optional_fields import EFFORT_ITEMS
 from zeph_tui.chat.step import Step
-from zeph_tui.chat.turn import Turn
+from zeph_tui.chat.turn import Entry, Turn
 from zeph_tui.discovery.cache import OpenTag
 from zeph_tui.providers.filters.masking import Masked, Sender
 from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.request import RequestInputs
 from zeph_tui.selection.selection import Selection
+from zeph_tui.store.records import Summary, UserMessage
 from zeph_tui.tools.groups import GROUPS
 from zeph_tui.tools.session import TurnTools
 
@@ -29,6 +31,7 @@ class Content(NamedTuple):
     tools: Sequence[ToolSpec] = ()
     web_search: bool = False
     schema: Json | None = None
+    tokens: int = 0  # Of the messages, by estimate.
 
 
 async def open_tools(chat: Chat, turn: Turn) -> TurnTools | None:
@@ -42,9 +45,11 @@ async def open_tools(chat: Chat, turn: Turn) -> TurnTools | None:
         return available.search_alone(turn.id)
     undone = project.checkpoints.undone_turns() if turn.parent and project.has_checkpoints else []
     seen = partial(last_seen, turn, project, undone)
+    flags, is_lane = chat.runtime.launch.flags, turn.comparison is not None
+    may_ask = bool(flags.clarify) if flags.headless else chat.runtime.triager.clarifies
     with turn.waiting("Starting the tools"):
         tools = await available.open(
-            turn.id, seen, selection.spec, read_only=turn.comparison is not None
+            turn.id, seen, selection.spec, may_ask=may_ask and not is_lane, read_only=is_lane
         )
     for notice in tools.notices:
         turn.warn(notice)
@@ -53,12 +58,13 @@ async def open_tools(chat: Chat, turn: Turn) -> TurnTools | None:
 
 def content_for(chat: Chat, turn: Turn, tools: TurnTools | None) -> Content:
     specs, web_search = (tools.specs, tools.web_search) if tools else ((), False)
-    return Content(messages_for(turn), turn.settings.system, specs, web_search, chat.setup.schema)
+    system, schema = turn.settings.system, chat.setup.schema
+    return Content(messages_for(turn), system, specs, web_search, schema, history_tokens(turn))
 
 
 def single_message(text: str) -> Content:
     """Return a request that stands alone, and quotes whatever it needs."""
-    return Content([Message("user", (Text(text),))])
+    return Content([Message("user", (Text(text),))], tokens=estimate(text))
 
 
 def inputs_for(
@@ -82,10 +88,15 @@ def inputs_for(
         temperature=optional.temperature(selection),
         effort_items=selection.spec.effort_items and EFFORT_ITEMS not in dropped,
         gateway=replace(gateway, omit=(*gateway.omit, *dropped)),
-        retries=RETRIES if provider.entry.retries is None else provider.entry.retries,
+        retries=retries_at(selection),
         silence_seconds=provider.entry.silence_seconds or SILENCE_SECONDS,
         tag_is_open=open_tag_of(selection).is_expected,
     )
+
+
+def retries_at(selection: Selection) -> int:
+    retries = selection.provider.entry.retries
+    return RETRIES if retries is None else retries
 
 
 def wire_for(chat: Chat, turn: Turn, step: Step) -> Sender:
@@ -94,11 +105,18 @@ def wire_for(chat: Chat, turn: Turn, step: Step) -> Sender:
     if not selection.provider.entry.mask_secrets:
         return wire
     # A secret keeps its placeholder after a summary or a quote has taken its turn's place.
-    earlier = turn.ancestors()
-    is_quoted = step.purpose != "reply" or len(turn.requests) > len(turn.steps)
-    is_quoted |= any(other.kind == "summary" for other in [*earlier, turn])
-    quoted = [with_files(other.message, None) for other in earlier] if is_quoted else []
+    log = [entry for each in [*turn.ancestors(), turn] for entry in each.entries]
+    is_quoted = len(turn.requests) > len(turn.steps) or step.purpose != "reply"
+    is_quoted |= any(each.kind == "summary" for each in [*turn.ancestors(), turn])
+    is_quoted |= Summary in map(type, log)
+    quoted = [text for entry in log for text in _texts_of(entry)] if is_quoted else []
     return Masked(wire, chat.runtime.providers.secrets, quoted, editors=GROUPS["edit"].tool_names)
+
+
+def _texts_of(entry: Entry) -> list[str]:
+    if isinstance(entry, Step):
+        return [result.text for result in entry.results.values()]
+    return [with_files(entry, None)] if isinstance(entry, UserMessage) else []
 
 
 def open_tag_of(selection: Selection) -> OpenTag:

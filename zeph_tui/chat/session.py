@@ -36,6 +36,7 @@ from zeph_tui.store.records import Mark
 
 if TYPE_CHECKING:
     from zeph_tui.chat.loop import TurnRunner
+    from zeph_tui.chat.steering import Wait
     from zeph_tui.project.checkpoints.checkpoints import Outcome
 
 
@@ -132,13 +133,14 @@ class Session:
         return bool(model) and not self.connector.must_download(provider, model)
 
     @property
-    def has_pending_change(self) -> bool:
-        """Whether another model or effort has been picked than the running turn goes on with."""
-        turn = self.running
-        if not (turn and turn.is_settled) or turn.settings.is_on_other_model:
-            return False
-        is_same_level = turn.settings.level or turn.selection.effective == self.selection.effective
-        return not (turn.selection.is_on(self.selection) and is_same_level)
+    def can_steer(self) -> bool:
+        """Whether the running turn may take more steps, and so hear a message."""
+        return bool(self._runner and self._runner.steering.is_possible)
+
+    @property
+    def pending(self) -> "Wait | None":
+        """What the model and effort that are picked wait for, if the running turn has others."""
+        return self._runner.steering.pending if self._runner else None
 
     @property
     def can_answer_now(self) -> bool:
@@ -175,11 +177,14 @@ class Session:
         return self._start(turn_for(self.chat, submission))
 
     def send(self, submission: Submission) -> None:
-        """Send now, or after those that wait."""
+        """Send now, or at the next step of a job, or after those that wait."""
         if submission.level or submission.template or self.selection.model:
             check_attachments(submission.prompt.attachments, selection_of(self.chat, submission))
+        if not self.can_steer or submission.template or submission.beside:
+            submission = submission._replace(steers=False)
+        place = sum(other.steers for other in self.queue) if submission.steers else len(self.queue)
         is_an_answer = self.last_turn and self.last_turn.stop == "questions"
-        self.queue.insert(0 if is_an_answer else len(self.queue), submission)
+        self.queue.insert(0 if is_an_answer else place, submission)
         self._advance()
 
     def send_again(self, old: Turn | None = None, level: str = "", model: str = "") -> None:
@@ -213,7 +218,7 @@ class Session:
         if last and last is not summary.parent and last.kind == "prompt":
             level = last.settings.level if last.settings.level.isalpha() else ""  # As it is typed.
             prompt = Prompt(last.prompt, last.attachments)
-            self.queue.appendleft(Submission(prompt, last.prompt, level))
+            self.queue.appendleft(Submission(prompt, last.prompt, level, steers=False))
         self._start(summary)
 
     def compare(self, lanes: Sequence[Lane]) -> None:
@@ -322,7 +327,7 @@ class Session:
         from zeph_tui.chat.loop import TurnRunner  # The first frame does not wait for it.
 
         self.chat.add(turn)
-        return TurnRunner(self.chat, turn, user, self.events, then)
+        return TurnRunner(self.chat, turn, self.queue, user, self.events, then)
 
     def _go_on_after(self, turn: Turn) -> None:
         if offer := self._offer_for(turn):

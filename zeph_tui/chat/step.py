@@ -86,6 +86,7 @@ class Step:
     sources: list[Source] = field(default_factory=list)
     retry: Retrying | None = None  # While it counts down to another try.
     signed: SignedReply | None = None
+    has_effort_item: bool = False  # In the history that its request carried.
     stop: StopReason | None = None
     detail: str = ""  # Why it stopped, if the server said.
     served_by: str = ""  # The model that answered, if the server names another than was asked.
@@ -93,6 +94,7 @@ class Step:
     served_as: ServedAs | None = None
     usage: Usage = field(default_factory=Usage)
     billed: float | None = None  # Dollars, if the server says.
+    history_tokens: int = 0  # Of its request's messages, by our estimate.
     input_estimate: int | None = None
     cost: Cost | None = None  # Fixed when it has ended.
     began: float = field(default_factory=time.monotonic)
@@ -173,6 +175,11 @@ class Step:
     @property
     def open_calls(self) -> list[ToolCall]:
         return [call for call in self.calls if call.id not in self.results]
+
+    @property
+    def is_in_history(self) -> bool:
+        """A step with nothing but thinking in it is not sent again."""
+        return self.purpose == "reply" and bool(self.results or self.text.strip())
 
     def has(self, kind: type[Text] | type[Thinking]) -> bool:
         return any(isinstance(item, Passage) and item.kind is kind for item in self.items)

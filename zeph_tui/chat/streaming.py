@@ -11,15 +11,23 @@ from zeph_tui.chat.context.window import check_window
 from zeph_tui.chat.costs.pricing import step_cost
 from zeph_tui.chat.events import RetryPlanned, Waiting
 from zeph_tui.chat.optional_fields import EFFORT_ITEMS, notice_of_dropping
-from zeph_tui.chat.request import Content, inputs_for, open_tag_of, wire_for
+from zeph_tui.chat.request import Content, inputs_for, open_tag_of, retries_at, wire_for
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.providers.errors.causes import is_about_effort_item, refused_field
-from zeph_tui.providers.events import Notice, Retrying, Stop, StopReason, WasAnswer, WasThinking
+from zeph_tui.providers.events import (
+    Event,
+    Notice,
+    Retrying,
+    Stop,
+    StopReason,
+    WasAnswer,
+    WasThinking,
+)
 from zeph_tui.providers.filters.masking import Sender
 from zeph_tui.providers.repair import overruled
 from zeph_tui.providers.request import Request, RequestInputs
-from zeph_tui.providers.transport.retries import retried
+from zeph_tui.providers.transport.retries import countdown, retried
 from zeph_tui.selection.listings import key_of
 
 
@@ -27,7 +35,7 @@ async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> N
     """Add a step to a turn and fill it. It goes again without a refused field it can spare."""
     wire, optional = wire_for(chat, turn, step), chat.runtime.optional_fields
     refused: list[str] = []
-    was_added = False
+    was_added, step.history_tokens = False, content.tokens
     while True:
         inputs = inputs_for(chat, step.selection, content, refused)
         request = wire.build_request(inputs)
@@ -37,7 +45,7 @@ async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> N
         if step.purpose != "clarify":
             for notice in notices_for(chat, turn, inputs, request):
                 turn.warn(notice)
-        chat.last_request = request
+        chat.last_request, step.has_effort_item = request, bool(request.effort_by_item)
         try:
             await _read(turn, step, wire, request)
             break
@@ -55,8 +63,23 @@ async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> N
         turn.warn(notice_of_dropping(field))
     optional.remember(step.selection, refused, saves=not chat.is_private)
     if step.purpose != "clarify":
-        check_window(turn, step, inputs)
+        check_window(turn, step)
     close_step(turn, step, "end")
+
+
+async def drop_and_pause(turn: Turn, step: Step, error: ProviderError, number: int) -> None:
+    """Wait before a reply that broke off is asked for again, or raise if it is not to be."""
+    if not (step.items and error.retry_cause):  # Without output it has had its retries.
+        raise error
+    async for tick in countdown(error, number, retries_at(step.selection)):
+        if step.purpose != "dropped":
+            drop_step(turn, step)
+        _apply(turn, step, tick)
+
+
+def drop_step(turn: Turn, step: Step) -> None:
+    turn.drop(step)
+    close_step(turn, step, "error")
 
 
 def close_step(turn: Turn, step: Step, stop: StopReason) -> None:
@@ -74,7 +97,7 @@ def notices_for(chat: Chat, turn: Turn, inputs: RequestInputs, request: Request)
         *request.notices,
     ]
     # The whole history is masked each time, so the count is news only when it changes.
-    before = chat.last_request if turn.parent or turn.steps[1:] else None
+    before = chat.last_request if turn.parent or len(turn.steps) > 1 else None
     if request.masked and not (before and before.masked == request.masked):
         count = counted(len(request.masked), "secret")
         notices.append(f"Masked {count}: the server gets placeholders.")
@@ -88,15 +111,19 @@ async def _read(turn: Turn, step: Step, wire: Sender, request: Request) -> None:
     stream = retried(partial(wire.stream, request, key), retries)
     async with aclosing(stream) as events:
         async for event in events:
-            if isinstance(event, Retrying) and not step.retry:
-                turn.publish(RetryPlanned(turn.id, str(event)))
-            step.apply(event)
+            _apply(turn, step, event)
             match event:
-                case Retrying():
-                    turn.publish(Waiting(turn.id, turn.activity))
                 case Notice(text):
                     turn.warn(text)
                 case WasThinking() | WasAnswer():
                     open_tag_of(step.selection).note(seen=isinstance(event, WasThinking))
                 case Stop(signed=items) if items and step.stop != "error":
                     step.signed = SignedReply(items, request.digest)
+
+
+def _apply(turn: Turn, step: Step, event: Event) -> None:
+    if isinstance(event, Retrying) and not step.retry:
+        turn.publish(RetryPlanned(turn.id, str(event)))
+    step.apply(event)
+    if isinstance(event, Retrying):
+        turn.publish(Waiting(turn.id, turn.activity))

@@ -25,6 +25,7 @@ class Submission(NamedTuple):
     beside: Turn | None = None  # The turn whose prompt this is an edit of.
     ready: tuple[Attachment, ...] = ()  # The files that `typed` would not bring again.
     resources: Sequence[Mention] = ()  # Those of MCP servers that have yet to be read.
+    steers: bool = True  # Whether a job that is under way hears it at its next step.
     may_clarify: bool = True
     agreed_usd: float = 0  # What the caller has already held to the spending limits.
 

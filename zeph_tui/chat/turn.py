@@ -40,6 +40,7 @@ from zeph_tui.store.records import (
 )
 
 WAITING_FOR_USER = "Waiting for your answer"
+REPEATS_ITSELF = "the model kept repeating itself"  # As the detail of a stop.
 
 Entry = Step | Interjection | Notice
 
@@ -119,10 +120,21 @@ class Turn:
         ]
         return [self.message, *later]
 
+    # These three are read too often to be picked out each time.
+
+    @cached_property
+    def requests(self) -> list[Step]:
+        """Every step, with those that were dropped, or only wrote its questions or a summary."""
+        return [entry for entry in self.entries if isinstance(entry, Step)]
+
     @cached_property
     def steps(self) -> list[Step]:
-        """The steps of the reply. They are read too often to be picked out each time."""
+        """The steps of the reply."""
         return [step for step in self.requests if step.purpose == "reply"]
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return [entry.text for entry in self.entries if isinstance(entry, Notice)]
 
     def start(self, listener: Listener) -> None:
         self._listener = listener
@@ -145,14 +157,17 @@ class Turn:
         if step.purpose == "reply":
             self.steps.append(step)
             step.turn, step.publish = self.id, self.publish
+        self.requests.append(step)
         self.entries.append(step)
         step.publish(StepStarted(self.id, step.effort))
 
     def drop(self, step: Step) -> None:
         """Take the last step out of the reply, to ask for it again. What it cost still counts."""
-        self.steps.remove(step)
-        step.purpose = "dropped"
-        self.publish(StepDropped(self.id))
+        was_reply, step.purpose = step in self.steps[-1:], "dropped"
+        if was_reply:
+            self.steps.pop()
+            step.publish = lambda _: None
+            self.publish(StepDropped(self.id))
 
     def interject(self, entry: Interjection) -> None:
         self.entries.append(entry)
@@ -160,6 +175,7 @@ class Turn:
 
     def warn(self, text: str) -> None:
         if text and text not in self.warnings:
+            self.warnings.append(text)
             self.entries.append(Notice(text))
             self.publish(NoticeGiven(self.id, text))
 
@@ -187,6 +203,11 @@ class Turn:
         return self.message.attachments
 
     @property
+    def messages(self) -> list[UserMessage]:
+        """The prompt, and what the user said while the turn ran."""
+        return [entry for entry in self.entries if isinstance(entry, UserMessage)]
+
+    @property
     def selection(self) -> Selection:
         """What its next step is sent with. Until that is settled, it is what was asked for."""
         return self._selection or self.settings.selection
@@ -206,9 +227,14 @@ class Turn:
     # How it is going.
 
     @property
-    def requests(self) -> list[Step]:
-        """Every step, with those that only wrote its questions or summarized a part."""
-        return [entry for entry in self.entries if isinstance(entry, Step)]
+    def has_unanswered_message(self) -> bool:
+        """Whether its next request ends with words for the model, and not with tool results."""
+        for entry in reversed(self.entries):
+            if isinstance(entry, Step) and entry.purpose == "reply":
+                return False
+            if isinstance(entry, Interjection):
+                return True
+        return False
 
     @property
     def last_step(self) -> Step | None:
@@ -222,17 +248,12 @@ class Turn:
     @property
     def retry(self) -> Retrying | None:
         """The countdown to another try of its latest request, if there is one."""
-        steps = (entry for entry in reversed(self.entries) if isinstance(entry, Step))
-        return next((step.retry for step in steps), None)
+        return self.requests[-1].retry if self.requests else None
 
     @property
     def activity(self) -> str:
         """What it waits for, if that is not the reply."""
         return str(self.retry or self._activity)
-
-    @property
-    def warnings(self) -> list[str]:
-        return [entry.text for entry in self.entries if isinstance(entry, Notice)]
 
     @property
     def size(self) -> tuple[int, ...]:
@@ -241,7 +262,7 @@ class Turn:
             return ()
         last = step.items[-1] if step.items else None
         pieces = len(last.pieces) if isinstance(last, Passage) else 0
-        return len(self.steps), len(step.items), pieces, len(step.results)
+        return len(self.entries), len(self.steps), len(step.items), pieces, len(step.results)
 
     # Totals.
 
@@ -299,9 +320,11 @@ class Turn:
     def first_word_seconds(self) -> float | None:
         if self.stored:
             return self.stored.seconds.first_word
+        waited = 0.0  # For the model alone: its tools' time is none of its own.
         for step in self.steps:
             if step.first_word_seconds is not None:
-                return step.began - self.steps[0].began + step.first_word_seconds
+                return waited + step.first_word_seconds
+            waited += step.total_seconds or 0
         return None
 
     @property
@@ -377,7 +400,8 @@ class Turn:
 
     @property
     def hit_step_limit(self) -> bool:
-        return self.stop == "length" and bool(self.steps) and self.steps[-1].stop == "end"
+        was_stopped = self.stop == "length" and self.detail != REPEATS_ITSELF
+        return was_stopped and bool(self.steps) and self.steps[-1].stop == "end"
 
     @property
     def ran_out_while_thinking(self) -> bool:
@@ -397,6 +421,8 @@ class Turn:
                 return f"The model refused{because}."
             case "length" if self.overflowed:
                 return "The reply was cut, because the context window is full."
+            case "length" if self.detail == REPEATS_ITSELF:
+                return f"Stopped: {self.detail}. Tell it what to try, or raise the effort."
             case "length" if self.hit_step_limit:
                 return f"Stopped at {self.detail}. Tell it to go on, or raise --max-steps."
             case "length" if not self.ran_out_while_thinking:

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 from zeph_tui.base.messages import Message, ToolCall, ToolResult
 from zeph_tui.catalog.quirks import SHORT_CALL_IDS
+from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.providers.repair import repaired
 from zeph_tui.providers.request import RequestInputs
 
 Item = Mapping[str, Any]  # One entry of a request's history.
-_Entry = tuple[Message, str | None]  # With the effort that changes before it.
+_Entry = tuple[Message, str | None]  # With the effort that changes at it.
 
 _USUAL_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _SHORT_ID = re.compile(r"[A-Za-z0-9]{9}")
@@ -101,11 +102,11 @@ class _Transcript:
         return is_alike and self.entries == entries[: len(self.entries)]
 
     def add(self, form: Format, message: Message, new_effort: str | None) -> None:
+        change = form.effort_item(new_effort) if new_effort else ()
         if message.role == "user":
-            change = form.effort_item(new_effort) if new_effort else ()
             self._last, self.lost_signature = [*change, *form.prompt(message)], False
         elif message.role == "tool":
-            self._last = form.results(self._ids.of_results(message), self._last)
+            self._last = [*form.results(self._ids.of_results(message), self._last), *change]
         elif message.signed and message.signed.digest == self.digest:
             self._last = message.signed.items
             self._ids.keep(message)
@@ -167,20 +168,21 @@ class _CallIds:
 def _effort_changes(
     inputs: RequestInputs, messages: list[Message]
 ) -> tuple[str | None, dict[int, str]]:
-    """Return the effort that the cache began at, and each later one by the index of its prompt.
+    """Return the effort that the cache began at, and each later one by its message's index.
 
-    An item can only change one tier to another, at a prompt. Any other change has voided the
-    cache already, so the search goes back no further.
+    An item can only change one tier to another, and on some wires only at a prompt. Any other
+    change has voided the cache already, so the search goes back no further.
     """
     effort = inputs.tier
     if not (effort and inputs.effort_items):
         return None, {}
-    changes = {}
+    changes, is_anywhere = {}, WIRE_TRAITS[inputs.spec.wire].effort_items_in_loop
     for n in reversed(range(1, len(messages))):
         earlier = messages[n - 1]
         if earlier.role != "assistant" or earlier.effort == effort:
             continue
-        if earlier.effort not in inputs.spec.options.efforts or messages[n].role != "user":
+        can_change = is_anywhere or messages[n].role == "user"
+        if not (can_change and earlier.effort in inputs.spec.options.efforts):
             break
-        changes[n], effort = effort, earlier.effort
+        changes[n], effort = effort, str(earlier.effort)
     return effort if changes else None, changes

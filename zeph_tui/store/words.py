@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from zeph_tui.base.text import compiled_late
-from zeph_tui.store.records import TurnRecord
+from zeph_tui.store.records import TurnRecord, UserMessage
 
 # Scripts without spaces. Each character is indexed as a word, and searched for as a phrase.
 _UNSPACED = compiled_late(
@@ -17,6 +17,7 @@ _OF_ARGUMENTS = 1000  # Characters: enough for a path or a command.
 def texts_to_find(turn: TurnRecord) -> Iterator[str]:
     """Tools' results stay out, or any chat that read a file would match each word in it."""
     yield turn.prompt
+    yield from (entry.text for entry in turn.entries if isinstance(entry, UserMessage))
     for step in turn.steps:
         yield step.text
         for call in step.calls:

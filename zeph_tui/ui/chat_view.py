@@ -208,6 +208,8 @@ class ChatView(Backdrop):
         level: str = "",
         template: Template | None = None,
         project: Project | None = None,
+        *,
+        steers: bool = True,
     ) -> None:
         """Its mentions are read in the chat's project, unless another is given."""
         if self.shell.is_running:
@@ -216,7 +218,7 @@ class ChatView(Backdrop):
         self.consent.before_sending()
         self.instructions.before_sending()
         project = project or self.session.project
-        self.draft.send(prompt, level, template, project, self.consent.hold)
+        self.draft.send(prompt, level, template, project, self.consent.hold, steers=steers)
 
     def run_shell(self, line: str) -> None:
         if self.shell.is_running:

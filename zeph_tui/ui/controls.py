@@ -116,7 +116,11 @@ class Controls:
         elif not self._session.can_send:
             view.get_ready()
 
-    def _send_line(self) -> None:
+    def queue(self) -> None:
+        if self._composer.text.strip():
+            self._send_line(steers=False)
+
+    def _send_line(self, *, steers: bool = True) -> None:
         view, composer = self._view, self._composer
         view.transcript.follow()
         line = composer.pop_text()
@@ -125,7 +129,7 @@ class Controls:
             if is_command_line(line):
                 REGISTRY.submit(view, line)
             else:
-                view.send(message_in(line))
+                view.send(message_in(line), steers=steers)
         except AttachmentError:
             composer.put(line)
             raise
@@ -145,7 +149,16 @@ class Controls:
         self._composer.type_text("\n")
 
     def complete(self) -> None:
-        if not self._suggestions.complete() and self._session.turns:
+        session, line = self._session, self._composer.text
+        if self._suggestions.complete():
+            return
+        if (
+            session.can_steer
+            and line.strip()
+            and not (is_command_line(line) or session.user.current)
+        ):
+            self.queue()
+        elif session.turns:
             self.to_messages()
 
     def to_messages(self) -> None:
@@ -167,9 +180,16 @@ class Controls:
         if view.draft.stop_editing() or view.shell.stop():
             return
         if self._session.busy:
-            self._session.stop()
+            self._stop_turn(hold_queue=False)
         else:
             view.screen.clear_selection()
+
+    def _stop_turn(self, *, hold_queue: bool) -> None:
+        """What was written for a job may be wrong once that is stopped, so it is given back."""
+        if self._session.can_steer:
+            self._view.draft.give_back_queue()
+            hold_queue = True
+        self._session.stop(hold_queue=hold_queue)
 
     def earlier_prompt(self) -> None:
         queue = self._session.queue
@@ -222,7 +242,7 @@ class Controls:
             return
         self._interrupted_at, self._cleared = now, ""
         if self._session.busy:
-            self._session.stop(hold_queue=True)
+            self._stop_turn(hold_queue=True)
         elif not view.shell.stop():
             self._cleared = composer.pop_text()
         others = sum(session.is_streaming for session in view.chats.sessions)

@@ -3,22 +3,20 @@
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 
 from zeph_tui.base.errors import ProviderError, UserError
-from zeph_tui.chat.context.messages import since_summary, with_files
+from zeph_tui.chat.context.messages import log_since_summary, since_summary, with_files
 from zeph_tui.chat.context.window import BYTES_A_TOKEN
-from zeph_tui.chat.step import Step
+from zeph_tui.chat.step import Purpose, Step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.providers.errors.causes import is_overflow
 from zeph_tui.providers.filters.secret_shapes import secrets_in
-from zeph_tui.store.records import UserMessage
+from zeph_tui.store.records import Summary, UserMessage
+
+Send = Callable[[Purpose, str], Awaitable[Step]]  # Sends a prompt alone, as a step of the turn.
 
 _INSTRUCTION = """\
-<conversation>
-{conversation}
-</conversation>
-
 Summarize the conversation above, so that it can be continued from your summary alone. Keep the \
 goal, the decisions, the facts, names and numbers, any code that still matters, and what is still \
-open. Write only the summary, in the conversation's language.{focus}"""
+open. Write only the summary, in the conversation's language."""
 _MIN_PIECE, _MAX_QUOTE, _MAX_SECRET = 400, 4000, 17_000  # In characters.
 
 
@@ -29,22 +27,34 @@ def transcript_of(turns: Sequence[Turn]) -> str:
             "There is nothing to summarize: no turn has come since the start or the last summary."
         )
     lines = [f"Summary of the start: {summary}"] if summary else []
-    for turn in counted:
-        for entry in turn.entries:
-            if isinstance(entry, UserMessage):
-                lines.append(f"User: {with_files(entry, None)}")
-            elif isinstance(entry, Step) and entry.purpose == "reply":
-                lines += _lines_of(entry)
+    for entry in log_since_summary(turns):
+        if isinstance(entry, Summary):
+            lines = [f"Summary of the start: {entry.message}"]
+        elif isinstance(entry, UserMessage):
+            lines.append(f"User: {with_files(entry, None)}")
+        elif isinstance(entry, Step):
+            lines += lines_of(entry)
     return "\n\n".join(lines)
 
 
-def _lines_of(step: Step) -> Iterator[str]:
+def lines_of(step: Step, of_call: int = _MAX_QUOTE, of_result: int = _MAX_QUOTE) -> Iterator[str]:
+    """Quote a step, with about so many characters of each call and result."""
     if step.text:
         yield f"Assistant: {step.text}"
     for call in step.calls:
         result = step.results[call.id]
-        yield f"Assistant called {call.name}: {opening(call.arguments, _MAX_QUOTE)}"
-        yield f"Result ({result.status}): {opening(result.text, _MAX_QUOTE)}"
+        yield f"Assistant called {call.name}: {_ends_of(call.arguments, of_call)}"
+        yield f"Result ({result.status}): {_ends_of(result.text, of_result)}"
+
+
+def _ends_of(text: str, about: int) -> str:
+    """A command's verdict is at its end, so that stays too."""
+    if len(text) <= about:
+        return text
+    start, end = _cut(text, about // 2), _cut(text, len(text) - about // 2)
+    if end <= start:
+        return text
+    return f"{text[:start]}\n[{end - start:,} characters are left out here.]\n{text[end:]}"
 
 
 def opening(text: str, about: int) -> str:
@@ -52,37 +62,48 @@ def opening(text: str, about: int) -> str:
     return text[: _cut(text, about)]
 
 
-async def summarize(turn: Turn, send: Callable[[Step, str], Awaitable[None]]) -> None:
-    """Fill a summary turn. `send` streams the answer to an instruction into a step."""
-    rest, so_far = transcript_of(turn.ancestors()), ""
+async def summarize(turn: Turn, send: Send) -> None:
+    """Fill the turn of a /compact."""
     focus = turn.prompt.removeprefix("/compact").strip()
+    instruction = f"{_INSTRUCTION} Above all: {focus}" if focus else _INSTRUCTION
+    transcript = transcript_of(turn.ancestors())
+    await in_pieces(turn, transcript, instruction, send, turn.selection.input_limit)
+
+
+async def in_pieces(
+    turn: Turn, transcript: str, instruction: str, send: Send, window: int | None
+) -> str:
+    """Return a summary. In the turn of a /compact, its last step is the reply."""
+    rest, so_far = transcript, ""
     # Half of the window is left for the summary so far, and for the next one.
-    window = turn.selection.input_limit
     piece = window * BYTES_A_TOKEN // 2 if window else len(rest)
     while rest:
         cut = _cut(rest, piece)
         text = f"Summary of the start: {so_far}\n\n{rest[:cut]}" if so_far else rest[:cut]
-        prompt = _INSTRUCTION.format(conversation=text, focus=focus and f" Above all: {focus}")
-        is_last = cut == len(rest)
-        step = Step(turn.selection, "reply" if is_last else "summarize")
+        is_reply = cut == len(rest) and turn.kind == "summary"
+        prompt = f"<conversation>\n{text}\n</conversation>\n\n{instruction}"
         try:
-            await send(step, prompt)
+            step = await send("reply" if is_reply else "summarize", prompt)
         except ProviderError as error:
+            step = turn.requests[-1]
             if not is_overflow(error) or step.items or min(piece, len(rest)) <= _MIN_PIECE:
                 raise
-            if is_last:
-                turn.drop(step)
+            turn.drop(step)
             piece = min(piece, len(rest)) // 2
             continue
-        if not is_last and (step.stop not in ("end", "length") or not step.text.strip()):
+        if not is_reply and (step.stop not in ("end", "length") or not step.text.strip()):
             raise ProviderError(f"A part of the chat could not be summarized. {step.detail}")
         rest, so_far = rest[cut:], step.text
+    return so_far
 
 
 def _cut(text: str, about: int) -> int:
     """Return where a piece ends: between words, and never in a secret, which masking would miss."""
     if about >= len(text):
         return len(text)
-    cut = max(text.rfind(space, about // 2, about) for space in " \n") + 1 or about
+    cut = (
+        max(text.rfind(space, max(about // 2, about - _MAX_QUOTE), about) for space in " \n") + 1
+        or about
+    )
     near = secrets_in(text[: about + _MAX_SECRET])
     return max((end for start, end in near if start < cut < end), default=cut)

@@ -1,28 +1,85 @@
 """Which of a chat's turns the model is sent, and as what."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from copy import copy
 from weakref import WeakKeyDictionary
 
 from zeph_tui.base.messages import Attachment, Message, Text, Thinking
 from zeph_tui.catalog.spec import ModelSpec
+from zeph_tui.chat.context.window import message_estimate
 from zeph_tui.chat.step import Step
-from zeph_tui.chat.turn import Turn
+from zeph_tui.chat.turn import Entry, Turn
 from zeph_tui.reasoning.levels import TIERS
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store.records import UserMessage
+from zeph_tui.store.records import Reminder, Summary, UserMessage
 
 _SUMMARY = "Our conversation so far, in summary:\n\n{}\n\nNow it goes on."
+# Some hosts refuse a message straight after a result, and Claude would take it for the same turn.
+_PAUSED = Text("[Paused to read a message.]")
 
 
-class _History(NamedTuple):
-    messages: list[Message]
-    unanswered_texts: list[str]
-    unanswered_media: list[Attachment]
+class _History:
+    """A chat's messages. One that has had no reply joins the one after it."""
+
+    def __init__(self, selection: Selection, summary: str) -> None:
+        self.model = (selection.provider.name, selection.spec)
+        self.messages: list[Message] = []
+        self.tokens = 0  # Of those, by estimate.
+        self.texts = [_SUMMARY.format(summary)] if summary else []  # Unanswered, as are these:
+        self.media: list[Attachment] = []
+        self.read = 0  # How many entries of the last turn are in it.
+        self._selection = selection
+        self._has_summary = bool(summary)  # As the first of `texts`.
+
+    def copy(self) -> "_History":
+        other = copy(self)
+        other.messages, other.texts, other.media = [*self.messages], [*self.texts], [*self.media]
+        other.read = 0
+        return other
+
+    def add(self, turn: Turn, start: int = 0) -> None:
+        spec, is_own = self._selection.spec, turn.selection.is_on(self._selection)
+        for entry in turn.entries[start:]:
+            match entry:
+                case Step() if entry.is_in_history:
+                    self._add_step(entry, is_own=is_own)
+                case Summary():
+                    self.messages, self.tokens = [], 0
+                    self.texts[: self._has_summary] = [entry.message]
+                    self._has_summary = True
+                case UserMessage(_, files):
+                    self._pause(is_in_turn=entry is not turn.message)
+                    self.texts.append(with_files(entry, spec))
+                    self.media += (f for f in files if f.kind != "text" and spec.takes(f.kind))
+                case Reminder(text):
+                    self._pause(is_in_turn=True)
+                    self.texts.append(text)
+        self.read = len(turn.entries)
+
+    @property
+    def prompt(self) -> list[Message]:
+        return [Message("user", (*self.media, Text("\n\n".join(self.texts))))] if self.texts else []
+
+    def _add_step(self, step: Step, *, is_own: bool) -> None:
+        """Another model's thinking stays out."""
+        record = step.record()
+        parts, level = record.parts, record.effort.as_sent
+        if not is_own:
+            parts = tuple(part for part in parts if not isinstance(part, Thinking))
+        tier = level if is_own and level in TIERS else None
+        new = [*self.prompt, Message("assistant", parts, record.signed, tier)]
+        new += [Message("tool", record.results)] if record.results else []
+        self.messages += new
+        self.tokens += sum(map(message_estimate, new))
+        self.texts, self.media, self._has_summary = [], [], False
+
+    def _pause(self, *, is_in_turn: bool) -> None:
+        if is_in_turn and not self.texts and self.messages and self.messages[-1].role == "tool":
+            self.messages.append(Message("assistant", (_PAUSED,), effort=self.messages[-2].effort))
 
 
-# Every step of a turn starts from the same earlier turns. This changes no result.
-_last_built = WeakKeyDictionary[Turn, tuple[object, _History]]()
+# A step starts from the work of the one before, and a turn from its parent's. No result changes.
+_built = WeakKeyDictionary[Turn, _History]()
 
 
 def since_summary(turns: Sequence[Turn]) -> tuple[str, list[Turn]]:
@@ -33,52 +90,53 @@ def since_summary(turns: Sequence[Turn]) -> tuple[str, list[Turn]]:
     return "" if start is None else turns[start].text, counted
 
 
+def log_since_summary(turns: Sequence[Turn]) -> list[Entry]:
+    """Return the entries that the model is sent. If a job has compacted, its summary is first."""
+    log: list[Entry] = []
+    for turn in reversed(since_summary(turns)[1]):
+        for entry in reversed(turn.entries):
+            if not isinstance(entry, Step) or entry.is_in_history:
+                log.append(entry)
+            if isinstance(entry, Summary):
+                return log[::-1]
+    return log[::-1]
+
+
 def messages_for(last: Turn) -> list[Message]:
-    """Return the chat up to a turn's next step. A prompt with no reply joins the one after it."""
+    """Return the chat up to a turn's next step."""
+    history = _history_of(last)
+    return [*history.messages, *history.prompt]
+
+
+def history_tokens(last: Turn) -> int:
+    """Return about how many tokens those messages hold."""
+    history = _history_of(last)
+    return history.tokens + sum(map(message_estimate, history.prompt))
+
+
+def _history_of(last: Turn) -> _History:
     parent, selection = last.parent, last.selection
     model = (selection.provider.name, selection.spec)
-    if parent and (kept := _last_built.get(parent)) and kept[0] == model:
-        before = kept[1]
+    if (history := _built.get(last)) and history.model == model:
+        history.add(last, history.read)
+        return history
+    before = _built.get(parent) if parent and parent.is_in_history else None
+    if parent and before and before.model == model and parent.ended:
+        before.add(parent, before.read)
     else:
         summary, earlier = since_summary(last.ancestors())
-        before = _History([], [_SUMMARY.format(summary)] if summary else [], [])
-        before = _extended(before, earlier, selection)
-        if parent and parent.ended:
-            _last_built.clear()
-            _last_built[parent] = model, before
-    messages, texts, media = _extended(before, [last], selection)
-    return [*messages, _prompt(texts, media)] if texts else messages
-
-
-def _extended(before: _History, turns: Iterable[Turn], selection: Selection) -> _History:
-    messages, spec = list(before.messages), selection.spec
-    texts, media = list(before.unanswered_texts), list(before.unanswered_media)
-    for turn in turns:
-        is_own = turn.selection.is_on(selection)
-        for entry in turn.entries:
-            if isinstance(entry, UserMessage):
-                texts.append(with_files(entry, spec))
-                media += (f for f in entry.attachments if f.kind != "text" and spec.takes(f.kind))
-            elif isinstance(entry, Step) and (reply := _reply(entry, is_own=is_own)):
-                messages += [_prompt(texts, media), *reply] if texts else reply
-                texts, media = [], []
-    return _History(messages, texts, media)
-
-
-def _prompt(texts: Sequence[str], media: Sequence[Attachment]) -> Message:
-    return Message("user", (*media, Text("\n\n".join(texts))))
-
-
-def _reply(step: Step, *, is_own: bool) -> list[Message]:
-    """Another model's thinking stays out, and so does a step with nothing else in it."""
-    record = step.record()
-    if step.purpose != "reply" or not (record.results or record.text.strip()):
-        return []
-    parts, level = record.parts, record.effort.as_sent
-    if not is_own:
-        parts = tuple(part for part in parts if not isinstance(part, Thinking))
-    reply = Message("assistant", parts, record.signed, level if is_own and level in TIERS else None)
-    return [reply, Message("tool", record.results)] if record.results else [reply]
+        before = _History(selection, summary)
+        for turn in earlier:
+            before.add(turn)
+    history = before.copy()
+    history.add(last)
+    for turn in [turn for turn in _built if turn.ended]:
+        del _built[turn]
+    if parent and parent.ended:
+        _built[parent] = before
+    if last.steps:  # Until then its prompt may be amended.
+        _built[last] = history
+    return history
 
 
 def with_files(message: UserMessage, spec: ModelSpec | None) -> str:
@@ -94,5 +152,6 @@ def with_files(message: UserMessage, spec: ModelSpec | None) -> str:
 
 def unseen_files(last: Turn, spec: ModelSpec) -> Iterable[str]:
     """Return the names of earlier files that a model cannot be sent."""
-    files = (file for turn in since_summary(last.ancestors())[1] for file in turn.attachments)
+    messages = (message for turn in since_summary(last.ancestors())[1] for message in turn.messages)
+    files = (file for message in messages for file in message.attachments)
     return dict.fromkeys(file.name for file in files if not spec.takes(file.kind))

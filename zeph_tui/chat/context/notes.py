@@ -4,14 +4,18 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from zeph_tui.base.messages import PLAIN_TEXT, Attachment, SeenFile
+from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config.tools import AGENT, PLAN
 from zeph_tui.project.access import real
 from zeph_tui.project.project import Project
+from zeph_tui.store.records import Reminder, UserMessage
 from zeph_tui.tools.modes import NOTES
 
 _UNDO_NOTE = "/undo"
 _MODE_NOTES = {f"/{mode}": mode for mode in NOTES}
+_MODES_BY_NOTE = {note: mode for mode, note in NOTES.items()}
+_ATTACHED = "attachment"
 
 
 def with_notes(
@@ -26,47 +30,73 @@ def with_notes(
     `head` is the last turn in view, which another try is about to replace.
     """
     notes = {}
-    if (mode == PLAN) != (_mode_last_told(parent) == PLAN):
-        notes[f"/{mode}"] = NOTES[mode]
+    if note := mode_note(mode_told(parent), mode):
+        notes[f"/{mode}"] = note
     if parent and project.has_checkpoints and (news := _news(parent, head, project)):
         notes[_UNDO_NOTE] = " ".join(news)
-    own = (file for file in files if file.name not in (_UNDO_NOTE, *_MODE_NOTES))
-    return (*own, *(Attachment(name, PLAIN_TEXT, text.encode()) for name, text in notes.items()))
+    added = (Attachment(name, PLAIN_TEXT, text.encode()) for name, text in notes.items())
+    return (*_own(files), *added)
+
+
+def without_notes(message: UserMessage) -> UserMessage:
+    return UserMessage(message.text, _own(message.attachments))
+
+
+def mode_note(told: str, mode: str) -> str:
+    """Return what a model that knows of one mode must hear of another, if anything."""
+    return NOTES[mode] if (mode == PLAN) != (told == PLAN) else ""
 
 
 def last_seen(turn: Turn, project: Project, undone: Collection[str], path: Path) -> SeenFile | None:
     """Return a file as the model last knew it, from its own calls or from an attachment."""
     for each in _back_from(turn):
-        known = [
-            (call.name, result.seen)
-            for step in each.steps
-            for call in step.calls
-            if (result := step.results.get(call.id))
-            and result.seen
-            and result.seen.path == str(path)
-            and not (step is turn.last_step and call.name == "read_file")  # Not yet sent.
-        ]
+        sightings = _sightings(each, project, path, unsent=turn.last_step)
         if each.id in undone:  # The file is again as it was before that turn's first edit.
-            known = [(tool, seen) for tool, seen in known[:1] if tool == "read_file"]
-        if known:
-            return known[-1][1]
-        for file in each.attachments:
-            is_namesake = file.kind == "text" and file.name.endswith(path.name)
-            if is_namesake and path in (
-                real(top / file.name) for top in (project.folder, project.root)
-            ):
-                return SeenFile.of(path, file.text)
+            known = list(sightings)
+            by_call = [(how, seen) for how, seen in known if how != _ATTACHED]
+            first_read = [(how, seen) for how, seen in by_call[-1:] if how == "read_file"]
+            sightings = iter([*first_read, *(one for one in known if one[0] == _ATTACHED)])
+        for _, seen in sightings:
+            return seen
     return None
 
 
-def _mode_last_told(parent: Turn | None) -> str:
-    for turn in _back_from(parent):
+def _sightings(
+    turn: Turn, project: Project, path: Path, unsent: Step | None
+) -> Iterator[tuple[str, SeenFile]]:
+    """Yield how a turn showed a file to the model, and as what, from the newest on."""
+    name = str(path)
+    for entry in reversed(turn.entries):
+        if isinstance(entry, UserMessage):
+            for file in entry.attachments:
+                is_namesake = file.kind == "text" and file.name.endswith(path.name)
+                places = (real(top / file.name) for top in (project.folder, project.root))
+                if is_namesake and path in places:
+                    yield _ATTACHED, SeenFile.of(path, file.text)
+        elif isinstance(entry, Step):
+            for call in reversed(entry.calls):
+                result = entry.results.get(call.id)
+                is_unsent = entry is unsent and call.name == "read_file"
+                if result and result.seen and result.seen.path == name and not is_unsent:
+                    yield call.name, result.seen
+
+
+def mode_told(last: Turn | None) -> str:
+    """Return the mode that the model last heard of, up to the end of a turn."""
+    for turn in _back_from(last):
         if turn.is_summary:
             break
-        for file in turn.attachments if turn.is_in_history else ():
-            if file.name in _MODE_NOTES:
-                return _MODE_NOTES[file.name]
+        for entry in reversed(turn.entries) if turn.is_in_history else ():
+            if isinstance(entry, Reminder) and entry.text in _MODES_BY_NOTE:
+                return _MODES_BY_NOTE[entry.text]
+            for file in entry.attachments if isinstance(entry, UserMessage) else ():
+                if file.name in _MODE_NOTES:
+                    return _MODE_NOTES[file.name]
     return AGENT
+
+
+def _own(files: tuple[Attachment, ...]) -> tuple[Attachment, ...]:
+    return tuple(file for file in files if file.name not in (_UNDO_NOTE, *_MODE_NOTES))
 
 
 def _news(parent: Turn, head: Turn | None, project: Project) -> list[str]:

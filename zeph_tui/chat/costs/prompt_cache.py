@@ -23,20 +23,28 @@ class LostCache(NamedTuple):
 
 def _is_warm(last: Turn, lasts_seconds: float) -> bool:
     age = datetime.now(UTC) - datetime.fromisoformat(last.created)
-    return age.total_seconds() - (last.total_seconds or 0) < lasts_seconds
+    return not last.ended or age.total_seconds() - (last.total_seconds or 0) < lasts_seconds
 
 
 def lost_cache(last: Turn | None, wanted: Selection, optional: OptionalFields) -> LostCache | None:
-    """Return what the next turn loses by going at another effort than the last, if anything."""
+    """Return what the next request loses by going at another effort than the last, if anything."""
     lasts = _CACHE_SECONDS.get(wanted.spec.maker or "")
     if not (lasts and last and last.last_step and last.selection.is_on(wanted)):
         return None
-    if wanted.effective == AUTO or wanted.sent == last.sent_effort:
+    before = last.effort.as_sent if last.stored else last.last_step.selection.sent
+    if (wanted.effective == AUTO and not wanted.auto_level) or wanted.sent == before:
         return None
-    is_between_tiers = wanted.sent in TIERS and last.sent_effort in TIERS
-    if is_between_tiers and optional.has_effort_items(wanted):
+    takes_item = last.ended or last.has_unanswered_message
+    takes_item |= WIRE_TRAITS[wanted.spec.wire].effort_items_in_loop
+    if (
+        takes_item
+        and wanted.sent in TIERS
+        and before in TIERS
+        and optional.has_effort_items(wanted)
+    ):
         return None
-    tokens = last.last_step.usage.input or 0
+    counts = (step.usage.input for step in reversed(last.steps[-2:]))  # The last may still run.
+    tokens = next(filter(None, counts), 0)
     if tokens < MIN_CACHED_TOKENS or not _is_warm(last, lasts):
         return None
     kept = price(Usage(tokens, 0, cached=tokens), wanted).usd

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from zeph_tui.base.errors import ProviderError
-from zeph_tui.base.questions import ClarifyingQuestion
+from zeph_tui.base.questions import ClarifyingQuestion, options_first
 from zeph_tui.base.text import one_line
 from zeph_tui.chat.context.compaction import opening
 from zeph_tui.chat.triage.triager import history_before
@@ -66,7 +66,7 @@ async def questions_for(
         return _parsed(reply)
     except (ProviderError, TimeoutError, ValueError, RecursionError):
         history, reasons = history_before(turn.parent), turn.triage.vagueness_reasons
-        return _options_first(ready_questions(turn.prompt, history, reasons))
+        return options_first(ready_questions(turn.prompt, history, reasons))
 
 
 def _parsed(reply: str) -> tuple[ClarifyingQuestion, ...]:
@@ -80,12 +80,7 @@ def _parsed(reply: str) -> tuple[ClarifyingQuestion, ...]:
             questions.append(ClarifyingQuestion(text, tuple(dict.fromkeys(options))[:MAX_OPTIONS]))
     if not questions and listed != []:
         raise ValueError("the reply holds no questions")
-    return _options_first(questions[:MAX_QUESTIONS])
-
-
-def _options_first(questions: list[ClarifyingQuestion]) -> tuple[ClarifyingQuestion, ...]:
-    """A typed answer ends the round, so options after it could never be picked."""
-    return tuple(sorted(questions, key=lambda question: not question.options))
+    return options_first(questions[:MAX_QUESTIONS])
 
 
 def ready_questions(

@@ -1,9 +1,19 @@
-"""Clarifying questions as text: how they are shown, and how their answers join a prompt."""
+"""Clarifying questions and a turn: how they are shown and logged, and join its prompt."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
 
-from zeph_tui.base.questions import Answers, ClarifyingQuestion
+from zeph_tui.base.questions import (
+    Answer,
+    Answers,
+    Clarification,
+    ClarifyingQuestion,
+    Question,
+    User,
+)
+from zeph_tui.chat.turn import WAITING_FOR_USER, Turn
 from zeph_tui.store.records import Outcome
 
 # Only with an answer under it: a user's own "Q:" line is the very thing to score.
@@ -16,16 +26,12 @@ def outcome_of(answers: Answers) -> Outcome:
 
 
 def as_text(questions: Sequence[ClarifyingQuestion], note: str) -> str:
-    lines = [f"{n}. {_with_options(question)}" for n, question in enumerate(questions, 1)]
+    lines = [f"{n}. {question}" for n, question in enumerate(questions, 1)]
     return "\n".join([note, "", *lines] if note else lines)
 
 
 def joined(prompt: str, questions: Sequence[ClarifyingQuestion], answers: Answers) -> str:
-    lines = [f"Q: {q.text}\nA: {pick}" for q, pick in zip(questions, answers.picks, strict=False)]
-    if answers.typed:
-        lines += [f"Q: {_with_options(q)}" for q in questions[len(answers.picks) :]]
-        lines.append(f"A: {answers.typed}")
-    return "\n".join([prompt, "", *lines]) if lines else prompt
+    return "\n\n".join(filter(None, [prompt, answers.after(questions)]))
 
 
 def without_questions(prompt: str) -> str:
@@ -34,7 +40,27 @@ def without_questions(prompt: str) -> str:
     return f"{start}\n\n{_ASKED.sub('', f'Q: {rest}')}" if mark else prompt
 
 
-def _with_options(question: ClarifyingQuestion) -> str:
-    return (
-        f"{question.text} ({' / '.join(question.options)})" if question.options else question.text
-    )
+class LoggedUser:
+    """The user, as a turn's tools see them. The model's questions go into the turn's log."""
+
+    def __init__(self, user: User, turn: Turn) -> None:
+        self.is_present = user.is_present
+        self._user = user
+        self._turn = turn
+
+    async def ask(self, question: Question[Answer]) -> Answer:
+        if not (isinstance(question, Clarification) and question.is_from_model):
+            return await self._user.ask(question)
+        turn, before = self._turn, self._turn.triage
+        asked = tuple(question.questions)
+        if before.outcome == "left":  # Another call of this step is waiting too.
+            asked = before.questions + asked
+        turn.triage = replace(before, questions=asked, answers=(), outcome="left")
+        with turn.waiting(WAITING_FOR_USER):
+            answers = await self._user.ask(question)
+        if answers is not None:
+            # The score rewards questions only if a pick answered every one.
+            was_easy = before.outcome in ("", "picked", "left")
+            outcome = outcome_of(answers) if was_easy else before.outcome
+            turn.triage = replace(turn.triage, answers=answers.said, outcome=outcome)
+        return cast(Answer, answers)

@@ -118,13 +118,12 @@ class Triager:
 
     def add_answers(self, turn: Turn, answers: Answers, *, learns: bool) -> None:
         answers = answers._replace(typed=encodable(answers.typed))
-        said = tuple(filter(None, [*answers.picks, answers.typed]))
         prompt = joined(turn.prompt, turn.triage.questions, answers)
         turn.amend(UserMessage(prompt, turn.attachments + answers.attachments))
-        turn.triage = replace(turn.triage, answers=said, outcome=outcome_of(answers))
+        turn.triage = replace(turn.triage, answers=answers.said, outcome=outcome_of(answers))
         self.score(turn)
         if learns:
-            self.learned.note_questions(skipped=not said)
+            self.learned.note_questions(skipped=not answers.said)
 
     def toggle_mark(self, turn: Turn, mark: Mark) -> None:
         turn.triage = replace(turn.triage, mark="" if turn.triage.mark == mark else mark)

@@ -7,6 +7,7 @@ signed thinking, which is bound to one account.
 import base64
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
@@ -154,6 +155,8 @@ class Result(_Shape):
     text: str
     status: Literal["ok", "error", "denied", "interrupted"] = "ok"
     media: Many[File] = ()
+    gist: str = ""
+    diff: str = ""
 
 
 class Source(_Shape):
@@ -177,6 +180,21 @@ class Step(_Shape):
             raise ValueError("one of its steps has a result with no call")
         effort = (self.effort or turn.effort).record()
         return records.StepRecord(effort=effort, **self._attributes("effort"))
+
+
+class Interjection(_Shape):
+    after: Count  # How many steps came before it.
+    type: Literal["message", "reminder", "summary"]
+    text: str
+    attachments: Many[File] = ()  # Of a message.
+    message: str = ""  # Of a summary: what the model is sent in place of all before it.
+
+    def record(self) -> records.Interjection:
+        if self.type == "message":
+            return records.UserMessage(self.text, tuple(file.record() for file in self.attachments))
+        if self.type == "summary":
+            return records.Summary(self.text, self.message or self.text)
+        return records.Reminder(self.text)
 
 
 class Turn(_Shape):
@@ -203,12 +221,15 @@ class Turn(_Shape):
     comparison: Comparison | None = None
     triage: Triage = Triage()
     steps: Many[Step] | None = None  # Since version 2.
+    interjections: Many[Interjection] = ()
 
     def record(self) -> records.TurnRecord:
-        steps = [step.record_in(self) for step in self.steps or ()]
-        notices = [Notice(text) for text in self.warnings]
-        attributes = self._attributes("text", "thinking", "warnings", "steps")
-        return self._with_own_words(records.TurnRecord(entries=(*steps, *notices), **attributes))
+        log: list[records.EntryRecord] = [step.record_in(self) for step in self.steps or ()]
+        for each in sorted(self.interjections, key=lambda each: each.after)[::-1]:
+            log.insert(min(each.after, len(self.steps or ())), each.record())
+        log += map(Notice, self.warnings)
+        attributes = self._attributes("text", "thinking", "warnings", "steps", "interjections")
+        return self._with_own_words(records.TurnRecord(entries=tuple(log), **attributes))
 
     def _with_own_words(self, turn: records.TurnRecord) -> records.TurnRecord:
         """A script that knows only `text` and `thinking` may have written or changed them."""
@@ -218,7 +239,7 @@ class Turn(_Shape):
             return turn
         if not turn.steps:
             return turn.with_reply(text, thinking)
-        if turn.steps[1:] or turn.steps[0].calls:
+        if turn.steps[1:] or turn.steps[0].calls or self.interjections:
             raise ValueError("its text or thinking differs from that of its steps. Change both")
         step = replace(turn.steps[0], parts=records.plain_parts(thinking, text))
         return replace(turn, entries=(step, *turn.notices))
@@ -270,6 +291,11 @@ _SHAPES: dict[type, type[_Shape]] = {
     records.TurnRecord: Turn,
     records.StoredChat: Chat,
 }
+_INTERJECTIONS: dict[type, str] = {
+    records.UserMessage: "message",
+    records.Reminder: "reminder",
+    records.Summary: "summary",
+}
 _RECORDS = {shape: kind for kind, shape in _SHAPES.items()}
 
 
@@ -302,11 +328,21 @@ def _derived_fields(value: object) -> dict[str, object]:
         case messages.ToolCall():
             return {"type": "call"}
         case records.TurnRecord():
-            return {"warnings": [notice.text for notice in value.notices]}
+            warnings = [notice.text for notice in value.notices]
+            return {"warnings": warnings, "interjections": list(_interjections(value))}
         case records.StoredChat(record):
             setup = record.setup
             return vars(record) | vars(setup) | {"effort": setup.choice or setup.in_force}
     return {}
+
+
+def _interjections(turn: records.TurnRecord) -> Iterator[dict[str, object]]:
+    steps = 0
+    for entry in turn.entries:
+        steps += isinstance(entry, records.StepRecord)
+        if kind := _INTERJECTIONS.get(type(entry)):
+            fields = {name: _json_of(value) for name, value in vars(entry).items()}
+            yield {"after": steps, "type": kind, **fields}
 
 
 def as_json(chat: records.StoredChat) -> str:

@@ -10,7 +10,14 @@ from markdown_it.token import Token
 
 from zeph_tui.base.messages import Attachment, Text, Thinking, ToolCall, ToolResult
 from zeph_tui.base.text import counted, one_line, printable, size_in_words
-from zeph_tui.store.records import StepRecord, StoredChat, TurnRecord
+from zeph_tui.store.records import (
+    Reminder,
+    StepRecord,
+    StoredChat,
+    Summary,
+    TurnRecord,
+    UserMessage,
+)
 
 _WITHOUT_HTML = MarkdownIt("commonmark", {"html": False}).disable("inline")
 _READERS = (MarkdownIt("commonmark"), MarkdownIt("commonmark").enable("table"))
@@ -56,9 +63,17 @@ def _turn(turn: TurnRecord, branches: int) -> Iterator[str]:
         about.append("summary of the above")
     if branches > 1:
         about.append(f"one of {branches} branches")
-    yield f"## {as_line(' · '.join(filter(None, about)))}"
-    for step in turn.steps:
-        yield from _step(step)
+    yield (heading := f"## {as_line(' · '.join(filter(None, about)))}")
+    for entry in turn.entries:
+        match entry:
+            case StepRecord():
+                yield from _step(entry)
+            case UserMessage(text, files):
+                yield from ("## You", as_blocks(text), *map(_attached, files), heading)
+            case Reminder(text):
+                yield from _folded("Told to the model", as_blocks(text))
+            case Summary(text):
+                yield from _folded("Compacted", as_blocks(text))
     sources = {source.url: source.title for step in turn.steps for source in step.sources}
     if sources:
         yield "Sources:"

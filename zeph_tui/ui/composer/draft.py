@@ -55,10 +55,13 @@ class Draft:
         template: Template | None,
         project: Project,
         ask_consent: Callable[[Submission, Redirect], None],
+        *,
+        steers: bool,
     ) -> None:
         """Send typed text with its pastes and its files. If it is refused, the draft stays."""
         submission, notices = self.compose(typed, project, template)
-        submission = submission._replace(typed=_as_shown(typed, level, template), level=level)
+        shown = _as_shown(typed, level, template)
+        submission = submission._replace(typed=shown, level=level, steers=steers)
         try:
             self.submit(submission)
         except ConsentNeeded as need:
@@ -152,10 +155,25 @@ class Draft:
             self._composer.put(submission.as_typed)
         self.ready[:0] = submission.ready
 
+    def give_back_queue(self) -> None:
+        """Put the queued messages before the draft. One that is a command or an edit stays."""
+        queue, composer = self._session.queue, self._composer
+        plain = [item for item in queue if not (item.level or item.template or item.beside)]
+        for item in plain:
+            queue.remove(item)
+        self.ready[:0] = (file for item in plain for file in item.ready)
+        if plain:
+            composer.put(
+                "\n\n".join(filter(None, [*(item.typed for item in plain), composer.text]))
+            )
+
     def selection(self) -> Selection:
         """Return what the draft would be sent with. A command may choose, and auto reads it."""
         session, typed = self._session, self._composer.text
         is_plain = session.selection.effective != AUTO and not is_command_line(typed)
+        if (job := session.running) and session.can_steer and not is_command_line(typed):
+            is_auto = job.selection.effective == session.selection.effective == AUTO
+            return job.selection if is_auto and not session.pending else session.selection
         if is_plain or not typed.strip() or session.user.current:
             return session.selection
         parent = self.editing.parent if self.editing else session.last_turn

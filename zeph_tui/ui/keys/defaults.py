@@ -15,9 +15,10 @@ class Key(NamedTuple):
 
 # Methods of Controls. One that returns False leaves the key to the editor.
 CHAT_KEYS = (
-    Key("send", "enter", "Send, or run a command. During a reply, queue the message"),
+    Key("send", "enter", "Send, or run a command. A job hears it at its next step"),
+    Key("queue", "alt+q", "Send once the job has ended"),
     Key("new-line", "ctrl+j shift+enter alt+enter", "Start a new line"),
-    Key("complete", "tab", "Complete a command or an @file; else go to the messages"),
+    Key("complete", "tab", "Complete a command or an @file; else queue, or go to the messages"),
     Key("to-messages", "ctrl+up alt+up", "Go to the messages"),
     Key("step-effort", "shift+tab", "Step to the next stronger level"),
     Key("step-effort-down", "f9 ctrl+shift+tab", "Step to the next weaker level"),

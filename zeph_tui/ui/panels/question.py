@@ -141,7 +141,9 @@ class Clarify(QuestionPanel[Clarification]):
                 lines.append(Text.assemble(number, (printable(option), STYLES.text)))
         send, stop = map(self.keymap.label, ("send", "stop"))
         picks = "A digit picks, or type" if asked.questions[turn].options else "Type an answer"
-        enter = "with these" if self._picks else "it as it was"
+        enter = (
+            "with these" if self._picks else "no answer" if asked.is_from_model else "it as it was"
+        )
         keys = f"{stop} cancels" if asked.server else f"{send} alone sends {enter} · {stop} stops"
         self.set_hints(f"{picks} · {keys}")
         self.update(Text("\n").join(lines))

@@ -11,6 +11,8 @@ from textual.widget import Widget
 from zeph_tui.base.text import one_line
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat.context.window import NEARLY_FULL, fill_of
+from zeph_tui.chat.costs.pricing import dollars
+from zeph_tui.chat.costs.prompt_cache import lost_cache
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
 from zeph_tui.config.tools import CHAT
@@ -30,7 +32,10 @@ class QueuePanel(Panel):
     """The first few messages that wait to be sent."""
 
     def show(self, queue: Sequence[Submission]) -> None:
-        rows = [f"Queued: {one_line(item.as_typed, 200)}" for item in queue[:_QUEUE_ROWS]]
+        rows = [
+            f"{'Next step' if item.steers else 'Queued'}: {one_line(item.as_typed, 200)}"
+            for item in queue[:_QUEUE_ROWS]
+        ]
         if len(queue) > _QUEUE_ROWS:
             rows.append(f"and {len(queue) - _QUEUE_ROWS} more")
         if (text := "\n".join(rows)) != self.content:
@@ -86,7 +91,7 @@ class StatusBar(Widget):
             last,
             session.chat.total,
             last and (last.ended, len(last.steps)),
-            session.has_pending_change,
+            session.pending,
             session.tools.mode,
         )
         if state != self._shown:
@@ -114,6 +119,7 @@ class StatusBar(Widget):
         applicable = {
             "page-down": is_behind,
             "to-bottom": is_behind,
+            "queue": has_draft and session.can_steer,
             "stop": session.busy,
             "answer-now": session.can_answer_now,
             "earlier-prompt": session.queue,
@@ -126,25 +132,36 @@ class StatusBar(Widget):
         words = session.words
         level = words.label(session.running.selection.weakest if session.running else "")
         for action, applies in applicable.items():
-            if applies and (key := self._keymap.label(action)):
+            named = "complete" if action == "queue" else action  # Tab works in every terminal.
+            if applies and (key := self._keymap.label(named) or self._keymap.label(action)):
                 yield words(f"hint.{action}", key=key, level=level)
 
     def _about_chat(self) -> list[Text]:
         session, facts = self._session, []
         if session.turns and session.selection.model:
             fill = fill_of(session.turns, session.selection, session.setup.whole_system())
-            is_full = fill.share >= NEARLY_FULL
+            is_full = fill.share >= NEARLY_FULL and session.tools.mode == CHAT  # A job compacts.
             words = fill.in_words(session.words) + (": /compact" if is_full else "")
             facts.append(Text(words, STYLES.warning if is_full else STYLES.muted))
         if spent := str(session.chat.total):
             facts.append(Text(spent, STYLES.muted))
-        if session.has_pending_change:
-            facts.append(Text(session.words("status.pending"), STYLES.warning))
+        if pending := self._pending():
+            facts.append(Text(pending, STYLES.warning))
         if session.chat.is_private or session.store.is_failing:
             state = "status.private" if session.chat.is_private else "status.not_saved"
             facts.append(Text(session.words(state), STYLES.warning))
         mode = session.tools.mode
         return [*facts, Text(mode, STYLES.muted if mode == CHAT else STYLES.warning)]
+
+    def _pending(self) -> str:
+        """Say what a pick waits for, and the price of the prompt cache that it loses."""
+        session = self._session
+        if not (wait := session.pending):
+            return ""
+        words = session.words(f"status.pending_{wait}" if session.can_steer else "status.pending")
+        optional = session.runtime.optional_fields
+        lost = lost_cache(session.running, session.selection, optional) if wait == "step" else None
+        return f"{words}, +{dollars(lost.usd)}" if lost and lost.usd else words
 
     def _fitted(self, width: int) -> Text:
         """Details give way first, then plain facts, then the names. The effort is never cut."""
