@@ -130,7 +130,7 @@ def test_the_mode_the_tools_the_subfolder_and_what_was_seen(run):
     assert (record.setup.mode, record.setup.tools) == ("agent", ("read", "edit", "shell"))
     assert [len(turn.steps) for turn in chat.turns] == [2, 2, 2]
     seen = SeenFile.of(Path("/tmp/engine/src/a.py"), "two\n")
-    assert [result.seen for result in chat.turns[0].steps[0].results][-1] == seen
+    assert [result.seen for result in chat.turns[0].steps[0].results][-1] == (seen,)
     assert len(run("export --format json").json["turns"]) == 3
 
 

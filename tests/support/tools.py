@@ -55,10 +55,10 @@ async def opened(toolbox, turn="turn", model="claude-sonnet-4-5", **more):
     return await toolbox.open(turn, lambda path: None, spec, **more)
 
 
-async def results_of(toolbox, calls, user=None, turn="turn", reports=None):
+async def results_of(toolbox, calls, user=None, turn="turn", reports=None, limit=50_000, **more):
     reports = [] if reports is None else reports
-    tools = await opened(toolbox, turn)
-    await tools.run(calls, user or Answerer(is_present=False), reports.append)
+    tools = await opened(toolbox, turn, **more)
+    await tools.run(calls, user or Answerer(is_present=False), reports.append, limit)
     return [report for report in reports if isinstance(report, ToolResult)]
 
 

@@ -87,3 +87,38 @@ async def test_a_failed_edit_tells_nothing_of_a_file_outside(box):
     toolbox = box("edit", "edit")
     for guess in ("project", "password"):
         assert (await result_of(toolbox, edit(guess, "x", "../outside.txt"))).status == "denied"
+
+
+async def test_every_match_can_be_replaced(box, file):
+    file.write_bytes(b"a a\r\nb\na\r\n")
+    every = call("edit_file", path="a.txt", old="a", new="aa", replace_all=True)
+    result = await result_of(box("edit", "edit"), every)
+    assert file.read_bytes() == b"aa aa\r\nb\naa\r\n"
+    assert (result.text, result.gist) == ("Changed a.txt.", "+2 −2")
+    assert result.diff == "--- a.txt\n+++ a.txt\n@@ -1,3 +1,3 @@\n-a a\n+aa aa\n b\n-a\n+aa"
+
+
+async def test_a_long_diff_is_cut_and_still_counted_whole(box, file):
+    result = await result_of(box("edit", "edit"), write("++ a long line\n" * 9_000))
+    assert result.gist == "+9,000 −3" and len(result.diff) <= 50_000
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        edit("2\ttwo\n3\tthree", "2"),
+        edit("two\n3\tthree", "2"),
+        edit("two", "2\ttwo\nmore"),
+        write("1\tone\n2\t2\n3\tthree\n"),
+    ],
+)
+async def test_line_numbers_that_a_job_has_read_never_reach_the_disk(box, file, change):
+    assert "line numbers" in (await result_of(box(None, mode="agent"), change)).text
+    assert file.read_text() == "one\ntwo\nthree\n"
+
+
+async def test_a_table_may_begin_its_lines_with_numbers(box, file):
+    toolbox = box(None, mode="agent")
+    for change in (write("1\tAnn\n2\tBob\n"), edit("2\tBob", "2\tBob\n3\tCy")):
+        assert (await result_of(toolbox, change)).status == "ok"
+    assert file.read_text() == "1\tAnn\n2\tBob\n3\tCy\n"

@@ -300,3 +300,29 @@ def test_a_glance_at_a_changed_file_does_not_count_as_reading_it(script, run, se
     server.will(text="", calls=[reading, replace])
     script("-c --mode agent")
     assert file.read_text() == "one\nmine\n"
+
+
+def test_a_changed_file_counts_as_seen_once_every_page_is_read(script, project):
+    file = put(project / "a.txt", "one\n")
+    replace = ("write_file", {"path": "a.txt", "content": "2"})
+
+    def lines(first, last):
+        return "read_file", {"path": "a.txt", "start_line": first, "end_line": last}
+
+    script("--mode agent", lines(1, 1))
+    file.write_text("one\nmine\nthree\n")
+    calls = script("-c --mode agent", lines(1, 1), lines(3, 3), replace, lines(2, 3), replace)
+    assert [each["status"] for each in calls[2::2]] == ["error", "ok"]
+
+
+async def test_the_diff_that_is_kept_of_an_edit_holds_no_secret(box, project):
+    put(project / ".env", "A=1\nPASSWORD=plain\n")
+    put(
+        project / "a.txt",
+        PEM.replace("\n-----END", f"\n{'MIIEvQ12' * 8}" * 5 + "\nA=1\n\n\n\n-----END"),
+    )
+    toolbox = box(None, mode="agent")
+    secret = await result_of(toolbox, edit("A=1", "A=2", ".env"), Answerer("once"))
+    assert (secret.gist, secret.diff) == ("+1 −1", "")
+    beside_a_key = await result_of(toolbox, edit("A=1", "A=2"))
+    assert "+A=2" in beside_a_key.diff and "MIIE" not in beside_a_key.diff

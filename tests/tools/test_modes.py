@@ -95,7 +95,7 @@ async def test_a_job_reads_ignored_files_and_libraries_unasked(box, project, hom
     for file in (project / "out.log", library):
         file.write_text("text")
         reading = call("read_file", path=str(file))
-        assert (await result_of(box(None, mode="plan"), reading)).text == "text"
+        assert (await result_of(box(None, mode="plan"), reading)).text == "1\ttext"
         assert (await result_of(box("read"), reading)).status == "denied"
     outside = call("read_file", path="../outside.txt")
     assert (await result_of(box(None, mode="agent"), outside)).status == "denied"

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.tools import Answerer, call, result_of
 from zeph_tui.tools.builtin import read
+from zeph_tui.tools.builtin.search_process import search
 from zeph_tui.tools.tool import MAX_CHARACTERS
 
 KEY = "sk-test-0123456789abcdef"
@@ -183,3 +184,108 @@ async def test_a_broken_or_endless_pattern_is_an_error(use, project, monkeypatch
     (project / "a.txt").write_text("a" * 60 + "!\n")
     assert "not a regular expression" in (await use("search_files", pattern="f(")).text
     assert "simpler pattern" in (await use("search_files", pattern="(a+)+$")).text
+
+
+@pytest.fixture
+def job(box):
+    """In a job with the smallest window."""
+    toolbox = box(None, mode="plan")
+
+    async def job(tool, **arguments):
+        result = await result_of(toolbox, call(tool, **arguments), limit=1_500)
+        assert "left out here" not in result.text
+        return result
+
+    return job
+
+
+async def test_a_job_reads_numbered_lines(job, project):
+    (project / "a.txt").write_text("a\n\nc\n")
+    whole, part = (
+        await job("read_file", path="a.txt"),
+        await job("read_file", path="a.txt", start_line=3),
+    )
+    assert (whole.text, whole.gist) == ("1\ta\n2\t\n3\tc\n", "3 lines")
+    assert (part.text, part.gist) == ("3\tc\n", "1 of 3 lines")
+
+
+async def test_the_notes_lead_to_every_character_in_a_small_window(job, project):
+    lines = [str(n) * width for n, width in enumerate([3, 1_199, 1_200, 1_201, 0, 4_000, 700, 700])]
+    (project / "a.txt").write_text("\n".join(lines))
+    got, place = [""] * len(lines), {"start_line": 1}
+    while place:
+        text = (await job("read_file", path="a.txt", **place)).text
+        for number, line in re.findall(r"(?m)^(\d+)\t(.*)", text):
+            got[int(number) - 1] += line
+        if column := re.search(r"start_column=(\d+)", text):
+            place["start_column"] = column[1]
+        else:
+            place = (line := re.search(r"start_line=(\d+)", text)) and {"start_line": line[1]}
+    assert got == lines
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "gist"),
+    [("list_files", {}, "120 files"), ("search_files", {"pattern": "x"}, "120 matches")],
+)
+async def test_the_notes_lead_to_every_file_and_match(job, project, tool, arguments, gist):
+    names = [f"a-rather-long-name-{number:03}.txt" for number in range(120)]
+    for name in names:
+        (project / name).write_text("x")
+    got, offset = [], 0
+    while offset is not None:
+        result = await job(tool, offset=offset, **arguments)
+        got += re.findall(r"(?m)^a-.*\.txt", result.text)
+        offset = (note := re.search(r"of 120\. .*offset=(\d+)", result.text)) and note[1]
+    assert (got, result.gist) == (names, gist)
+    assert "only 120" in (await job(tool, offset=120, **arguments)).text
+
+
+@pytest.mark.parametrize(
+    ("path", "glob", "found"),
+    [
+        (".", "*.py", "a.py src/b.py src/deep/c.py"),
+        (".", "*.{md, c}", "src/d.c src/e.md"),
+        (".", "src/*.py", "src/b.py"),
+        (".", "./src/**/*.py", "src/b.py src/deep/c.py"),
+        (".", "**/?.c", "src/d.c"),
+        (".", "!*.py", "src/d.c src/e.md"),
+        ("src", "deep/*", "src/deep/c.py"),
+        ("src", "src/deep/*", "src/deep/c.py"),
+    ],
+)
+async def test_a_glob_chooses_the_files(use, project, path, glob, found):
+    (project / "src/deep").mkdir(parents=True)
+    for name in ("a.py", "src/b.py", "src/deep/c.py", "src/d.c", "src/e.md"):
+        (project / name).write_text("x")
+    searched = await use("search_files", pattern="x", path=path, glob=glob)
+    assert searched.text.replace(":1: x", "").split() == found.split()
+    assert (await use("list_files", path=path, glob=glob)).text.split() == found.split()
+
+
+async def test_a_glob_that_fits_nothing_or_is_broken_says_so(use, guarded):
+    for glob in ("*.rs", ".env"):
+        assert "No file fits" in (await use("search_files", pattern=".", glob=glob)).text
+    for glob in ("{a,b}" * 40, "a\\"):
+        assert "glob is broken" in (await use("search_files", pattern=".", glob=glob)).text
+
+
+async def test_a_job_hears_what_a_search_skips_and_cuts(job, guarded, project):
+    (project / "data.bin").write_bytes(PNG)
+    (project / "min.js").write_text("-" * 5_000 + "needle")
+    match, skipped = (await job("search_files", pattern="needle")).text.split("\n")
+    assert match.endswith("-- [Cut: it has 5,006 characters, and matches near column 5001.]")
+    assert skipped == "[Skipped: 2 secret; 1 ignored by git (build/); 2 linked; 1 binary.]"
+
+
+async def test_a_file_too_large_to_read_is_searched(use, project):
+    (project / "big.log").write_text(("-" * 999 + "\n") * 22_000 + "needle\n")
+    result = await use("search_files", pattern="^$|needle")
+    assert (result.text, result.gist) == ("big.log:22001: needle", "1 match")
+
+
+def test_a_search_that_runs_out_of_time_counts_what_is_left(project):
+    for name in "abc":
+        (project / name).write_text("x")
+    answer = search("x", list("abc"), offset=0, limit=9, seconds=-1)
+    assert (answer["total"], answer["left"]) == (1, 2)

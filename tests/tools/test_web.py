@@ -99,10 +99,13 @@ async def test_a_page_comes_as_text(box, site, public):
     assert site.looked_up.count("a.example") == 1  # A second answer could differ from the first.
 
 
-async def test_following_the_notes_reads_a_long_page_whole(box, site, public):
+@pytest.mark.parametrize("limit", [50_000, 9_000])
+async def test_following_the_notes_reads_a_long_page_whole(box, site, public, limit):
     url, whole = site.at("a.example", "/long"), ""
     while url:
-        text = (await result_of(box("web", "web"), fetch(url))).text
+        result = await result_of(box("web", "web"), fetch(url), limit=limit)
+        assert result.gist.endswith(f" of {len(LONG):,} characters")
+        text = result.text
         note = re.search(r"\n\[.* To go on, fetch (.*)\]$", text)
         whole, url = (whole + text[: note.start()], note[1]) if note else (whole + text, None)
     assert whole == LONG

@@ -58,7 +58,27 @@ async def test_instructions_that_appear_later_are_read(launch, server, home):
     async with launch(mode="agent") as user:
         (home / "AGENTS.md").write_text("Use tabs.")
         await user.ask("Go")
-    assert "Use tabs." in json.dumps(server.body)
+        assert "Use tabs." in json.dumps(server.body)
+        (home / "AGENTS.md").write_text("Use spaces.")
+        await user.ask("Go on")
+        assert "Use spaces." in json.dumps(server.body)
+        (home / "AGENTS.md").unlink()
+        await user.ask("And on")
+        assert "AGENTS.md" not in json.dumps(server.body)
+
+
+async def test_tools_stay_on_after_a_restart_and_git_waits_for_a_job(launch, server):
+    async with launch() as user:
+        await user.ask("hi")
+        await user.enter("/tools on read")
+        user.session.store.close()
+    async with launch(continues=True) as user:
+        await user.ask("go on")
+        assert tools_in(server.body) == ["read_file", "list_files", "search_files"]
+        await user.enter("/agent")
+        assert user.session.setup.record().git_state is None
+        await user.ask("work")
+        assert "not a repository" in json.dumps(server.body)
 
 
 async def test_always_is_saved_where_a_rule_can_say_it(launch, server):

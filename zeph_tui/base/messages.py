@@ -95,7 +95,7 @@ class ToolResult(NamedTuple):
     status: ToolStatus = "ok"
     media: tuple[Attachment, ...] = ()
     # The rest is not sent.
-    seen: SeenFile | None = None
+    seen: tuple[SeenFile, ...] = ()
     gist: str = ""  # How it ended, in a few words, such as "38 passed".
     diff: str = ""  # What an edit changed, as a unified diff.
 

@@ -94,6 +94,7 @@ def _turn(
     setup, selection = chat.setup, settings.selection
     check_attachments(prompt.attachments, selection)
     setup.read_instructions_again()
+    setup.look_at_git()
     settings = settings._replace(
         is_on_other_model=not selection.is_on(setup.selection),
         system=setup.whole_system(system),

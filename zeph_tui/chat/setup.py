@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 from zeph_tui.base.errors import UserError
@@ -12,6 +11,7 @@ from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config.providers import Provider
 from zeph_tui.config.tools import CHAT
 from zeph_tui.project.files import working_folder
+from zeph_tui.project.git_state import git_state
 from zeph_tui.project.instructions import AgentsMd
 from zeph_tui.project.project import Project
 from zeph_tui.selection.launch import Launch, Sourced
@@ -37,6 +37,7 @@ class ChatSetup:
         self.agents_md = runtime.launch.flags.agents_md  # None leaves it to the mode.
         self.schema: Json | None = None  # A JSON schema that answers must fit.
         self.project = project_of(record, runtime.launch, is_private=is_private)
+        self._git_state = record.setup.git_state
         self.tools = runtime.tools.for_chat(self.project, record.id)
         if not own_folder(record):
             self.tools.lost_folder = record.folder
@@ -69,7 +70,7 @@ class ChatSetup:
     def whole_system(self, instead: str = "") -> str:
         """Return the system prompt as it is sent, with the mode's and the project's own parts."""
         parts = (
-            self._prompt_for_a_job if self.tools.mode != CHAT else "",
+            system_prompt(self.project, self._git_state or "") if self.tools.mode != CHAT else "",
             instead or self.system.value,
             self.instructions.value if self.instructions else "",
         )
@@ -80,6 +81,11 @@ class ChatSetup:
         is_wanted = self.tools.mode != CHAT if self.agents_md is None else self.agents_md
         found = AgentsMd.find(self.project) if is_wanted else None
         self.instructions = found and Sourced(found.read(), found.names)
+
+    def look_at_git(self) -> None:
+        """Only once in a chat: another system prompt would void its cache and signed thinking."""
+        if self.tools.mode != CHAT and self._git_state is None:
+            self._git_state = "" if self.tools.lost_folder else git_state(self.project.access)
 
     @property
     def whereabouts(self) -> str:
@@ -104,14 +110,11 @@ class ChatSetup:
             system=encodable(self.system.value),
             mode=self.tools.mode,
             tools=None if switches == self._runtime.tools.usual_switches else (*switches.words,),
+            git_state=self._git_state,
             type=provider.type if by_flag else "",
             base_url=_storable(provider) if by_flag else "",
             api_key_env=provider.entry.api_key_env if provider.key_by_flag else "",
         )
-
-    @cached_property
-    def _prompt_for_a_job(self) -> str:
-        return system_prompt(self.project)
 
 
 def own_folder(record: ChatRecord) -> Path | None:

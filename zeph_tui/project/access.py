@@ -167,13 +167,16 @@ class Access:
 
     def git(self, folder: Path, *arguments: str, **variables: str) -> str:
         """Return what git prints, or "" if it fails. It runs unconfined."""
+        return self.git_within(_GIT_SECONDS, folder, *arguments, **variables)
+
+    def git_within(self, seconds: float, folder: Path, *arguments: str, **variables: str) -> str:
         if not (git := self.program("git")):
             return ""
         command = [git, "-C", str(folder), *arguments]
         environment = without_loader_variables(os.environ) | variables
         try:
             done = subprocess.run(
-                command, env=environment, input=b"", capture_output=True, timeout=_GIT_SECONDS
+                command, env=environment, input=b"", capture_output=True, timeout=seconds
             )
         except (OSError, subprocess.TimeoutExpired):
             return ""

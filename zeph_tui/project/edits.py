@@ -1,11 +1,11 @@
-"""Changing one of the user's files: all of it or none, and nothing but what was named."""
+"""Changing the user's files: all of a change or none, and nothing but what was named."""
 
 import codecs
 import difflib
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 from zeph_tui.base.decoding import as_text, encoding_of, read_file
 from zeph_tui.base.errors import UserError
-from zeph_tui.base.text import encodable, plain_ends
+from zeph_tui.base.text import encodable, plain_ends, some_of
 from zeph_tui.config.files import replace_file
 from zeph_tui.project.access import real
 
@@ -74,28 +74,54 @@ class Edit(NamedTuple):
     name: str
     path: Path  # With every link resolved.
     before: bytes | None  # None if there is no such file yet.
-    after: bytes
-    diff: str
+    after: bytes | None  # None deletes it.
+    diff: str = ""
+    mode: int | None = None  # The permissions of a file that is moved or deleted.
 
     @classmethod
     def planned(
         cls, name: str, path: Path, before: bytes | None, change: Callable[[TextFile], TextFile]
     ) -> Self:
-        if before is not None and not os.access(path, os.W_OK):
-            raise UserError(f"{name} is read-only.")
+        check_writable(path, name)
         old = TextFile.of(before or b"", name)
         new = change(old)
         return cls(name, path, before, new.encoded(), titled_diff(old.plain, new.plain, name))
 
     def apply(self) -> None:
+        if content_of(self.path, self.name) != self.before or real(self.path) != self.path:
+            raise UserError(f"{self.name} changed while the edit waited, so it was not written.")
         try:
-            if content_of(self.path, self.name) != self.before or real(self.path) != self.path:
-                raise UserError(
-                    f"{self.name} changed while the edit waited, so it was not written."
-                )
-            save(self.path, self.after)
+            if self.after is None:
+                self.path.unlink()
+            else:
+                save(self.path, self.after, self.mode)
         except OSError as error:
             raise UserError(f"Cannot write {self.name}: {error.strerror}.") from None
+
+
+def apply_all(edits: Sequence[Edit]) -> None:
+    """Make every edit or none. Deletions come last, since they are the hardest to take back."""
+    made: list[tuple[Edit, list[Path]]] = []
+    try:
+        for edit in sorted(edits, key=lambda edit: edit.after is None):
+            new_folders = missing_folders(edit.path)
+            edit.apply()
+            made.append((edit, new_folders))
+    except UserError as error:
+        stuck = []
+        for edit, new_folders in reversed(made):
+            try:
+                edit._replace(before=edit.after, after=edit.before).apply()
+                _remove_empty(new_folders)
+            except UserError:
+                stuck.append(edit.name)
+        outcome = f"{some_of(stuck)} could not be put back." if stuck else "No file was changed."
+        raise UserError(f"{error} {outcome}" if len(edits) > 1 else str(error)) from None
+
+
+def check_writable(path: Path, name: str) -> None:
+    if os.path.lexists(path) and not os.access(path, os.W_OK):
+        raise UserError(f"{name} is read-only.")
 
 
 def content_of(path: Path, name: str) -> bytes | None:
@@ -121,8 +147,8 @@ def unified_diff(old: str, new: str) -> str:
     return "".join(line if line[-1] == "\n" else line + unended for line in lines)
 
 
-def titled_diff(old: str, new: str, name: str) -> str:
-    return f"--- {name}\n+++ {name}\n{unified_diff(old, new)}".removesuffix("\n")
+def titled_diff(old: str, new: str, name: str, new_name: str = "") -> str:
+    return f"--- {name}\n+++ {new_name or name}\n{unified_diff(old, new)}".removesuffix("\n")
 
 
 def _lines(text: str) -> list[tuple[str, str]]:
@@ -174,10 +200,14 @@ def _create(path: Path, content: bytes, mode: int | None) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, content, mode)
     except OSError:
-        with suppress(OSError):
-            for folder in new_folders:
-                folder.rmdir()
+        _remove_empty(new_folders)
         raise
+
+
+def _remove_empty(folders: list[Path]) -> None:
+    with suppress(OSError):
+        for folder in folders:
+            folder.rmdir()
 
 
 def _overwrite(path: Path, content: bytes, old_size: int) -> None:

@@ -245,4 +245,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         WHERE typeof(key) = 'integer'""",
         "UPDATE turns SET warnings = '[]' WHERE warnings != '[]'",
     ),
+    # What a job's system prompt says of git. It is kept so that the prompt stays the same.
+    ("ALTER TABLE chats ADD git_state TEXT",),
 )

@@ -233,6 +233,7 @@ class Setup:
     system: str = ""
     mode: str | None = None
     tools: tuple[str, ...] | None = None  # None if they are the config's.
+    git_state: str | None = None  # As it was at the chat's first prompt in plan or agent mode.
     # Given by flags, so that the config cannot supply them again.
     type: str = ""
     base_url: str = ""

@@ -49,7 +49,7 @@ _MAX_INTEGER = 2**63 - 1
 # Columns that hold the attribute of the same name, as it is.
 _CHAT_COLUMNS = ("id", "created", "folder", "subfolder")
 _SETUP_COLUMNS = (
-    *("provider", "model", "choice", "in_force", "system", "mode"),
+    *("provider", "model", "choice", "in_force", "system", "mode", "git_state"),
     *("type", "base_url", "api_key_env"),
 )
 _TURN_COLUMNS = (
@@ -291,7 +291,7 @@ def _files_from(holder: object, files: Mapping[str, bytes]) -> tuple[Attachment,
 
 def _result_json(result: ToolResult, keep_file: KeepFile) -> Json:
     fields = {"call_id": result.call_id, "text": result.text, "status": result.status}
-    seen = result.seen and {"path": result.seen.path, "digest": result.seen.digest}
+    seen = [{"path": file.path, "digest": file.digest} for file in result.seen]
     media = _files_json(result.media, keep_file)
     extras = {"seen": seen, "gist": result.gist, "diff": result.diff}
     return fields | {"media": media} | {name: value for name, value in extras.items() if value}
@@ -299,8 +299,9 @@ def _result_json(result: ToolResult, keep_file: KeepFile) -> Json:
 
 def _result_from(result: Json, files: Mapping[str, bytes]) -> ToolResult:
     status, media = cast(ToolStatus, text_at(result, "status")), _files_from(result, files)
-    file = result.get("seen")
-    seen = SeenFile(text_at(file, "path"), text_at(file, "digest")) if file else None
+    # Before format 8, a result told of one file at most.
+    known = [one] if isinstance(one := result.get("seen"), dict) else objects_at(result, "seen")
+    seen = tuple(SeenFile(text_at(file, "path"), text_at(file, "digest")) for file in known)
     call, text, gist, diff = (text_at(result, key) for key in ("call_id", "text", "gist", "diff"))
     return ToolResult(call, text, status, media, seen, gist, diff)
 

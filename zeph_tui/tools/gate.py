@@ -154,6 +154,7 @@ async def _checkpoint(
 ) -> Invocation:
     """Record an effect, and make its edits. A watch on the project lasts as long as `stack`."""
     from zeph_tui.project.checkpoints.recorder import NotCovered
+    from zeph_tui.project.edits import apply_all
 
     checkpoints = invocation.project.checkpoints
 
@@ -172,12 +173,12 @@ async def _checkpoint(
     invocation.show_progress("")
     if effect.caveat:
         checkpoints.add_caveat(turn, effect.caveat)
-    for edit in effect.edits:
+    if effect.edits:
         try:
-            await checkpoints.edit(turn, edit.path, edit.after, edit.apply)
+            await checkpoints.edit(turn, effect.edits)
         except NotCovered as cause:
             await do_without(cause)
-            edit.apply()
+            apply_all(effect.edits)
     return invocation._replace(watch=watch)
 
 

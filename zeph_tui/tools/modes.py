@@ -1,5 +1,6 @@
 """What each mode lets a model do, in words for the user and for the model."""
 
+from functools import cache
 from pathlib import Path
 
 from zeph_tui.config.tools import AGENT, CHAT, PLAN
@@ -19,16 +20,22 @@ NOTES = {
 }
 
 
-def system_prompt(project: Project) -> str:
+def system_prompt(project: Project, git_state: str) -> str:
     import platform
 
-    text = Path(__file__).with_name("system_prompt.txt").read_text("utf-8").strip()
-    return text.format(
+    closed = "It has no network beyond its own localhost."
+    return _template().format(
         folder=project.folder,
         root=project.root,
         system=f"{platform.system()} on {platform.machine()}",
-        network="The network is open." if project.sandbox_entry.network else "It has no network.",
+        git=git_state or "not known",
+        network="The network is open." if project.sandbox_entry.network else closed,
     )
+
+
+@cache
+def _template() -> str:
+    return Path(__file__).with_name("system_prompt.txt").read_text("utf-8").strip()
 
 
 def no_sandbox(problem: str) -> str:

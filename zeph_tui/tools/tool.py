@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 A = TypeVar("A")
 
 MAX_CHARACTERS = 50_000  # Of one result. Each tool says how to get the rest.
-MAX_PAGE_CHARACTERS = MAX_CHARACTERS - 5_000  # What a tool that cuts its own output may fill.
 MAX_MEDIA_BYTES = 5_000_000  # Every provider takes an image of this size.
 
 
@@ -38,7 +37,7 @@ class Denied(Exception):
 class Output(NamedTuple):
     text: str
     media: tuple[Attachment, ...] = ()
-    seen: SeenFile | None = None
+    seen: tuple[SeenFile, ...] = ()
     gist: str = ""
     diff: str = ""
 
@@ -60,7 +59,7 @@ class Permission(NamedTuple):
 class Effect(NamedTuple):
     """What a call may change. The gate takes the checkpoint that this calls for."""
 
-    edits: Sequence["Edit"] = ()  # Known in advance. The gate records each, and then makes it.
+    edits: Sequence["Edit"] = ()  # Known in advance. The gate records them, and makes all or none.
     any_file: bool = False  # The project is scanned before and after the call.
     caveat: str = ""  # What no checkpoint covers, for /undo to say.
     label: str = "What tools change"  # It goes before "cannot be taken back".
@@ -94,6 +93,11 @@ class Invocation(NamedTuple):
     if_interrupted: Callable[[Callable[[], str]], None]  # Says how to get the output so far.
     max_characters: int  # Of its result. In a job, that depends on the model's window.
     watch: "Watch | None" = None  # For `run`, while the project is being watched for changes.
+
+    @property
+    def page_characters(self) -> int:
+        """What a tool that cuts its own output may fill. The rest is for saying how to go on."""
+        return self.max_characters - max(self.max_characters // 10, 300)
 
 
 class Occasion(NamedTuple):

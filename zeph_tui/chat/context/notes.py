@@ -38,13 +38,13 @@ def last_seen(turn: Turn, project: Project, undone: Collection[str], path: Path)
     """Return a file as the model last knew it, from its own calls or from an attachment."""
     for each in _back_from(turn):
         known = [
-            (call.name, result.seen)
+            (call.name, seen)
             for step in each.steps
             for call in step.calls
             if (result := step.results.get(call.id))
-            and result.seen
-            and result.seen.path == str(path)
             and not (step is turn.last_step and call.name == "read_file")  # Not yet sent.
+            for seen in result.seen
+            if seen.path == str(path)
         ]
         if each.id in undone:  # The file is again as it was before that turn's first edit.
             known = [(tool, seen) for tool, seen in known[:1] if tool == "read_file"]

@@ -4,7 +4,7 @@ import asyncio
 import os
 import sqlite3
 import zlib
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
@@ -22,6 +22,7 @@ from zeph_tui.project.checkpoints.patches import Diff, diff_of
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered, Recorder
 from zeph_tui.project.checkpoints.restore import restore
 from zeph_tui.project.checkpoints.versions import runs_of
+from zeph_tui.project.edits import Edit, apply_all
 
 T = TypeVar("T")
 
@@ -56,16 +57,16 @@ class Checkpoints:
         """Whether there can be any. A chat that only reads makes no file."""
         return "_database" in vars(self) or bool(self._file and os.path.lexists(self._file))
 
-    async def edit(self, turn: str, path: Path, content: bytes, write: Callable[[], None]) -> None:
-        """Call `write`, which puts `content` at `path`. NotCovered means that it was not called."""
+    async def edit(self, turn: str, edits: Sequence[Edit]) -> None:
+        """Make all of these edits or none. NotCovered means that none was made."""
         was_written = Event()
 
         def write_once() -> None:
-            write()
+            apply_all(edits)
             was_written.set()
 
         try:
-            await self._do(lambda: self._recorder.edit(turn, path, content, write_once))
+            await self._do(lambda: self._recorder.edit(turn, edits, write_once))
         except NotCovered:
             if not was_written.is_set():
                 raise

@@ -4,7 +4,7 @@ import fcntl
 import os
 import stat
 import time
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
 from threading import Event
 from typing import BinaryIO, NamedTuple
@@ -16,13 +16,13 @@ from zeph_tui.project.checkpoints import scanner, versions
 from zeph_tui.project.checkpoints.database import Database, Files
 from zeph_tui.project.checkpoints.scanner import REPOSITORIES, Scan, Scanner
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
-from zeph_tui.project.edits import missing_folders
+from zeph_tui.project.edits import Edit, missing_folders
 from zeph_tui.project.files import is_settled
 from zeph_tui.project.secrets import is_secret_name, secret_places
 
 MAX_PROJECT_BYTES = 1_000_000_000
 _MAX_LARGE_FILES = 100
-_NEW_FILE, _NEW_FOLDER = stat.S_IFREG | 0o644, stat.S_IFDIR | 0o755
+_USUAL_PERMISSIONS, _NEW_FOLDER = 0o644, stat.S_IFDIR | 0o755
 _CLOCK_SLACK = 20_000_000  # In nanoseconds. A file's time may lag the clock by a tick.
 _OVERLAP = "Another chat ran a command at the same time. What either changed counts for both."
 _OVERFLOW = "The project grew too large to list, so some new files may stay."
@@ -115,40 +115,44 @@ class Recorder:
         own = {turn for (turn,) in self._database.execute(turns, [self._chat])}
         return any(c.turn in own and c.last_seen is None for c in self._commands())
 
-    def edit(self, turn_id: str, path: Path, content: bytes, write: Callable[[], None]) -> None:
-        """Record an edit and then make it, so that no kill can leave one unrecorded."""
+    def edit(self, turn_id: str, edits: Sequence[Edit], write: Callable[[], None]) -> None:
+        """Record edits and then make them, so that no kill can leave one unrecorded."""
         database, root = self._database, self._access.root
         self.catch_up()
 
         def name_of(each: Path) -> str:
             return str(each.relative_to(root) if each.is_relative_to(root) else each)
 
-        before, old = versions.read(path)
-        after = Version.of(before.mode or _NEW_FILE, content)
-        changes = [Change(name_of(f), ABSENT, Version(_NEW_FOLDER)) for f in missing_folders(path)]
-        changes.append(Change(name_of(path), before, after))
+        folders = dict.fromkeys(folder for edit in edits for folder in missing_folders(edit.path))
+        changes = [Change(name_of(folder), ABSENT, Version(_NEW_FOLDER)) for folder in folders]
         with database.transaction():
-            if old is not None:
-                database.keep(before, old)
-            database.keep(after, content)
+            for edit in edits:
+                (before, old), after = versions.read(edit.path), ABSENT
+                if old is not None:
+                    database.keep(before, old)
+                if edit.after is not None:
+                    mode = before.mode or stat.S_IFREG | (edit.mode or _USUAL_PERMISSIONS)
+                    database.keep(after := Version.of(mode, edit.after), edit.after)
+                changes.append(Change(name_of(edit.path), before, after))
             turn = database.turn(self._chat, turn_id)
             last = database.value("SELECT max(n) FROM changes")
             database.add_changes(turn, changes)
         with database.transaction():
             database.execute("DELETE FROM changes WHERE turn = ? AND n > ?", [turn, last])
+            failure = None
             try:
                 write()
             except UserError as error:
-                failure: UserError | None = error
-            else:  # Only the disk knows the permissions that new files really got.
-                failure = None
-                modes = ((root / change.name).lstat().st_mode for change in changes)
-                changes = [
-                    change._replace(after=change.after._replace(mode=mode))
-                    for change, mode in zip(changes, modes, strict=True)
-                ]
-                database.add_changes(turn, changes)
-                self.note_own(changes)
+                failure = error
+            # Only the disk knows the permissions that new files got, and what a failure has left.
+            made = [
+                change._replace(after=change.after._replace(mode=now.mode))
+                for change in changes
+                if (now := versions.read(root / change.name)[0]) != change.before
+                and (not failure or now.digest == change.after.digest)
+            ]
+            database.add_changes(turn, made)
+            self.note_own(made)
         if failure:
             raise failure
         database.trim(turn)

@@ -6,10 +6,9 @@ import re
 import sys
 from collections import Counter
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from zeph_tui.base.decoding import as_text
 from zeph_tui.base.messages import PLAIN_TEXT, Attachment, Json, SeenFile, media_type_of
@@ -17,12 +16,10 @@ from zeph_tui.base.questions import Approval
 from zeph_tui.base.text import counted, size_in_words
 from zeph_tui.config.tools import CHAT
 from zeph_tui.project.access import IGNORED, OUTSIDE, SECRET, is_installed_software
-from zeph_tui.project.edits import MAX_FILE_BYTES
-from zeph_tui.project.project import Project
 from zeph_tui.tools.builtin.arguments import Target, about, parse, showing, spec_of
+from zeph_tui.tools.builtin.listing import Listing, fitting, listing_of, prefix_of
 from zeph_tui.tools.tool import (
     MAX_MEDIA_BYTES,
-    MAX_PAGE_CHARACTERS,
     NO_EFFECT,
     Invocation,
     Output,
@@ -34,24 +31,31 @@ from zeph_tui.tools.tool import (
 MAX_LINES = 2_000
 MAX_LISTED = 500
 MAX_MATCHES = 150
-MAX_WALKED = 50_000
 SEARCH_SECONDS = 20
 _MAX_MATCH_CHARACTERS = 200
+
+_Glob = Annotated[str, about("Only such files, as *.py or src/**/*.{c,h}", max_length=200)]
+_Offset = Annotated[int, about("How many results to pass over", ge=0)]
 
 
 class Read(NamedTuple):
     path: Annotated[str, about("The file, relative to the current folder")]
     start_line: Annotated[int | None, about("The first line to read, from 1", ge=0)] = None
     end_line: Annotated[int | None, about("The last line to read", ge=0)] = None
+    start_column: Annotated[int, about("Where to begin in a line that was cut", ge=0)] = 1
 
 
 class List(NamedTuple):
     path: Annotated[str, about("The folder. By default the current one")] = "."
+    glob: _Glob = ""
+    offset: _Offset = 0
 
 
 class Search(NamedTuple):
     pattern: Annotated[str, about("A Python regular expression, matched against each line")]
     path: Annotated[str, about("A file or folder. By default the current folder")] = "."
+    glob: _Glob = ""
+    offset: _Offset = 0
 
 
 async def _permission(
@@ -87,37 +91,72 @@ async def _read_file(call: tuple[Read, Target], invocation: Invocation) -> Outpu
         caption = f"{target.name} ({kind}, {size_in_words(len(raw))})"
         if len(raw) > MAX_MEDIA_BYTES:
             raise ToolError(f"{caption} is over the limit of {size_in_words(MAX_MEDIA_BYTES)}.")
-        return Output(caption, (Attachment(target.name, kind, raw),))
+        media = (Attachment(target.name, kind, raw),)
+        return Output(caption, media, gist=size_in_words(len(raw)))
     text = as_text(raw, target.name)
-    seen = SeenFile.of(target.path, text)
+    now = SeenFile.of(target.path, text)
     if not text:
-        return Output("(empty file)", seen=seen)
+        return Output("(empty file)", seen=(now,), gist="empty")
     # Secrets are masked before the text is cut, or half of one could get through.
     is_secret = invocation.project.access.is_secret(target.named)
     shown = await asyncio.to_thread(invocation.masker.shown, text, is_secret_file=is_secret)
-    page = _page(shown, arguments.start_line or 1, arguments.end_line or None)
-    # A part of the file may not be the part that has changed.
-    is_current = page == shown or invocation.last_seen(target.path) is None
-    return Output(page, seen=seen if is_current else None)
+    page = _page(shown, arguments, invocation)
+    count = counted(page.total, "line")
+    gist = count if page.length == page.total else f"{page.length:,} of {count}"
+    return Output(page.text, seen=_known(now, page, invocation.last_seen(target.path)), gist=gist)
 
 
-def _page(text: str, first: int, last: int | None) -> str:
-    lines = text.removesuffix("\n").split("\n")
+class _Page(NamedTuple):
+    text: str
+    first: int
+    length: int  # In lines.
+    total: int
+    is_cut: bool  # Whether it ends inside its first line.
+
+
+def numbered(lines: list[str], first: int = 1) -> list[str]:
+    """Return lines as a job reads them."""
+    return [f"{number}\t{line}" for number, line in enumerate(lines, first)]
+
+
+def _page(text: str, asked: Read, invocation: Invocation) -> _Page:
+    lines, room = text.removesuffix("\n").split("\n"), invocation.page_characters
+    first, last, column = asked.start_line or 1, asked.end_line or None, asked.start_column or 1
     if first > len(lines):
         raise ToolError(f"start_line is {first}, but the file has {counted(len(lines), 'line')}.")
     if last is not None and last < first:
         raise ToolError(f"end_line ({last}) is before start_line ({first}).")
-    wanted = lines[first - 1 : last]
-    page = "\n".join(wanted[:MAX_LINES])
-    if len(page) > MAX_PAGE_CHARACTERS:
-        page = page[:MAX_PAGE_CHARACTERS]
-        page = page.rpartition("\n")[0] if len(wanted[0]) < MAX_PAGE_CHARACTERS else page
-    end = first + page.count("\n")
-    if len(page) < len(wanted[0]):
-        page += f"\n[Line {first} is cut: it has {len(wanted[0]):,} characters.]"
-    if end - first + 1 < len(wanted):
-        return f"{page}\n[Lines {first}-{end} of {len(lines)}. Go on with start_line={end + 1}.]"
-    return page if end == len(lines) and not text.endswith("\n") else f"{page}\n"
+    wanted, width = lines[first - 1 : last], len(lines[first - 1])
+    if column > max(width, 1):
+        raise ToolError(f"start_column is {column}, but line {first} has {width:,} characters.")
+    rows = [wanted[0][column - 1 :][:room], *wanted[1:MAX_LINES]]
+    rows = fitting(rows if invocation.mode == CHAT else numbered(rows, first), room)
+    end, notes = first + len(rows) - 1, []
+    if column + room <= width:
+        notes.append(
+            f"[Line {first} is cut: it has {width:,} characters. For more of it, set "
+            f"start_column={column + room}.]"
+        )
+    is_cut = bool(notes)
+    if len(rows) < len(wanted):
+        notes.append(f"[Lines {first}-{end} of {len(lines)}. Go on with start_line={end + 1}.]")
+    ending = "" if notes or (end == len(lines) and not text.endswith("\n")) else "\n"
+    return _Page("\n".join([*rows, *notes]) + ending, first, len(rows), len(lines), is_cut)
+
+
+def _known(now: SeenFile, page: _Page, before: SeenFile | None) -> tuple[SeenFile, ...]:
+    """Return what the model knows after a page, if that is news.
+
+    A part of a file may not be the part that has changed. So a changed file counts as seen once it
+    has been read from top to bottom, and until then its digest ends in the last line read.
+    """
+    if before in (None, now):
+        return (now,)
+    digest, _, lines_read = before.digest.partition(":") if before else ("", "", "")
+    reached, end = int(lines_read) if digest == now.digest else 0, page.first + page.length - 1
+    if page.is_cut or not page.first - 1 <= reached < end:
+        return ()
+    return (now if end == page.total else now._replace(digest=f"{now.digest}:{end}"),)
 
 
 async def _prepare_list(given: Json, invocation: Invocation) -> tuple[List, Target]:
@@ -126,34 +165,35 @@ async def _prepare_list(given: Json, invocation: Invocation) -> tuple[List, Targ
 
 
 async def _list_files(call: tuple[List, Target], invocation: Invocation) -> Output:
-    _, target = call
-    files, note = await asyncio.to_thread(_files_in, target, invocation.project)
-    if len(files) <= MAX_LISTED:
-        return Output("\n".join([*files, *note]) or "(no files)")
-    start = len(_prefix_of(target))
-    # Each file at the top stands for itself, and each folder for the files below it.
-    tops = Counter(name[: name.find("/", start) + 1 or None] for name in files)
-    lines = [f"{top} ({counted(n, 'file')})" if top[-1] == "/" else top for top, n in tops.items()]
-    note.append(f"[{counted(len(files), 'file')} in all. List a folder, or search, to see more.]")
-    return Output("\n".join([*lines[:MAX_LISTED], *note]))
+    arguments, target = call
+    listing = await asyncio.to_thread(listing_of, target, arguments.glob, invocation.project)
+    lines, notes = listing.files, _notes_on(listing, invocation)
+    gist = counted(len(lines), "file")
+    room = invocation.page_characters - sum(map(len, notes))
+    # A glob asks for the files themselves, wherever they are.
+    if not arguments.glob and len(fitting(lines[:MAX_LISTED], room)) < len(lines):
+        start = len(prefix_of(target))
+        # Each file at the top stands for itself, and each folder for the files below it.
+        tops = Counter(name[: name.find("/", start) + 1 or None] for name in lines)
+        lines = [f"{t} ({counted(n, 'file')})" if t[-1] == "/" else t for t, n in tops.items()]
+        notes.append(f"[{gist} in all. List a folder, or search, to see more.]")
+    page = fitting(lines[arguments.offset :][:MAX_LISTED], room)
+    notes += _note_on_the_rest("Entries", arguments.offset, len(page), len(lines))
+    return Output("\n".join([*(page or ["(no files)"]), *notes]), gist=gist)
 
 
-def _prefix_of(folder: Target) -> str:
-    return "" if folder.name == "." else folder.name.rstrip("/") + "/"
+def _notes_on(listing: Listing, invocation: Invocation) -> list[str]:
+    return [*listing.notes, *([] if invocation.mode == CHAT else listing.note_on_skipped)]
 
 
-def _files_in(target: Target, project: Project) -> tuple[list[str], list[str]]:
-    """Return the files that may be read unasked below a path, and a note if there are more."""
-    if not target.path.exists():
-        raise target.missing()
-    if not target.path.is_dir():
-        return [target.name], []
-    prefix = _prefix_of(target)
-    entries = list(islice(project.access.walk(target.path), MAX_WALKED))
-    files = [prefix + entry.name for entry in entries if not entry.skipped]
-    if len(entries) < MAX_WALKED:
-        return files, []
-    return files, [f"[Only the first {MAX_WALKED:,} files were seen. Name a smaller folder.]"]
+def _note_on_the_rest(
+    what: str, offset: int, shown: int, total: int, advice: str = ""
+) -> list[str]:
+    if offset and not shown:
+        raise ToolError(f"offset is {offset}, but there are only {total:,}.")
+    if (end := offset + shown) == total:
+        return []
+    return [f"[{what} {offset + 1}-{end} of {total:,}. {advice}Go on with offset={end}.]"]
 
 
 async def _prepare_search(given: Json, invocation: Invocation) -> tuple[Search, Target]:
@@ -169,24 +209,34 @@ async def _prepare_search(given: Json, invocation: Invocation) -> tuple[Search, 
 
 async def _search_files(call: tuple[Search, Target], invocation: Invocation) -> Output:
     arguments, target = call
-    files, note = await asyncio.to_thread(_files_in, target, invocation.project)
-    found = await _matches(arguments.pattern, files, invocation.project.folder)
-    lines = [
-        f"{name}:{number}: {invocation.masker.masked(line)[:_MAX_MATCH_CHARACTERS]}"
-        for name, number, line in found[:MAX_MATCHES]
-    ]
-    if len(found) > MAX_MATCHES:
-        note.append(f"[These are the first {MAX_MATCHES} matches. Narrow the pattern or path.]")
-    return Output("\n".join([*(lines or ["No matches."]), *note]))
+    listing = await asyncio.to_thread(listing_of, target, arguments.glob, invocation.project)
+    answer = await _matches(arguments, listing.files, invocation.project.folder)
+    for reason, names in answer["skipped"].items():
+        listing.skipped[reason] += names
+    notes, total = _notes_on(listing, invocation), answer["total"]
+    if left := answer["left"]:
+        notes.append(f"[Time ran out, with {counted(left, 'file')} to go. Narrow the search.]")
+    lines = []
+    for name, number, column, width, text in answer["found"]:
+        line = invocation.masker.masked(text)
+        if len(line) > _MAX_MATCH_CHARACTERS or len(text) < width:
+            cut = f" [Cut: it has {width:,} characters, and matches near column {column}.]"
+            line = line[:_MAX_MATCH_CHARACTERS] + cut
+        lines.append(f"{name}:{number}: {line}")
+    page = fitting(lines, invocation.page_characters - sum(map(len, notes)))
+    advice = "Narrow the pattern, path or glob to get fewer. "
+    notes += _note_on_the_rest("Matches", arguments.offset, len(page), total, advice)
+    gist = "1 match" if total == 1 else f"{total:,} matches"
+    return Output("\n".join([*(page or ["No matches."]), *notes]), gist=gist)
 
 
-async def _matches(pattern: str, files: list[str], folder: Path) -> list[tuple[str, int, str]]:
+async def _matches(asked: Search, files: list[str], folder: Path) -> Any:
     request = {
-        "pattern": pattern,
+        "pattern": asked.pattern,
         "files": files,
-        "max_bytes": MAX_FILE_BYTES,
-        "limit": MAX_MATCHES + 1,
-        "seconds": int(SEARCH_SECONDS) + 5,
+        "offset": asked.offset,
+        "limit": MAX_MATCHES,
+        "seconds": SEARCH_SECONDS * 0.75,  # It then begins no more files, and gives what it has.
     }
     script = Path(__file__).with_name("search_process.py")
     process = await asyncio.create_subprocess_exec(
@@ -203,7 +253,7 @@ async def _matches(pattern: str, files: list[str], folder: Path) -> list[tuple[s
         if process.returncode is None:
             process.kill()
             await process.communicate()
-    return [(name, number, line) for name, number, line in json.loads(answer)]
+    return json.loads(answer)
 
 
 TOOLS = (
@@ -222,7 +272,7 @@ TOOLS = (
         prepare=_prepare_list,
         permission=partial(_permission, "List"),
         effect=NO_EFFECT,
-        summary=showing("path"),
+        summary=showing("glob", "path"),
         groups=("read",),
     ),
     Tool(
@@ -235,7 +285,7 @@ TOOLS = (
         prepare=_prepare_search,
         permission=partial(_permission, "Search"),
         effect=NO_EFFECT,
-        summary=showing("pattern", "path"),
+        summary=showing("pattern", "glob", "path"),
         groups=("read",),
     ),
 )

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from zeph_tui.base.messages import PLAIN_TEXT, Attachment, Json, media_type_of
 from zeph_tui.base.questions import Approval
-from zeph_tui.base.text import one_line
+from zeph_tui.base.text import counted, one_line, size_in_words
 from zeph_tui.providers.network import proxy_for
 from zeph_tui.tools.builtin.arguments import about, parse, showing, spec_of
 from zeph_tui.tools.tool import (
-    MAX_PAGE_CHARACTERS,
     NO_EFFECT,
     Invocation,
     Output,
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from httpx2 import URL
 
 _MAX_REDIRECTS = 10
+_MAX_ADDRESS_IN_A_NOTE = 200
 # IPv6 ranges whose last 32 bits are an IPv4 address: mapped, compatible and NAT64.
 _CARRYING_IPV4 = tuple(map(ip_network, ("::ffff:0:0/96", "::/96", "64:ff9b::/96")))
 _LOCAL_NAT64 = ip_network("64:ff9b:1::/48")
@@ -68,12 +68,14 @@ async def _fetch_url(first: "URL", invocation: Invocation) -> Output:
             continue
         kind = media_type_of(body)
         if response.is_success and kind != PLAIN_TEXT:
-            return Output(f"{url} ({kind})", (Attachment(str(url), kind, body),))
+            media = (Attachment(str(url), kind, body),)
+            return Output(f"{url} ({kind})", media, gist=size_in_words(len(body)))
         text = await asyncio.to_thread(text_of, body, response, url)
         text = invocation.masker.masked(text)
         if not response.is_success:
-            raise ToolError(f"{url} gave status {response.status_code}. {one_line(text, 500)}")
-        return Output(_part_of(text, start, url))
+            status = f"status {response.status_code}"
+            raise ToolError(f"{url} gave {status}. {one_line(text, 500)}", status)
+        return _part_of(text, start, url, invocation.page_characters)
     raise ToolError(f"{first} redirects more than {_MAX_REDIRECTS} times.")
 
 
@@ -103,12 +105,18 @@ async def _admit(
     return [] if has_proxy else addresses
 
 
-def _part_of(text: str, start: int, url: "URL") -> str:
-    end = start + MAX_PAGE_CHARACTERS
-    if len(text) <= end:
-        return text[start:]
-    rest = url.copy_with(fragment=f"from={end}")
-    return f"{text[start:end]}\n[{len(text) - end:,} more characters. To go on, fetch {rest}]"
+def _part_of(text: str, start: int, url: "URL", room: int) -> Output:
+    end, whole = start + room, counted(len(text), "character")
+    if start and start >= len(text):
+        raise ToolError(f"The address asks for character {start:,}, but the page has {whole}.")
+    part = text[start:end]
+    gist = whole if part == text else f"{len(part):,} of {whole}"
+    if len(text) > end:
+        rest = str(url.copy_with(fragment=f"from={end}"))
+        if len(rest) > _MAX_ADDRESS_IN_A_NOTE:
+            rest = f"the same address, ending in #from={end}"
+        part += f"\n[{len(text) - end:,} more characters. To go on, fetch {rest}]"
+    return Output(part, gist=gist)
 
 
 def is_private(host: str) -> bool:
