@@ -122,3 +122,10 @@ async def test_a_table_may_begin_its_lines_with_numbers(box, file):
     for change in (write("1\tAnn\n2\tBob\n"), edit("2\tBob", "2\tBob\n3\tCy")):
         assert (await result_of(toolbox, change)).status == "ok"
     assert file.read_text() == "1\tAnn\n2\tBob\n3\tCy\n"
+
+
+@pytest.mark.parametrize("count", [300, 8_000])
+async def test_only_the_lines_that_change_are_counted_among_many_like_ones(box, file, count):
+    file.write_text("".join(f"name {number}\nold\n\n" for number in range(count)))
+    every = call("edit_file", path="a.txt", old="old", new="new", replace_all=True)
+    assert (await result_of(box("edit", "edit"), every)).gist == f"+{count:,} −{count:,}"

@@ -5,7 +5,7 @@ import difflib
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -19,6 +19,7 @@ from zeph_tui.project.access import real
 
 MAX_FILE_BYTES = 20_000_000
 
+_MAX_PAIRS = 500_000_000  # The shortest diff takes a bit of memory for each pair of lines.
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 _CODECS = {  # The longer marks come first, since they begin as the shorter ones do.
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -56,11 +57,11 @@ class TextFile(NamedTuple):
         if not (ends := [end for _, end in own if end]):
             return self._replace(text=encodable(restore(wanted)))
         pieces = []
-        for is_same, old_range, new_range in _blocks(old, new):
-            for offset, place in enumerate(new_range):
-                line, end = new[place]
-                near = max(min(old_range.start + offset, old_range.stop - 1), 0)
-                line = own[near][0] if is_same else encodable(restore(line))
+        matcher = _Matcher([line for line, _ in old], [line for line, _ in new])
+        for kind, old_start, old_stop, start, stop in matcher.get_opcodes():
+            for offset, (line, end) in enumerate(new[start:stop]):
+                near = max(min(old_start + offset, old_stop - 1), 0)
+                line = own[near][0] if kind == "equal" else encodable(restore(line))
                 pieces.append(line + (end and ends[min(near, len(ends) - 1)]))
         return self._replace(text="".join(pieces))
 
@@ -142,7 +143,13 @@ def content_of(path: Path, name: str) -> bytes | None:
 def unified_diff(old: str, new: str) -> str:
     """Return the hunks, without the two lines that name the file."""
     before, after = (re.findall(r".*\n|.+", text) for text in (old, new))
-    lines = list(difflib.unified_diff(before, after))[2:]
+    lines = []
+    for hunk in _Matcher(before, after).get_grouped_opcodes():
+        (_, a, _, c, _), (_, _, b, _, d) = hunk[0], hunk[-1]
+        lines.append(f"@@ -{_range(a, b)} +{_range(c, d)} @@\n")
+        for kind, a, b, c, d in hunk:
+            lines += (f"{' ' if kind == 'equal' else '-'}{line}" for line in before[a:b])
+            lines += (f"+{line}" for line in after[c:d] if kind != "equal")
     unended = "\n\\ No newline at end of file\n"
     return "".join(line if line[-1] == "\n" else line + unended for line in lines)
 
@@ -156,23 +163,25 @@ def _lines(text: str) -> list[tuple[str, str]]:
     return [pair for pair in _LINE.findall(text) if any(pair)]
 
 
-def _blocks(
-    old: list[tuple[str, str]], new: list[tuple[str, str]]
-) -> Iterator[tuple[bool, range, range]]:
-    """Yield the runs of lines that are the same or differ. Most edits touch one small place."""
-    before, after = [line for line, _ in old], [line for line, _ in new]
-    start = _shared_start(before, after)
-    tail = _shared_start(before[start:][::-1], after[start:][::-1])
-    old_end, new_end = len(before) - tail, len(after) - tail
-    yield True, range(start), range(start)
-    matcher = difflib.SequenceMatcher(None, before[start:old_end], after[start:new_end])
-    for kind, a, b, c, d in matcher.get_opcodes():
-        yield kind == "equal", range(start + a, start + b), range(start + c, start + d)
-    yield True, range(old_end, len(before)), range(new_end, len(after))
+def _range(start: int, stop: int) -> str:
+    return str(stop) if stop - start == 1 else f"{start + (stop > start)},{stop - start}"
 
 
-def _shared_start(first: list[str], second: list[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, first, second)))
+class _Matcher(difflib.SequenceMatcher[str]):
+    """On a file of like lines, difflib's own search takes minutes or finds no line the same."""
+
+    def __init__(self, before: list[str], after: list[str]) -> None:
+        from rapidfuzz.distance import Indel, Levenshtein
+
+        super().__init__()
+        numbers: dict[str, int] = {}
+        old, new = ([numbers.setdefault(s, len(numbers)) for s in side] for side in (before, after))
+        is_small = len(old) * len(new) <= _MAX_PAIRS
+        steps = Indel.editops(old, new) if is_small else Levenshtein.editops(old, new, score_hint=1)
+        self._blocks = [difflib.Match(*block) for block in steps.as_matching_blocks()]
+
+    def get_matching_blocks(self) -> list[difflib.Match]:
+        return self._blocks
 
 
 def save(path: Path, content: bytes, mode: int | None = None) -> None:
