@@ -77,8 +77,8 @@ def _sightings(
             for call in reversed(entry.calls):
                 result = entry.results.get(call.id)
                 is_unsent = entry is unsent and call.name == "read_file"
-                if result and result.seen and result.seen.path == name and not is_unsent:
-                    yield call.name, result.seen
+                if result and not is_unsent:
+                    yield from ((call.name, seen) for seen in result.seen if seen.path == name)
 
 
 def mode_told(last: Turn | None) -> str:
