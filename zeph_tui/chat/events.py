@@ -152,6 +152,13 @@ class ProviderChanged:
 
 
 @frozen
+class BackgroundChanged:
+    """A background command has started or ended."""
+
+    note: str  # A sentence if it was stopped unasked, else "".
+
+
+@frozen
 class NotSent:
     """A queued submission or a comparison was refused."""
 
@@ -191,6 +198,7 @@ SessionEvent = (
     | QuestionsChanged
     | ModelNeeded
     | ProviderChanged
+    | BackgroundChanged
     | NotSent
     | ListenerFailed
 )

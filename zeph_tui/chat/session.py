@@ -14,6 +14,7 @@ from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.comparison import Comparison, Lane
 from zeph_tui.chat.context.messages import since_summary
 from zeph_tui.chat.events import (
+    BackgroundChanged,
     EventBus,
     ModelNeeded,
     NotSent,
@@ -65,6 +66,7 @@ class Session:
         self._when_last_ended: tuple[str, str] | None = None  # A turn, and the effort asked then.
         self.events.subscribe(self._note_end)
         self.providers.listeners.append(self._update_provider)
+        self.project.background.on_change = lambda n: self.events.publish(BackgroundChanged(n))
 
     @classmethod
     def new(
@@ -82,6 +84,7 @@ class Session:
     def close(self) -> None:
         """End any reply, keeping what has arrived, and let go of the chat."""
         self.events.unsubscribe_all()
+        self.project.background.stop_all()
         self.abandon()
         self.providers.listeners.remove(self._update_provider)
 
@@ -340,6 +343,7 @@ class Session:
 
     def _clear_running(self) -> None:
         self._runner = self.comparison = None
+        self.project.background.end_turn()
         self._ended.set()
         self._ended = asyncio.Event()  # The next turn may run in another event loop.
 

@@ -102,6 +102,7 @@ def _take_turn(
 ) -> tuple[Turn, Exit]:
     failure, earlier = "", len(session.turns)
     session.events.subscribe(printer)
+    session.project.background.ends_with_turn = True
     try:
         with suppress(KeyboardInterrupt):
             _run(session, _converse(session, submission, warnings))

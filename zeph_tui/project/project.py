@@ -12,6 +12,7 @@ from zeph_tui.project.access import Access, real
 from zeph_tui.project.files import project_root
 
 if TYPE_CHECKING:
+    from zeph_tui.project.background import Background
     from zeph_tui.project.checkpoints.checkpoints import Checkpoints
     from zeph_tui.project.sandbox.sandbox import Sandbox
 
@@ -40,6 +41,12 @@ class Project:
         from zeph_tui.project.sandbox.sandbox import Sandbox
 
         return Sandbox(self.folder, self.access, network=self.sandbox_entry.network)
+
+    @cached_property
+    def background(self) -> "Background":
+        from zeph_tui.project.background import Background
+
+        return Background(self.access, lambda: self.checkpoints)
 
     @cached_property
     def checkpoints(self) -> "Checkpoints":

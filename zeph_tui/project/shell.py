@@ -25,6 +25,7 @@ MAX_SECONDS = 600
 FLOOD_BYTES = 10_000_000
 KEPT_CHARACTERS = 100_000
 _GRACE_SECONDS = 0.5
+_GAP_CHARACTERS = 50  # Enough for the line that says how much is left out.
 
 # A watcher in the command's process group waits on a pipe from us, and ends everything when that
 # closes. So the command ends with us even after a `kill -9`.
@@ -49,31 +50,70 @@ class Launcher(NamedTuple):
     ends_children: bool = False  # Whether every process in it ends when it does.
 
 
+class Printed:
+    """What a command has printed on both streams. Of a long output, the start and the end."""
+
+    def __init__(self, kept: int) -> None:
+        self.kept = kept
+        self.left_out = 0
+        self._head = self._tail = ""
+
+    def __bool__(self) -> bool:
+        return bool(self._head)
+
+    def add(self, text: str) -> None:
+        half = self.kept // 2
+        room = half - len(self._head)
+        self._head += text[:room]
+        tail = self._tail + text[room:]
+        self._tail = tail[-half:]
+        self.left_out += len(tail) - len(self._tail)
+
+    def text(self, limit: int = 0, masked: Callable[[str], str] = str, advice: str = "") -> str:
+        """Return it as plain text. It is masked before it is cut, or half a secret could show."""
+        pieces = (self._head, self._tail) if self.left_out else (self._head + self._tail,)
+        plain = [masked(_plain(piece)) for piece in pieces]
+        size = sum(map(len, plain))
+        if not self.left_out and size <= (limit or size):
+            return plain[0]
+        half = max((limit - _GAP_CHARACTERS - len(advice)) // 2, 1) if limit else size
+        head, tail = plain[0][:half], plain[-1][-half:]
+        left_out = counted(self.left_out + size - len(head) - len(tail), "character")
+        return f"{head}\n[… {left_out} left out{advice and '. '}{advice} …]\n{tail}"
+
+
+def _plain(text: str) -> str:
+    lines = _ESCAPES.sub("", text).split("\n")
+    # A progress bar draws over its line, and only its last state is worth reading.
+    return printable("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))
+
+
 class ShellCommand:
     """One run of a command. Its output and ending can be read at any time, also after a cancel."""
 
     def __init__(
-        self, line: str, *, seconds: float = MAX_SECONDS, kept: int = KEPT_CHARACTERS
+        self,
+        line: str,
+        *,
+        seconds: float = MAX_SECONDS,
+        max_bytes: float = FLOOD_BYTES,
+        kept: int = KEPT_CHARACTERS,
     ) -> None:
         self.line = line
         self.ending: Ending | None = None  # None while it runs.
         self.status: int | None = None  # As a shell gives it. None unless it exited.
-        self._seconds, self._half = seconds, kept // 2
-        self._head = self._tail = ""
-        self._left_out = self._bytes = 0
+        self.printed = Printed(kept)
+        self._seconds, self._bytes_left = seconds, max_bytes
+        self._why = ""
         self._ended = asyncio.Event()
 
     @property
     def output(self) -> str:
-        """Both streams as plain text. Of a long output, the start and the end."""
-        gap = f"\n[… {counted(self._left_out, 'character')} left out …]\n" if self._left_out else ""
-        lines = _ESCAPES.sub("", self._head + gap + self._tail).split("\n")
-        # A progress bar draws over its line, and only its last state is worth reading.
-        return printable("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))
+        return self.printed.text()
 
     @property
     def is_cut(self) -> bool:
-        return self._left_out > 0
+        return self.printed.left_out > 0
 
     @property
     def outcome(self) -> str:
@@ -81,13 +121,21 @@ class ShellCommand:
         return {
             None: "running",
             "exited": f"exit status {self.status}",
-            "stopped": "stopped",
+            "stopped": f"stopped {self._why}".rstrip(),
             "timed out": f"stopped at the limit of {self._seconds:g} s",
             "flooded": f"stopped at the limit of {size_in_words(FLOOD_BYTES)} of output",
         }[self.ending]
 
-    def stop(self) -> None:
-        self._end("stopped")
+    def pop_printed(self) -> Printed:
+        """Return what it has printed, and forget that."""
+        printed, self.printed = self.printed, Printed(self.printed.kept)
+        return printed
+
+    def stop(self, why: str = "") -> None:
+        """`why` follows the word "stopped"."""
+        if not self.ending:
+            self._why = why
+            self._end("stopped")
 
     async def run(
         self,
@@ -103,9 +151,14 @@ class ShellCommand:
 
         If the app is killed meanwhile, the file `last_seen` is touched as the command ends.
         """
+        if self.ending:
+            return
 
         def receive(text: str, size: int) -> None:
-            self._keep(text, size)
+            self.printed.add(text)
+            self._bytes_left -= size
+            if self._bytes_left < 0:
+                self._end("flooded")
             if on_output:
                 on_output()
 
@@ -146,16 +199,6 @@ class ShellCommand:
     def _end(self, ending: Ending) -> None:
         self.ending = self.ending or ending
         self._ended.set()
-
-    def _keep(self, text: str, size: int) -> None:
-        room = self._half - len(self._head)
-        self._head += text[:room]
-        tail = self._tail + text[room:]
-        self._tail = tail[-self._half :]
-        self._left_out += len(tail) - len(self._tail)
-        self._bytes += size
-        if self._bytes > FLOOD_BYTES:
-            self._end("flooded")
 
 
 class _Pipes(asyncio.SubprocessProtocol):

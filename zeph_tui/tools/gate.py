@@ -173,6 +173,7 @@ async def _checkpoint(
     if effect.caveat:
         checkpoints.add_caveat(turn, effect.caveat)
     for edit in effect.edits:
+        await invocation.project.background.make_way_for(edit.path)
         try:
             await checkpoints.edit(turn, edit.path, edit.after, edit.apply)
         except NotCovered as cause:

@@ -12,7 +12,7 @@ from zeph_tui.base.messages import SeenFile, ToolCall
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import one_line
 from zeph_tui.catalog.spec import ModelSpec
-from zeph_tui.config.tools import CHAT
+from zeph_tui.config.tools import CHAT, PLAN
 from zeph_tui.project.project import Project
 from zeph_tui.tools.gate import Report, ToolContext, run_call
 from zeph_tui.tools.groups import GROUPS, WEB_SEARCH, built_ins, load_built_ins, summary_of
@@ -39,7 +39,7 @@ class SessionTools:
         allowed: Collection[str | Pattern],
         salt: str,
     ) -> None:
-        self.mode = CHAT
+        self._mode = CHAT
         self.switches = Switches()  # What was named, beside the mode's own groups.
         self.lost_folder: str | None = None  # The chat's own project, if that is gone.
         self.permissions = Permissions(allowed)
@@ -55,6 +55,15 @@ class SessionTools:
         )
         self._added = _AddedTools()
         self._noticed: set[str] = set()
+
+    @property
+    def mode(self) -> str:
+        return self._mode
+
+    @mode.setter
+    def mode(self, mode: str) -> None:
+        self._mode = mode
+        self._context.project.background.set_read_only(mode == PLAN)
 
     @property
     def groups(self) -> frozenset[str]:

@@ -303,7 +303,7 @@ class ChatView(Backdrop):
                 self._show_question()
             case heard.ModelNeeded():
                 self.preflight.start()
-            case heard.ProviderChanged(note):
+            case heard.ProviderChanged(note) | heard.BackgroundChanged(note):
                 self._show_news(note)
             case heard.NotSent(reason, was_queued):
                 key = self.keymap.label("earlier-prompt")

@@ -46,7 +46,8 @@ class Tab:
         """Whether closing it would stop or drop anything."""
         view = self.view
         has_draft = view.composer.text or view.draft.ready or view.shell.is_running
-        return bool(self.session.busy or self.session.queue or has_draft)
+        session = self.session
+        return bool(session.busy or session.queue or has_draft or session.project.background.count)
 
     @property
     def is_untouched(self) -> bool:

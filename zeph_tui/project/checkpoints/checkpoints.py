@@ -31,6 +31,7 @@ _HEARTBEAT_SECONDS = 1
 class Watch(NamedTuple):
     """What a command that is being recorded needs to know."""
 
+    turn: str
     coverage: Coverage
     last_seen: Path | None
 
@@ -80,13 +81,25 @@ class Checkpoints:
                 last_seen = self._recorder.lock_file(command)
                 heartbeat = asyncio.create_task(_keep_touching(last_seen))
                 try:
-                    yield Watch(coverage, last_seen)
+                    yield Watch(turn, coverage, last_seen)
                 finally:
                     heartbeat.cancel()
             finally:
                 stop.set()
                 with suppress(NotCovered):  # The next use tries again, and reports it.
                     await self._do(lambda: self._recorder.end_command(command))
+
+    def keep_watching(self, turn: str) -> Callable[[], None]:
+        """Record, beside any other command, until the function that this returns is called."""
+        command = os.urandom(8).hex()
+        self._submit(lambda: self._recorder.begin_command(command, turn, Event()))
+        heartbeat = asyncio.create_task(_keep_touching(self._recorder.lock_file(command)))
+
+        def end() -> None:
+            heartbeat.cancel()
+            self._submit(lambda: self._recorder.end_command(command))
+
+        return end
 
     def add_caveat(self, turn: str, text: str) -> None:
         """Note that a turn may have done something that no checkpoint shows."""

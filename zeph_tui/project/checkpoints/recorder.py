@@ -204,12 +204,19 @@ class Recorder:
                 for name, version in (now | dict.fromkeys(gone, ABSENT)).items()
             ]
             changes = [change for change in found if change.before != change.after]
-            for command in commands:
+            # A turn may have several. The one that was seen last and began first stands for all.
+            commands.sort(key=lambda each: (each.last_seen is None, each.last_seen, -each.began))
+            by_turn = {command.turn: command for command in commands}.values()
+            for command in by_turn:
                 self._count_to(command, changes, scan)
-                if changes and sum(each.last_seen is None for each in commands) > 1:
+                if changes and sum(each.last_seen is None for each in by_turn) > 1:
                     database.add_caveat(command.turn, _OVERLAP)
                 if not scan.is_whole:
                     database.add_caveat(command.turn, _OVERFLOW)
+            for command in (each for each in commands if each.last_seen is not None):
+                database.execute("DELETE FROM commands WHERE id = ?", [command.id])
+                if file := self.lock_file(command.id):
+                    file.unlink(missing_ok=True)
         database.update_files(fresh, gone)
 
     def _save(
@@ -250,10 +257,6 @@ class Recorder:
         if unsure:
             text = f"Changed after the app was killed, and so not counted: {some_of(unsure)}."
             database.add_caveat(command.turn, text)
-        if command.last_seen is not None:
-            database.execute("DELETE FROM commands WHERE id = ?", [command.id])
-            if file := self.lock_file(command.id):
-                file.unlink(missing_ok=True)
 
     def _commands(self) -> list[_Command]:
         rows = self._database.execute("SELECT id, turn, began FROM commands").fetchall()

@@ -6,13 +6,15 @@ import os
 import platform
 import socket
 import struct
+import subprocess
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.project.access import is_within
+from zeph_tui.project.access import Access, is_within, without_loader_variables
 from zeph_tui.project.sandbox.rules import Rules
 from zeph_tui.project.shell import Launcher
 
@@ -20,6 +22,7 @@ PROGRAM = "bwrap"
 IF_MISSING = "Install bubblewrap, as with `sudo apt install bubblewrap`."
 
 _TMP = Path("/tmp")
+_NAMESPACES = ("user", "net")  # To enter the second takes rights in the first, which owns it.
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _FIRST_FREE_DESCRIPTOR = 10  # A shell keeps the lower ones for itself.
 
@@ -37,6 +40,35 @@ def temporary_folder(_: Rules) -> Path:
     return _TMP
 
 
+class Loopback:
+    """A network for one chat's commands, with no way out. Open files keep it, and no process.
+
+    bubblewrap can make one but not enter one, so nsenter does that. Each command then gets a user
+    namespace of its own, from which it has no right to change this network.
+    """
+
+    def __init__(self, program: str, access: Access) -> None:
+        entrances = []
+        options = ("--unshare-user", "--unshare-net", "--dev-bind", "/", "/")
+        with subprocess.Popen(
+            [program, *options, "/bin/sh", "-c", "echo $$; read _"],
+            env=without_loader_variables(os.environ),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        ) as maker:
+            if not (pid := maker.stdout and maker.stdout.readline().strip().decode()):
+                said = maker.communicate()[1]
+                raise subprocess.CalledProcessError(maker.returncode, program, stderr=said)
+            for kind in _NAMESPACES:
+                descriptor = os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY)
+                weakref.finalize(self, os.close, descriptor)
+                entrances.append(f"--{kind}=/proc/{os.getpid()}/fd/{descriptor}")
+        if not (nsenter := access.program("nsenter")):
+            raise UserError("it needs nsenter, which is in the package util-linux")
+        self.arguments = [nsenter, "--preserve-credentials", *entrances]
+
+
 @contextmanager
 def launcher(program: str, rules: Rules) -> Iterator[Launcher]:
     code = _seccomp_filter()
@@ -47,7 +79,7 @@ def launcher(program: str, rules: Rules) -> Iterator[Launcher]:
         descriptor = fcntl.fcntl(pipe, fcntl.F_DUPFD_CLOEXEC, _FIRST_FREE_DESCRIPTOR)
     try:
         arguments = [program, "--seccomp", str(descriptor), *map(str, _options(rules)), "--"]
-        yield Launcher(arguments, [descriptor], ends_children=True)
+        yield Launcher([*rules.loopback, *arguments], [descriptor], ends_children=True)
     finally:
         os.close(descriptor)
 
@@ -55,7 +87,7 @@ def launcher(program: str, rules: Rules) -> Iterator[Launcher]:
 def _options(rules: Rules) -> Iterator[str | Path]:
     """A later mount covers an earlier one."""
     yield from ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent")
-    if rules.network:
+    if rules.network or rules.loopback:
         yield "--share-net"
     yield from ("--ro-bind", "/", "/", "--dev", "/dev")
     yield from ("--bind", rules.scratch.temporary, _TMP)
@@ -66,9 +98,12 @@ def _options(rules: Rules) -> Iterator[str | Path]:
         yield from ("--ro-bind", rules.folder, rules.folder)
     # A mount point cannot be renamed, even once it is covered. In sight, it would act as another
     # disk, and a rename or a hard link into it would fail.
-    pinned = rules.pinned
-    for path in (*rules.writable, *pinned, *(rules.writable if pinned else ())):
-        yield from ("--bind", path, path)
+    writable = [part for path in rules.writable for part in ("--bind", path, path)]
+    if pinned := rules.pinned:
+        yield from writable
+        for path in pinned:  # Read-only, since a running command may just have made it a link.
+            yield from ("--ro-bind", path, path)
+    yield from writable
     yield from ("--proc", "/proc")
     if os.geteuid() == 0:  # Root needs no capability to change the kernel's settings.
         yield from ("--ro-bind", "/proc/sys", "/proc/sys")

@@ -52,6 +52,7 @@ class Rules(NamedTuple):
     needed: Sequence[Path] = ()  # These stay in sight even if they are in the host's /tmp.
     stand_ins: Mapping[Path, Path] = {}  # Files that are shown in place of others, if possible.
     network: bool = False
+    loopback: Sequence[str] = ()  # A program that enters the chat's own network.
 
     @property
     def pinned(self) -> list[Path]:
@@ -98,7 +99,10 @@ def _reasons(command: ShellCommand, rules: Rules, is_project_writable: bool) -> 
         yield "Unix sockets are closed."
     needs_network = has_failed and re.search(_NETWORK_COMMAND, command.line)
     if not rules.network and (needs_network or re.search(_NETWORK, output)):
-        yield "There is no network, and servers outside the sandbox cannot be reached."
+        yield (
+            "There is no network. Only a server that is running in this chat's sandbox can be "
+            "reached, once it has started to listen."
+        )
     if named := [str(path) for path in rules.hidden if _names(command.line, path)]:
         yield f"Hidden, since it may hold secrets: {', '.join(named[:5])}."
 

@@ -6,15 +6,18 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import weakref
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache, partial
 from itertools import count
 from pathlib import Path
+from stat import S_ISDIR
+from typing import NamedTuple, TypeVar
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.base.text import one_line
+from zeph_tui.base.text import one_line, some_of
 from zeph_tui.project.access import Access, is_within, real, without_loader_variables
 from zeph_tui.project.sandbox import bubblewrap, seatbelt
 from zeph_tui.project.sandbox.rules import Rules, Scratch, explanation, outermost
@@ -23,16 +26,27 @@ from zeph_tui.project.secrets import is_secret_variable
 from zeph_tui.project.shell import ShellCommand, uninterrupted
 from zeph_tui.providers.filters.secret_shapes import unmistakable_secrets_in
 
+T = TypeVar("T")
+
 SET_ASIDE = ".blocked"
 
 _BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
 _TRIAL_SECONDS = 10
+_WATCH_SECONDS = 1
 # As a comment, it leaves the programs that read such a file working.
 _BLANK = "# The sandbox hides this file, since it may hold secrets.\n"
 # The caches that do not follow XDG_CACHE_HOME, or that people often move.
 _CACHES = "UV_CACHE_DIR PIP_CACHE_DIR npm_config_cache YARN_CACHE_FOLDER GOCACHE CCACHE_DIR"
+_TO_MAKE_IT = "To make it, use write_file or an unconfined command, which ask the user."
+_PROXIES = ("http_proxy", "https_proxy", "all_proxy")
 _NO_GIT_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 _SHA256 = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
+
+
+class _Running(NamedTuple):
+    in_background: bool
+    guarded: Mapping[Path, object]  # The project's secret and protected files, as it found them.
+    ended: asyncio.Event
 
 
 class Sandbox:
@@ -42,30 +56,38 @@ class Sandbox:
         self._network = network
         self._survey = Survey(access)
         self._program = ""  # Known once it has been seen to work.
+        self._loopback: bubblewrap.Loopback | seatbelt.Loopback | None = None
         self._indexes: dict[Path, tuple[object, dict[Path, Path]]] = {}
+        self._running: dict[ShellCommand, _Running] = {}
+        self._lock = threading.Lock()  # Commands begin and end at the same time, in threads.
 
     def problem(self) -> str:
         """Try it. Return why it does not work, with the fix, or "" if it does."""
-        if self._program:
-            return ""
+        with self._lock:
+            return "" if self._program else self._try()
+
+    def _try(self) -> str:
         if self._access.is_secret(self._folder):
             return f"{self._folder} holds secrets, so the sandbox hides it. Work in a project."
         if not (program := self._access.program(_BACKEND.PROGRAM)):
             return f"{_BACKEND.PROGRAM} is not installed. {_BACKEND.IF_MISSING}"
         try:
-            with _BACKEND.launcher(program, Rules(Path("/"), self._scratch)) as launcher:
-                trial = subprocess.run(
+            self._loopback = None if self._network else _BACKEND.Loopback(program, self._access)
+            rules = Rules(Path("/"), self._scratch, network=self._network, loopback=self._entrance)
+            with _BACKEND.launcher(program, rules) as launcher:
+                subprocess.run(
                     [*launcher.arguments, "/bin/sh", "-c", ":"],
                     pass_fds=launcher.descriptors,
                     env=without_loader_variables(os.environ),
                     input=b"",
                     capture_output=True,
                     timeout=_TRIAL_SECONDS,
+                    check=True,
                 )
         except (OSError, UserError, subprocess.TimeoutExpired) as error:
             return f"{_BACKEND.PROGRAM} cannot be started: {one_line(str(error), 200)}."
-        if trial.returncode:
-            said = one_line(trial.stderr.decode(errors="replace"), 200).rstrip(".")
+        except subprocess.CalledProcessError as error:
+            said = one_line(error.stderr.decode(errors="replace"), 200).rstrip(".")
             return f"{_BACKEND.PROGRAM} fails here ({said}). {_BACKEND.if_broken()}"
         self._program = program
         return ""
@@ -79,30 +101,104 @@ class Sandbox:
         read_only: Collection[Path] = (),
         last_seen: Path | None = None,
         on_output: Callable[[], object] | None = None,
+        in_background: bool = False,
+        warn: Callable[[str], object] = lambda _: None,
     ) -> list[str]:
         """Run a command, once `problem` has found none. Return notes on what was blocked."""
         is_project_writable &= self._access.is_ordinary
-        before, rules = await asyncio.to_thread(self._rules, is_project_writable, read_only)
-        inside = _confined(environment, _BACKEND.temporary_folder(rules))
+        find_rules = partial(self._locked, self._rules, is_project_writable, read_only)
+        before, rules = await find_rules()
+        while await self._stop_outdated(before):
+            before, rules = await find_rules()
+        inside = _confined(environment, _BACKEND.temporary_folder(rules), network=rules.network)
         outside = without_loader_variables(inside)
         late = [f"{name}={value}" for name, value in inside.items() if name not in outside]
-        try:
-            with _BACKEND.launcher(self._program, rules) as launcher:
-                arguments = [*launcher.arguments, *(["/usr/bin/env", *late] if late else [])]
-                await command.run(
-                    self._folder,
-                    environment=outside,
-                    launcher=launcher._replace(arguments=arguments),
-                    last_seen=last_seen,
-                    on_output=on_output,
-                )
-        finally:
-            notes = []
-            if rules.writable:
-                loop = asyncio.get_running_loop()
-                notes = await uninterrupted(loop.run_in_executor(None, self._set_aside, before))
+        with self._watching(command, before, in_background=in_background):
+            try:
+                with _BACKEND.launcher(self._program, rules) as launcher:
+                    arguments = [*launcher.arguments, *(["/usr/bin/env", *late] if late else [])]
+                    await command.run(
+                        self._folder,
+                        environment=outside,
+                        launcher=launcher._replace(arguments=arguments),
+                        last_seen=last_seen,
+                        on_output=on_output,
+                    )
+            finally:
+                renamed = []
+                if rules.writable:
+                    renamed = await uninterrupted(self._locked(self._set_aside, before))
+        for sentence in renamed if in_background else ():  # Nothing tells who made it.
+            warn(f"{sentence} It appeared while a command ran. If it is yours, rename it back.")
+        notes = [f"[Sandbox: {sentence} {_TO_MAKE_IT}]" for sentence in renamed]
         blocked = explanation(command, rules, is_project_writable=is_project_writable)
         return [*notes, blocked] if blocked else notes
+
+    @contextmanager
+    def _watching(
+        self, command: ShellCommand, before: Findings, *, in_background: bool
+    ) -> Iterator[None]:
+        async def watch() -> None:
+            try:
+                while in_background:
+                    await asyncio.sleep(_WATCH_SECONDS)
+                    # A command in the foreground answers for the files that appear meanwhile.
+                    if all(each.in_background for each in self._running.values()):
+                        await self._stop_outdated(await self._locked(self._survey.findings))
+            except UserError as error:
+                command.stop(f"because {error}")
+
+        guarded = self._guarded(before) if in_background else {}
+        self._running[command] = _Running(in_background, guarded, asyncio.Event())
+        watcher = asyncio.create_task(watch())
+        try:
+            yield
+        finally:
+            watcher.cancel()
+            self._running.pop(command).ended.set()
+
+    async def _stop_outdated(self, findings: Findings) -> bool:
+        """Stop the background commands whose rules no longer fit. Tell whether there were any.
+
+        A command's rules are fixed when it starts. They cover no file that is made later, nor one
+        that an editor saves in place of another.
+        """
+        lasting = {command: each for command, each in self._running.items() if each.in_background}
+        now, endings = self._guarded(findings) if lasting else {}, []
+        for command, running in lasting.items():
+            if paths := {path for path, _ in now.items() ^ running.guarded.items()}:
+                names = some_of(sorted(map(self._name_of, paths)), 3)
+                command.stop(f"because {names} changed, and the sandbox must guard that afresh")
+                endings.append(running.ended)
+        for ended in endings:
+            await ended.wait()
+        return bool(endings)
+
+    def _guarded(self, findings: Findings) -> dict[Path, object]:
+        inside = f"{self._access.root}/"
+        secrets = findings.hidden - findings.closed if self._access.is_ordinary else ()
+        names = [
+            *findings.protected,
+            *findings.obeyed,
+            *(s for s in secrets if s.startswith(inside)),
+        ]
+        guarded: dict[Path, object] = {}
+        for path in outermost(map(Path, names)):
+            with suppress(OSError):
+                status = path.lstat()  # A new file often gets the number of the one it replaces.
+                guarded[path] = status.st_ino, S_ISDIR(status.st_mode) or status.st_ctime_ns
+        return guarded
+
+    @property
+    def _entrance(self) -> list[str]:
+        return self._loopback.arguments if self._loopback else []
+
+    def _locked(self, work: Callable[..., T], *arguments: object) -> asyncio.Future[T]:
+        def locked() -> T:
+            with self._lock:
+                return work(*arguments)
+
+        return asyncio.get_running_loop().run_in_executor(None, locked)
 
     @cached_property
     def _scratch(self) -> Scratch:
@@ -142,6 +238,7 @@ class Sandbox:
             needed,
             stand_ins,
             self._network,
+            self._entrance,
         )
 
     def _index_without(self, hidden: list[Path], repository: Path) -> dict[Path, Path]:
@@ -189,16 +286,18 @@ class Sandbox:
         for path in (Path(name) for name, existed in before.obeyed.items() if not existed):
             if os.path.lexists(path):  # A new link above it may lead out of the project.
                 made.append(next(filter(Path.is_symlink, reversed(path.parents)), path))
-        notes = []
+        sentences = []
         for path in outermost(made):
             names = (Path(f"{path}{SET_ASIDE}{n if n > 1 else ''}") for n in count(1))
             _rename(path, new := next(name for name in names if not os.path.lexists(name)))
-            notes.append(
-                f"[Sandbox: {os.path.relpath(path, self._folder)} could make programs run outside "
-                f"the sandbox, so it was renamed {new.name}. To make it, use write_file or an "
-                "unconfined command, which ask the user.]"
+            sentences.append(
+                f"{self._name_of(path)} could make programs run outside the sandbox, so it was "
+                f"renamed {new.name}."
             )
-        return notes
+        return sentences
+
+    def _name_of(self, path: Path) -> str:
+        return os.path.relpath(path, self._folder)
 
 
 def _rename(path: Path, new: Path) -> None:
@@ -228,7 +327,7 @@ def _holds_a_secret(name: str, value: str) -> bool:
     return is_secret_variable(name) or any(unmistakable_secrets_in(value))
 
 
-def _confined(environment: Mapping[str, str], temporary: Path) -> dict[str, str]:
+def _confined(environment: Mapping[str, str], temporary: Path, *, network: bool) -> dict[str, str]:
     cache = temporary / ".cache"
     kept = {
         name: value
@@ -236,6 +335,8 @@ def _confined(environment: Mapping[str, str], temporary: Path) -> dict[str, str]
         if not _holds_a_secret(name, value)
         # These come as a set, whose keys have just been left out.
         and not name.startswith(("GIT_CONFIG_COUNT", "GIT_CONFIG_VALUE_"))
+        # A proxy is out of reach, and programs would send it what is meant for the loopback.
+        and (network or name.lower() not in _PROXIES)
     }
     private = {"TMPDIR": temporary, "TMP": temporary, "TEMP": temporary, "XDG_CACHE_HOME": cache}
     private |= {name: cache / name.lower() for name in _CACHES.split()}

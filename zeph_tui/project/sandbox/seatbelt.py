@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from zeph_tui.project.access import Access
 from zeph_tui.project.sandbox.rules import Rules
 from zeph_tui.project.shell import Launcher
 
@@ -50,6 +51,13 @@ def if_broken() -> str:
 
 def temporary_folder(rules: Rules) -> Path:
     return rules.scratch.temporary
+
+
+class Loopback:
+    """Seatbelt cannot give commands a network of their own, so they get none."""
+
+    def __init__(self, program: str, access: Access) -> None:
+        self.arguments: list[str] = []
 
 
 @contextmanager
