@@ -12,6 +12,7 @@ from zeph_tui.config.tools import read_words
 from zeph_tui.tools.permissions import Pattern
 
 JOB_TOOLS = ["read_file", "list_files", "search_files", "write_file", "edit_file", "run_shell"]
+JOB_TOOLS += ["job_output", "stop_job"]
 WRITE = ("write_file", {"path": "a.txt", "content": "new"})
 
 

@@ -174,7 +174,8 @@ async def test_a_command_that_runs_out_of_time_dies_with_its_children(box, proje
     reports = []
     command = shell("sleep 60 & echo $! > pid; sleep 0.4; echo begun; wait")
     result = await result_of(box("shell", "shell"), command, reports=reports)
-    assert result[1:3] == ("begun\n[stopped at the limit of 1 s]", "error")
+    assert result.text.startswith("begun\n") and result.status == "error"
+    assert result.text.endswith("\n[stopped at the limit of 1 s]")
     assert [each.text for each in reports if isinstance(each, Progress)][-2:] == ["", "begun"]
     await until(lambda: not is_running(int((project / "pid").read_text())))
 
