@@ -235,6 +235,7 @@ def test_it_ends_with_a_script_and_can_be_undone(run, server):
 
 def test_it_ends_with_a_killed_app(run, server, home, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(home))
+    monkeypatch.setenv("PYTHONPATH", str(Path(background.__file__).parents[2]))
     will_start(server, f"{STUBBORN} sleep 60")
     server.will(text="Never said.", pause_after="Never")
     with subprocess.Popen([*command(), "-p", "Go", *FLAGS], **QUIET) as child:
