@@ -173,6 +173,8 @@ async def _checkpoint(
     invocation.show_progress("")
     if effect.caveat:
         checkpoints.add_caveat(turn, effect.caveat)
+    for edit in effect.edits:
+        await invocation.project.background.make_way_for(edit.path)
     if effect.edits:
         try:
             await checkpoints.edit(turn, effect.edits)
