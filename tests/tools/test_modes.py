@@ -11,7 +11,8 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.config.tools import read_words
 from zeph_tui.tools.permissions import Pattern
 
-JOB_TOOLS = ["read_file", "list_files", "search_files", "write_file", "edit_file", "run_shell"]
+READ_TOOLS = ["read_file", "list_files", "search_files", "update_tasks"]
+JOB_TOOLS = [*READ_TOOLS, "write_file", "edit_file", "run_shell"]
 WRITE = ("write_file", {"path": "a.txt", "content": "new"})
 
 

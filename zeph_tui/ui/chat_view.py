@@ -27,6 +27,7 @@ from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.consent import ProviderConsent
 from zeph_tui.ui.overlays.overlay import Overlay
 from zeph_tui.ui.panels.status import QueuePanel, StatusBar
+from zeph_tui.ui.panels.tasks import TaskPanel
 from zeph_tui.ui.preflight import Preflight
 from zeph_tui.ui.questions import Questions
 from zeph_tui.ui.shared import Shared
@@ -67,6 +68,7 @@ class ChatView(Backdrop):
         self.questions = Questions(self, session, self.composer, keymap)
         self.preflight = Preflight(self, self, self.composer, keymap)
         self._queue = QueuePanel(self)
+        self._tasks = TaskPanel(self, session)
         self._status_bar = StatusBar(session, keymap)
         self._arrived = asyncio.Event()
         self._drawing: Worker[None] | None = None
@@ -174,6 +176,7 @@ class ChatView(Backdrop):
     def update_status(self) -> None:
         if self.display:
             self.draft.show_cost()
+            self._tasks.catch_up()
             self._status_bar.show(
                 self.draft.selection(),
                 activity=self.preflight.activity,

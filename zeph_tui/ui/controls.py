@@ -68,7 +68,7 @@ class Controls:
     def _act(self, event: events.Key, control: str | None, command: str | None) -> bool:
         view, session, overlay = self._view, self._session, self._view.overlay
         self._suggestions.update(is_covered=bool(overlay))
-        is_handled, before = True, (session.selection, session.setup.own_system)
+        is_handled, before = True, (session.selection, session.setup.own_system, session.tools.mode)
         try:
             if overlay and command and command == overlay.OPENED_BY:
                 overlay.close()
@@ -82,7 +82,7 @@ class Controls:
                 is_handled = getattr(self, control.replace("-", "_"))() is not False
         except UserError as error:
             view.show_error(view.keymap.explain(error))
-        if (session.selection, session.setup.own_system) != before:
+        if (session.selection, session.setup.own_system, session.tools.mode) != before:
             session.chat.save()
             view.conversation.draw_last()  # Its advice names the level of a retry.
         self._suggestions.update(is_covered=bool(view.overlay))
@@ -183,6 +183,12 @@ class Controls:
 
     def toggle_thinking(self) -> None:
         self._view.conversation.toggle_all()
+
+    def carry_out(self) -> None:
+        view = self._view
+        if view.conversation.ends_with_a_plan and not (self._composer.text or view.draft.editing):
+            view.transcript.follow()
+            REGISTRY.submit(view, "/agent Carry out the plan.")
 
     def page_up(self) -> None:
         self._view.transcript.page(-1)

@@ -26,7 +26,7 @@ def with_notes(
     `head` is the last turn in view, which another try is about to replace.
     """
     notes = {}
-    if (mode == PLAN) != (_mode_last_told(parent) == PLAN):
+    if (mode == PLAN) != (mode_last_told(parent) == PLAN):
         notes[f"/{mode}"] = NOTES[mode]
     if parent and project.has_checkpoints and (news := _news(parent, head, project)):
         notes[_UNDO_NOTE] = " ".join(news)
@@ -59,7 +59,7 @@ def last_seen(turn: Turn, project: Project, undone: Collection[str], path: Path)
     return None
 
 
-def _mode_last_told(parent: Turn | None) -> str:
+def mode_last_told(parent: Turn | None) -> str:
     for turn in _back_from(parent):
         if turn.is_summary:
             break

@@ -127,7 +127,19 @@ class Checkpoints:
             changes = [change for turn in reversed(latest_first) for change in turn]
             return diff_of(runs_of(changes), database.content, self._access)
 
-        return await self._reported(diff) if self.exist else Diff([], [])
+        return await self._reported(diff) if self.exist else Diff([], {})
+
+    async def diff_of_turn(self, turn: str) -> Diff:
+        """Return what a turn changed, even if that was undone. A stopped command is waited for."""
+
+        def diff() -> Diff:
+            self._recorder.catch_up()
+            database, query = self._database, "SELECT n FROM turns WHERE chat = ? AND id = ?"
+            found = database.execute(query, [self._chat, turn]).fetchone()
+            changes = database.changes(found[0]) if found else []
+            return diff_of(runs_of(changes), database.content, self._access)
+
+        return await self._when_idle(diff)
 
     def news(self, parent: str) -> list[str]:
         """Return what was undone or redone since a turn, as the model should hear of it."""

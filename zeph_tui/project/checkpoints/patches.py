@@ -14,6 +14,7 @@ from zeph_tui.project.edits import unified_diff
 from zeph_tui.project.files import is_ignored
 
 _MAX_SHOWN_BYTES = 5_000_000
+_FOLDER, _IGNORED = "a folder", "ignored by git"
 
 
 class Patch(NamedTuple):
@@ -34,7 +35,18 @@ class Patch(NamedTuple):
 
 class Diff(NamedTuple):
     patches: list[Patch]
-    notes: list[str]  # On the changes that are not shown.
+    unshown: dict[str, list[str]]  # The names of the other changes, by why they have no patch.
+
+    @property
+    def notes(self) -> list[str]:
+        unshown = self.unshown.items()
+        return [f"Also changed, and not shown ({why}): {some_of(names)}." for why, names in unshown]
+
+    @property
+    def other_files(self) -> dict[str, str]:
+        """Why each has no patch. Folders and what a build leaves behind are not among them."""
+        unshown = self.unshown.items()
+        return {n: why for why, names in unshown if why not in (_FOLDER, _IGNORED) for n in names}
 
     @property
     def text(self) -> str:
@@ -53,19 +65,18 @@ def diff_of(
                 unshown.setdefault("no copy is kept", []).append(change.label)
             elif not (change.before.digest or change.after.digest):
                 if name not in parents or ABSENT not in sides:
-                    unshown.setdefault("a folder", []).append(change.label)
+                    unshown.setdefault(_FOLDER, []).append(change.label)
             elif any(stat.S_ISREG(side.mode) for side in sides) and access.is_secret(path):
                 unshown.setdefault("secret", []).append(name)
             elif change.by_command and is_ignored(path, access.root):
-                unshown.setdefault("ignored by git", []).append(name)
+                unshown.setdefault(_IGNORED, []).append(name)
             elif not all(_is_text(content(side)) for side in sides):
                 unshown.setdefault("binary or very long", []).append(name)
             elif len({(side.digest, _git_mode(side)) for side in sides}) == 1:
                 unshown.setdefault("only its permissions", []).append(name)
             else:
                 patches += _patches(change, content)
-    notes = [f"Also changed, and not shown ({why}): {some_of(n)}." for why, n in unshown.items()]
-    return Diff(patches, notes)
+    return Diff(patches, unshown)
 
 
 def _is_text(content: bytes) -> bool:

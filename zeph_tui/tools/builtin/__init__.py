@@ -7,11 +7,11 @@ import heavy libraries only when a call runs.
 from importlib import import_module
 from typing import Any
 
-from zeph_tui.tools.builtin import edit, read, shell, web
+from zeph_tui.tools.builtin import edit, read, shell, tasks, web
 from zeph_tui.tools.builtin.arguments import model_of
 from zeph_tui.tools.tool import Tool
 
-TOOLS: tuple[Tool[Any], ...] = (*read.TOOLS, *edit.TOOLS, *shell.TOOLS, *web.TOOLS)
+TOOLS: tuple[Tool[Any], ...] = (*read.TOOLS, *edit.TOOLS, *shell.TOOLS, *web.TOOLS, *tasks.TOOLS)
 
 
 def load_libraries() -> None:

@@ -1,6 +1,7 @@
 """The base of the panels above the composer, and the menus and progress bars that they draw."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -22,6 +23,7 @@ class Panel(Static):
     """It is mounted when it first shows, to keep it out of start-up."""
 
     ALLOW_SELECT = False
+    BEFORE: ClassVar[str | int] = "Composer"  # Its place among the chat's widgets.
 
     def __init__(self, view: Widget) -> None:
         super().__init__(markup=False)
@@ -31,7 +33,7 @@ class Panel(Static):
 
     def set_shown(self, is_shown: bool) -> None:
         if is_shown and not self.parent:
-            self._view.mount(self, before="Composer")
+            self._view.mount(self, before=self.BEFORE)
         self.display = is_shown
 
     def set_hints(self, hints: str) -> None:

@@ -1,11 +1,16 @@
 """Keeps the chat pane in step with the branch in view. A turn is built when it is first seen."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
+from zeph_tui.base.errors import UserError
+from zeph_tui.chat.context.notes import mode_last_told
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.turn import Turn
+from zeph_tui.config.tools import PLAN
 from zeph_tui.locales import label
 from zeph_tui.ui.keys.keymap import Keymap
 from zeph_tui.ui.render.lines import Block
@@ -79,8 +84,17 @@ class Conversation:
         self._keymap = keymap
         self._session = session
         self._unfolded = False  # The user unfolded everything, so new replies stay open too.
+        self._looked_up: WeakSet[ReplyView] = WeakSet()  # For the files that they changed.
         self.transcript = transcript
         self.views: list[TurnView] = []
+
+    @property
+    def ends_with_a_plan(self) -> bool:
+        """Whether the chat is in plan mode, and its last turn is a whole answer given in that."""
+        session, turn = self._session, self._session.last_turn
+        if session.tools.mode != PLAN or session.queue or session.comparison or not turn:
+            return False
+        return turn.kind == "prompt" and turn.stop == "end" and mode_last_told(turn) == PLAN
 
     def catch_up(self) -> None:
         """Replace what is shown from the first turn that is no longer on the branch."""
@@ -146,7 +160,20 @@ class Conversation:
         siblings = self._session.chat.siblings(turn)
         reply.branch = f"branch {siblings.index(turn) + 1}/{len(siblings)}" if siblings[1:] else ""
         reply.advice = self._advice(turn) if turn.ended else ""
+        is_plan = turn is self._session.last_turn and self.ends_with_a_plan
+        key = self._keymap.label("carry-out") if is_plan else ""
+        reply.offer = key and f"{key} carries out this plan in agent mode."
+        if turn.ended and turn.has_calls and reply not in self._looked_up:
+            self._looked_up.add(reply)
+            self.transcript.run_worker(self._show_changes(reply), name="changes")
         return reply.update(following=following)
+
+    async def _show_changes(self, reply: "ReplyView") -> None:
+        project = self._session.project
+        if project.has_checkpoints:
+            with suppress(UserError):  # The turn has warned of that, and /diff says why.
+                reply.changes = await project.checkpoints.diff_of_turn(reply.turn.id)
+                self.redraw(reply.turn)
 
     def _advice(self, turn: Turn) -> str:
         """Say what can be done about a reply that is not whole, or what became of its prompt."""

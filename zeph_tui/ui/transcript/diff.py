@@ -1,7 +1,7 @@
 """Diffs and commands exactly as they are, with nothing in them that the eye could miss."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,29 +10,63 @@ from rich.style import Style
 from rich.text import Text
 
 from zeph_tui.base.text import counted, encodable, one_line
-from zeph_tui.ui.render.lines import Block, Line, broken, wrapped
+from zeph_tui.ui.render.lines import Block, Line, broken, prefixed, wrapped
 from zeph_tui.ui.render.styles import STYLES
-from zeph_tui.ui.transcript.entries import GAP, Fixed
+from zeph_tui.ui.transcript.entries import BAR, GAP, Fixed, Fold, marked, with_outcome
 
 if TYPE_CHECKING:
-    from zeph_tui.project.checkpoints.patches import Patch
+    from zeph_tui.project.checkpoints.patches import Diff, Patch
 
 _LINES_PER_BLOCK = 40
+_MAX_FILES = 6
 
+_FILE_NAMES = re.compile(r"(?m)^--- .*\n\+\+\+ .*\n(?=@@)")
 _NOT_PLAIN = re.compile(r"([^\t\n -~])")
 
 
 def diff_entry(patches: Sequence["Patch"]) -> Fixed:
     """Each file is laid out only when it comes into view."""
-    totals = [sum(counts) for counts in zip(*(patch.counts for patch in patches), strict=True)]
-    blocks = [GAP, _heading(f"{counted(len(patches), 'file')} changed", STYLES.strong, *totals)]
+    blocks = [GAP, _heading(f"{counted(len(patches), 'file')} changed", STYLES.strong, patches)]
     for patch in patches:
-        name = one_line(patch.name, 300) + (f" ({patch.remark})" if patch.remark else "")
-        blocks += [GAP, _heading(name, STYLES.heading, *patch.counts)]
-        lines = encodable(patch.hunks).replace("\r\n", "\n").split("\n")[:-1]
-        parts = (lines[n : n + _LINES_PER_BLOCK] for n in range(0, len(lines), _LINES_PER_BLOCK))
-        blocks += [Block(partial(_draw, part)) for part in parts]
+        blocks += [GAP, _heading(_name_of(patch), STYLES.heading, [patch])]
+        blocks += diff_blocks(patch.hunks)
     return Fixed(blocks)
+
+
+def changes_blocks(diff: "Diff", folds: Mapping[int, Fold]) -> list[Block]:
+    """List the first few files that a turn changed. Each unfolds to its diff."""
+    patches, others = diff.patches, diff.other_files
+    if not (count := len({patch.name for patch in patches} | others.keys())):
+        return []
+    blocks = [GAP, _heading(f"{counted(count, 'file')} changed", STYLES.strong, patches)]
+    for n, patch in enumerate(patches[:_MAX_FILES]):
+        fold = folds[n]
+        name = Text(f"{fold.arrow} {_name_of(patch)}", STYLES.accent)
+        blocks.append(Block(partial(with_outcome, name, _totals([patch])), fold.toggle))
+        blocks += diff_blocks(patch.hunks, BAR) if fold.is_open else []
+    rest = [f"{one_line(name, 300)} ({why})" for name, why in others.items()]
+    rest = rest[: max(_MAX_FILES - len(patches), 0)]
+    if more := len(patches) + len(others) - len(patches[:_MAX_FILES]) - len(rest):
+        rest.append(f"and {more:,} more, which /diff shows")
+    return [*blocks, *(Block(partial(marked, Segment("  "), text, STYLES.muted)) for text in rest)]
+
+
+def diff_blocks(diff: str, bar: Segment | None = None) -> list[Block]:
+    lines = encodable(diff).replace("\r\n", "\n").removesuffix("\n").split("\n") if diff else []
+    parts = (lines[n : n + _LINES_PER_BLOCK] for n in range(0, len(lines), _LINES_PER_BLOCK))
+    return [Block(partial(_draw, part, bar)) for part in parts]
+
+
+def counts_in(diff: str) -> str:
+    changes = "\n" + _FILE_NAMES.sub("", diff)
+    return "+{} −{}".format(changes.count("\n+"), changes.count("\n-"))
+
+
+def coloured_counts(words: str) -> Text:
+    text = Text(words, STYLES.muted)
+    text.highlight_regex(r"\+[\d,]+", STYLES.code("string"))
+    text.highlight_regex(r"−[\d,]+", STYLES.error)
+    return text
 
 
 def detail_segments(text: str, *, is_diff: bool) -> list[Segment]:
@@ -53,13 +87,21 @@ def spelled_out(text: str, style: Style) -> list[Segment]:
     ]
 
 
-def _heading(title: str, style: Style, added: int, removed: int) -> Block:
-    def draw(width: int) -> list[Line]:
-        counts = ((f"  +{added}", STYLES.code("string")), (f" −{removed}", STYLES.error))
-        return wrapped(Text.assemble((title, style), *counts), width)
-
-    return Block(draw)
+def _name_of(patch: "Patch") -> str:
+    return one_line(patch.name, 300) + (f" ({patch.remark})" if patch.remark else "")
 
 
-def _draw(lines: list[str], width: int) -> list[Line]:
-    return broken(detail_segments("\n".join(lines), is_diff=True), width, at_words=False)
+def _totals(patches: Sequence["Patch"]) -> Text:
+    counts = [patch.counts for patch in patches]
+    added, removed = sum(n for n, _ in counts), sum(n for _, n in counts)
+    return coloured_counts(f"  +{added} −{removed}" if patches else "")
+
+
+def _heading(title: str, style: Style, patches: Sequence["Patch"]) -> Block:
+    return Block(lambda width: wrapped(Text.assemble((title, style), _totals(patches)), width))
+
+
+def _draw(lines: list[str], bar: Segment | None, width: int) -> list[Line]:
+    segments = detail_segments("\n".join(lines), is_diff=True)
+    drawn = broken(segments, width - (bar.cell_length if bar else 0), at_words=False)
+    return prefixed(drawn, bar, bar) if bar else drawn

@@ -11,10 +11,11 @@ from rich.text import Text
 from zeph_tui.base.frozen import frozen
 from zeph_tui.base.messages import Source
 from zeph_tui.base.text import one_line, printable
-from zeph_tui.ui.render.lines import BLANK, Block, Line, prefixed, wrapped
+from zeph_tui.ui.render.lines import BLANK, Block, Line, clipped, prefixed, wrapped
 from zeph_tui.ui.render.styles import STYLES
 
 GAP = Block(lambda _: [BLANK])
+BAR = Segment("│ ", STYLES.border)  # Beside what has been unfolded.
 
 
 @frozen
@@ -50,6 +51,14 @@ def marked(
     """Wrap outside text behind a marker, which stands before its first line or before each."""
     body = Text.assemble((printable(text), style))
     return prefixed(wrapped(body, width - len(marker.text)), marker, marker if repeats else None)
+
+
+def with_outcome(title: Text, outcome: Text, width: int) -> list[Line]:
+    """Return one line, in which the title gives way before its outcome does."""
+    title, outcome = title.copy(), outcome.copy()
+    outcome.truncate(max(width // 2, width - title.cell_len), overflow="ellipsis")
+    title.truncate(max(width - outcome.cell_len, 4), overflow="ellipsis")
+    return [clipped(Text().join([title, outcome]), width)]
 
 
 def sources_entry(sources: Sequence[Source]) -> Fixed:

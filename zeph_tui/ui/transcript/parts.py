@@ -1,27 +1,53 @@
-"""The parts of a reply on screen: its thinking, its text and its calls."""
+"""The parts of a reply on screen: its thinking and text, and what the model was told meanwhile."""
 
-import json
 from collections.abc import Callable, Sequence
 
-from rich.segment import Segment
 from rich.text import Text
 
-from zeph_tui.base.messages import ToolCall
-from zeph_tui.base.text import counted, one_line, size_in_words
+from zeph_tui.base.markdown import code_blocks
+from zeph_tui.base.text import one_line
+from zeph_tui.chat.costs.receipt import step_receipt
 from zeph_tui.chat.step import Passage, Step
-from zeph_tui.ui.render.lines import Block, Line, clipped
+from zeph_tui.chat.turn import Turn
+from zeph_tui.store.records import Effort, Reminder, Summary, UserMessage
+from zeph_tui.ui.render.lines import Block, clipped, wrapped
 from zeph_tui.ui.render.markdown import MarkdownStream
 from zeph_tui.ui.render.styles import FAINT_STYLES, STYLES
-from zeph_tui.ui.transcript.entries import Fold, marked
-from zeph_tui.ui.transcript.receipt import seconds
+from zeph_tui.ui.transcript.entries import BAR, Fold
+from zeph_tui.ui.transcript.prompt import is_long, message_blocks
+from zeph_tui.ui.transcript.receipt import effort_name, seconds
 
-_EXCERPT = 300
-_BAR = Segment("│ ", STYLES.border)
-_STATUS_STYLES = {"error": STYLES.error, "denied": STYLES.warning, "interrupted": STYLES.warning}
+EXCERPT = 300
+_BRIEF_SECONDS = 10
 
 
-class _Growing:
+class PartView:
+    item: object  # What it shows, of the turn's log.
+    fold: Fold | None = None
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        raise NotImplementedError
+
+    @property
+    def is_one_line(self) -> bool:
+        """Such parts stand together, with no gap between them."""
+        return bool(self.fold and not self.fold.is_open)
+
+    @property
+    def is_minor(self) -> bool:
+        """Whether it may share a line with its neighbours."""
+        return False
+
+    def catch_up(self, *, is_whole: bool) -> bool:
+        """Return whether there is something new to see."""
+        return False
+
+
+class _Growing(PartView):
     """Feeds a passage's new pieces to the Markdown that shows it."""
+
+    item: Passage
 
     def __init__(self, passage: Passage, stream: MarkdownStream) -> None:
         self.item = passage
@@ -40,8 +66,11 @@ class _Growing:
 
 
 class TextView(_Growing):
-    def __init__(self, passage: Passage, first_code_block: int) -> None:
-        super().__init__(passage, MarkdownStream(STYLES, first_number=first_code_block))
+    def __init__(self, passage: Passage, before: "TextView | None") -> None:
+        """Its code blocks are numbered on from those of the text `before`."""
+        first = before._first_number + len(code_blocks(before.item.part.text)) if before else 1
+        super().__init__(passage, MarkdownStream(STYLES, first_number=first))
+        self._first_number: int = first
 
     @property
     def blocks(self) -> Sequence[Block]:
@@ -51,11 +80,13 @@ class TextView(_Growing):
 class ThinkingView(_Growing):
     """Open while the model thinks, and folded to one line once it goes on."""
 
+    fold: Fold
+
     def __init__(self, passage: Passage, step: Step, toggled: Callable[[], None]) -> None:
-        super().__init__(passage, MarkdownStream(FAINT_STYLES, _BAR))
-        self.step = step
+        super().__init__(passage, MarkdownStream(FAINT_STYLES, BAR))
         self.fold = Fold(toggled, is_open=True)
         self.seconds: float | None = None
+        self._step = step
         self._heading: tuple[object, Block] | None = None  # With all that it shows.
 
     @property
@@ -67,6 +98,15 @@ class ThinkingView(_Growing):
         heading = self._heading[1]
         return [heading, *self.stream.blocks] if self.fold.is_open else [heading]
 
+    @property
+    def is_minor(self) -> bool:
+        return (self.seconds or 0) < _BRIEF_SECONDS
+
+    def read_clock(self, turn: Turn) -> None:
+        """A step's thinking is timed as a whole, so only its first passage says how long."""
+        if self._step.items[0] is self.item:
+            self.seconds = step_receipt(turn, self._step).thinking_seconds
+
     def _title(self) -> Text:
         state = "Thought for" if self.is_whole else "Thinking…"
         if self.seconds is not None:
@@ -75,84 +115,67 @@ class ThinkingView(_Growing):
             state = "Thought"
         title = Text.assemble((f"{self.fold.arrow} {state}", FAINT_STYLES.strong))
         if not self.fold.is_open:
-            opening = "".join(self.item.pieces[:_EXCERPT]).replace("**", "")
-            title.append(f"  {one_line(opening, _EXCERPT)}", STYLES.muted)
+            opening = "".join(self.item.pieces[:EXCERPT]).replace("**", "")
+            title.append(f"  {one_line(opening, EXCERPT)}", STYLES.muted)
         return title
 
 
-class CallView:
-    """One line, which unfolds to the arguments and the result."""
+class MessageView(PartView):
+    """What the user said in mid-turn. It looks like a prompt."""
 
-    def __init__(
-        self, call: ToolCall, summary: str, step: Step, toggled: Callable[[], None]
-    ) -> None:
-        self.item = call
-        self._summary = summary
-        self.fold = Fold(toggled)
-        self.is_whole = False
-        self._step = step
-        self._details: list[Block] = []
-        self._folded = Block(self._heading, self.fold.toggle)  # Drawn once the call has ended.
+    item: UserMessage
 
-    def catch_up(self, *, is_whole: bool) -> bool:
-        self.is_whole = self.item.id in self._step.results
-        return self.is_whole
+    def __init__(self, message: UserMessage, toggled: Callable[[], None]) -> None:
+        self.item = message
+        self._fold = Fold(toggled)
+        self.fold = self._fold if is_long(message.text) else None
 
     @property
     def blocks(self) -> Sequence[Block]:
-        heading = Block(self._heading, self.fold.toggle)
-        if not self.fold.is_open:
-            return [self._folded if self.is_whole else heading]
-        if not (self.is_whole and self._details):
-            details = [Block(_behind_bar(line)) for line in self._lines()]
-            self._details = details if self.is_whole else []
-            return [heading, *details]
-        return [heading, *self._details]
+        return message_blocks(self.item, self._fold)
 
-    def _heading(self, width: int) -> list[Line]:
-        """The call gives way before its outcome does."""
-        outcome = self._outcome()
-        outcome.truncate(width // 2, overflow="ellipsis")
-        call = Text.assemble((f"{self.fold.arrow} {self._summary}", STYLES.accent))
-        call.truncate(max(width - outcome.cell_len, 4), overflow="ellipsis")
-        return [clipped(call + outcome, width)]
-
-    def _outcome(self) -> Text:
-        result = self._step.results.get(self.item.id)
-        if result is None:
-            progress = one_line(self._step.progress.get(self.item.id, ""), _EXCERPT)
-            return Text.assemble((f" … {progress}".rstrip(), STYLES.muted))
-        if result.status != "ok":
-            why = f": {one_line(result.text, _EXCERPT)}" if result.status == "error" else ""
-            return Text.assemble((f" · {result.status}{why}", _STATUS_STYLES[result.status]))
-        lines = result.text.strip().count("\n") + 1
-        gist = counted(lines, "line") if lines > 1 else one_line(result.text, _EXCERPT)
-        return Text.assemble((f" · {gist or 'done'}", STYLES.muted))
-
-    def _lines(self) -> list[str]:
-        lines = _arguments_in_words(self.item.arguments).split("\n")
-        if result := self._step.results.get(self.item.id):
-            lines += ["", *result.text.rstrip().split("\n")]
-            lines += [f"+ {file.name} · {size_in_words(len(file.data))}" for file in result.media]
-        return lines
+    @property
+    def is_one_line(self) -> bool:
+        return False
 
 
-PartView = TextView | ThinkingView | CallView
+class NoteView(PartView):
+    """A reminder or a summary: one line, which unfolds to its text."""
+
+    fold: Fold
+
+    def __init__(self, note: Reminder | Summary, toggled: Callable[[], None]) -> None:
+        self.item = note
+        self.fold = Fold(toggled)
+        self._text = note.text
+        self._title = "Told the model" if isinstance(note, Reminder) else "Compacted the chat"
+        self._stream = MarkdownStream(FAINT_STYLES, BAR)
+        self._stream.feed(note.text)
+        self._stream.close()
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        title = Text.assemble((f"{self.fold.arrow} {self._title}", STYLES.warning))
+        heading = Block(lambda width: [clipped(title, width)], self.fold.toggle)
+        if self.fold.is_open:
+            return [heading, *self._stream.blocks]
+        title.append(f"  {one_line(self._text, EXCERPT)}", STYLES.muted)
+        return [heading]
 
 
-def _behind_bar(line: str) -> Callable[[int], list[Line]]:
-    return lambda width: marked(_BAR, line, STYLES.muted, width, repeats=True)
+class EffortView(PartView):
+    """Stands before a step whose effort is not that of the step before."""
 
+    item: Effort
 
-def _arguments_in_words(written: str) -> str:
-    """Give each argument a line, and let a text keep its own line breaks."""
-    try:
-        arguments = json.loads(written)
-    except (ValueError, RecursionError):
-        return written
-    if not isinstance(arguments, dict):
-        return written
-    return "\n".join(
-        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for name, value in arguments.items()
-    )
+    def __init__(self, effort: Effort) -> None:
+        self.item = effort
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        text = Text.assemble(("• Effort from here: ", STYLES.muted), effort_name(self.item))
+        return [Block(lambda width: wrapped(text, width))]
+
+    @property
+    def is_one_line(self) -> bool:
+        return True

@@ -9,6 +9,7 @@ from rich.text import Text
 from zeph_tui.base.messages import Attachment
 from zeph_tui.base.text import counted, size_in_words
 from zeph_tui.chat.turn import Turn
+from zeph_tui.store.records import UserMessage
 from zeph_tui.ui.render.lines import Block, Line, clipped, filled
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.entries import GAP, Fold, marked
@@ -33,27 +34,30 @@ class PromptView:
     def blocks(self) -> Sequence[Block]:
         state = (self._turn.prompt, self.fold.is_open)  # Answers to questions join a prompt.
         if state != self._shown:
-            self._shown, self._blocks = state, self._laid_out()
+            self._shown = state
+            self._blocks = [GAP, *message_blocks(self._turn.message, self.fold)]
         return self._blocks
 
-    def _laid_out(self) -> list[Block]:
-        prompt = shown = self._turn.prompt
-        if is_long(prompt) and not self.fold.is_open:
-            shown = "\n".join(prompt[:_SHOWN_CHARACTERS].split("\n")[:_SHOWN_LINES])
-        # A block a line, so that a long paste is drawn only where it is in view.
-        lines = enumerate(shown.split("\n"))
-        blocks = [GAP, *(Block(partial(_line, text, "  " if n else "› ")) for n, text in lines)]
-        if is_long(prompt):
-            blocks.append(Block(partial(self._toggle_line, prompt[len(shown) :]), self.fold.toggle))
-        for about in _file_lines(self._turn.attachments):
-            blocks.append(Block(partial(marked, Segment("+ ", STYLES.muted), about, STYLES.muted)))
-        return blocks
 
-    def _toggle_line(self, hidden: str, width: int) -> list[Line]:
-        lines = hidden.count("\n")
-        more = counted(lines, "more line") if lines > 1 else counted(len(hidden), "more character")
-        said = Text(f"  {self.fold.arrow} {more if hidden else 'fold'}", STYLES.muted)
-        return filled([clipped(said, width)], width, STYLES.surface)
+def message_blocks(message: UserMessage, fold: Fold) -> list[Block]:
+    prompt = shown = message.text
+    if is_long(prompt) and not fold.is_open:
+        shown = "\n".join(prompt[:_SHOWN_CHARACTERS].split("\n")[:_SHOWN_LINES])
+    # A block a line, so that a long paste is drawn only where it is in view.
+    lines = enumerate(shown.split("\n"))
+    blocks = [Block(partial(_line, text, "  " if n else "› ")) for n, text in lines]
+    if is_long(prompt):
+        blocks.append(Block(partial(_toggle_line, fold.arrow, prompt[len(shown) :]), fold.toggle))
+    for about in _file_lines(message.attachments):
+        blocks.append(Block(partial(marked, Segment("+ ", STYLES.muted), about, STYLES.muted)))
+    return blocks
+
+
+def _toggle_line(arrow: str, hidden: str, width: int) -> list[Line]:
+    lines = hidden.count("\n")
+    more = counted(lines, "more line") if lines > 1 else counted(len(hidden), "more character")
+    said = Text(f"  {arrow} {more if hidden else 'fold'}", STYLES.muted)
+    return filled([clipped(said, width)], width, STYLES.surface)
 
 
 def _file_lines(files: Sequence[Attachment]) -> list[str]:

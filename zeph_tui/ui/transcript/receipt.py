@@ -7,9 +7,11 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from zeph_tui.base.text import counted, one_line
-from zeph_tui.chat.costs.pricing import dollars
+from zeph_tui.chat.costs.pricing import Total, dollars
 from zeph_tui.chat.costs.receipt import Receipt, receipt_of, step_receipt
+from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
+from zeph_tui.store.records import Effort
 from zeph_tui.ui.render.lines import Block, Line, wrapped
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.entries import Fold
@@ -23,23 +25,54 @@ def seconds(amount: float) -> str:
     return f"{amount:.0f}s" if amount >= 9.95 else f"{amount:.1f}s" if amount >= 0.05 else "<0.1s"
 
 
+def clock(amount: float) -> str:
+    """A time that is still running."""
+    minutes, rest = divmod(round(amount), 60)
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+
+
+class Meter:
+    """One line on a turn of several steps while it runs. Each request is added up only once."""
+
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        self._read = 0  # Entries.
+        self._total = Total()
+
+    def blocks(self, waiting: str) -> list[Block]:
+        turn, first = self._turn, self._read
+        for n, entry in enumerate(turn.entries[first:], first):
+            if isinstance(entry, Step) and entry.cost is not None:
+                self._read, self._total = n + 1, self._total.plus(entry.cost)
+        spent = str(self._total) if self._total.usd else ""
+        facts = [f"step {len(turn.steps):,}", clock(turn.elapsed), spent, waiting]
+        return [Block(partial(_rows, effort_name(turn.effort), list(filter(None, facts))))]
+
+
 def has_receipt(turn: Turn) -> bool:
     return turn.has_output or bool(turn.cost and turn.cost.usd)
 
 
 def receipt_blocks(turn: Turn, steps: Fold) -> list[Block]:
     """Return the turn's receipt. That of several steps unfolds to one for each."""
-    effort = turn.effort
-    name = Text.assemble((one_line(effort.label, 80), STYLES.effort(effort.word)))
+    efforts = {step.effort.label: step.effort for step in turn.steps}
+    is_mixed = len(efforts) > 1
+    names = map(effort_name, efforts.values() if is_mixed else [turn.effort])
+    name = Text(", ", STYLES.muted).join(names)
     facts = list(_facts(turn, receipt_of(turn)))
     if len(turn.steps) < 2:
         return [Block(partial(_rows, name, facts))]
     facts.insert(0, f"{steps.arrow} {counted(len(turn.steps), 'step')}")
     blocks = [Block(partial(_rows, name, facts), steps.toggle)]
     for number, step in enumerate(turn.steps if steps.is_open else (), 1):
-        of_step = list(_facts(turn, step_receipt(turn, step)))
+        of_step = [one_line(step.effort.label, 80)] if is_mixed else []
+        of_step += _facts(turn, step_receipt(turn, step))
         blocks.append(Block(partial(_rows, Text(f"  step {number}", STYLES.muted), of_step)))
     return blocks
+
+
+def effort_name(effort: Effort) -> Text:
+    return Text.assemble((one_line(effort.label, 80), STYLES.effort(effort.word)))
 
 
 def _rows(name: Text, facts: list[str], width: int) -> list[Line]:
