@@ -88,8 +88,8 @@ class ReplyView:
         turn, is_new = self.turn, self._log.update(following=following)
         # What stands around the text changes far less often than the text does.
         tick = int(turn.elapsed / _TICK_SECONDS)
-        stage = (len(turn.entries), len(turn.steps), self._log.size)
-        state = (tick, stage, turn.activity, turn.selection)
+        stage = (len(turn.entries), self._log.size, turn.last_step and turn.last_step.cost)
+        state = (tick, stage, len(turn.steps), turn.activity, turn.selection)
         if turn.ended or state != self._framed:
             self._framed = state
             self._frame()
