@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.support.jobs import Job, shell
+from tests.support.logs import Job, shell
 from tests.support.terminal import Terminal
 from zeph_tui.chat.events import TextAdded, TurnEnded
 from zeph_tui.cli.printer import Printer

@@ -9,7 +9,7 @@ import pytest
 from tests.support import snapshots
 from tests.support.chat import texts_in
 from tests.support.history import MODEL, store_chat
-from tests.support.jobs import Job, edit, read, shell, tasks
+from tests.support.logs import Job, edit, read, shell, tasks
 from zeph_tui.chat.chat import record_of
 from zeph_tui.store.records import Reminder, Summary, UserMessage
 

@@ -7,11 +7,13 @@ import heavy libraries only when a call runs.
 from importlib import import_module
 from typing import Any
 
-from zeph_tui.tools.builtin import edit, read, shell, tasks, web
+from zeph_tui.tools.builtin import ask, edit, read, shell, tasks, web
 from zeph_tui.tools.builtin.arguments import model_of
 from zeph_tui.tools.tool import Tool
 
-TOOLS: tuple[Tool[Any], ...] = (*read.TOOLS, *edit.TOOLS, *shell.TOOLS, *web.TOOLS, *tasks.TOOLS)
+TOOLS: tuple[Tool[Any], ...] = tuple(
+    tool for module in (read, edit, shell, web, ask, tasks) for tool in module.TOOLS
+)
 
 
 def load_libraries() -> None:

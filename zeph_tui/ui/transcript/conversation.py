@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.chat.context.notes import mode_last_told
+from zeph_tui.chat.context.notes import mode_told
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config.tools import PLAN
@@ -94,7 +94,7 @@ class Conversation:
         session, turn = self._session, self._session.last_turn
         if session.tools.mode != PLAN or session.queue or session.comparison or not turn:
             return False
-        return turn.kind == "prompt" and turn.stop == "end" and mode_last_told(turn) == PLAN
+        return turn.kind == "prompt" and turn.stop == "end" and mode_told(turn) == PLAN
 
     def catch_up(self) -> None:
         """Replace what is shown from the first turn that is no longer on the branch."""
