@@ -10,7 +10,9 @@ from tests.support import snapshots
 from tests.support.chat import texts_in
 from tests.support.history import MODEL, store_chat
 from tests.support.logs import Job, edit, read, shell, tasks
+from zeph_tui.base.messages import Thinking
 from zeph_tui.chat.chat import record_of
+from zeph_tui.chat.step import Step
 from zeph_tui.store.records import Reminder, Summary, UserMessage
 
 SEARCH = "search_files", {"pattern": "total"}, {"text": "a.py:1"}
@@ -55,7 +57,7 @@ def test_an_edit_shows_its_counts_and_unfolds_to_its_diff(job, gist, shown):
     job.step(edit("cart.py", gist=gist))
     assert job.screen.lines[1] == f"▸ edit_file cart.py · {shown}"
     job.screen.click("edit_file")
-    colours = {row.line.plain: row.line.segments[-1].style for row in job.screen.draw()[2:10]}
+    colours = {row.line.plain: row.line.segments[-1].style for row in job.screen.draw()[2:8]}
     assert len({colours[line] for line in ("│  def total():", "│ --- old", "│ +    new")}) == 3
 
 
@@ -73,28 +75,52 @@ def test_a_command_shows_its_time_and_last_lines_and_then_how_it_ended(job):
 
 
 def test_what_comes_between_steps_is_drawn_in_its_place(job):
+    job.turn.warn("Early.")
     job.step(shell("one"))
     job.turn.interject(UserMessage("Not [that] folder"))
     job.selection = job.selection.stepped()
     job.turn.drop(job.step(text="Half a sen", stop="error"))
     job.step(shell("two"))
+    job.turn.warn("Late.")
     job.turn.interject(Reminder("You repeat yourself."))
     job.turn.interject(Summary("So far\n\nso good.", "The message"))
     job.step(text="Done.")
     job.end()
-    assert job.screen.lines[:8] == [
+    assert job.screen.lines[:9] == [
         f"{MODEL} · medium",
         "▸ run_shell one · 2 lines",
         "› Not [that] folder",
         "• Effort from here: high",
         "▸ run_shell two · 2 lines",
+        "! Late.",
         "▸ Told the model  You repeat yourself.",
         "▸ Compacted the chat  So far so good.",
         "Done.",
     ]
-    assert job.screen.lines[8].startswith("medium, high · ▸ 3 steps")
+    assert job.screen.lines[9].startswith("medium, high · ▸ 3 steps")
+    assert job.screen.lines[-1] == "! Early."
     job.screen.click("Compacted")
     assert "│ so good." in job.screen.lines
+
+
+def test_a_warning_does_not_end_the_thinking_that_it_comes_in(job):
+    job.step(shell("true"))
+    job.turn.add_step(step := Step(job.selection))
+    step.apply(Thinking("Still"))
+    job.turn.warn("Mind.")
+    step.apply(Thinking(" at it"))
+    assert job.screen.lines[2].startswith("▾ Thinking…")
+    assert job.screen.lines[3:5] == ["│ Still at it", "! Mind."]
+
+
+async def test_a_reply_that_breaks_off_leaves_the_screen(launch, server):
+    broken = server.will(text="Half of it and more", pause_after="Half", drop_after="and")
+    async with launch(mode="agent") as user:
+        await user.enter("Go")
+        await user.sees("Half")
+        broken.resume.set()
+        await user.sees("The answer.")
+        assert "Half" not in user.screen
 
 
 def test_code_blocks_are_numbered_through_the_steps(job):

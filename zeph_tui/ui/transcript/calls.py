@@ -15,7 +15,7 @@ from zeph_tui.base.text import counted, one_line, size_in_words, some_of
 from zeph_tui.chat.step import Step
 from zeph_tui.ui.render.lines import Block, Line, clipped, prefixed
 from zeph_tui.ui.render.styles import FAINT_STYLES, STYLES
-from zeph_tui.ui.transcript.diff import coloured_counts, counts_in, diff_blocks
+from zeph_tui.ui.transcript.diff import coloured_counts, counts_in, diff_blocks, without_sole_name
 from zeph_tui.ui.transcript.entries import BAR, Fold, marked, with_outcome
 from zeph_tui.ui.transcript.parts import EXCERPT, PartView, ThinkingView
 from zeph_tui.ui.transcript.receipt import clock, seconds
@@ -81,7 +81,7 @@ class CallView(PartView):
     def _details(self) -> list[Block]:
         result = self._result
         if result and result.diff:
-            return diff_blocks(result.diff, BAR)
+            return diff_blocks(without_sole_name(result.diff), BAR)
         lines = _arguments_in_words(self.item.arguments).split("\n")
         if result:
             lines += ["", *result.text.rstrip().split("\n")]

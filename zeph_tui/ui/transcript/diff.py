@@ -57,6 +57,12 @@ def diff_blocks(diff: str, bar: Segment | None = None) -> list[Block]:
     return [Block(partial(_draw, part, bar)) for part in parts]
 
 
+def without_sole_name(diff: str) -> str:
+    """Leave out the two lines that name the file, unless there are several files."""
+    hunks, files = _FILE_NAMES.subn("", diff)
+    return hunks if files == 1 else diff
+
+
 def counts_in(diff: str) -> str:
     changes = "\n" + _FILE_NAMES.sub("", diff)
     return "+{} −{}".format(changes.count("\n+"), changes.count("\n-"))

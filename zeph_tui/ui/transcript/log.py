@@ -5,6 +5,7 @@ frame looks at it again. So a frame costs the same however many steps there have
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from typing import Any, TypeGuard
 
 from zeph_tui.base.messages import Text, ToolCall
@@ -20,6 +21,7 @@ from zeph_tui.ui.transcript.parts import (
     EffortView,
     MessageView,
     NoteView,
+    NoticeView,
     PartView,
     TextView,
     ThinkingView,
@@ -34,8 +36,8 @@ class Log:
         self._settled: list[PartView] = []  # With runs in the place of their views.
         self._open: list[PartView] = []
         self._first_open = 1  # Of the turn's entries. The first is the prompt.
-        self._effort: Effort | None = None  # Of the last settled step.
-        self._last_text: TextView | None = None  # The last settled one.
+        self._last_step: Step | None = None  # The last settled one,
+        self._last_text: TextView | None = None  # and the last settled text.
         self._was_following = True  # When the last part began.
         self._is_all_open = False
         self.column = _Column(self._settled, self._open)
@@ -50,9 +52,10 @@ class Log:
         return not (self._settled or self._open)
 
     @property
-    def latest_warnings(self) -> list[str]:
-        entries = self._turn.entries[self._first_open :]
-        return [entry.text for entry in entries if isinstance(entry, Notice)]
+    def other_warnings(self) -> list[str]:
+        """Those from before the first call. Later ones stand in the log, where they were given."""
+        early = takewhile(lambda e: not (_is_reply(e) and e.calls), self._turn.entries)
+        return [entry.text for entry in early if isinstance(entry, Notice)]
 
     @property
     def is_unfolded(self) -> bool:
@@ -68,10 +71,11 @@ class Log:
     def update(self, *, following: bool) -> bool:
         """Catch up with the turn. Return whether any text was new."""
         turn, entries = self._turn, self._turn.entries[self._first_open :]
-        items = list(_items_of(entries, self._effort))
+        items = list(_items_of(entries, self._last_step))
         self._match([(entries[n], item) for n, item in items], following=following)
-        is_over, last = turn.ended or bool(turn.last_step and turn.last_step.stop), len(items) - 1
-        news = [view.catch_up(is_whole=is_over or n < last) for n, view in enumerate(self._open)]
+        step = turn.last_step
+        growing = step.items[-1] if step and step.items and not (turn.ended or step.stop) else None
+        news = [view.catch_up(is_whole=view.item is not growing) for view in self._open]
         # A step stays open until the next has something to show.
         latest = max((n for n, item in items if isinstance(item, Passage | ToolCall)), default=0)
         done = len(entries) if turn.ended else latest
@@ -92,19 +96,24 @@ class Log:
         same = next((n for n, (view, (_, item)) in pairs if view.item is not item), len(items))
         del self._open[same:]
         for entry, item in items[len(self._open) :]:
-            before = self._open[-1] if self._open else None
-            # Someone who has scrolled up while the model thought may be reading that.
-            may_be_read = self._was_following and not following
-            if isinstance(before, ThinkingView) and not (may_be_read or before.fold.is_set_by_user):
-                before.fold.is_open = False
+            if not isinstance(entry, Notice):  # That may come while the model still thinks.
+                self._fold_thinking(following=following)
             self._open.append(self._opened(self._view_of(entry, item)))
-            self._was_following = following
+
+    def _fold_thinking(self, *, following: bool) -> None:
+        """The model has gone on. Someone who scrolled up while it thought may be reading that."""
+        last = next((v for v in reversed(self._open) if not isinstance(v, NoticeView)), None)
+        may_be_read, self._was_following = self._was_following and not following, following
+        if isinstance(last, ThinkingView) and not (may_be_read or last.fold.is_set_by_user):
+            last.fold.is_open = False
 
     def _view_of(self, entry: Entry, item: Any) -> PartView:
         if isinstance(entry, UserMessage):
             return MessageView(entry, self._on_toggle)
+        if isinstance(entry, Notice):
+            return NoticeView(entry)
         if not isinstance(entry, Step):
-            return NoteView(item, self._on_toggle)
+            return NoteView(entry, self._on_toggle)
         if isinstance(item, Effort):
             return EffortView(item)
         if isinstance(item, ToolCall):
@@ -122,7 +131,7 @@ class Log:
     def _settle(self, entries: Sequence[Entry], count: int) -> None:
         """Close the first open entries, which have `count` views."""
         self._first_open += len(entries)
-        self._effort = next((s.effort for s in reversed(entries) if _is_reply(s)), self._effort)
+        self._last_step = next(filter(_is_reply, reversed(entries)), self._last_step)
         for view in self._open[:count]:
             if isinstance(view, ThinkingView):
                 view.read_clock(self._turn)
@@ -135,7 +144,7 @@ class Log:
         """Two reads make a run, and so does one between thoughts."""
         settled, run = self._settled, list[PartView]()
         for each in (view, *reversed(settled[-2:])):
-            if not (each.is_minor and (each.is_one_line or self._is_all_open)):
+            if not (each.is_minor and (each.is_compact or self._is_all_open)):
                 break
             run.insert(0, each)
         reads = sum(isinstance(each, CallView) for each in run)
@@ -200,7 +209,7 @@ class _Column:
             if before is None:
                 self._first = view.blocks
             else:
-                gap = [] if before.is_one_line and view.is_one_line else [GAP]
+                gap = [] if before.is_compact and view.is_compact else [GAP]
                 self._later += [*gap, *view.blocks]
             if len(self._ends) < len(self._settled):
                 self._ends.append(len(self._later))
@@ -211,13 +220,14 @@ def _is_reply(entry: Entry) -> TypeGuard[Step]:
     return isinstance(entry, Step) and entry.purpose == "reply"
 
 
-def _items_of(entries: Sequence[Entry], effort: Effort | None) -> Iterator[tuple[int, object]]:
-    """Yield what there is to show, each with its entry's place. `effort` is the one before."""
+def _items_of(entries: Sequence[Entry], before: Step | None) -> Iterator[tuple[int, object]]:
+    """Yield what there is to show, each with its entry's place. They follow the step `before`."""
+    has_calls = bool(before)  # Only a step with calls has another after it.
     for n, entry in enumerate(entries):
         if _is_reply(entry):
-            if effort and entry.effort.label != effort.label:
+            if before and entry.effort.label != before.effort.label:
                 yield n, entry.effort
-            effort = entry.effort
+            before, has_calls = entry, has_calls or bool(entry.calls)
             yield from ((n, item) for item in entry.items)
-        elif not isinstance(entry, Step | Notice):
+        elif not isinstance(entry, Step) and (has_calls or not isinstance(entry, Notice)):
             yield n, entry

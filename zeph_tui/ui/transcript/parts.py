@@ -9,11 +9,12 @@ from zeph_tui.base.text import one_line
 from zeph_tui.chat.costs.receipt import step_receipt
 from zeph_tui.chat.step import Passage, Step
 from zeph_tui.chat.turn import Turn
+from zeph_tui.providers.events import Notice
 from zeph_tui.store.records import Effort, Reminder, Summary, UserMessage
 from zeph_tui.ui.render.lines import Block, clipped, wrapped
 from zeph_tui.ui.render.markdown import MarkdownStream
 from zeph_tui.ui.render.styles import FAINT_STYLES, STYLES
-from zeph_tui.ui.transcript.entries import BAR, Fold
+from zeph_tui.ui.transcript.entries import BAR, Fold, warning_entry
 from zeph_tui.ui.transcript.prompt import is_long, message_blocks
 from zeph_tui.ui.transcript.receipt import effort_name, seconds
 
@@ -30,7 +31,7 @@ class PartView:
         raise NotImplementedError
 
     @property
-    def is_one_line(self) -> bool:
+    def is_compact(self) -> bool:
         """Such parts stand together, with no gap between them."""
         return bool(self.fold and not self.fold.is_open)
 
@@ -135,7 +136,7 @@ class MessageView(PartView):
         return message_blocks(self.item, self._fold)
 
     @property
-    def is_one_line(self) -> bool:
+    def is_compact(self) -> bool:
         return False
 
 
@@ -163,6 +164,21 @@ class NoteView(PartView):
         return [heading]
 
 
+class NoticeView(PartView):
+    item: Notice
+
+    def __init__(self, notice: Notice) -> None:
+        self.item = notice
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        return warning_entry(self.item.text).blocks[1:]
+
+    @property
+    def is_compact(self) -> bool:
+        return True
+
+
 class EffortView(PartView):
     """Stands before a step whose effort is not that of the step before."""
 
@@ -177,5 +193,5 @@ class EffortView(PartView):
         return [Block(lambda width: wrapped(text, width))]
 
     @property
-    def is_one_line(self) -> bool:
+    def is_compact(self) -> bool:
         return True

@@ -95,6 +95,11 @@ class ReplyView:
             self._frame()
         return is_new
 
+    @property
+    def _is_at_work(self) -> bool:
+        """Whether it is past its first step and still runs. Rows are then kept for the log."""
+        return len(self.turn.steps) > 1 and not self.turn.ended
+
     def _on_toggle(self) -> None:
         self._frame()
         self._toggled()
@@ -103,7 +108,7 @@ class ReplyView:
         turn, title = self.turn, self._title()
         self._heading.blocks[:] = [GAP, Block(lambda width: wrapped(title, width))]
         waiting = self._waiting()
-        if len(turn.steps) > 1 and not turn.ended:
+        if self._is_at_work:
             # A row that came and went with each step would make the whole log jump.
             self.receipt = self._meter.blocks("" if turn.retry else waiting)
             waiting = waiting if turn.retry else ""
@@ -140,7 +145,7 @@ class ReplyView:
         if waiting:
             text = Text.assemble((waiting, STYLES.warning if turn.retry else STYLES.muted))
             return [Block(lambda width: wrapped(text, width))]
-        warnings = turn.warnings if turn.ended else self._log.latest_warnings
+        warnings = [] if self._is_at_work else self._log.other_warnings
         notes = [warning_entry(warning) for warning in warnings]
         if turn.stop == "questions" and self.advice:
             notes.append(notice_entry(self.advice))
