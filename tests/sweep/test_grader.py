@@ -3,57 +3,7 @@ import pytest
 from zeph_tui.base.errors import UserError
 from zeph_tui.sweep import grader
 from zeph_tui.sweep.cases import Case
-from zeph_tui.sweep.grader import holds, passes
-
-
-@pytest.mark.parametrize(
-    ("expect", "right", "wrong"),
-    [
-        (
-            "42",
-            [
-                "42",
-                "It is **42**.",
-                "$42.00",
-                "\\boxed{42}",
-                "答案是42。",
-                "40-42",
-                "so...42",
-                "42km",
-            ],
-            [
-                "142",
-                "420",
-                "42.5",
-                "4.42",
-                "-42",
-                "−42",
-                "1,042",
-                "42,000",
-                "1/42",
-                "x42",
-                ".42",
-                "",
-            ],
-        ),
-        ("1234", ["1,234", "1{,}234"], ["1,2345", "11,234"]),
-        ("1,234", ["1234", "1,234"], ["1,234,567", "21,234"]),
-        ("-5", ["x = -5", "(−5)"], ["5", "3-5"]),
-        ("0.5", ["0.50", "about .5"], ["10.5", "0.55"]),
-        ("3,5", ["3.5", "3,5"], ["13,5", "3,55"]),
-        ("3/4", ["It is 3/4."], ["13/4", "3/40"]),
-        ("cat", ["A Cat.", "*cat*", "the cat's"], ["category", "bobcat"]),
-        ("can", ["I can."], ["I can't"]),
-        ("New  York", ["new\nyork"], ["New Yorker"]),
-        ("C++", ["Use C++."], ["Use C."]),
-        ("a.b", ["a.b"], ["axb"]),
-        ("A", ["(A)"], ["B, a cat"]),
-        ("北京", ["首都是北京市"], ["上海"]),
-        ("O'Neil", ["O’Neil"], ["Neil"]),
-    ],
-)
-def test_an_answer_holds_whole_words_or_a_whole_number(expect, right, wrong):
-    assert [answer for answer in right + wrong if holds(answer, expect)] == right
+from zeph_tui.sweep.grader import passes
 
 
 async def test_the_answer_reaches_a_check_on_stdin_and_is_never_run(tmp_path, monkeypatch):

@@ -21,7 +21,7 @@ class Job(NamedTuple):
     number: int  # Of its case.
     case: Case
     effort: str
-    key: str  # The same for the same request in a later run.
+    key: str  # The same for the same case and settings in a later run.
 
 
 def efforts_to_try(selection: Selection, lists: Sequence[str] | None) -> list[str]:

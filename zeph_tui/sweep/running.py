@@ -13,10 +13,11 @@ from zeph_tui.project.attachments import Prompt
 from zeph_tui.store.redaction import without_keys
 from zeph_tui.sweep.budget import Budget
 from zeph_tui.sweep.cases import Case
-from zeph_tui.sweep.grader import holds, passes
+from zeph_tui.sweep.grader import passes
 from zeph_tui.sweep.journal import Journal
 from zeph_tui.sweep.plan import Job, efforts_to_try, jobs_for
 from zeph_tui.sweep.results import Failure, Reply, Run, Tally
+from zeph_tui.sweep.verdict import ASK_FOR_MARK, is_right
 from zeph_tui.tools.words import Switches
 
 AT_ONCE = 4
@@ -90,6 +91,9 @@ class Sweep:
             self.why_stopped = concern
             return None
         session = self._new_chat()
+        if self._check is None:
+            own = session.setup.system
+            session.setup.own_system = own._replace(value=f"{own.value}\n\n{ASK_FOR_MARK}".strip())
         # The budget holds the sweep to the limits as a whole.
         prompt = Prompt(job.case.prompt)
         submission = Submission(prompt, level=job.effort, may_clarify=False, agreed_usd=math.inf)
@@ -124,7 +128,7 @@ class Sweep:
 
     async def _is_right(self, answer: str, case: Case) -> bool:
         if self._check is None:
-            return holds(answer, case.expect or "")
+            return is_right(answer, case.expect or "")
         async with self._checking:
             return await passes(self._check, answer, case)
 
