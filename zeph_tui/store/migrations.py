@@ -247,4 +247,15 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
     # What a job's system prompt says of git. It is kept so that the prompt stays the same.
     ("ALTER TABLE chats ADD git_state TEXT",),
+    (
+        # Whether a job's first attempt passed its check. `auto` starts its ladder by these.
+        """CREATE TABLE first_tries (
+            n INTEGER PRIMARY KEY,
+            project TEXT NOT NULL,
+            model TEXT NOT NULL,
+            level TEXT NOT NULL,
+            passed INTEGER NOT NULL
+        )""",
+        "CREATE INDEX first_tries_by_project ON first_tries (project, model)",
+    ),
 )

@@ -161,6 +161,18 @@ class Summary:
     message: str  # That text, with what stays word for word.
 
 
+@frozen_keywords
+class Check:
+    """One run of the command that decides whether a job is done."""
+
+    command: str
+    passed: bool
+    outcome: str  # "exit status 1", or the limit at which it was stopped.
+    gist: str = ""  # "2 failed, 36 passed"
+    output: str = ""
+    seconds: float = 0
+
+
 Interjection = UserMessage | Reminder | Summary  # What a model is told between two steps.
 EntryRecord = StepRecord | Interjection | Notice
 

@@ -48,10 +48,10 @@ class ToolRegistry:
         self._allowed = allowed_by(*given("allow", allow, settings.allow), self.servers)
         key_variables = {name for host in HOSTS.values() for name in host.api_key_envs}
         key_variables |= {entry.api_key_env for entry in settings.providers.values()}
-        self._config = ToolConfig(secrets, key_variables, seconds)
+        self.config = ToolConfig(secrets, key_variables, seconds)
 
     def for_chat(self, project: Project, chat: str) -> SessionTools:
-        tools = SessionTools(project, self._config, self.servers, self._allowed, salt=chat)
+        tools = SessionTools(project, self.config, self.servers, self._allowed, salt=chat)
         tools.mode, tools.switches = self.mode, self.switches
         return tools
 

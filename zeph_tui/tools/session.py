@@ -14,6 +14,7 @@ from zeph_tui.base.text import one_line
 from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.config.tools import CHAT, PLAN
 from zeph_tui.project.project import Project
+from zeph_tui.store.records import Check
 from zeph_tui.tools.gate import Report, ToolContext, run_call
 from zeph_tui.tools.groups import GROUPS, WEB_SEARCH, built_ins, load_built_ins, summary_of
 from zeph_tui.tools.masking import Masker
@@ -154,6 +155,17 @@ class SessionTools:
         context = self._context._replace(tools=tools, turn=turn_id, last_seen=last_seen)
         context.masker.read_variables()
         return TurnTools(context, notices, web_search=web_search)
+
+    async def run_check(
+        self, line: str, turn_id: str = "", warn: Callable[[str], object] = lambda _: None
+    ) -> Check:
+        """Run a check in this chat's project. What it changes counts to the turn, if given."""
+        from zeph_tui.tools.check import run_check
+
+        project, config, masker, *_ = self._context
+        return await run_check(
+            line, project, config, masker, turn=turn_id, may_write=self.mode != PLAN, warn=warn
+        )
 
     def search_alone(self, turn_id: str) -> "TurnTools":
         """Return what is left for a model that cannot call tools."""

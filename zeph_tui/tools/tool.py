@@ -1,6 +1,7 @@
 """What a tool declares, what it is handed for one call, and what it gives back."""
 
 import json
+import os
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Attachment, Json, SeenFile, ToolSpec
 from zeph_tui.base.questions import Approval, User
+from zeph_tui.base.text import MIN_SECRET_LENGTH
 from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.project.project import Project
 from zeph_tui.tools.masking import Masker
@@ -76,6 +78,15 @@ class ToolConfig(NamedTuple):
     secrets: Callable[[], Collection[str]]
     key_variables: Collection[str]
     timeout_seconds: float
+
+    def environment(self) -> dict[str, str]:
+        """Return the variables that a command gets: ours, without any provider's key."""
+        keys = [key for key in self.secrets() if len(key) >= MIN_SECRET_LENGTH]
+        return {
+            name: value
+            for name, value in os.environ.items()
+            if name not in self.key_variables and not any(key in value for key in keys)
+        }
 
 
 class Invocation(NamedTuple):

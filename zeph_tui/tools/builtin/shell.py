@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from zeph_tui.base.messages import Json
 from zeph_tui.base.questions import Approval
-from zeph_tui.base.text import MIN_SECRET_LENGTH, one_line, some_of
+from zeph_tui.base.text import one_line, some_of
 from zeph_tui.config.tools import AGENT, CHAT, PLAN
 from zeph_tui.project.background import Job
 from zeph_tui.project.project import Project
@@ -24,7 +24,6 @@ from zeph_tui.tools.tool import (
     Output,
     Permission,
     Tool,
-    ToolConfig,
     ToolError,
     in_a_job,
     shortened,
@@ -174,7 +173,7 @@ def _runner(
 ) -> Callable[[], Awaitable[list[str]]]:
     """Return what runs it and gives the sandbox's notes. That may outlast the call."""
     project, watch = invocation.project, invocation.watch
-    variables = _without_keys(invocation.config)
+    variables = invocation.config.environment()
     last_seen = watch.last_seen if watch and not call.in_background else None
 
     async def unconfined() -> list[str]:
@@ -263,15 +262,6 @@ def _job_tool(
         runs_in_plan_mode=True,
         is_offered=in_a_job,
     )
-
-
-def _without_keys(config: ToolConfig) -> dict[str, str]:
-    keys = [key for key in config.secrets() if len(key) >= MIN_SECRET_LENGTH]
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if name not in config.key_variables and not any(key in value for key in keys)
-    }
 
 
 TOOLS = (
