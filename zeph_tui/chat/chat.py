@@ -15,6 +15,7 @@ from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config.providers import Provider
 from zeph_tui.config.schema import ProviderEntry
+from zeph_tui.project.project import Project
 from zeph_tui.providers.request import Request
 from zeph_tui.reasoning.levels import canonical
 from zeph_tui.selection.launch import Sourced
@@ -44,6 +45,7 @@ class Chat:
         *,
         stored: StoredChat | None = None,
         private: bool = False,
+        project: Project | None = None,
     ) -> None:
         self.runtime = runtime
         self.is_private = private or runtime.store.read_only
@@ -51,7 +53,9 @@ class Chat:
         new = ChatRecord(id=new_id(), created=stamp(), updated=stamp())
         headless = runtime.launch.flags.headless
         self.record = replace(stored.record if stored else new, headless=headless)
-        self.setup = ChatSetup(runtime, self.record, selection, system, is_private=self.is_private)
+        self.setup = ChatSetup(
+            runtime, self.record, selection, system, is_private=self.is_private, project=project
+        )
         self.path: list[Turn] = []  # The branch in view.
         self.total = Total()  # Of every branch.
         self.last_request: Request | None = None
@@ -164,7 +168,7 @@ class Chat:
 
     def _adopt_project(self) -> None:
         if not self.record.folder:
-            project = self.setup.project
+            project = self.setup.project.original
             subfolder = str(project.folder.relative_to(project.root))
             self.record = replace(self.record, folder=str(project.root), subfolder=subfolder)
 

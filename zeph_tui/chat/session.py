@@ -31,6 +31,7 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.config.providers import Provider
 from zeph_tui.locales import Words, label
 from zeph_tui.project.attachments import Prompt, check_attachments
+from zeph_tui.project.project import Project
 from zeph_tui.selection.launch import RESUMED, Launch, Sourced
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Mark
@@ -77,10 +78,11 @@ class Session:
         system: Sourced | None = None,
         *,
         private: bool = False,
+        project: Project | None = None,
     ) -> Self:
         """Open an empty chat. A resumed chat's system prompt stays with that chat."""
         inherited = None if system and system.source == RESUMED else system
-        return cls(Chat(runtime, selection, inherited, private=private))
+        return cls(Chat(runtime, selection, inherited, private=private, project=project))
 
     def close(self) -> None:
         """End any reply, keeping what has arrived, and let go of the chat."""

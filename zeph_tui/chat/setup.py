@@ -11,7 +11,6 @@ from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config.providers import Provider
 from zeph_tui.config.tools import CHAT
 from zeph_tui.project.files import working_folder
-from zeph_tui.project.git_state import git_state
 from zeph_tui.project.instructions import AgentsMd
 from zeph_tui.project.project import Project
 from zeph_tui.selection.launch import Launch, Sourced
@@ -29,6 +28,7 @@ class ChatSetup:
         system: Sourced | None,
         *,
         is_private: bool,
+        project: Project | None = None,
     ) -> None:
         self._runtime = runtime
         self._selection = selection
@@ -36,7 +36,7 @@ class ChatSetup:
         self.instructions: Sourced | None = None  # The project's. They are not stored.
         self.agents_md = runtime.launch.flags.agents_md  # None leaves it to the mode.
         self.schema: Json | None = None  # A JSON schema that answers must fit.
-        self.project = project_of(record, runtime.launch, is_private=is_private)
+        self.project = project or project_of(record, runtime.launch, is_private=is_private)
         self._git_state = record.setup.git_state
         self.tools = runtime.tools.for_chat(self.project, record.id)
         if not own_folder(record):
@@ -85,7 +85,7 @@ class ChatSetup:
     def look_at_git(self) -> None:
         """Only once in a chat: another system prompt would void its cache and signed thinking."""
         if self.tools.mode != CHAT and self._git_state is None:
-            self._git_state = "" if self.tools.lost_folder else git_state(self.project.access)
+            self._git_state = "" if self.tools.lost_folder else self.project.git_state()
 
     @property
     def whereabouts(self) -> str:

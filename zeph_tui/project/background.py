@@ -109,6 +109,11 @@ class Background:
         for job in self.running:
             job.stop(why)
 
+    async def end_all(self) -> None:
+        self.stop_all()
+        for job in self.running:
+            await job.until_ended()
+
     def end_turn(self) -> None:
         """From now on a change is more likely the user's own, which /undo must not take back."""
         if self.ends_with_turn:

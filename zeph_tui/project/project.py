@@ -10,6 +10,7 @@ from zeph_tui.config.files import checkpoints_file
 from zeph_tui.config.tools import SandboxEntry
 from zeph_tui.project.access import Access, real
 from zeph_tui.project.files import project_root
+from zeph_tui.project.git_state import git_state
 
 if TYPE_CHECKING:
     from zeph_tui.project.background import Background
@@ -35,6 +36,26 @@ class Project:
         self.sandbox_entry = sandbox = sandbox or SandboxEntry()
         self.access = Access(self.root, config_files=config_files, writable=sandbox.writable)
         self._chat = chat
+
+    @property
+    def original(self) -> "Project":
+        """The project that the model believes it works in. Only a `Copy` has another."""
+        return self
+
+    @property
+    def is_copy(self) -> bool:
+        return self.original is not self
+
+    def locate(self, given: str) -> tuple[Path, Path]:
+        """Return where a path that a model gives is on the disk: as named, and then resolved."""
+        return self.folder / given, real(self.folder / given)
+
+    def as_seen(self, text: str) -> str:
+        """Return a text with its paths as the model knows them."""
+        return text
+
+    def git_state(self) -> str:
+        return git_state(self.access)
 
     @cached_property
     def sandbox(self) -> "Sandbox":

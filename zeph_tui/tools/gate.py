@@ -122,13 +122,17 @@ def _invocation(
         lines = _redacted(text, context.masker).rstrip().split("\n")[-_PROGRESS_LINES:]
         report(Progress(call.id, "\n".join(one_line(line, _LINE_LENGTH) for line in lines)))
 
+    def last_seen(path: Path) -> SeenFile | None:
+        seen = context.last_seen(Path(context.project.as_seen(str(path))))
+        return seen and seen._replace(path=str(path))
+
     return Invocation(
         context.project,
         context.config,
         context.masker,
         user,
         context.mode(),
-        context.last_seen,
+        last_seen,
         partial(context.permissions.require, tool, user),
         warn,
         show_progress,
@@ -194,8 +198,8 @@ def _cause_of(error: Exception, tool: str) -> str:
 
 def _result(call: ToolCall, status: ToolStatus, output: Output, context: ToolContext) -> ToolResult:
     """Secrets are redacted before the text is capped, or half of one could get through."""
-    masker = context.masker
-    text = _redacted(output.text, masker)
+    masker, as_seen = context.masker, context.project.as_seen
+    text = _redacted(as_seen(output.text), masker)
     text = shortened(text, "Ask for less at a time.", context.max_characters)
     gist = one_line(_redacted(output.gist, masker), _LINE_LENGTH)
     diff = shortened(_redacted(output.diff, masker), "/diff shows all.", MAX_CHARACTERS)
@@ -203,7 +207,8 @@ def _result(call: ToolCall, status: ToolStatus, output: Output, context: ToolCon
         replace(file, data=_redacted(file.text, masker).encode()) if file.kind == "text" else file
         for file in output.media
     )
-    return ToolResult(call.id, text or "(no output)", status, media, output.seen, gist, diff)
+    seen = tuple(file._replace(path=as_seen(file.path)) for file in output.seen)
+    return ToolResult(call.id, text or "(no output)", status, media, seen, gist, diff)
 
 
 def _redacted(text: str, masker: Masker) -> str:

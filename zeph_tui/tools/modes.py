@@ -25,8 +25,8 @@ def system_prompt(project: Project, git_state: str) -> str:
 
     closed = "It has no network beyond its own localhost."
     return _template().format(
-        folder=project.folder,
-        root=project.root,
+        folder=project.original.folder,
+        root=project.original.root,
         system=f"{platform.system()} on {platform.machine()}",
         git=git_state or "not known",
         network="The network is open." if project.sandbox_entry.network else closed,

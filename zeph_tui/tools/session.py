@@ -27,6 +27,8 @@ from zeph_tui.tools.words import Switches, switches_of
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"  # Every wire takes these.
 _MAX_CALLS_AT_ONCE = 8
+_IN_A_COMPARISON = "In a comparison, only the tools that change nothing are on."
+_IN_A_COPY = "In a copy, the tools that could change something outside it are off."
 
 
 class SessionTools:
@@ -138,7 +140,8 @@ class SessionTools:
         web_search, names = WEB_SEARCH in self.groups, self.groups - {WEB_SEARCH}
         groups = [group for name, group in GROUPS.items() if name in names]
         # What a server says of its own tools is no proof that they change nothing.
-        servers = [] if read_only else self.servers
+        in_copy = self._context.project.is_copy
+        servers = [] if read_only or in_copy else self.servers
         if servers:
             self.start_servers()
         if groups:
@@ -147,10 +150,11 @@ class SessionTools:
         occasion = Occasion(self.mode != CHAT, model, may_ask)
         tools = _tools_from([*groups, self._added, *servers], occasion)
         notices = self._new_notices(servers)
-        if read_only:
-            harmless = {name: tool for name, tool in tools.items() if tool.changes_nothing}
+        if read_only or in_copy:
+            confined = built_ins() if in_copy else ()
+            harmless = {n: t for n, t in tools.items() if t.changes_nothing or n in confined}
             if self.switches.servers or len(harmless) < len(tools):
-                notices.append("In a comparison, only the tools that change nothing are on.")
+                notices.append(_IN_A_COPY if in_copy else _IN_A_COMPARISON)
             tools = harmless
         context = self._context._replace(tools=tools, turn=turn_id, last_seen=last_seen)
         context.masker.read_variables()

@@ -4,7 +4,7 @@ import fcntl
 import os
 import stat
 import time
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from threading import Event
 from typing import BinaryIO, NamedTuple
@@ -167,15 +167,7 @@ class Recorder:
             )
 
     def _coverage_of(self, scan: Scan) -> Coverage:
-        sizes = {name: s.st_size for name, s in scan.entries.items() if stat.S_ISREG(s.st_mode)}
-        large = [name for name, size in sizes.items() if size > versions.MAX_FILE_BYTES]
-        total = sum(sizes.values()) - sum(sizes[name] for name in large)
-        if not scan.is_whole or total > MAX_PROJECT_BYTES or len(large) > _MAX_LARGE_FILES:
-            raise NotCovered(
-                f"the project is over the limit of {scanner.MAX_FILES:,} files and "
-                f"{size_in_words(MAX_PROJECT_BYTES)}. Start in a smaller folder, or have git "
-                "ignore the large ones"
-            )
+        large = check_size(scan)
         root, opened = self._access.root, self._access.also_writable
         folders = sorted(name for name in scan.closed if Path(name).name not in REPOSITORIES)
         generated = [name for name in folders if scanner.is_generated(root / name)]
@@ -187,7 +179,7 @@ class Recorder:
         """Save what is new, and count it to each command that was running."""
         database, known, room = self._database, self._database.files, MAX_PROJECT_BYTES
         fresh: Files = {}
-        secrets = {*secret_places(), *(str(file).lower() for file in self._access.config_files)}
+        is_secret = secrets_test(self._access)
         for name, status in scan.entries.items():
             stamp = hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
             if name in known and known[name][0] == stamp and name not in scan.closed:
@@ -196,7 +188,7 @@ class Recorder:
                 raise NotCovered("the checkpoint was stopped")
             has_room = status.st_size <= room
             stamp = stamp if has_room and is_settled(status) else 0  # 0: look at it again.
-            version = self._save(name, status, scan, secrets, has_room=has_room)
+            version = self._save(name, status, scan, may_read=has_room and not is_secret(name))
             room -= status.st_size if version.is_saved else 0
             if known.get(name) != (stamp, version):
                 fresh[name] = stamp, version
@@ -223,22 +215,14 @@ class Recorder:
                     file.unlink(missing_ok=True)
         database.update_files(fresh, gone)
 
-    def _save(
-        self,
-        name: str,
-        status: os.stat_result,
-        scan: Scan,
-        secrets: Container[str],
-        *,
-        has_room: bool,
-    ) -> Version:
+    def _save(self, name: str, status: os.stat_result, scan: Scan, *, may_read: bool) -> Version:
         path = self._access.root / name
         if name in scan.closed:  # Every `git status` touches a repository's folder.
             sign = "" if path.name in REPOSITORIES else status.st_mtime_ns
             return Version.unsaved(status.st_mode, sign)
         if stat.S_ISDIR(status.st_mode):
             return Version(status.st_mode)
-        if not has_room or _has_secret_name(name) or str(path).lower() in secrets:
+        if not may_read:
             return versions.unread(status)
         version, content = versions.read(path)
         if content is not None:
@@ -280,10 +264,33 @@ class Recorder:
             return 0
 
 
-def _has_secret_name(name: str) -> bool:
-    *folders, last = name.split("/")
-    is_in_secret = any(is_secret_name(folder, is_folder=True) for folder in folders)
-    return is_in_secret or is_secret_name(last, is_folder=False)
+def check_size(scan: Scan) -> list[str]:
+    """Raise NotCovered if a project is too large. Return the files that are so by themselves."""
+    sizes = {name: s.st_size for name, s in scan.entries.items() if stat.S_ISREG(s.st_mode)}
+    large = [name for name, size in sizes.items() if size > versions.MAX_FILE_BYTES]
+    total = sum(sizes.values()) - sum(sizes[name] for name in large)
+    if not scan.is_whole or total > MAX_PROJECT_BYTES or len(large) > _MAX_LARGE_FILES:
+        raise NotCovered(
+            f"the project is over the limit of {scanner.MAX_FILES:,} files and "
+            f"{size_in_words(MAX_PROJECT_BYTES)}. Start in a smaller folder, or have git "
+            "ignore the large ones"
+        )
+    return large
+
+
+def secrets_test(access: Access) -> Callable[[str], bool]:
+    """Return what tells a secret among a scan's names, far sooner than `Access.is_secret`."""
+    places = {*secret_places(), *(str(file).lower() for file in access.config_files)}
+
+    def is_secret(name: str) -> bool:
+        *folders, last = name.split("/")
+        return (
+            any(is_secret_name(folder, is_folder=True) for folder in folders)
+            or is_secret_name(last, is_folder=False)
+            or f"{access.root}/{name}".lower() in places
+        )
+
+    return is_secret
 
 
 def _is_only_copy(change: Change, status: os.stat_result, began: int, displaced: set[str]) -> bool:

@@ -94,29 +94,34 @@ def _options(rules: Rules) -> Iterator[str | Path]:
     in_tmp = {_TMP / p.parts[2] for p in rules.needed if p != _TMP and is_within(p, [_TMP])}
     for path in sorted(in_tmp):
         yield from ("--ro-bind-try", path, path)
-    if rules.folder == _TMP or rules.folder.is_relative_to("/dev"):
+    seen, mount = rules.seen, rules.mount
+    if mount:
+        yield from ("--ro-bind", mount.copy, mount.place)
+    elif rules.folder == _TMP or rules.folder.is_relative_to("/dev"):
         yield from ("--ro-bind", rules.folder, rules.folder)
     # A mount point cannot be renamed, even once it is covered. In sight, it would act as another
     # disk, and a rename or a hard link into it would fail.
-    writable = [part for path in rules.writable for part in ("--bind", path, path)]
+    writable = [part for path in rules.writable for part in ("--bind", path, seen(path))]
     if pinned := rules.pinned:
         yield from writable
         for path in pinned:  # Read-only, since a running command may just have made it a link.
-            yield from ("--ro-bind", path, path)
+            yield from ("--ro-bind", path, seen(path))
     yield from writable
     yield from ("--proc", "/proc")
     if os.geteuid() == 0:  # Root needs no capability to change the kernel's settings.
         yield from ("--ro-bind", "/proc/sys", "/proc/sys")
     for path in rules.read_only:
-        yield from ("--ro-bind", path, path)
+        yield from ("--ro-bind", path, seen(path))
+    for path, source in mount.borrowed.items() if mount else ():
+        yield from ("--ro-bind-try", source, path)
     for path, stand_in in rules.stand_ins.items():
-        yield from ("--ro-bind", stand_in, path)
-    in_sight = (*in_tmp, *rules.writable, rules.folder)
+        yield from ("--ro-bind", stand_in, seen(path))
+    in_sight = (*in_tmp, *rules.writable, rules.folder, *([mount.copy] if mount else []))
     for path in rules.hidden:
         if not is_within(path, [_TMP]) or is_within(path, in_sight):
             cover = rules.scratch.empty_folder if path.is_dir() else rules.scratch.blank_file
-            yield from ("--ro-bind", cover, path)
-    yield from ("--chdir", rules.folder)
+            yield from ("--ro-bind", cover, seen(path))
+    yield from ("--chdir", seen(rules.folder))
 
 
 class _Processor(NamedTuple):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zeph_tui.project.access import is_within
+from zeph_tui.project.sandbox.mount import Mount
 from zeph_tui.project.shell import ShellCommand
 
 _WRITING = r"(?i)read-only file ?system|readonly database|\bEROFS\b|resource busy|\bEBUSY\b"
@@ -53,6 +54,10 @@ class Rules(NamedTuple):
     stand_ins: Mapping[Path, Path] = {}  # Files that are shown in place of others, if possible.
     network: bool = False
     loopback: Sequence[str] = ()  # A program that enters the chat's own network.
+    mount: Mount | None = None  # A copy, in which the paths above may lie.
+
+    def seen(self, path: Path) -> Path:
+        return self.mount.seen(path) if self.mount else path
 
     @property
     def pinned(self) -> list[Path]:
@@ -80,7 +85,8 @@ def outermost(paths: Iterable[Path]) -> list[Path]:
 def explanation(command: ShellCommand, rules: Rules, *, is_project_writable: bool) -> str:
     """Return a note if the command seems to have met one of the sandbox's rules, else ""."""
     reasons = " ".join(_reasons(command, rules, is_project_writable))
-    return f"[Sandbox: {reasons} {_WAY_OUT}]" if reasons else ""
+    way_out = "" if rules.mount else f" {_WAY_OUT}"
+    return f"[Sandbox: {reasons}{way_out}]" if reasons else ""
 
 
 def _reasons(command: ShellCommand, rules: Rules, is_project_writable: bool) -> Iterator[str]:
@@ -95,6 +101,8 @@ def _reasons(command: ShellCommand, rules: Rules, is_project_writable: bool) -> 
             )
         else:
             yield "The project is read-only here, and only $TMPDIR can be written."
+        if rules.mount:
+            yield "This is a copy of the project, whose dependencies may be read-only."
     if is_refused:
         yield "Unix sockets are closed."
     needs_network = has_failed and re.search(_NETWORK_COMMAND, command.line)
@@ -103,7 +111,7 @@ def _reasons(command: ShellCommand, rules: Rules, is_project_writable: bool) -> 
             "There is no network. Only a server that is running in this chat's sandbox can be "
             "reached, once it has started to listen."
         )
-    if named := [str(path) for path in rules.hidden if _names(command.line, path)]:
+    if named := [str(rules.seen(path)) for path in rules.hidden if _names(command.line, path)]:
         yield f"Hidden, since it may hold secrets: {', '.join(named[:5])}."
 
 

@@ -20,8 +20,9 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import one_line, some_of
 from zeph_tui.project.access import Access, is_within, real, without_loader_variables
 from zeph_tui.project.sandbox import bubblewrap, seatbelt
+from zeph_tui.project.sandbox.mount import Mount
 from zeph_tui.project.sandbox.rules import Rules, Scratch, explanation, outermost
-from zeph_tui.project.sandbox.survey import Findings, Survey
+from zeph_tui.project.sandbox.survey import CopySurvey, Findings, Survey
 from zeph_tui.project.secrets import is_secret_variable
 from zeph_tui.project.shell import ShellCommand, uninterrupted
 from zeph_tui.providers.filters.secret_shapes import unmistakable_secrets_in
@@ -31,6 +32,7 @@ T = TypeVar("T")
 SET_ASIDE = ".blocked"
 
 _BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
+CAN_MOUNT = _BACKEND is bubblewrap
 _TRIAL_SECONDS = 10
 _WATCH_SECONDS = 1
 # As a comment, it leaves the programs that read such a file working.
@@ -39,7 +41,7 @@ _BLANK = "# The sandbox hides this file, since it may hold secrets.\n"
 _CACHES = "UV_CACHE_DIR PIP_CACHE_DIR npm_config_cache YARN_CACHE_FOLDER GOCACHE CCACHE_DIR"
 _TO_MAKE_IT = "To make it, use write_file or an unconfined command, which ask the user."
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy")
-_NO_GIT_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+NO_GIT_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 _SHA256 = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
 
 
@@ -50,6 +52,8 @@ class _Running(NamedTuple):
 
 
 class Sandbox:
+    _home: Path | None = None  # Of its private folder. None is the usual place.
+
     def __init__(self, folder: Path, access: Access, *, network: bool) -> None:
         self._folder = folder
         self._access = access
@@ -202,8 +206,8 @@ class Sandbox:
 
     @cached_property
     def _scratch(self) -> Scratch:
-        scratch = Scratch(real(Path(tempfile.mkdtemp(prefix="zeph-tui-"))))
-        weakref.finalize(self, _remove, scratch.folder)
+        scratch = Scratch(real(Path(tempfile.mkdtemp(prefix="zeph-tui-", dir=self._home))))
+        weakref.finalize(self, remove, scratch.folder)
         scratch.temporary.mkdir()
         scratch.empty_folder.mkdir()
         scratch.blank_file.write_text(_BLANK)
@@ -266,10 +270,10 @@ class Sandbox:
             for file in (index, *index.parent.glob("sharedindex.*")):
                 shutil.copy2(file, own)
             start = ("--literal-pathspecs", f"--git-dir={own}", "--work-tree=.")
-            tracked = git(*start, "ls-files", "-z", "--", *names, **_NO_GIT_CONFIG)
+            tracked = git(*start, "ls-files", "-z", "--", *names, **NO_GIT_CONFIG)
             if files := tracked.split("\0")[:-1]:
                 update = ("update-index", "--no-split-index", "--assume-unchanged", "--", *files)
-                git(*start, *update, **_NO_GIT_CONFIG)
+                git(*start, *update, **NO_GIT_CONFIG)
             known = self._indexes[index] = version, {index: own / index.name} if files else {}
         return known[1]
 
@@ -300,6 +304,36 @@ class Sandbox:
         return os.path.relpath(path, self._folder)
 
 
+class CopySandbox(Sandbox):
+    """Its commands find a copy where the project would be."""
+
+    def __init__(
+        self,
+        folder: Path,
+        access: Access,
+        original: Access,
+        mount: Mount,
+        home: Path,
+        *,
+        network: bool,
+    ) -> None:
+        super().__init__(folder, access, network=network)
+        self._survey = CopySurvey(access, original, mount)
+        self._original, self._mount, self._home = original, mount, home
+
+    def _rules(self, is_writable: bool, read_only: Collection[Path]) -> tuple[Findings, Rules]:
+        mount = self._mount
+        findings, rules = super()._rules(is_writable, [*read_only, *mount.mount_points])
+        needed = [*map(mount.seen, rules.needed), *self._original.also_writable]
+        return findings, rules._replace(needed=needed, mount=mount)
+
+    def _index_without(self, hidden: list[Path], repository: Path) -> dict[Path, Path]:
+        seen = self._mount.seen
+        if not (repository / ".git/index").exists():  # Its git folder is the project's.
+            hidden, repository = [*map(seen, hidden)], seen(repository)
+        return super()._index_without(hidden, repository)
+
+
 def _rename(path: Path, new: Path) -> None:
     """The command may have made the folder read-only."""
     mode = path.parent.stat().st_mode
@@ -314,7 +348,7 @@ def _open_up(folder: Path) -> None:
             folder.chmod(folder.stat().st_mode | 0o700)
 
 
-def _remove(top: Path) -> None:
+def remove(top: Path) -> None:
     """Programs such as Go leave read-only folders."""
     for parent, folders, _ in os.walk(top):
         for name in folders:

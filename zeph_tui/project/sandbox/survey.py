@@ -3,7 +3,7 @@
 # Strings and os.path, since this runs before and after every command.
 # ruff: noqa: PTH110, PTH112, PTH119
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from zeph_tui.base.errors import UserError
 from zeph_tui.project.access import PROTECTED_NAMES, Access, is_bare_repository
 from zeph_tui.project.files import is_settled
+from zeph_tui.project.sandbox.mount import Mount
 from zeph_tui.project.secrets import is_secret_name, secret_places
 
 MAX_FOLDERS = 100_000
@@ -95,6 +96,27 @@ class Survey:
         if is_lasting:
             self._known[path] = version, folder
         return folder
+
+
+class CopySurvey(Survey):
+    """It adds the project's own findings, since a copy lacks its surroundings and its git."""
+
+    def __init__(self, access: Access, original: Access, mount: Mount) -> None:
+        super().__init__(access)
+        self._original, self._mount = Survey(original), mount
+
+    def findings(self) -> Findings:
+        own, theirs, inside = super().findings(), self._original.findings(), f"{self._mount.copy}/"
+
+        def on_disk(paths: Iterable[str]) -> Iterator[str]:
+            mount = self._mount
+            return (str(mount.on_disk(mount.real(mount.seen(Path(path))))) for path in paths)
+
+        obeyed = (p for p in on_disk([*theirs.obeyed, *own.protected]) if p.startswith(inside))
+        return own._replace(
+            hidden=set(filter(os.path.exists, on_disk(own.hidden | theirs.hidden))),
+            obeyed=own.obeyed | {path: os.path.exists(path) for path in obeyed},
+        )
 
 
 def _is_open(folder: str) -> bool:

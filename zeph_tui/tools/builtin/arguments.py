@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, get_args, g
 
 from zeph_tui.base.errors import did_you_mean
 from zeph_tui.base.messages import Json, ToolSpec
-from zeph_tui.project.access import real
 from zeph_tui.project.edits import content_of
 from zeph_tui.project.project import Project
 from zeph_tui.tools.tool import ToolError
@@ -89,16 +88,18 @@ class Target(NamedTuple):
     path: Path  # With `..` and every link resolved.
     name: str  # As the model should give it back.
     is_inside: bool  # The project.
+    start: Path  # The folder that `name` leads from.
 
     @classmethod
     def of(cls, given: str, project: Project) -> "Target":
         if "\0" in given or not given.strip():
             raise ToolError(f"{given!r} is not a path.")
-        named = project.folder / os.path.expanduser(given)  # noqa: PTH111
-        path = real(named)
-        is_inside = path.is_relative_to(project.root)
-        name = os.path.relpath(path, project.folder) if is_inside else str(path)
-        return cls(named, path, name, is_inside)
+        named, path = project.locate(os.path.expanduser(given))  # noqa: PTH111
+        # A copy borrows some folders from its original.
+        owner = project if path.is_relative_to(project.root) else project.original
+        is_inside = path.is_relative_to(owner.root)
+        name = os.path.relpath(path, owner.folder) if is_inside else str(path)
+        return cls(named, path, name, is_inside, owner.folder)
 
     def read(self) -> bytes:
         if (content := content_of(self.path, self.name)) is None:

@@ -210,7 +210,7 @@ async def _prepare_search(given: Json, invocation: Invocation) -> tuple[Search, 
 async def _search_files(call: tuple[Search, Target], invocation: Invocation) -> Output:
     arguments, target = call
     listing = await asyncio.to_thread(listing_of, target, arguments.glob, invocation.project)
-    answer = await _matches(arguments, listing.files, invocation.project.folder)
+    answer = await _matches(arguments, listing.files, target.start)
     for reason, names in answer["skipped"].items():
         listing.skipped[reason] += names
     notes, total = _notes_on(listing, invocation), answer["total"]

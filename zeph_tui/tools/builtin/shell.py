@@ -19,6 +19,7 @@ from zeph_tui.tools.builtin.gists import gist_of
 from zeph_tui.tools.modes import no_sandbox
 from zeph_tui.tools.tool import (
     NO_EFFECT,
+    Denied,
     Effect,
     Invocation,
     Output,
@@ -79,6 +80,8 @@ async def _prepare(given: Json, invocation: Invocation) -> _Command:
         )
     invocation.masker.check_command(line)
     is_confined = mode != CHAT and not unconfined and await _has_sandbox(invocation)
+    if invocation.project.is_copy and not is_confined:
+        raise Denied("Not run: this job works in a copy, where nothing runs outside the sandbox.")
     may_write = not is_confined or (mode == AGENT and invocation.project.access.is_ordinary)
     usual = inf if background else invocation.config.timeout_seconds
     return _Command(line, seconds or usual, background, is_confined, may_write)
