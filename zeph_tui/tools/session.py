@@ -14,6 +14,7 @@ from zeph_tui.base.text import one_line
 from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.config.tools import CHAT, PLAN
 from zeph_tui.project.project import Project
+from zeph_tui.store.records import Check
 from zeph_tui.tools.gate import Report, ToolContext, run_call
 from zeph_tui.tools.groups import GROUPS, WEB_SEARCH, built_ins, load_built_ins, summary_of
 from zeph_tui.tools.masking import Masker
@@ -26,6 +27,8 @@ from zeph_tui.tools.words import Switches, switches_of
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"  # Every wire takes these.
 _MAX_CALLS_AT_ONCE = 8
+_IN_A_COMPARISON = "In a comparison, only the tools that change nothing are on."
+_IN_A_COPY = "In a copy, the tools that could change something outside it are off."
 
 
 class SessionTools:
@@ -137,7 +140,8 @@ class SessionTools:
         web_search, names = WEB_SEARCH in self.groups, self.groups - {WEB_SEARCH}
         groups = [group for name, group in GROUPS.items() if name in names]
         # What a server says of its own tools is no proof that they change nothing.
-        servers = [] if read_only else self.servers
+        in_copy = self._context.project.is_copy
+        servers = [] if read_only or in_copy else self.servers
         if servers:
             self.start_servers()
         if groups:
@@ -146,14 +150,26 @@ class SessionTools:
         occasion = Occasion(self.mode != CHAT, model, may_ask)
         tools = _tools_from([*groups, self._added, *servers], occasion)
         notices = self._new_notices(servers)
-        if read_only:
-            harmless = {name: tool for name, tool in tools.items() if tool.changes_nothing}
+        if read_only or in_copy:
+            confined = built_ins() if in_copy else ()
+            harmless = {n: t for n, t in tools.items() if t.changes_nothing or n in confined}
             if self.switches.servers or len(harmless) < len(tools):
-                notices.append("In a comparison, only the tools that change nothing are on.")
+                notices.append(_IN_A_COPY if in_copy else _IN_A_COMPARISON)
             tools = harmless
         context = self._context._replace(tools=tools, turn=turn_id, last_seen=last_seen)
         context.masker.read_variables()
         return TurnTools(context, notices, web_search=web_search)
+
+    async def run_check(
+        self, line: str, turn_id: str = "", warn: Callable[[str], object] = lambda _: None
+    ) -> Check:
+        """Run a check in this chat's project. What it changes counts to the turn, if given."""
+        from zeph_tui.tools.check import run_check
+
+        project, config, masker, *_ = self._context
+        return await run_check(
+            line, project, config, masker, turn=turn_id, may_write=self.mode != PLAN, warn=warn
+        )
 
     def search_alone(self, turn_id: str) -> "TurnTools":
         """Return what is left for a model that cannot call tools."""
