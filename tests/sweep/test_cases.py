@@ -10,9 +10,10 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.sweep.cases import MAX_CASES, Case, read_cases
 
 CASES = [Case('Add 2, 3; say "sum"\nplease', "5"), Case("Größte Stadt?", "Köln")]
+PAIRS = [case[:2] for case in CASES]
 
 
-def table(separator=",", header=("prompt", "expect"), above="", cases=CASES, ending="\n"):
+def table(separator=",", header=("prompt", "expect"), above="", cases=PAIRS, ending="\n"):
     stream = io.StringIO()
     csv.writer(stream, delimiter=separator, lineterminator=ending).writerows([header, *cases])
     return above + stream.getvalue()
@@ -33,7 +34,7 @@ def read(tmp_path, content, name="cases.csv", **options):
         table(";", above="sep=;\n"),
         table(above="My cases, for May\n\n") + ",\n\n",
         table(header=(" Prompt", "EXPECT ")),
-        table(header=("id", "expect", "prompt", ""), cases=[(1, e, p, "") for p, e in CASES]),
+        table(header=("id", "expect", "prompt", ""), cases=[(1, e, p, "") for p, e in PAIRS]),
         table() + "prompt,expect\n",
         "\n\n".join(json.dumps(case._asdict()) for case in CASES),
         json.dumps({"Prompt": CASES[0].prompt, "expect": 5})
@@ -75,7 +76,7 @@ def test_a_fault_is_named(tmp_path, content, message):
 
 
 def test_a_check_command_needs_no_expect(tmp_path):
-    assert read(tmp_path, "prompt\nWhy?\n", needs_expect=False) == [Case("Why?", None)]
+    assert read(tmp_path, "prompt\nWhy?\n", judge="") == [Case("Why?", None)]
 
 
 def test_json_numbers_keep_their_digits(tmp_path):

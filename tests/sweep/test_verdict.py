@@ -38,11 +38,12 @@ FINAL = [
     (
         "Bob",
         "It is not Ann. It is Bob.|Ann is short.\n\nSo it is Bob.\n\n---|It is Bob! 🎉"
+        "|Bob\n\nFinal answer:"
         "|Final answer: Bob\n\nAnn was close.|Final answer: Ann\nNo.\nFinal answer: Bob"
         "|Answer: It is not Ann. It is Bob.|Final answer: Bob\nThe other answer: Ann"
         "|My final answer is Bob. Ann was close.|<answer>Bob</answer> Ann was close.",
         "It is not Bob. It is Ann.|Bob is tall. Ann is taller.|Final answer: Ann\nBob was close."
-        "|Final answer: Ann. Bob was close.|Bob.\nFinal answer:|Is it Bob?"
+        "|Final answer: Ann. Bob was close.|Ann.\nFinal answer:|Is it Bob?"
         "|<answer>Ann</answer> Bob|It is Ann, because Bob is short.",
     ),
     (

@@ -59,7 +59,10 @@ SUBCOMMANDS = {
         "FILE [--efforts LIST] [--check COMMAND] [options]",
         "find the weakest effort that does a job",
         "FILE",
-        (*_PLACE, *_SWEEP, "json", "system", "temperature", "max_tokens", "encoding", "no_save"),
+        (
+            *(*_PLACE, *_SWEEP, "mode", "max_steps"),
+            *("json", "system", "temperature", "max_tokens", "encoding", "no_save"),
+        ),
     ),
     "diff": Subcommand("[ID]", "print what a chat has changed in your files", "ID", refuses=_CHAT),
     "undo": Subcommand("[ID]", "take back the last turn's changes", "ID", refuses=_CHAT),

@@ -18,58 +18,72 @@ from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.triage.preferences import strength
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.ledger import add_spent, spent_since
-from zeph_tui.sweep.plan import Job
+from zeph_tui.sweep.plan import Trial
 
 # Guesses, for a level that this user has never had an answer from.
 _ANSWER_TOKENS, _MAX_THINKING_TOKENS = 300, 2000
+# Guesses for a job: its steps, its system prompt and tools, and what each step's tools return.
+_JOB_STEPS, _JOB_TOKENS, _RESULT_TOKENS = 15, 3000, 1500
 
 
 class Budget:
-    def __init__(self, runtime: Runtime, selection: Selection, system: str) -> None:
+    def __init__(self, runtime: Runtime, selection: Selection, system: str, *, of_jobs: bool) -> None:
         self._store = runtime.store
         self._limits = runtime.launch.settings.spending
         self._selection = selection
         self._system_tokens = estimate(system)
+        self._of_jobs = of_jobs
         self._outputs: dict[str, int] = {}
         self._paid: dict[str, list[float]] = defaultdict(list)  # By effort.
-        self._under_way: dict[Job, float] = {}
-        self._spent_before = self._spent_today()
+        self._under_way: dict[Trial, float] = {}  # What each is expected to cost.
+        self._so_far: dict[Trial, float] = {}  # What the steps of each job have cost.
+        self._spent = self._spent_today()
 
-    def likely_cost(self, jobs: Sequence[Job]) -> float | None:
-        costs = [self._expected(job) for job in jobs]
+    def likely_cost(self, trials: Sequence[Trial]) -> float | None:
+        costs = [self._expected(trial) for trial in trials]
         return None if None in costs else math.fsum(filter(None, costs))
 
-    def check(self, jobs: Sequence[Job]) -> None:
+    def check(self, trials: Sequence[Trial]) -> None:
         """Refuse a sweep that is likely to pass a limit."""
-        costs = [self._expected(job) or 0 for job in jobs]
-        if concern := self._concern(max(costs), sum(costs), self._spent_before):
+        costs = [self._expected(trial) or 0 for trial in trials]
+        if concern := self._concern(max(costs), sum(costs), self._spent):
             raise UserError(
                 f"{concern} Use fewer cases or levels, or raise the limit in the config."
             )
 
-    async def reserve(self, job: Job) -> str:
-        """Set aside a request's likely cost. If that would pass a limit, return a sentence."""
+    async def reserve(self, trial: Trial) -> str:
+        """Set aside a trial's likely cost. If that would pass a limit, return a sentence."""
         in_ledger = await asyncio.to_thread(self._spent_today)  # Other windows spend too.
-        spent = max(in_ledger, self._spent_before + sum(map(sum, self._paid.values())))
-        expected = self._expected(job) or 0
-        concern = self._concern(expected, expected + sum(self._under_way.values()), spent)
+        self._spent = max(in_ledger, self._spent)
+        expected = self._expected(trial) or 0
+        concern = self._concern(expected, expected + sum(self._under_way.values()), self._spent)
         if not concern:
-            self._under_way[job] = expected
+            self._under_way[trial] = expected
         return concern
 
-    def settle(self, job: Job, usd: float | None) -> None:
-        del self._under_way[job]
+    def note_step(self, trial: Trial, usd: float) -> str:
+        """Take in what a job has cost so far. If a like step would pass a limit, say so."""
+        step = usd - self._so_far.get(trial, 0)
+        self._so_far[trial] = usd
+        self._under_way[trial] = max(self._under_way[trial], usd + step)
+        spent = self._spent + sum(self._so_far.values())
+        return self._concern(usd + step, step * len(self._under_way), spent)
+
+    def settle(self, trial: Trial, usd: float | None) -> None:
+        del self._under_way[trial]
+        self._so_far.pop(trial, None)
         if usd:
-            self._paid[job.effort].append(usd)
+            self._spent += usd
+            self._paid[trial.effort].append(usd)
             if not self._store.read_only:
-                self._store.write(partial(add_spent, usd=usd), owner=job)
+                self._store.write(partial(add_spent, usd=usd), owner=trial)
 
     def _concern(self, one: float, total: float, spent: float) -> str:
         turn_limit, day_limit = self._limits.turn_usd, self._limits.day_usd
         if turn_limit is not None and one > turn_limit:
             return (
-                f"One request would cost about {dollars(one)}, past the limit of "
-                f"{dollars(turn_limit)} (spending.turn_usd)."
+                f"One {'job' if self._of_jobs else 'request'} would cost about {dollars(one)}, "
+                f"past the limit of {dollars(turn_limit)} (spending.turn_usd)."
             )
         if day_limit is not None and total and spent + total > day_limit:
             return (
@@ -78,17 +92,25 @@ class Budget:
             )
         return ""
 
-    def _expected(self, job: Job) -> float | None:
-        if paid := self._paid[job.effort]:
+    def _expected(self, trial: Trial) -> float | None:
+        if paid := self._paid[trial.effort]:
             return fmean(paid)
-        usage = Usage(self._system_tokens + estimate(job.case.prompt), self._output(job.effort))
-        return price(usage, self._selection).usd
+        sent, output = self._system_tokens + estimate(trial.case.prompt), self._output(trial.effort)
+        if not self._of_jobs:
+            return price(Usage(sent, output), self._selection).usd
+        # Each step sends all that went before, from the cache. The middle one stands for them all.
+        new = _RESULT_TOKENS + output
+        sent += _JOB_TOKENS + new * _JOB_STEPS // 2
+        step = price(Usage(sent, output, cached=sent - new), self._selection).usd
+        return step and step * _JOB_STEPS
 
     def _output(self, effort: str) -> int:
         if effort not in self._outputs:
             selection = self._selection.pick(effort)
-            guess = _ANSWER_TOKENS + _MAX_THINKING_TOKENS * strength(selection, effort)
-            usual = usual_output(self._store, selection)
+            thinking = _MAX_THINKING_TOKENS * strength(selection, effort)
+            # A job's step is mostly a call, which needs less thought than a whole answer.
+            guess = _ANSWER_TOKENS + thinking / (4 if self._of_jobs else 1)
+            usual = None if self._of_jobs else usual_output(self._store, selection)
             limit = selection.provider.entry.max_tokens or math.inf
             self._outputs[effort] = round(usual or min(guess, limit))
         return self._outputs[effort]

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -20,16 +20,19 @@ _MAX_FILE_BYTES = 20_000_000
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 20
 _THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
-_JSON_FORM = 'Each line is {"prompt": "…", "expect": "…"}.'
+_MAX_CHECK_CHARACTERS = 20_000
 Row = tuple[int, Mapping[str, object]]
 
 
 class Case(NamedTuple):
     prompt: str
     expect: str | None
+    check: str = ""  # A job's, with the commit that it starts from.
+    commit: str = ""
 
 
-def read_cases(file: Path, encoding: str | None = None, *, needs_expect: bool = True) -> list[Case]:
+def read_cases(file: Path, encoding: str | None = None, *, judge: str = "expect") -> list[Case]:
+    """`judge` is the field that each case needs beside its prompt: expect, check or none."""
     try:
         text, has_stray_bytes = decoded(
             read_file(file, _MAX_FILE_BYTES, "Split it."), str(file), encoding
@@ -41,9 +44,9 @@ def read_cases(file: Path, encoding: str | None = None, *, needs_expect: bool = 
             f"{file} is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8, or name its "
             "encoding, as in --encoding cp1252."
         )
-    columns = ("prompt", "expect") if needs_expect else ("prompt",)
+    columns = ("prompt", judge) if judge else ("prompt",)
     is_json = text.lstrip().startswith(("{", "[")) or file.suffix.lower() == ".jsonl"
-    rows = _json_rows(text, file) if is_json else _csv_rows(text, file, columns)
+    rows = _json_rows(text, file, columns) if is_json else _csv_rows(text, file, columns)
     cases = [
         _case(row, f"Line {line} of {file}", columns) for line, row in islice(rows, MAX_CASES + 1)
     ]
@@ -57,13 +60,19 @@ def read_cases(file: Path, encoding: str | None = None, *, needs_expect: bool = 
 def _case(row: Mapping[str, object], place: str, columns: tuple[str, ...]) -> Case:
     for name in columns:
         if name not in row:
-            raise UserError(f"{place} has no {name}. It has: {_listed(row)}.{_advice(name)}")
-    prompt, expect = (_text(row.get(name), name, place) for name in ("prompt", "expect"))
-    if not prompt:
-        raise UserError(f"{place} has an empty prompt.")
-    if not expect and "expect" in columns:
-        raise UserError(f"{place} has an empty expect.{_advice('expect')}")
-    return Case(prompt, expect)
+            raise UserError(f"{place} has no {name}. It has: {_listed(row)}.{_advice(name, row)}")
+    names = (*columns, "commit" if "check" in columns else "expect")
+    texts = {name: _text(row.get(name), name, place) or "" for name in names}
+    for name in columns:
+        if not texts[name]:
+            raise UserError(f"{place} has an empty {name}.{_advice(name, ())}")
+    check = texts.get("check", "")
+    if "\0" in check or len(check) > _MAX_CHECK_CHARACTERS:
+        raise UserError(
+            f"{place}: check must be a command of up to {_MAX_CHECK_CHARACTERS:,} characters, "
+            "with no NUL. Put a longer one in a script."
+        )
+    return Case(texts["prompt"], texts.get("expect") or None, check, texts.get("commit", ""))
 
 
 def _text(value: object, name: str, place: str) -> str | None:
@@ -75,7 +84,8 @@ def _text(value: object, name: str, place: str) -> str | None:
     return encodable(text).strip() or None
 
 
-def _json_rows(text: str, file: Path) -> Iterator[Row]:
+def _json_rows(text: str, file: Path, columns: tuple[str, ...]) -> Iterator[Row]:
+    form = f"Each line is {json.dumps(dict.fromkeys(columns, '…'), ensure_ascii=False)}."
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
@@ -83,22 +93,22 @@ def _json_rows(text: str, file: Path) -> Iterator[Row]:
             row = json.loads(line.strip(), parse_int=str, parse_float=str)
         except (ValueError, RecursionError) as error:
             raise UserError(
-                f"Line {number} of {file} is not valid JSON.{json_fault(error)} {_JSON_FORM}"
+                f"Line {number} of {file} is not valid JSON.{json_fault(error)} {form}"
             ) from None
         if not isinstance(row, dict):
-            raise UserError(f"Line {number} of {file} is not a JSON object. {_JSON_FORM}")
+            raise UserError(f"Line {number} of {file} is not a JSON object. {form}")
         yield number, {_name(key): value for key, value in row.items()}
 
 
 def _csv_rows(text: str, file: Path, columns: tuple[str, ...]) -> Iterator[Row]:
     if not text.strip():
         return
-    separator, header_line, header = _header(text, file)
+    separator, header_line, header = _header(text, file, columns)
     names = list(map(_name, header))
-    for name in columns:
+    for name in (*columns, *({"commit"} & set(names) if "check" in columns else ())):
         if names.count(name) != 1:
             fault = f"two {name} columns" if name in names else f"no {name} column"
-            raise UserError(f"{file} has {fault}. It has: {_listed(header)}.{_advice(name)}")
+            raise UserError(f"{file} has {fault}. It has: {_listed(header)}.{_advice(name, names)}")
     for line, cells in _records(text, separator, file):
         if line <= header_line or list(map(_name, cells)) == names:
             continue
@@ -117,7 +127,7 @@ def _csv_rows(text: str, file: Path, columns: tuple[str, ...]) -> Iterator[Row]:
         yield line, row
 
 
-def _header(text: str, file: Path) -> tuple[str, int, list[str]]:
+def _header(text: str, file: Path, columns: tuple[str, ...]) -> tuple[str, int, list[str]]:
     """Find the row that names the columns, below any title, and the separator that it uses."""
     tops: list[tuple[str, int, list[str]]] = []
     for separator in _SEPARATORS:
@@ -125,10 +135,10 @@ def _header(text: str, file: Path) -> tuple[str, int, list[str]]:
             for line, cells in islice(_records(text, separator, file), _ROWS_ABOVE_HEADER):
                 tops.append((separator, line, cells))
     if not tops:
-        raise UserError(f"{file} has no header row. Its columns must be prompt and expect.")
+        raise UserError(f"{file} has no header row. Its columns must be {' and '.join(columns)}.")
 
     def fit(top: tuple[str, int, list[str]]) -> tuple[int, int, int]:
-        return len({"prompt", "expect"} & set(map(_name, top[2]))), -top[1], len(top[2])
+        return len({*columns, "expect"} & set(map(_name, top[2]))), -top[1], len(top[2])
 
     return max(tops, key=fit)
 
@@ -158,5 +168,9 @@ def _listed(names: Iterable[str]) -> str:
     return one_line(", ".join(name.strip() for name in names if name.strip()), 200) or "nothing"
 
 
-def _advice(column: str) -> str:
-    return " Add it, or judge the answers with --check." if column == "expect" else ""
+def _advice(missing: str, present: Collection[str]) -> str:
+    if missing == "check":
+        return " A job needs a command that passes once it is done."
+    if missing == "expect" and "check" in present:
+        return " For a sweep of jobs, add --mode agent."
+    return " Add it, or judge the answers with --check." if missing == "expect" else ""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.config.files import PRIVATE, data_folder
-from zeph_tui.providers.lenient import amount_at, count_at, flag_at, text_at
+from zeph_tui.providers.lenient import amount_at, count_at, flag_at, list_at, text_at
 from zeph_tui.sweep.results import Reply
 
 
@@ -40,6 +40,8 @@ class Journal:
             "reasoning_tokens": reply.reasoning_tokens,
             "cost_usd": reply.cost_usd,
             "cut_off": reply.is_cut_off,
+            "passed": reply.has_passed,
+            "changed_tests": reply.changed_tests,
         }
         self._append(f"\n{json.dumps(row)}")
 
@@ -63,4 +65,6 @@ class Journal:
                 count_at(row, "reasoning_tokens"),
                 amount_at(row, "cost_usd"),
                 bool(flag_at(row, "cut_off")),
+                bool(flag_at(row, "passed")),
+                tuple(map(str, list_at(row, "changed_tests"))),
             )

@@ -1,4 +1,4 @@
-"""The requests of a sweep: each case at each level."""
+"""The trials of a sweep: each case at each level."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,13 @@ from zeph_tui.sweep.journal import digest
 MAX_REQUESTS = 100_000
 
 
-class Job(NamedTuple):
+class Plan(NamedTuple):
+    cases: Sequence[Case]
+    efforts: Sequence[str]
+    repeat: int
+
+
+class Trial(NamedTuple):
     number: int  # Of its case.
     case: Case
     effort: str
@@ -36,10 +42,9 @@ def efforts_to_try(selection: Selection, lists: Sequence[str] | None) -> list[st
     return sorted(efforts, key=partial(strength, selection))
 
 
-def jobs_for(
-    session: Session, cases: Sequence[Case], efforts: Sequence[str], repeat: int
-) -> list[Job]:
+def trials_for(session: Session, plan: Plan) -> list[Trial]:
     """Go case by case, so that a sweep that is stopped has tried the same cases at each level."""
+    cases, efforts, repeat = plan
     if (count := len(cases) * len(efforts) * repeat) > MAX_REQUESTS:
         raise UserError(
             f"That is {count:,} requests, past the limit of {MAX_REQUESTS:,}. "
@@ -47,13 +52,13 @@ def jobs_for(
         )
     settings = dict(_settings_at(session, efforts))
     seen = Counter[str]()
-    jobs = []
+    trials = []
     for _ in range(repeat):
         for number, case in enumerate(cases):
             seen[case.prompt] += 1
             asked = digest(case.prompt, seen[case.prompt])
-            jobs += [Job(number, case, e, digest(settings[e], asked)) for e in efforts]
-    return jobs
+            trials += [Trial(number, case, e, digest(settings[e], asked)) for e in efforts]
+    return trials
 
 
 def _settings_at(session: Session, efforts: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from statistics import fmean, median
 from typing import NamedTuple
@@ -23,6 +24,8 @@ class Reply(NamedTuple):
     reasoning_tokens: int | None = None
     cost_usd: float | None = None
     is_cut_off: bool = False
+    has_passed: bool = False  # A job's check.
+    changed_tests: tuple[str, ...] = ()  # By a job that passed.
 
 
 class Run(NamedTuple):
@@ -44,22 +47,31 @@ class Tally:
     effort: str
     runs: Sequence[Run]
     failures: Sequence[Failure] = ()
+    left_out: frozenset[int] = frozenset()  # The cases that it is not compared on.
+
+    @cached_property
+    def verdicts(self) -> list[tuple[int, bool]]:
+        """Return each trial that is compared: its case, and whether it gave a right answer."""
+        verdicts = [(run.case, run.is_right) for run in self.runs]
+        verdicts += [(failure.case, False) for failure in self.failures]
+        return [(case, is_right) for case, is_right in verdicts if case not in self.left_out]
 
     @property
     def right(self) -> int:
-        return sum(run.is_right for run in self.runs)
+        return sum(is_right for _, is_right in self.verdicts)
 
     @cached_property
     def by_case(self) -> dict[int, float]:
-        """Return the share right of each case that was answered."""
-        verdicts = defaultdict(list)
-        for run in self.runs:
-            verdicts[run.case].append(run.is_right)
-        return {case: fmean(rights) for case, rights in verdicts.items()}
+        return _shares(self.verdicts)
 
     @property
     def share(self) -> float:
-        return self.right / len(self.runs) if self.runs else 0
+        return self.right / len(self.verdicts) if self.verdicts else 0
+
+    @property
+    def share_unanswered(self) -> float:
+        failed = sum(failure.case not in self.left_out for failure in self.failures)
+        return failed / len(self.verdicts) if self.verdicts else 1
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -89,6 +101,30 @@ class Tally:
         known = [cost for cost in costs if cost is not None]
         return math.fsum(known) if known else None
 
+    @property
+    def cost_per_solved_usd(self) -> float | None:
+        """What the misses cost is shared among the cases that were solved."""
+        solved = sum(run.is_right for run in self.runs)
+        return self.cost_usd / solved if solved and self.cost_usd is not None else None
+
+
+def on_same_cases(tallies: Sequence[Tally]) -> list[Tally]:
+    """Leave out the cases that no level answered, and those that a level has yet to try."""
+    tried = [{r.case for r in t.runs} | {f.case for f in t.failures} for t in tallies]
+    answered = {run.case for tally in tallies for run in tally.runs}
+    same = answered.intersection(*filter(None, tried))
+    return [
+        replace(tally, left_out=frozenset(own - same))
+        for tally, own in zip(tallies, tried, strict=True)
+    ]
+
+
+def _shares(verdicts: Iterable[tuple[int, bool]]) -> dict[int, float]:
+    by_case = defaultdict(list)
+    for case, is_right in verdicts:
+        by_case[case].append(is_right)
+    return {case: fmean(rights) for case, rights in by_case.items()}
+
 
 def _total(counts: Sequence[int | None]) -> int | None:
     known = [count for count in counts if count is not None]
@@ -97,7 +133,11 @@ def _total(counts: Sequence[int | None]) -> int | None:
 
 def gains(weakest_first: Sequence[Tally]) -> Iterator[tuple[int, float]]:
     """Yield each case, with how much better the strongest level did on it than the weakest."""
-    levels = [tally.by_case for tally in weakest_first if tally.runs and tally.effort != AUTO]
+    levels = [  # A failed request says nothing of how hard its prompt is.
+        _shares((run.case, run.is_right) for run in tally.runs)
+        for tally in weakest_first
+        if tally.runs and tally.effort != AUTO
+    ]
     if len(levels) > 1:
         for case in sorted(levels[0].keys() & levels[-1].keys()):
             yield case, levels[-1][case] - levels[0][case]
@@ -115,21 +155,23 @@ class Recommendation(NamedTuple):
 
 
 def recommend(weakest_first: Sequence[Tally]) -> Recommendation | None:
-    """Compare levels case by case. One whose requests mostly failed is left out."""
-    max_cases = max(len(tally.by_case) for tally in weakest_first)
-    judged = [tally for tally in weakest_first if 2 * len(tally.by_case) > max_cases]
+    """Compare levels case by case. One that left more than a few unanswered is not chosen."""
+    judged = [tally for tally in on_same_cases(weakest_first) if tally.verdicts]
     if not any(tally.right for tally in judged):
         return None
     best = max(judged, key=lambda tally: tally.share)
-    chosen = next(tally for tally in judged if fmean(_gaps(best, tally)) <= MARGIN + 1e-9)
-    weaker = judged[: judged.index(chosen)]
+    as_good = [tally for tally in judged if fmean(_gaps(best, tally)) <= MARGIN + 1e-9]
+    if not (chosen := next((t for t in as_good if t.share_unanswered <= MARGIN), None)):
+        return None
+    if chosen.share == best.share:
+        best = chosen
+    weaker = [tally for tally in judged[: judged.index(chosen)] if tally not in as_good]
     doubtful = next((t.effort for t in weaker if not _is_beyond_chance(_gaps(best, t))), None)
     return Recommendation(chosen.effort, best.effort, len(_gaps(best, chosen)), doubtful)
 
 
 def _gaps(best: Tally, other: Tally) -> list[float]:
-    shared = best.by_case.keys() & other.by_case.keys()
-    return [best.by_case[case] - other.by_case[case] for case in shared]
+    return [share - other.by_case[case] for case, share in best.by_case.items()]
 
 
 def _is_beyond_chance(gaps: Sequence[float]) -> bool:

@@ -1,122 +1,139 @@
-"""Sending a sweep's requests, a few at a time, and judging the answers."""
+"""Running a sweep's trials, a few at a time and within the limits, and keeping their results."""
 
 import asyncio
 import math
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import closing
+from typing import TypeVar
 
+from zeph_tui.chat.costs.pricing import cost_of
 from zeph_tui.chat.costs.receipt import receipt_of
+from zeph_tui.chat.events import SessionEvent, StepEnded
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.turn import Turn
-from zeph_tui.config.tools import CHAT
+from zeph_tui.config.tools import AGENT, CHAT
 from zeph_tui.project.attachments import Prompt
+from zeph_tui.project.project import Project
 from zeph_tui.store.redaction import without_keys
 from zeph_tui.sweep.budget import Budget
 from zeph_tui.sweep.cases import Case
-from zeph_tui.sweep.grader import passes
 from zeph_tui.sweep.journal import Journal
-from zeph_tui.sweep.plan import Job, efforts_to_try, jobs_for
-from zeph_tui.sweep.results import Failure, Reply, Run, Tally
-from zeph_tui.sweep.verdict import ASK_FOR_MARK, is_right
+from zeph_tui.sweep.plan import Plan, Trial, trials_for
+from zeph_tui.sweep.results import Failure, Reply, Run, Tally, on_same_cases
 from zeph_tui.tools.words import Switches
 
 AT_ONCE = 4
 _ANSWERED = ("end", "length", "refusal")
 _HOPELESS_CASES = 8  # With this many failed and none answered, the fault is not in the cases.
+Progress = Callable[[int, int], None]  # Is told how many are done, and of how many.
+T = TypeVar("T")
 
 
-class Sweep:
-    """Each request is the one turn of a private chat, so none sees another."""
+class Sweep(ABC):
+    """Each trial is the one turn of a private chat, so none sees another."""
 
-    def __init__(
-        self,
-        first: Session,
-        cases: Sequence[Case],
-        journal: Journal,
-        *,
-        efforts: Sequence[str] | None,
-        repeat: int,
-        check: str | None,
-    ) -> None:
+    is_of_jobs = False
+
+    def __init__(self, first: Session, plan: Plan, journal: Journal) -> None:
         self._first = first
         self._journal = journal
-        self._check = check
-        self._checking = asyncio.Lock()  # A command may well write to one file each time.
-        self.cases = cases
-        self.efforts = efforts_to_try(first.selection, efforts)
-        self.jobs = jobs_for(self._new_chat(), cases, self.efforts, repeat)
-        self.unsent = [job for job in self.jobs if job.key not in journal.replies]
-        self.budget = Budget(first.runtime, first.selection, first.setup.whole_system())
+        self.cases, self.efforts = plan.cases, plan.efforts
+        with closing(self._new_chat()) as chat:
+            self.trials = trials_for(chat, plan)
+            system = chat.setup.whole_system()
+        self.budget = Budget(first.runtime, first.selection, system, of_jobs=self.is_of_jobs)
         self.results: list[Run | Failure] = []
         self.warnings: dict[str, None] = {}
         self.why_stopped = ""
+        self.is_at_a_limit = False  # A job has been stopped for its cost.
+
+    @abstractmethod
+    async def prepare(self, progressed: Progress) -> list[str]:
+        """Settle the trials, spending nothing. Return what the user should hear before starting."""
+
+    @abstractmethod
+    async def _try(self, trial: Trial) -> Reply | Failure: ...
+
+    @abstractmethod
+    async def _is_right(self, reply: Reply, case: Case) -> bool: ...
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of what `prepare` made."""
+
+    @property
+    def unsent(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.key not in self._journal.replies]
 
     @property
     def tallies(self) -> list[Tally]:
         runs = [result for result in self.results if isinstance(result, Run)]
         failures = [result for result in self.results if isinstance(result, Failure)]
-        return [
-            Tally(e, [r for r in runs if r.effort == e], [f for f in failures if f.effort == e])
-            for e in self.efforts
-        ]
+        return on_same_cases(
+            [
+                Tally(e, [r for r in runs if r.effort == e], [f for f in failures if f.effort == e])
+                for e in self.efforts
+            ]
+        )
 
-    async def run(self, progressed: Callable[[], None]) -> None:
-        # What is paid for comes first, so that a broken --check is found before more is.
-        paid = [job for job in self.jobs if job.key in self._journal.replies]
-        await self._work(iter(paid), progressed)
-        waiting = iter(self.unsent)
-        workers = [asyncio.create_task(self._work(waiting, progressed)) for _ in range(AT_ONCE)]
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.wait(workers)
-
-    async def _work(self, jobs: Iterator[Job], progressed: Callable[[], None]) -> None:
-        for job in jobs:
-            reply = self._journal.replies.get(job.key) or await self._send(job)
-            if reply is None:
-                return
+    async def run(self, progressed: Progress) -> None:
+        async def take(trial: Trial) -> None:
+            reply = self._journal.replies.get(trial.key) or await self._send(trial)
             if isinstance(reply, Reply):
-                is_right = await self._is_right(reply.text, job.case)
-                self.results.append(Run(job.number, job.effort, reply, is_right))
-            else:
+                is_right = await self._is_right(reply, trial.case)
+                self.results.append(Run(trial.number, trial.effort, reply, is_right))
+            elif reply:
                 self._note_failure(reply)
-            progressed()
+            progressed(len(self.results), len(self.trials))
 
-    async def _send(self, job: Job) -> Reply | Failure | None:
+        progressed(0, len(self.trials))
+        # What is paid for comes first, so that a broken --check is found before more is.
+        for trial in self.trials:
+            if trial.key in self._journal.replies:
+                await take(trial)
+        await side_by_side(take, self.unsent)
+
+    async def _send(self, trial: Trial) -> Reply | Failure | None:
         """Return None if the sweep must stop."""
-        if concern := self.why_stopped or await self.budget.reserve(job):
+        if concern := self.why_stopped or await self.budget.reserve(trial):
             self.why_stopped = concern
             return None
-        session = self._new_chat()
-        if self._check is None:
-            own = session.setup.system
-            session.setup.own_system = own._replace(value=f"{own.value}\n\n{ASK_FOR_MARK}".strip())
-        # The budget holds the sweep to the limits as a whole.
-        prompt = Prompt(job.case.prompt)
-        submission = Submission(prompt, level=job.effort, may_clarify=False, agreed_usd=math.inf)
-        try:
-            turn = await session.ask(submission)
-        finally:
-            session.close()
-            self.budget.settle(job, session.chat.total.usd)
-        self.warnings |= dict.fromkeys(turn.warnings)
-        if turn.stop not in _ANSWERED:
-            return Failure(job.number, job.effort, turn.problem, receipt_of(turn).cost_usd)
-        reply = self._reply_of(turn)
-        self._journal.add(job.key, reply)
+        reply = await self._try(trial)
+        if isinstance(reply, Reply):
+            self._journal.add(trial.key, reply)
         return reply
 
-    def _new_chat(self) -> Session:
-        first = self._first
-        session = Session.new(first.runtime, first.selection, first.setup.own_system, private=True)
-        session.tools.mode, session.tools.switches = CHAT, Switches()
-        return session
+    def _new_chat(self, copy: Project | None = None) -> Session:
+        first, system = self._first, self._first.setup.own_system
+        chat = Session.new(first.runtime, first.selection, system, private=True, project=copy)
+        chat.tools.mode, chat.tools.switches = AGENT if copy else CHAT, Switches()
+        return chat
 
-    def _reply_of(self, turn: Turn) -> Reply:
+    async def _ask(self, chat: Session, trial: Trial) -> Turn:
+        def hold_to_limits(event: SessionEvent) -> None:
+            if isinstance(event, StepEnded) and (turn := chat.running) and turn.has_calls:
+                is_last = not (turn.last_step and turn.last_step.calls)
+                concern = self.budget.note_step(trial, cost_of(turn).usd or 0)
+                if concern and not is_last:
+                    self.why_stopped, self.is_at_a_limit = concern, True
+                    asyncio.get_running_loop().call_soon(chat.abandon, "at a spending limit")
+
+        chat.events.subscribe(hold_to_limits)
+        prompt = Prompt(trial.case.prompt)
+        # The budget holds the sweep to the limits as a whole, so the chat need not.
+        submission = Submission(prompt, level=trial.effort, may_clarify=False, agreed_usd=math.inf)
+        try:
+            turn = await chat.ask(submission)
+        finally:
+            self.budget.settle(trial, chat.chat.total.usd)
+        self.warnings |= dict.fromkeys(turn.warnings)
+        return turn
+
+    def _outcome_of(self, turn: Turn, trial: Trial) -> Reply | Failure:
         receipt = receipt_of(turn)
+        if turn.stop not in _ANSWERED:
+            return Failure(trial.number, trial.effort, turn.problem, receipt.cost_usd)
         return Reply(
             without_keys(turn.text, self._first.providers.secrets),
             round(turn.total_seconds or 0, 3),
@@ -126,13 +143,25 @@ class Sweep:
             is_cut_off=turn.stop == "length",
         )
 
-    async def _is_right(self, answer: str, case: Case) -> bool:
-        if self._check is None:
-            return is_right(answer, case.expect or "")
-        async with self._checking:
-            return await passes(self._check, answer, case)
-
     def _note_failure(self, failure: Failure) -> None:
         self.results.append(failure)
         if not self._journal.replies and len({r.case for r in self.results}) >= _HOPELESS_CASES:
             self.why_stopped = "Every request so far has failed."
+
+
+async def side_by_side(work: Callable[[T], Awaitable[None]], items: Iterable[T]) -> None:
+    """Work on a few items at a time, in order. The first error ends them all."""
+    waiting = iter(items)
+
+    async def worker() -> None:
+        for item in waiting:
+            await work(item)
+
+    workers = [asyncio.create_task(worker()) for _ in range(AT_ONCE)]
+    try:
+        await asyncio.gather(*workers)
+    finally:
+        for task in workers:
+            if not task.cancelling():  # A second cancel would cut short its clearing up.
+                task.cancel()
+        await asyncio.wait(workers)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-ASK_FOR_MARK = 'End your reply with a line that starts with "Final answer:" and holds only that.'
+ASK_FOR_MARK = 'End your reply with a line of the form "Final answer: X", where X is the answer.'
 
 # A model that is asked in another language may translate the mark.
 _ANSWER = (
@@ -91,7 +91,7 @@ def is_right(reply: str, expect: str) -> bool:
     if marked:  # In "It is not Ann. It is Bob.", the second sentence is the answer.
         sentence = next((s for s in sentences if "§" in s or not re.search(_NOT, s)), "")
     else:
-        sentence = sentences[-1] if sentences else ""
+        sentence = next((s for s in reversed(sentences) if not s.endswith(":")), "")
     return _asserts(sentence[-_MAX_CHARACTERS:], is_number=_number(expect) is not None)
 
 

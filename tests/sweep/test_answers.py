@@ -1,9 +1,9 @@
 import pytest
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.sweep import grader
+from zeph_tui.sweep import answers
 from zeph_tui.sweep.cases import Case
-from zeph_tui.sweep.grader import passes
+from zeph_tui.sweep.answers import passes
 
 
 async def test_the_answer_reaches_a_check_on_stdin_and_is_never_run(tmp_path, monkeypatch):
@@ -19,7 +19,7 @@ async def test_the_answer_reaches_a_check_on_stdin_and_is_never_run(tmp_path, mo
 
 
 async def test_a_check_that_hangs_has_not_passed(monkeypatch):
-    monkeypatch.setattr(grader, "CHECK_SECONDS", 0.1)
+    monkeypatch.setattr(answers, "CHECK_SECONDS", 0.1)
     assert not await passes("sleep 60", "", Case("Why?", None))
 
 
