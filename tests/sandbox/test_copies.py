@@ -17,8 +17,9 @@ from tests.support.tools import until
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat.session import Session
 from zeph_tui.project.checkpoints import scanner
-from zeph_tui.project.copy import Copy, clear_leftovers
+from zeph_tui.project.copy import Copy
 from zeph_tui.project.project import Project
+from zeph_tui.project.throwaway import clear_leftovers
 
 pytestmark = pytest.mark.usefixtures("bubblewrap")
 MAKE_ONE = """

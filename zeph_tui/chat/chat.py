@@ -31,6 +31,7 @@ from zeph_tui.store.records import (
     title_from,
 )
 from zeph_tui.store.redaction import without_keys
+from zeph_tui.tools.session import SessionTools
 
 if TYPE_CHECKING:
     from zeph_tui.store.saving import ChatWriter
@@ -59,6 +60,7 @@ class Chat:
         self.path: list[Turn] = []  # The branch in view.
         self.total = Total()  # Of every branch.
         self.last_request: Request | None = None
+        self.in_copies: dict[Turn, SessionTools] = {}  # The lanes of a comparison of jobs.
         self._turns: dict[str | None, Turn] = {}
         self._children: dict[Turn | None, list[Turn]] = defaultdict(list)
         self._last_seen: dict[Turn | None, Turn] = {}
@@ -75,6 +77,9 @@ class Chat:
     @property
     def last_turn(self) -> Turn | None:
         return self.path[-1] if self.path else None
+
+    def tools_of(self, turn: Turn) -> SessionTools:
+        return self.in_copies.get(turn, self.setup.tools)
 
     def siblings(self, turn: Turn) -> list[Turn]:
         return self._children[turn.parent]

@@ -36,7 +36,7 @@ class Content(NamedTuple):
 
 async def open_tools(chat: Chat, turn: Turn) -> TurnTools | None:
     """Return the tools of a turn, which stay the same through its steps."""
-    available, project, selection = chat.setup.tools, chat.setup.project, turn.selection
+    available, project, selection = chat.tools_of(turn), chat.setup.project, turn.selection
     if not available.is_on:
         return None
     if selection.spec.tools is False:
@@ -47,9 +47,10 @@ async def open_tools(chat: Chat, turn: Turn) -> TurnTools | None:
     seen = partial(last_seen, turn, project, undone)
     flags, is_lane = chat.runtime.launch.flags, turn.comparison is not None
     may_ask = bool(flags.clarify) if flags.headless else chat.runtime.triager.clarifies
+    read_only = is_lane and not available.project.is_copy
     with turn.waiting("Starting the tools"):
         tools = await available.open(
-            turn.id, seen, selection.spec, may_ask=may_ask and not is_lane, read_only=is_lane
+            turn.id, seen, selection.spec, may_ask=may_ask and not is_lane, read_only=read_only
         )
     for notice in tools.notices:
         turn.warn(notice)

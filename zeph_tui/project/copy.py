@@ -1,7 +1,6 @@
 """A throwaway copy of a project, for a job that must not touch the project itself."""
 
 import asyncio
-import fcntl
 import os
 import shutil
 import stat
@@ -28,16 +27,10 @@ from zeph_tui.project.checkpoints.scanner import Scanner, lineage_of
 from zeph_tui.project.checkpoints.versions import MAX_FILE_BYTES
 from zeph_tui.project.project import Project
 from zeph_tui.project.sandbox.mount import Mount
-from zeph_tui.project.sandbox.sandbox import CAN_MOUNT, NO_GIT_CONFIG, CopySandbox, remove
+from zeph_tui.project.sandbox.sandbox import CAN_MOUNT, NO_GIT_CONFIG, CopySandbox
+from zeph_tui.project.throwaway import Throwaway, clear_leftovers
 
-_PREFIX = "zeph-tui-copy-"
 _SUBMODULE = "160000 "
-# It waits on a pipe from us, so a copy goes even after a `kill -9`. A dying command may still
-# write for a moment, and programs such as Go leave read-only folders.
-_JANITOR = """
-read _
-rm -rf "$1" || { chmod -R u+rwX "$1"; rm -rf "$1"; } || { sleep 3; rm -rf "$1"; }
-"""
 
 
 class Copy(Project):
@@ -52,29 +45,15 @@ class Copy(Project):
     """
 
     def __init__(self, original: Project) -> None:
-        self._home = home = real(Path(tempfile.mkdtemp(prefix=_PREFIX)))
-        lock = os.open(home, os.O_RDONLY)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH)  # The janitor holds it for as long as it lives.
-            self._janitor = subprocess.Popen(
-                ["/bin/sh", "-c", _JANITOR, "sh", home],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd="/",
-                env={"PATH": os.defpath},
-                pass_fds=[lock],
-                start_new_session=True,
-            )
-        finally:
-            os.close(lock)
-        root = home / "files" / original.root.name
+        self._home = Throwaway()
+        root = self._home.files / original.root.name
         super().__init__(root / original.folder.relative_to(original.root), root=root)
         self._original, self.sandbox_entry = original, original.sandbox_entry
         self._borrowed: dict[Path, Path] = {}
         self.mount = Mount(root, original.root, self._borrowed)
         self.access = _CopyAccess(original.access, self.mount)
         self.commit = ""
+        self.notes: list[str] = []  # On the files that are not as they were asked for.
 
     @classmethod
     async def make(cls, project: Project, commit: str = "") -> Self:
@@ -99,12 +78,25 @@ class Copy(Project):
         in_background(clear_leftovers)
         return copy
 
+    @classmethod
+    async def several(cls, project: Project, count: int, before: Collection[str]) -> list[Self]:
+        """Return copies that are alike, of the files as they were before some turns."""
+        copies = [first := await cls.make(project)]
+        try:
+            if project.has_checkpoints:
+                first.notes = await project.checkpoints.rewind(first.root, before)
+            while len(copies) < count:
+                copies.append(await cls.make(first))
+        except BaseException:
+            for copy in copies:
+                copy.close()
+            raise
+        return copies
+
     def close(self) -> None:
         """Stop its commands and have it removed, without waiting."""
-        if self._janitor.stdin and not self._janitor.stdin.closed:
-            self.background.stop_all()
-            self._janitor.stdin.close()
-            in_background(self._janitor.wait)
+        self.background.stop_all()
+        self._home.remove()
 
     async def __aenter__(self) -> Self:
         return self
@@ -114,7 +106,7 @@ class Copy(Project):
             await self.background.end_all()
         finally:
             self.close()
-        await in_thread(self._janitor.wait)
+        await in_thread(self._home.wait)
 
     @property
     def original(self) -> Project:
@@ -124,7 +116,7 @@ class Copy(Project):
     def sandbox(self) -> CopySandbox:
         access, network = self.original.access, self.sandbox_entry.network
         return CopySandbox(
-            self.folder, self.access, access, self.mount, self._home, network=network
+            self.folder, self.access, access, self.mount, self._home.path, network=network
         )
 
     def git_state(self) -> str:
@@ -142,17 +134,17 @@ class Copy(Project):
     def _fill(self, source: Project, commit: str) -> None:
         scan = Scanner(source.access).scan(())
         check_size(scan)
-        self.root.mkdir(parents=True)
+        self.root.mkdir()
         entries = scan.entries
         if isinstance(source, Copy):
             self._borrowed |= source.mount.borrowed
-            self.commit = source.commit
+            self.commit, self.notes = source.commit, source.notes
         if commit:
             carried = self._check_out(commit)
             entries = {n: s for n, s in entries.items() if self._is_carried(n, carried)}
         is_secret, folders = secrets_test(self.original.access), {}
         for name, status in entries.items():  # A folder comes before what is in it.
-            if self._janitor.stdin and self._janitor.stdin.closed:
+            if self._home.is_gone:
                 return
             old, new, mode = f"{source.root}/{name}", f"{self.root}/{name}", status.st_mode
             with suppress(FileNotFoundError):  # It has gone, or the commit lacks its folder.
@@ -276,19 +268,6 @@ def find_commit(project: Project, name: str) -> str:
             f"{project.root} has no commit {one_line(name, 80)!r}. Correct it, or fetch it."
         )
     return found
-
-
-def clear_leftovers() -> None:
-    """Remove the copies whose janitor has died too, as in a power cut."""
-    for home in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/files"):
-        with suppress(OSError):  # It is in use, or another user's.
-            lock = os.open(home.parent, os.O_RDONLY | os.O_NOFOLLOW | os.O_DIRECTORY)
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                if os.fstat(lock).st_uid == os.geteuid():
-                    remove(home.parent)
-            finally:
-                os.close(lock)
 
 
 def _copy_file(old: str, new: str, status: os.stat_result) -> None:

@@ -12,7 +12,7 @@ from zeph_tui.base.messages import SeenFile, ToolCall
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import one_line
 from zeph_tui.catalog.spec import ModelSpec
-from zeph_tui.config.tools import CHAT, PLAN
+from zeph_tui.config.tools import AGENT, CHAT, PLAN
 from zeph_tui.project.project import Project
 from zeph_tui.store.records import Check
 from zeph_tui.tools.gate import Report, ToolContext, run_call
@@ -91,6 +91,18 @@ class SessionTools:
     def has_functions(self) -> bool:
         """Whether any tool is on that the model itself must call. Search is the provider's."""
         return bool(self._added or self.switches.servers or self.groups - {WEB_SEARCH})
+
+    @property
+    def project(self) -> Project:
+        return self._context.project
+
+    def in_copy(self, copy: Project) -> "SessionTools":
+        """Return the same tools, for an agent that works in a copy of the project."""
+        context = self._context
+        tools = SessionTools(copy, context.config, self.all_servers, self.permissions.allowed, "")
+        tools.mode, tools.switches, tools._added = AGENT, self.switches, self._added
+        tools._context = tools._context._replace(masker=context.masker)
+        return tools
 
     def add(self, tool: Tool[Any]) -> None:
         """Give this chat one more tool. It is on, and is offered from the next turn."""

@@ -37,6 +37,7 @@ async def warm_up(session: Session) -> None:
         in_use = provider.name == session.selection.provider.name
         if in_use or provider.configured or not provider.host.self_hosted:
             session.refresh(provider)
+    await asyncio.to_thread(_clear_old_copies)
     gc.freeze()  # Start-up's objects live for good; collections need not walk them.
 
 
@@ -58,6 +59,12 @@ def _load_wire(selection: Selection) -> None:
     if selection.model:
         with suppress(UserError):
             selection.provider.wire_for(selection.model)
+
+
+def _clear_old_copies() -> None:
+    from zeph_tui.project.throwaway import clear_leftovers
+
+    clear_leftovers()
 
 
 def _load_drawing() -> None:

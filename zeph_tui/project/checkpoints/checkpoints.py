@@ -20,13 +20,14 @@ from zeph_tui.project.access import Access
 from zeph_tui.project.checkpoints.database import Database
 from zeph_tui.project.checkpoints.patches import Diff, diff_of
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered, Recorder
-from zeph_tui.project.checkpoints.restore import restore
+from zeph_tui.project.checkpoints.restore import in_the_way, restore
 from zeph_tui.project.checkpoints.versions import runs_of
 from zeph_tui.project.edits import Edit, apply_all
 
 T = TypeVar("T")
 
 _HEARTBEAT_SECONDS = 1
+_TO_THE_TOP = "position = (SELECT max(position) + 1 FROM turns)"
 
 
 class Watch(NamedTuple):
@@ -123,14 +124,73 @@ class Checkpoints:
 
         def put_back() -> list[Outcome]:
             self._settle()
-            numbers = (n for n, id in self._turns(is_undone=False) if id in turns)
-            return [self._move(n, is_undo=True)[0] for n in numbers if self._has_changes(n)]
+            return [self._move(n, is_undo=True)[0] for n in self._in_force(turns)]
 
         try:
             async with self._commands:
                 return await self._do(put_back) if self.exist else []
         except NotCovered as error:  # A damaged store must not forbid every other try.
             return [Outcome(f"Files could not be put back, since {error}.", [], [])]
+
+    async def rewind(self, copy: Path, turns: Collection[str]) -> list[str]:
+        """Take turns back in a copy of the project. Return a sentence for each path that stays."""
+
+        def rewind() -> list[str]:
+            changes = [c for c in self._undoing(turns) if not Path(c.name).is_absolute()]
+            return _sentences(restore(copy, changes, self._database.content).kept)
+
+        return await self._when_idle(rewind)
+
+    async def in_the_way(
+        self, of: "Checkpoints", turn: str, replaces: Collection[str]
+    ) -> list[str]:
+        """Return a sentence for each path that `swap` would leave, to bring in a copy's turn."""
+        changes = await of.changes_of_turn(turn)
+        root = self._access.root
+        return await self._when_idle(
+            lambda: _sentences(in_the_way(root, [*self._undoing(replaces), *changes]))
+        )
+
+    async def take_in(self, source: "Checkpoints", turn: str) -> None:
+        """Store what a turn changed in a copy, as if it had been done here and undone."""
+
+        def take_in() -> None:
+            database = self._database
+            self._settle()
+            with database.transaction():
+                for side in {side for c in changes for side in (c.before, c.after)}:
+                    if side.digest and side.is_saved:
+                        database.keep(side, source._database.content(side))
+                number = database.turn(self._chat, turn)
+                database.execute("DELETE FROM changes WHERE turn = ?", [number])
+                database.add_changes(number, changes)
+                database.execute("UPDATE turns SET is_undone = 1 WHERE n = ?", [number])
+
+        runs = runs_of(await source._when_idle(lambda: source._changes_of(turn)))
+        changes = [change for run in runs.values() for change in run]
+        await self._when_idle(take_in)
+
+    async def swap(self, turn: str, replaces: Collection[str]) -> list[str]:
+        """Take some turns back, and do one that was taken in. Return notes on what was left."""
+
+        def swap() -> list[str]:
+            database, notes = self._database, []
+            for number in self._in_force(replaces):
+                outcome, _ = self._move(number, is_undo=True)
+                notes += [*outcome.kept, *outcome.caveats]
+            with database.transaction():
+                number = database.turn(self._chat, turn)
+                # If a file cannot be written, /redo must find this turn first.
+                database.execute(f"UPDATE turns SET {_TO_THE_TOP} WHERE n = ?", [number])
+                changes = database.changes(number)
+                left = in_the_way(self._access.root, changes)
+                database.execute("DELETE FROM changes WHERE turn = ?", [number])
+                database.add_changes(number, (c for c in changes if c.label not in left))
+            notes += [*_sentences(left), *self._move(number, is_undo=False)[0].kept]
+            database.trim(number)
+            return list(dict.fromkeys(notes))
+
+        return await self._reported(swap)
 
     async def diff(self, *, last_turn_only: bool = False) -> Diff:
         def diff() -> Diff:
@@ -222,6 +282,15 @@ class Checkpoints:
             [self._chat, is_undone],
         ).fetchall()
 
+    def _in_force(self, turns: Collection[str]) -> list[int]:
+        numbers = (n for n, id in self._turns(is_undone=False) if id in turns)
+        return list(filter(self._has_changes, numbers))
+
+    def _undoing(self, turns: Collection[str]) -> list[Change]:
+        self._recorder.catch_up()
+        by_turn = map(self._database.changes, self._in_force(turns))
+        return [change.reversed for changes in by_turn for change in reversed(changes)]
+
     def _has_changes(self, turn: int) -> bool:
         return bool(runs_of(self._database.changes(turn)))
 
@@ -255,13 +324,11 @@ class Checkpoints:
             self._recorder.note_own(restored.changes)
             if not restored.has_failed:  # Otherwise the same command tries the rest again.
                 database.execute(
-                    "UPDATE turns SET is_undone = ?,"
-                    " position = (SELECT max(position) + 1 FROM turns) WHERE n = ?",
-                    [is_undo, turn],
+                    f"UPDATE turns SET is_undone = ?, {_TO_THE_TOP} WHERE n = ?", [is_undo, turn]
                 )
         files = [c.name for c in restored.changes if c.before.digest or c.after.digest]
         names = files or [change.label for change in restored.changes]
-        kept = [f"{one_line(n, 300)} is left as it is: {why}." for n, why in restored.kept.items()]
+        kept = _sentences(restored.kept)
         if restored.has_failed:
             kept.append(f"Put that right, and {'undo' if is_undo else 'redo'} again for the rest.")
         verb, caveats = ("Undid", database.caveats(turn)) if is_undo else ("Redid", [])
@@ -269,6 +336,10 @@ class Checkpoints:
             return Outcome("No file was changed.", kept, caveats), ""
         news = f"I {verb.lower()} your changes to {some_of(names, 50)}."
         return Outcome(f"{verb} the changes to {some_of(names)}.", kept, caveats), news
+
+
+def _sentences(left: dict[str, str]) -> list[str]:
+    return [f"{one_line(name, 300)} is left as it is: {why}." for name, why in left.items()]
 
 
 async def _keep_touching(file: Path | None) -> None:

@@ -49,6 +49,10 @@ class Diff(NamedTuple):
         return {n: why for why, names in unshown if why not in (_FOLDER, _IGNORED) for n in names}
 
     @property
+    def file_count(self) -> int:
+        return len({patch.name for patch in self.patches} | self.other_files.keys())
+
+    @property
     def text(self) -> str:
         return "".join(patch.header + patch.hunks for patch in self.patches)
 

@@ -69,6 +69,11 @@ def restore(root: Path, changes: list[Change], content: Callable[[Version], byte
     return Restored([change for change in plan if change not in left], kept, has_failed)
 
 
+def in_the_way(root: Path, changes: list[Change]) -> dict[str, str]:
+    """Return what `restore` would now leave as it is, each with the reason."""
+    return _plan(root, runs_of(changes))[1]
+
+
 def _plan(root: Path, runs: dict[str, list[Change]]) -> tuple[list[Change], dict[str, str]]:
     plan, kept = [], {}
     for name, changes in sorted(runs.items()):

@@ -207,7 +207,7 @@ class Sandbox:
     @cached_property
     def _scratch(self) -> Scratch:
         scratch = Scratch(real(Path(tempfile.mkdtemp(prefix="zeph-tui-", dir=self._home))))
-        weakref.finalize(self, remove, scratch.folder)
+        weakref.finalize(self, _remove, scratch.folder)
         scratch.temporary.mkdir()
         scratch.empty_folder.mkdir()
         scratch.blank_file.write_text(_BLANK)
@@ -348,7 +348,7 @@ def _open_up(folder: Path) -> None:
             folder.chmod(folder.stat().st_mode | 0o700)
 
 
-def remove(top: Path) -> None:
+def _remove(top: Path) -> None:
     """Programs such as Go leave read-only folders."""
     for parent, folders, _ in os.walk(top):
         for name in folders:

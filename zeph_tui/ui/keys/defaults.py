@@ -119,6 +119,7 @@ COMPARISON_KEYS = (
     Key("to-top", "home", "To the start"),
     Key("to-bottom", "end", "To the end"),
     Key("toggle-thinking", "t ctrl+o", "Unfold or fold the thinking"),
+    Key("toggle-diff", "d", "For jobs, switch between the diffs and the logs"),
     Key("close", "escape ctrl+c", "Stop the answers; again, leave with the earlier one"),
 )
 

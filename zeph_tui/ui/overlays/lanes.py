@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 
 from rich.segment import Segment
@@ -13,21 +14,26 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from zeph_tui.base.errors import UserError
-from zeph_tui.base.text import one_line
+from zeph_tui.base.text import counted, one_line
 from zeph_tui.catalog.ids import short_name
 from zeph_tui.chat.comparison import Comparison
 from zeph_tui.chat.costs.pricing import total_of
 from zeph_tui.chat.turn import Turn
 from zeph_tui.commands import Frontend
+from zeph_tui.project.checkpoints.patches import Diff
 from zeph_tui.ui.composer.widget import Composer
 from zeph_tui.ui.keys.keymap import Scope
 from zeph_tui.ui.overlays.overlay import Overlay, list_step
-from zeph_tui.ui.render.lines import BLANK, Line, clipped
+from zeph_tui.ui.render.lines import BLANK, Line, clipped, wrapped
 from zeph_tui.ui.render.styles import STYLES
+from zeph_tui.ui.transcript.diff import patch_blocks, totals_of
+from zeph_tui.ui.transcript.entries import Fixed, notice_entry, warning_entry
+from zeph_tui.ui.transcript.receipt import clock, seconds, verdict_of
 from zeph_tui.ui.transcript.reply import ReplyView
 from zeph_tui.ui.transcript.viewport import Place, Viewport
 
 _MIN_LANE_WIDTH = 30
+_MAX_VERDICT_ROWS = 3
 _PAUSE_SECONDS = 1
 _DIVIDER = " │ "
 _STEPS = {"previous": -1, "next": 1}
@@ -47,11 +53,47 @@ class _Lane:
         self.viewport.width, self.viewport.height = width, max(height - footer, 1)
         body = [row.line for row in self.viewport.rows()]
         body += [BLANK] * (self.viewport.height - len(body))
-        receipt = self.receipt(width)
+        receipt = self.receipt(width) if footer else []
         return [*body, *[BLANK] * (footer - len(receipt)), *receipt][:height]
 
     def receipt(self, width: int) -> list[Line]:
         return [line for block in self.reply.receipt for line in block.lines(width)]
+
+
+class _JobLane(_Lane):
+    """Its score stands on top. Under that is the log, and once the job has ended, the diff."""
+
+    def __init__(self, reply: ReplyView, name: str) -> None:
+        super().__init__(reply, name)
+        self.is_looked_up = False
+        self.diff: Diff | None = None
+
+    def show(self, *, diff: bool) -> None:
+        turn, entries = self.turn, self.reply.body
+        if diff and self.diff:
+            entries = [warning_entry(turn.problem)] if turn.stop != "end" else []
+            entries += [Fixed(patch_blocks(self.diff.patches)), *map(notice_entry, self.diff.notes)]
+        self.viewport.entries = entries
+        self.viewport.top = Place() if diff and self.diff else None
+
+    @property
+    def facts(self) -> Text:
+        """Its wait, its cost, and how much it has changed."""
+        turn = self.turn
+        wait = clock(turn.elapsed) if turn.total_seconds is None else seconds(turn.total_seconds)
+        cost = str(total_of([step.cost for step in turn.requests if step.cost]))
+        facts = [wait, cost, counted(self.diff.file_count, "file") if self.diff else ""]
+        text = Text(" · ".join(filter(None, facts)), STYLES.muted)
+        return text + totals_of(self.diff.patches) if self.diff else text
+
+    @property
+    def verdict(self) -> Text:
+        checks = self.turn.checks
+        if not checks:
+            return Text()
+        if not checks[-1].attempt:
+            return Text("not checked" if self.turn.ended else "", STYLES.warning)
+        return verdict_of(checks[-1]) + (" (as before)" if all(c.passed for c in checks) else "")
 
 
 class Lanes(Overlay):
@@ -62,14 +104,16 @@ class Lanes(Overlay):
         self._typing_until = 0.0
         self._lanes: list[_Lane] = []
         self._index = 0
+        self._shows_diffs = True
         self._strips: list[Strip] = []
 
     def open(self, turns: Sequence[Turn]) -> None:
         is_one_model = all(turn.selection.is_on(turns[0].selection) for turn in turns)
-        self._index, tools = 0, self._frontend.session.tools
+        session, self._index, self._shows_diffs = self._frontend.session, 0, True
+        tools, kind = session.tools, _JobLane if session.chat.in_copies else _Lane
         self._typing_until = time.monotonic() + _PAUSE_SECONDS if self._composer.text else 0
         self._lanes = [
-            _Lane(ReplyView(turn, tools), "" if is_one_model else short_name(turn.selection.model))
+            kind(ReplyView(turn, tools), "" if is_one_model else short_name(turn.selection.model))
             for turn in turns
         ]
         self.border_title = Content(f"Compare: {one_line(turns[0].prompt, 200)}")
@@ -83,6 +127,10 @@ class Lanes(Overlay):
     def catch_up(self) -> bool:
         """Bring the lanes up to date with their turns. Return whether any text was new."""
         news = [lane.reply.update(following=lane.viewport.top is None) for lane in self._lanes]
+        for job in self._jobs:
+            if job.turn.ended and not job.is_looked_up:
+                job.is_looked_up = True
+                self._view.run_worker(self._show_diff(job), name="changes")
         is_streaming = not all(lane.turn.ended for lane in self._lanes)
         is_decided = any(lane.turn.has_won for lane in self._lanes)
         keep = "Kept, once it ends" if is_decided else f"1-{len(self._lanes)} keeps one"
@@ -92,9 +140,22 @@ class Lanes(Overlay):
             f"{keys.pair('line-up', 'line-down')} scroll",
         ]
         does = {"toggle-thinking": "thinking", "close": "stops" if is_streaming else "leaves"}
+        if self._jobs:
+            moves[:0] = keys.hints({"toggle-diff": "logs" if self._shows_diffs else "diffs"})
         self.set_hints(" · ".join([keep, *moves, *keys.hints(does)]))
         self._redraw()
         return any(news)
+
+    @property
+    def _jobs(self) -> list[_JobLane]:
+        return [lane for lane in self._lanes if isinstance(lane, _JobLane)]
+
+    async def _show_diff(self, job: _JobLane) -> None:
+        if comparison := self._frontend.session.comparison:
+            with suppress(UserError):  # To keep it says why.
+                job.diff = await comparison.changes_of(job.turn)
+                job.show(diff=self._shows_diffs)
+                self._redraw()
 
     def process_key(self, event: events.Key) -> None:
         key, comparison, lanes = event.key, self._frontend.session.comparison, self._lanes
@@ -118,6 +179,11 @@ class Lanes(Overlay):
             is_open = not all(lane.reply.is_unfolded for lane in lanes)
             for lane in lanes:
                 lane.reply.set_unfolded(is_open)
+        elif action == "toggle-diff":
+            self._shows_diffs = not self._shows_diffs
+            for job in self._jobs:
+                job.show(diff=self._shows_diffs)
+            self.catch_up()
         elif action in ("to-top", "to-bottom"):
             for lane in lanes:
                 lane.viewport.top = Place() if action == "to-top" else None
@@ -153,14 +219,15 @@ class Lanes(Overlay):
         tabs = [self._tab(n) for n in range(count)]
         each = (width - len(_DIVIDER) * (count - 1)) // count
         if each >= _MIN_LANE_WIDTH:
-            shown = self._lanes
+            shown, heads = self._lanes, self._heads(tabs, each)
         else:
-            shown, each, tabs = [self._lanes[self._index]], width, [self._tab_bar(tabs, width)]
+            shown, each, heads = [self._lanes[self._index]], width, [self._head(tabs, width)]
         footer = min(max(len(lane.receipt(each)) for lane in shown) + 1, height // 3)
+        footer = 0 if self._jobs else footer
         rule = Line((Segment("─" * each, STYLES.border),))
         columns = [
-            [clipped(tab, each), rule, *lane.lines(each, max(height - 2, 1), footer)]
-            for tab, lane in zip(tabs, shown, strict=True)
+            [*head, rule, *lane.lines(each, max(height - len(head) - 1, 1), footer)]
+            for head, lane in zip(heads, shown, strict=True)
         ]
         divider = Strip([Segment(_DIVIDER, STYLES.border)])
         cells = ([Strip(line.segments).adjust_cell_length(each) for line in c] for c in columns)
@@ -169,6 +236,26 @@ class Lanes(Overlay):
             for row in zip(*cells, strict=True)
         ]
         self.refresh()
+
+    def _heads(self, tabs: list[Text], width: int) -> list[list[Line]]:
+        """Return what stands over each column. All have as many rows."""
+        heads = [[clipped(tab, width)] for tab in tabs]
+        for head, job in zip(heads, self._jobs, strict=False):
+            head.append(clipped(job.facts, width))
+            head += wrapped(job.verdict, width)[:_MAX_VERDICT_ROWS] if job.turn.checks else []
+        return [head + [BLANK] * (max(map(len, heads)) - len(head)) for head in heads]
+
+    def _head(self, tabs: list[Text], width: int) -> list[Line]:
+        """Return what stands over the one lane in view. For jobs, that is a row for each."""
+        if not (jobs := self._jobs):
+            return [clipped(self._tab_bar(tabs, width), width)]
+        facts = [job.facts for job in jobs]
+        for cells in (tabs, facts):
+            widest = max(cell.cell_len for cell in cells)
+            for cell in cells:
+                cell.pad_right(widest - cell.cell_len)
+        rows = zip(tabs, facts, (job.verdict for job in jobs), strict=True)
+        return [clipped(Text("  ").join(row), width) for row in rows]
 
     def _tab(self, index: int) -> Text:
         lane = self._lanes[index]
@@ -181,7 +268,7 @@ class Lanes(Overlay):
             if index == self._index
             else (f" {name} ", style)
         )
-        cost = total_of([turn.cost] if turn.cost else [])
+        cost = total_of([turn.cost] if turn.cost and not self._jobs else [])
         kept = " kept" if turn.has_won else ""
         state = kept + _STATES.get(turn.stop, " cut") + f" {cost}".rstrip()
         return Text.assemble(title, (state, STYLES.muted))

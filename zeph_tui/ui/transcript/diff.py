@@ -27,22 +27,27 @@ _NOT_PLAIN = re.compile(r"([^\t\n -~])")
 def diff_entry(patches: Sequence["Patch"]) -> Fixed:
     """Each file is laid out only when it comes into view."""
     blocks = [GAP, _heading(f"{counted(len(patches), 'file')} changed", STYLES.strong, patches)]
+    return Fixed([*blocks, GAP, *patch_blocks(patches)] if patches else blocks)
+
+
+def patch_blocks(patches: Sequence["Patch"]) -> list[Block]:
+    blocks = []
     for patch in patches:
         blocks += [GAP, _heading(_name_of(patch), STYLES.heading, [patch])]
         blocks += diff_blocks(patch.hunks)
-    return Fixed(blocks)
+    return blocks[1:]
 
 
 def changes_blocks(diff: "Diff", folds: Mapping[int, Fold]) -> list[Block]:
     """List the first few files that a turn changed. Each unfolds to its diff."""
     patches, others = diff.patches, diff.other_files
-    if not (count := len({patch.name for patch in patches} | others.keys())):
+    if not (count := diff.file_count):
         return []
     blocks = [GAP, _heading(f"{counted(count, 'file')} changed", STYLES.strong, patches)]
     for n, patch in enumerate(patches[:_MAX_FILES]):
         fold = folds[n]
         name = Text(f"{fold.arrow} {_name_of(patch)}", STYLES.accent)
-        blocks.append(Block(partial(with_outcome, name, _totals([patch])), fold.toggle))
+        blocks.append(Block(partial(with_outcome, name, totals_of([patch])), fold.toggle))
         blocks += diff_blocks(patch.hunks, BAR) if fold.is_open else []
     rest = [f"{one_line(name, 300)} ({why})" for name, why in others.items()]
     rest = rest[: max(_MAX_FILES - len(patches), 0)]
@@ -97,14 +102,14 @@ def _name_of(patch: "Patch") -> str:
     return one_line(patch.name, 300) + (f" ({patch.remark})" if patch.remark else "")
 
 
-def _totals(patches: Sequence["Patch"]) -> Text:
+def totals_of(patches: Sequence["Patch"]) -> Text:
     counts = [patch.counts for patch in patches]
     added, removed = sum(n for n, _ in counts), sum(n for _, n in counts)
     return coloured_counts(f"  +{added} −{removed}" if patches else "")
 
 
 def _heading(title: str, style: Style, patches: Sequence["Patch"]) -> Block:
-    return Block(lambda width: wrapped(Text.assemble((title, style), _totals(patches)), width))
+    return Block(lambda width: wrapped(Text.assemble((title, style), totals_of(patches)), width))
 
 
 def _draw(lines: list[str], bar: Segment | None, width: int) -> list[Line]:
