@@ -2,8 +2,8 @@ import pytest
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.sweep import answers
-from zeph_tui.sweep.cases import Case
 from zeph_tui.sweep.answers import passes
+from zeph_tui.sweep.cases import Case
 
 
 async def test_the_answer_reaches_a_check_on_stdin_and_is_never_run(tmp_path, monkeypatch):

@@ -116,3 +116,13 @@ def test_damaged_files_give_cases_or_a_message(tmp_path):
             assert all(case.prompt.encode() and case.expect.encode() for case in cases)
             verdicts.add("read")
     assert verdicts == {"read", "refused"}
+
+
+def test_a_job_has_a_check_and_may_have_a_commit(tmp_path):
+    jobs = [Case("Fix it.", None, "make; make test", "0123456"), Case("Go on.", None, "make")]
+    rows = [(job.commit, job.prompt, job.check) for job in jobs]
+    for separator in ",;":
+        content = table(separator, ("Commit", "prompt", "check"), "Jobs\n", rows)
+        assert read(tmp_path, content, judge="check") == jobs
+    with pytest.raises(UserError, match="two commit columns"):
+        read(tmp_path, "prompt,check,commit,commit\nFix it.,make,a,b\n", judge="check")

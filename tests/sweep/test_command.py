@@ -15,6 +15,7 @@ from tests.support.terminal import Terminal
 from zeph_tui.cli import sweep as command
 from zeph_tui.config.loading import load_settings
 from zeph_tui.sweep.running import AT_ONCE
+from zeph_tui.sweep.verdict import ASK_FOR_MARK
 
 SWEEP = "sweep cases.csv -m gpt-5.5 --efforts high,low,medium"
 GO = f"{SWEEP} --yes --json"
@@ -105,7 +106,7 @@ def test_requests_run_side_by_side(run, model, home):
     assert [runs for _, runs, _ in counts(run(GO))] == [AT_ONCE] * 3
 
 
-def test_a_failure_is_neither_right_nor_wrong_and_is_all_that_is_sent_again(run, model, server):
+def test_a_failure_is_all_that_is_sent_again(run, model, server):
     model.answer = lambda n, effort: failure(500, "Down.") if n == 3 else by_effort(n, effort)
     result = run(GO)
     assert counts(result) == [("low", 19, 10), ("medium", 19, 19), ("high", 19, 19)]
@@ -146,6 +147,24 @@ def test_a_stopped_sweep_goes_on_without_paying_twice(run, model, server, home, 
     result = run(GO)
     assert "15 answers from before" in result.err and len(server.received) == 60 + AT_ONCE
     assert counts(result)[0] == ("low", 20, 10)
+
+
+def test_a_mark_is_asked_for_unless_a_command_judges(run, model, server, home, configure):
+    configure('mode = "agent"')
+    write_cases(home, 1)
+    model.answer = lambda *_: Reply(text="Final answer: 0\n\nThat was easy.")
+    result = run(f"{GO} --system Rhyme.")
+    assert counts(result)[0] == ("low", 1, 1) and "last sentence" not in result.err
+    run(f"{GO} --system Rhyme. --check true")
+    systems = [seen.body["instructions"] for seen in server.received]
+    assert systems == [f"Rhyme.\n\n{ASK_FOR_MARK}"] * 3 + ["Rhyme."] * 3
+
+
+def test_replies_that_were_not_asked_for_a_mark_are_judged_and_not_bought_again(run, model, server):
+    run(f"{GO} --check true")  # These are kept as the first release kept every reply.
+    result = run(GO)
+    assert counts(result)[0] == ("low", 20, 10) and len(server.received) == 60
+    assert "judged by their last sentence" in result.err
 
 
 def test_a_check_gets_the_answer_on_its_input(run, model, home):

@@ -2,7 +2,7 @@ import pytest
 
 from zeph_tui.sweep.journal import Journal
 from zeph_tui.sweep.report import as_json, as_text, problems
-from zeph_tui.sweep.results import Failure, Reply, Run, Tally, recommend
+from zeph_tui.sweep.results import Failure, Reply, Run, Tally, on_same_cases, recommend
 
 REPLY = Reply("42", 1.5, 30, 20, 0.01)
 
@@ -36,7 +36,31 @@ def test_the_weakest_level_as_good_as_the_best_is_recommended(rights, cases, eff
     assert ("too few cases" in as_text(levels, advice)) != is_sure
 
 
-def test_failures_are_neither_right_nor_wrong():
+def test_a_level_that_did_not_answer_the_hard_cases_is_not_recommended():
+    low = tally("low", 30, 30, failed=20)
+    for high in (tally("high", 45, 50), tally("high", 30, 50)):
+        text = as_text([low, high], recommend([low, high]))
+        assert text.splitlines()[1].split()[:3] == ["low", "30/50", "60%"]
+        assert "Recommended: high." in text and "At low, 40% of the cases got no answer" in text
+
+
+def test_one_stray_failure_does_not_rule_a_level_out():
+    assert recommend([tally("low", 49, 49, failed=1), tally("high", 50, 50)]).effort == "low"
+
+
+def test_a_far_worse_level_is_not_recommended_for_having_answered():
+    levels = [tally("low", 10, 50), tally("high", 30, 30, failed=20)]
+    assert recommend(levels) is None and "too many cases unanswered" in as_text(levels, None)
+
+
+def test_cases_that_none_answered_or_one_has_yet_to_try_are_left_out():
+    low, high = on_same_cases([tally("low", 8, 9, failed=1), tally("high", 9, 9, failed=1)])
+    assert (low.share, high.share) == (8 / 9, 1)
+    low, high = on_same_cases([tally("low", 5, 5), tally("high", 5, 9)])
+    assert (low.share, high.share, high.cost_usd) == (1, 1, pytest.approx(0.09))
+
+
+def test_failures_are_counted_apart_from_answers():
     levels = [tally("disable", 1, 1, failed=19), tally("on", 18, 20)]
     document = as_json(levels, recommend(levels))
     assert document["recommended"] == "on"
@@ -74,5 +98,6 @@ def test_a_journal_outlives_a_line_that_was_cut_short(tmp_path):
     Journal(file).add("first", REPLY)
     with file.open("a") as stream:
         stream.write('\n{"key": "lost", "te')
-    Journal(file).add("second", REPLY._replace(is_cut_off=True))
-    assert Journal(file).replies == {"first": REPLY, "second": REPLY._replace(is_cut_off=True)}
+    second = REPLY._replace(is_cut_off=True, has_passed=True, changed_tests=("test_a.py",))
+    Journal(file).add("second", second)
+    assert Journal(file).replies == {"first": REPLY, "second": second}

@@ -18,18 +18,18 @@ from zeph_tui.cli.arguments import Arguments
 from zeph_tui.cli.output import Exit, can_ask, drop_typed_ahead, notice, write
 from zeph_tui.cli.readiness import settle
 from zeph_tui.config.files import config_file
+from zeph_tui.config.tools import AGENT, PLAN
 from zeph_tui.config.writing import effort_changes, save_preset
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.selection.launch import CONFIG
 from zeph_tui.sweep import report
+from zeph_tui.sweep.answers import AnswerSweep
 from zeph_tui.sweep.cases import read_cases
+from zeph_tui.sweep.jobs import JobSweep
 from zeph_tui.sweep.journal import Journal, journal_file
+from zeph_tui.sweep.plan import Plan, efforts_to_try
 from zeph_tui.sweep.results import gains, recommend
 from zeph_tui.sweep.running import Progress, Sweep
-from zeph_tui.sweep.answers import AnswerSweep
-from zeph_tui.sweep.jobs import JobSweep
-from zeph_tui.sweep.plan import Plan, efforts_to_try
-from zeph_tui.config.tools import AGENT, PLAN
 from zeph_tui.triage.examples import Outcome
 
 _BAR_WIDTH = 30
@@ -86,9 +86,7 @@ def _confirm(sweep: Sweep, session: Session, journal: Journal, *, without_asking
     to_come, done = ("job", "result") if sweep.is_of_jobs else ("request", "answer")
     notice(f"{counted(len(cases), 'case')} for {session.selection.title}, at {levels}.")
     if kept := len(sweep.trials) - len(unsent):
-        notice(
-            f"Using {counted(kept, done)} from before. To start afresh, delete {journal.file}"
-        )
+        notice(f"Using {counted(kept, done)} from before. To start afresh, delete {journal.file}")
     if not unsent:
         return True
     requests, usd = counted(len(unsent), to_come), sweep.budget.likely_cost(unsent)

@@ -27,7 +27,9 @@ _JOB_STEPS, _JOB_TOKENS, _RESULT_TOKENS = 15, 3000, 1500
 
 
 class Budget:
-    def __init__(self, runtime: Runtime, selection: Selection, system: str, *, of_jobs: bool) -> None:
+    def __init__(
+        self, runtime: Runtime, selection: Selection, system: str, *, of_jobs: bool
+    ) -> None:
         self._store = runtime.store
         self._limits = runtime.launch.settings.spending
         self._selection = selection

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.config.files import PRIVATE, data_folder
-from zeph_tui.providers.lenient import amount_at, count_at, flag_at, list_at, text_at
+from zeph_tui.providers.lenient import amount_at, count_at, flag_at, text_at, words_at
 from zeph_tui.sweep.results import Reply
 
 
@@ -66,5 +66,5 @@ class Journal:
                 amount_at(row, "cost_usd"),
                 bool(flag_at(row, "cut_off")),
                 bool(flag_at(row, "passed")),
-                tuple(map(str, list_at(row, "changed_tests"))),
+                tuple(words_at(row, "changed_tests")),
             )

@@ -37,7 +37,9 @@ def as_json(tallies: Sequence[Tally], advice: Recommendation | None) -> Json:
     }
 
 
-def as_text(tallies: Sequence[Tally], advice: Recommendation | None, *, of_jobs: bool = False) -> str:
+def as_text(
+    tallies: Sequence[Tally], advice: Recommendation | None, *, of_jobs: bool = False
+) -> str:
     table = [*_table(tallies, of_jobs=of_jobs), *(f"* {line}" for line in changed_tests(tallies))]
     parts = (table, _chart(tallies), _recommendation(tallies, advice, of_jobs=of_jobs))
     return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
@@ -110,7 +112,9 @@ def _chart(tallies: Sequence[Tally]) -> Iterator[str]:
     yield " " * indent + "0%" + "50% right".center(_CHART_WIDTH - 6) + "100%"
 
 
-def _recommendation(tallies: Sequence[Tally], advice: Recommendation | None, *, of_jobs: bool) -> Iterator[str]:
+def _recommendation(
+    tallies: Sequence[Tally], advice: Recommendation | None, *, of_jobs: bool
+) -> Iterator[str]:
     if not advice:
         if not any(tally.runs for tally in tallies):
             yield "No request was answered, so no level is recommended."
