@@ -44,21 +44,7 @@ _NUMBER = re.compile(
     rf"(?:(?<![-)])-\$?|(?<!\.)|(?<=\.\.)|(?<={_LETTER}\.))"
     rf"(?>\d+,(?:\d\d?|\d{{4,}})(?!\d)|{_DIGITS})(?![./:,]\d|e-?\d)"
 )
-_NUMBER_WORDS = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-]
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten".split()  # noqa: SIM905
 
 # Below, § stands where a sentence has the expected text. That text's own words then mean nothing.
 _CLAUSE_END = re.compile(
