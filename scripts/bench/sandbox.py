@@ -1,4 +1,4 @@
-"""What the sandbox adds to a command."""
+"""What the sandbox adds to a command, and how long a copy of the project takes."""
 
 import asyncio
 import os
@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+from zeph_tui.project.copy import Copy
 from zeph_tui.project.project import Project
 from zeph_tui.project.shell import ShellCommand
 
@@ -30,10 +31,11 @@ def sandbox(home: Path) -> Figures:
         cwd=Path(__file__).parents[2],
         env={**environment(home), "HOME": str(home)},
     )
-    plain, confined = map(float, printed.split())
+    plain, confined, copy = map(float, printed.split())
     yield "A command, unconfined (ms)", plain
     yield f"The same in the sandbox, {_FILES:,} files (ms)", confined
     yield "Added by the sandbox (ms)", confined - plain
+    yield "A copy of those files, until its first command has run (ms)", copy
 
 
 async def _measure(root: Path) -> None:
@@ -51,7 +53,18 @@ async def _measure(root: Path) -> None:
         if command.status != 0:
             sys.exit(command.output)
         await asyncio.sleep(0.05)  # The kernel takes the namespaces down in the background.
-    print(median(plain), median(confined))
+    print(median(plain), median(confined), await _time_a_copy(Project(root)))
+
+
+async def _time_a_copy(project: Project) -> float:
+    began, command = time.perf_counter(), ShellCommand("test -f p0/m0/f0.py")
+    async with await Copy.make(project) as copy:
+        if problem := copy.sandbox.problem():
+            sys.exit(problem)
+        await copy.sandbox.run(command, os.environ, is_project_writable=True)
+        if command.status != 0:
+            sys.exit(command.output)
+        return (time.perf_counter() - began) * 1000
 
 
 if __name__ == "__main__":

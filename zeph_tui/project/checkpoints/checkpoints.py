@@ -21,7 +21,7 @@ from zeph_tui.project.checkpoints.database import Database
 from zeph_tui.project.checkpoints.patches import Diff, diff_of
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered, Recorder
 from zeph_tui.project.checkpoints.restore import in_the_way, restore
-from zeph_tui.project.checkpoints.versions import runs_of
+from zeph_tui.project.checkpoints.versions import Change, runs_of
 from zeph_tui.project.edits import Edit, apply_all
 
 T = TypeVar("T")
