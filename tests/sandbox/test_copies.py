@@ -114,6 +114,19 @@ async def test_what_is_borrowed_can_be_read_and_never_changes(job, project, monk
     assert contents(project) == before
 
 
+async def test_a_build_gets_empty_folders_that_last(job, project, monkeypatch):
+    monkeypatch.setattr(scanner, "MAX_IGNORED_FILES", 1)
+    put(project / ".gitignore", "target\nnode_modules\n")
+    for name in ("target/one", "target/two", "node_modules/.vite-temp/old"):
+        put(project / name)
+    before = contents(project)
+    _, found = await job(
+        "touch target/new node_modules/.vite-temp/new", "find target node_modules -type f"
+    )
+    assert found.text.split() == ["target/new", "node_modules/.vite-temp/new"]
+    assert contents(project) == before
+
+
 async def test_the_projects_guards_hold_in_the_copy(job, project, user_home):
     for name in (".env", "settings.txt", "../.env", user_home / ".ssh/id_rsa"):
         put(project / name)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import stat
 import subprocess
@@ -31,6 +32,9 @@ from zeph_tui.project.sandbox.sandbox import CAN_MOUNT, NO_GIT_CONFIG, CopySandb
 from zeph_tui.project.throwaway import Throwaway, clear_leftovers
 
 _SUBMODULE = "160000 "
+_OUTPUT = re.compile(
+    r"target|_?build|obj|\.?(.*cache|te?mp|coverage)|\.(next|nuxt|svelte-kit|turbo|gradle|vite.*)"
+)
 
 
 class Copy(Project):
@@ -50,7 +54,7 @@ class Copy(Project):
         super().__init__(root / original.folder.relative_to(original.root), root=root)
         self._original, self.sandbox_entry = original, original.sandbox_entry
         self._borrowed: dict[Path, Path] = {}
-        self.mount = Mount(root, original.root, self._borrowed)
+        self.mount = Mount(root, original.root, self._home.path, self._borrowed)
         self.access = _CopyAccess(original.access, self.mount)
         self.commit = ""
         self.notes: list[str] = []  # On the files that are not as they were asked for.
@@ -59,7 +63,8 @@ class Copy(Project):
     async def make(cls, project: Project, commit: str = "") -> Self:
         """Copy the files as they are, or as they were at a commit with today's ignored ones.
 
-        The project may itself be a copy. A UserError says why none can be made, with the fix.
+        The project may be another copy, if not one of a commit.
+        A UserError says why none can be made, with the fix.
         """
         await check_possible(project.original)
         commit = commit and await asyncio.to_thread(find_commit, project.original, commit)
@@ -116,7 +121,7 @@ class Copy(Project):
     def sandbox(self) -> CopySandbox:
         access, network = self.original.access, self.sandbox_entry.network
         return CopySandbox(
-            self.folder, self.access, access, self.mount, self._home.path, network=network
+            self.folder, self.access, access, self.mount, network=network
         )
 
     def git_state(self) -> str:
@@ -137,8 +142,9 @@ class Copy(Project):
         self.root.mkdir()
         entries = scan.entries
         if isinstance(source, Copy):
-            self._borrowed |= source.mount.borrowed
-            self.commit, self.notes = source.commit, source.notes
+            self.notes = source.notes
+            for path in source.mount.borrowed:
+                self._borrow(path.relative_to(self.original.root))
         if commit:
             carried = self._check_out(commit)
             entries = {n: s for n, s in entries.items() if self._is_carried(n, carried)}
@@ -173,9 +179,16 @@ class Copy(Project):
                 shutil.copy(self.original.root / ".git/info/exclude", self.root / ".git/info")
         self.folder.mkdir(parents=True, exist_ok=True)
 
-    def _borrow(self, name: str) -> None:
+    def _borrow(self, name: str | Path) -> None:
+        """A build could not run with its output read-only, so it gets an empty folder for that."""
         path = self.original.root / name
-        self._borrowed.setdefault(path, path)
+        if path in self._borrowed:
+            return
+        is_output = _OUTPUT.fullmatch(path.name) and path.is_dir()
+        self._borrowed[path] = Path(tempfile.mkdtemp(dir=self._home.path)) if is_output else path
+        for cache in path.glob(".*") if path.name == "node_modules" else ():
+            if _OUTPUT.fullmatch(cache.name) and not cache.is_symlink():
+                self._borrow(cache)
 
     def _check_out(self, commit: str) -> set[str]:
         """Return the names that no commit holds: what git ignores, and submodules.

@@ -112,11 +112,12 @@ def _options(rules: Rules) -> Iterator[str | Path]:
         yield from ("--ro-bind", "/proc/sys", "/proc/sys")
     for path in rules.read_only:
         yield from ("--ro-bind", path, seen(path))
-    for path, source in mount.borrowed.items() if mount else ():
-        yield from ("--ro-bind-try", source, path)
+    if mount:
+        for path, source in sorted(mount.borrowed.items()):
+            yield from ("--bind" if mount.is_private(source) else "--ro-bind-try", source, path)
     for path, stand_in in rules.stand_ins.items():
         yield from ("--ro-bind", stand_in, seen(path))
-    in_sight = (*in_tmp, *rules.writable, rules.folder, *([mount.copy] if mount else []))
+    in_sight = (*in_tmp, *rules.writable, rules.folder, *([mount.home] if mount else []))
     for path in rules.hidden:
         if not is_within(path, [_TMP]) or is_within(path, in_sight):
             cover = rules.scratch.empty_folder if path.is_dir() else rules.scratch.blank_file

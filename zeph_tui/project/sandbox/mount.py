@@ -13,6 +13,7 @@ _MAX_LINKS = 40  # As in the kernel.
 class Mount(NamedTuple):
     copy: Path
     place: Path  # The project's root.
+    home: Path  # The folder around the copy, with all else that is its own.
     # What is not copied, such as .venv: by the path that a command sees, where it really is.
     borrowed: Mapping[Path, Path]
 
@@ -39,6 +40,10 @@ class Mount(NamedTuple):
             else:
                 path = step
         return path
+
+    def is_private(self, source: Path) -> bool:
+        """Tell whether a folder is the copy's own, and so may be written."""
+        return is_within(source, [self.home])
 
     @property
     def mount_points(self) -> list[Path]:

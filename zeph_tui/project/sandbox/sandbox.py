@@ -313,13 +313,12 @@ class CopySandbox(Sandbox):
         access: Access,
         original: Access,
         mount: Mount,
-        home: Path,
         *,
         network: bool,
     ) -> None:
         super().__init__(folder, access, network=network)
         self._survey = CopySurvey(access, original, mount)
-        self._original, self._mount, self._home = original, mount, home
+        self._original, self._mount, self._home = original, mount, mount.home
 
     def _rules(self, is_writable: bool, read_only: Collection[Path]) -> tuple[Findings, Rules]:
         mount = self._mount
