@@ -180,3 +180,19 @@ async def test_the_model_asks_after_a_look_around(launch, server, keys, heard, s
     assert chat_score([Attempt.of(record_of(turn))]).proactivity == score
     assert heard in results_in(server.body)[-1][1] if heard else turn.stop == "questions"
     assert len(set(efforts(server))) == 1 and "high" not in efforts(server)
+
+
+@pytest.mark.parametrize("ladder", ["/until --efforts low,high false", "/until false"])
+async def test_the_status_bar_follows_a_ladder(launch, server, ladder):
+    replies = [server.will(text=f"Try{n} ends.", pause_after=f"Try{n}") for n in range(3)]
+    async with launch(mode="agent", choice="auto") as user:
+        await user.enter(ladder)
+        await user.enter("Fix it")
+        for n, level in enumerate(["low", "high", "high"]):
+            await user.sees(f"Try{n}")
+            assert level in user.status and "pending" not in user.status
+            assert n or "low → high → high" in user.screen
+            replies[n].resume.set()
+        await user.sees("still fails after 3 attempts")
+        assert "attempt 3 · high" in user.screen
+    assert efforts(server) == ["low", "high", "high"]

@@ -8,7 +8,14 @@ from collections.abc import Iterator
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import counted
-from zeph_tui.chat.context.compaction import Send, in_pieces, lines_of, opening, transcript_of
+from zeph_tui.chat.context.compaction import (
+    Send,
+    failure_message,
+    in_pieces,
+    lines_of,
+    opening,
+    transcript_of,
+)
 from zeph_tui.chat.context.messages import (
     history_tokens,
     log_since_summary,
@@ -116,6 +123,7 @@ class Compactor:
             _tagged("summary", opening(summary, self._characters(_SUMMARY))),
             _tagged("task_list", next(_task_lists(turns), "")),
             _tagged("last_step", self._last_step(turns)),
+            *(failure_message(c, self._window) for c in self._turn.checks[-1:] if c.message),
             NOTES[PLAN] if mode_told(self._turn) == PLAN else "",
             _GO_ON,
         ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from zeph_tui.base.frozen import frozen
 from zeph_tui.base.messages import ToolCall, ToolResult
 from zeph_tui.providers.events import StopReason
-from zeph_tui.store.records import Effort, Interjection, StepRecord
+from zeph_tui.store.records import Check, Effort, Interjection, StepRecord
 
 
 @frozen
@@ -105,6 +105,14 @@ class CallEnded:
 
 
 @frozen
+class CheckEnded:
+    """The check has run: before the work if its `attempt` is 0, or else after that attempt."""
+
+    turn: str
+    check: Check
+
+
+@frozen
 class NoticeGiven:
     turn: str
     text: str
@@ -186,6 +194,7 @@ TurnProgress = (
     | StepEnded
     | CallProgressed
     | CallEnded
+    | CheckEnded
     | NoticeGiven
 )
 SessionEvent = (

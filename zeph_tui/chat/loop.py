@@ -10,14 +10,16 @@ from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.messages import Text, ToolResult
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import counted, one_line
+from zeph_tui.chat.attempts import Attempts
 from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.compactor import Compactor
 from zeph_tui.chat.context.compaction import summarize
 from zeph_tui.chat.context.window import estimate
 from zeph_tui.chat.costs.pricing import cost_of
+from zeph_tui.chat.costs.spending import OverLimit
 from zeph_tui.chat.events import EventBus, TurnEnded
 from zeph_tui.chat.observations import learn_from_error, learn_from_turn
-from zeph_tui.chat.preparation import EffortChanged, prepare
+from zeph_tui.chat.preparation import EffortChanged, prepare, ready
 from zeph_tui.chat.repetition import WARNING, Repetition
 from zeph_tui.chat.request import Content, content_for, open_tools, single_message
 from zeph_tui.chat.steering import Steering
@@ -55,6 +57,8 @@ class TurnRunner:
         self.steering = Steering(chat, turn, queue)
         self._chat = chat
         self._is_job = chat.setup.tools.mode != CHAT
+        until = chat.setup.until if self.steering.is_possible else None
+        self._attempts = Attempts(chat, turn, until) if until else None
         self._user = user
         self._events = events
         self._then = then
@@ -88,6 +92,10 @@ class TurnRunner:
     async def _answer(self) -> Ending:
         chat, turn = self._chat, self.turn
         await chat.commit(turn)  # The prompt is on disk before it leaves.
+        if self._attempts:
+            await ready(chat, turn, turn.selection)  # A missing key need not wait for the tests.
+            await self._put_files_back()
+            await self._attempts.begin()
         selection = await prepare(chat, turn, self._user)
         if selection is None:
             return Ending("questions")  # Nobody is there to answer them, so they are the reply.
@@ -101,13 +109,18 @@ class TurnRunner:
     async def _take_steps(self, tools: TurnTools | None) -> Ending:
         chat, turn, steering = self._chat, self.turn, self.steering
         max_steps = chat.runtime.launch.max_steps(chat.setup.tools.mode)
+        out_of_steps = Ending("length", f"the limit of {counted(max_steps, 'step')}")
         fixed = estimate(turn.settings.system + json.dumps(tools.specs if tools else ""))
         compactor = Compactor(turn, self._send_alone, fixed) if self._is_job else None
         repetition = Repetition()
         while True:
             step = await self._next_step(tools, compactor)
             if not step.calls:
-                return Ending("end")
+                if step.stop != "end" or not await self._goes_on():
+                    return Ending("end")
+                if len(turn.steps) >= max_steps:
+                    return out_of_steps
+                continue
             if tools is None or not tools.specs:
                 return _refuse_calls(turn, step)
             if not _may_run_calls(turn, step):
@@ -115,7 +128,7 @@ class TurnRunner:
                 return Ending(step.stop or "error", step.detail)
             if len(turn.steps) >= max_steps:
                 step.close_calls("interrupted", "Not run: the turn reached its limit of steps.")
-                return Ending("length", f"the limit of {counted(max_steps, 'step')}")
+                return out_of_steps
 
             await chat.commit(turn)  # After a crash a saved call is closed, never run again.
             room = compactor.result_characters(step) if compactor else MAX_CHARACTERS
@@ -129,6 +142,10 @@ class TurnRunner:
                 if repetition.times_seen > 1:
                     return Ending("length", REPEATS_ITSELF)
                 turn.interject(Reminder(WARNING))
+
+    async def _goes_on(self) -> bool:
+        """The model has finished. Return whether it has been told to do more."""
+        return bool(self._attempts and await self._attempts.check())
 
     async def _catch_up(self) -> None:
         """Take in the user's messages and effort, and hold the next step to the limits."""
@@ -217,6 +234,8 @@ class TurnRunner:
                 return learn_from_error(self._chat, self.turn, error)
             case EffortChanged():
                 return Ending("error", str(error), instead=error.now)
+            case OverLimit() if self._attempts and self.turn.steps:
+                return Ending("error", f"{error} The check has not passed.", gave_up=True)
             case UserError():
                 return Ending("error", str(error))
         from zeph_tui.base.crash import report_crash
@@ -232,7 +251,11 @@ class TurnRunner:
             if turn.last_step:
                 turn.last_step.interrupt_calls()
             _reply_with_questions(turn)
-        if (last := turn.last_step) and last.stop and not last.calls:
+        last = turn.last_step
+        if self._attempts:
+            self._attempts.end()
+        was_to_be_checked = self._attempts and last and last.stop == "end"
+        if last and last.stop and not (last.calls or was_to_be_checked):
             ending = ending._replace(stop=last.stop, detail=last.detail)  # The server's stands.
         for step in turn.requests:
             close_step(turn, step, ending.stop if step is last else "cancelled")

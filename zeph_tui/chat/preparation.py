@@ -41,7 +41,7 @@ async def _settle(chat: Chat, turn: Turn, user: User, asked: Selection) -> Selec
     """Settle a selection within the limits, and afresh if another is picked during a question."""
     runtime = chat.runtime
     while True:
-        selection = runtime.triager.resolve_auto(turn, await _ready(chat, turn, asked))
+        selection = runtime.triager.resolve_auto(turn, await ready(chat, turn, asked))
         shown = chat.setup.selection
         was_asked = await runtime.spending.check(turn, selection, user, partial(chat.save, turn))
         if not was_asked or chat.setup.selection == shown:
@@ -54,7 +54,7 @@ def _shown_now(chat: Chat, turn: Turn) -> Selection:
     return own.selection if own.is_on_other_model else chat.setup.selection_for(own.level)
 
 
-async def _ready(chat: Chat, turn: Turn, asked: Selection) -> Selection:
+async def ready(chat: Chat, turn: Turn, asked: Selection) -> Selection:
     """Bring a selection up to date with what its server says of the model."""
     connector, level = chat.runtime.connector, turn.settings.level
     await key_of(asked.provider)

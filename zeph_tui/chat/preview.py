@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError
+from zeph_tui.chat.attempts import record_of_tries
 from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.new_turns import turn_for
 from zeph_tui.chat.request import content_for, inputs_for, open_tools, wire_for
@@ -15,7 +16,9 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.providers.request import Request, RequestInputs
 from zeph_tui.providers.transport.encoding import encoded
+from zeph_tui.reasoning.levels import AUTO
 from zeph_tui.tools.session import TurnTools
+from zeph_tui.triage.ladder import ladder_from
 
 
 class Preview(NamedTuple):
@@ -50,6 +53,9 @@ async def preview_with_tools(chat: Chat, prompt: Prompt) -> Preview:
 
 def _draft(chat: Chat, prompt: Prompt) -> Turn:
     turn = turn_for(chat, Submission(prompt))
+    if chat.setup.until and turn.selection.effective == AUTO:  # As when the check fails at first.
+        first, _ = ladder_from(record_of_tries(chat, turn.selection))
+        turn.settings = turn.settings._replace(auto_level=first)
     turn.select(chat.runtime.triager.resolve_auto(turn, turn.selection))
     return turn
 

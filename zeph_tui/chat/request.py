@@ -18,7 +18,7 @@ from zeph_tui.providers.filters.masking import Masked, Sender
 from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.request import RequestInputs
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store.records import Summary, UserMessage
+from zeph_tui.store.records import Check, Summary, UserMessage
 from zeph_tui.tools.groups import GROUPS
 from zeph_tui.tools.session import TurnTools
 
@@ -116,6 +116,8 @@ def wire_for(chat: Chat, turn: Turn, step: Step) -> Sender:
 def _texts_of(entry: Entry) -> list[str]:
     if isinstance(entry, Step):
         return [result.text for result in entry.results.values()]
+    if isinstance(entry, Check):
+        return [entry.message]
     return [with_files(entry, None)] if isinstance(entry, UserMessage) else []
 
 

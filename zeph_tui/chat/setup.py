@@ -3,10 +3,11 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Json
-from zeph_tui.base.text import encodable
+from zeph_tui.base.text import counted, encodable
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config.providers import Provider
 from zeph_tui.config.tools import CHAT
@@ -14,10 +15,23 @@ from zeph_tui.project.files import working_folder
 from zeph_tui.project.git_state import git_state
 from zeph_tui.project.instructions import AgentsMd
 from zeph_tui.project.project import Project
-from zeph_tui.selection.launch import Launch, Sourced
+from zeph_tui.reasoning.levels import spoken
+from zeph_tui.selection.launch import ATTEMPTS, Launch, Sourced
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import ChatRecord, Setup
 from zeph_tui.tools.modes import system_prompt
+
+
+class Until(NamedTuple):
+    """The check that each prompt goes on until."""
+
+    command: str
+    attempts: int = ATTEMPTS
+
+    def describe(self, ladder: tuple[str, ...]) -> str:
+        levels = [*ladder, *ladder[-1:] * (ATTEMPTS - len(ladder))][: self.attempts]
+        shown = " → ".join(map(spoken, levels))
+        return f"Up to {counted(self.attempts, 'attempt')}{shown and ': '}{shown}."
 
 
 class ChatSetup:
@@ -31,10 +45,14 @@ class ChatSetup:
         is_private: bool,
     ) -> None:
         self._runtime = runtime
-        self._selection = selection
+        flags = runtime.launch.flags
+        self.until = Until(flags.until, flags.attempts or ATTEMPTS) if flags.until else None
+        # A ladder that /until set belongs to its own chat.
+        efforts = flags.ladder if selection.efforts else ()
+        self._selection = replace(selection, efforts=efforts, attempt=0)
         self.own_system = system  # Set by the chat or a preset.
         self.instructions: Sourced | None = None  # The project's. They are not stored.
-        self.agents_md = runtime.launch.flags.agents_md  # None leaves it to the mode.
+        self.agents_md = flags.agents_md  # None leaves it to the mode.
         self.schema: Json | None = None  # A JSON schema that answers must fit.
         self.project = project_of(record, runtime.launch, is_private=is_private)
         self._git_state = record.setup.git_state
@@ -106,7 +124,7 @@ class ChatSetup:
             provider=provider.name,
             model=provider.lasting_id(selection.model),
             choice=selection.chat_choice or selection.flag_choice,
-            in_force=selection.effective,
+            in_force=(replace(selection, efforts=()) if selection.efforts else selection).effective,
             system=encodable(self.system.value),
             mode=self.tools.mode,
             tools=None if switches == self._runtime.tools.usual_switches else (*switches.words,),

@@ -29,7 +29,7 @@ class Steering:
         self._overruled = self._pick if turn.settings.level else None
         self._told_mode = chat.setup.tools.mode
         is_alone = turn.kind == "prompt" and not turn.comparison
-        self.is_possible = is_alone and chat.setup.tools.has_functions
+        self.is_possible = is_alone and (chat.setup.tools.has_functions or bool(chat.setup.until))
 
     @property
     def pending(self) -> Wait | None:

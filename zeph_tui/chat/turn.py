@@ -9,7 +9,9 @@ from typing import NamedTuple, Self
 
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Attachment, Source, Text, Thinking, Usage
+from zeph_tui.base.text import counted
 from zeph_tui.chat.events import (
+    CheckEnded,
     Interjected,
     Listener,
     NoticeGiven,
@@ -26,6 +28,7 @@ from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import (
     UNPRICED,
     UNSCORED,
+    Check,
     Compared,
     Cost,
     Effort,
@@ -42,7 +45,7 @@ from zeph_tui.store.records import (
 WAITING_FOR_USER = "Waiting for your answer"
 REPEATS_ITSELF = "the model kept repeating itself"  # As the detail of a stop.
 
-Entry = Step | Interjection | Notice
+Entry = Step | Interjection | Check | Notice
 
 
 class TurnSettings(NamedTuple):
@@ -55,6 +58,7 @@ class TurnSettings(NamedTuple):
     may_clarify: bool = False
     agreed_usd: float = 0  # What the caller has already held to the spending limits.
     replaces: tuple[str, ...] = ()  # The turns that were in view where this one now is.
+    auto_level: str = ""  # Where auto starts, if a check's ladder says so and not the prompt.
 
 
 class Ending(NamedTuple):
@@ -62,6 +66,7 @@ class Ending(NamedTuple):
     detail: str = ""  # Why, if the server or the network said.
     overflowed: bool = False
     instead: str | None = None  # The nearest choice to a refused one; "" if none is left.
+    gave_up: bool = False  # On a check, at a spending limit.
     seconds: float | None = None
     cost: Cost = UNPRICED
 
@@ -120,7 +125,7 @@ class Turn:
         ]
         return [self.message, *later]
 
-    # These three are read too often to be picked out each time.
+    # These four are read too often to be picked out each time.
 
     @cached_property
     def requests(self) -> list[Step]:
@@ -135,6 +140,11 @@ class Turn:
     @cached_property
     def warnings(self) -> list[str]:
         return [entry.text for entry in self.entries if isinstance(entry, Notice)]
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        entries = self.stored.entries if self.stored else self.entries
+        return [entry for entry in entries if isinstance(entry, Check)]
 
     def start(self, listener: Listener) -> None:
         self._listener = listener
@@ -172,6 +182,11 @@ class Turn:
     def interject(self, entry: Interjection) -> None:
         self.entries.append(entry)
         self.publish(Interjected(self.id, entry))
+
+    def add_check(self, check: Check) -> None:
+        self.checks.append(check)
+        self.entries.append(check)
+        self.publish(CheckEnded(self.id, check))
 
     def warn(self, text: str) -> None:
         if text and text not in self.warnings:
@@ -232,7 +247,7 @@ class Turn:
         for entry in reversed(self.entries):
             if isinstance(entry, Step) and entry.purpose == "reply":
                 return False
-            if isinstance(entry, Interjection):
+            if isinstance(entry, Interjection) or (isinstance(entry, Check) and entry.message):
                 return True
         return False
 
@@ -399,6 +414,11 @@ class Turn:
         return bool(self.comparison and self.comparison.won)
 
     @property
+    def has_failed_its_check(self) -> bool:
+        """Whether the model finished its last attempt, and the check still fails."""
+        return self.stop == "end" and bool(self.checks) and not self.checks[-1].passed
+
+    @property
     def hit_step_limit(self) -> bool:
         was_stopped = self.stop == "length" and self.detail != REPEATS_ITSELF
         return was_stopped and bool(self.steps) and self.steps[-1].stop == "end"
@@ -413,6 +433,9 @@ class Turn:
         """A sentence on why this is not a whole answer, or "" if it is one."""
         because = f" ({self.detail})" if self.detail else ""
         match self.stop:
+            case "end" if self.has_failed_its_check:
+                attempts = counted(self.checks[-1].attempt, "attempt")
+                return f"The check still fails after {attempts}. Tell the model what to try."
             case "error":
                 return self.detail
             case "cancelled":

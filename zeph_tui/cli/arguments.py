@@ -15,7 +15,7 @@ from zeph_tui.config.tools import MODES
 from zeph_tui.config.values import read_header
 from zeph_tui.reasoning import ordered_efforts
 from zeph_tui.reasoning.levels import ADAPTIVE, OFF, TIERS, budget_choice, canonical
-from zeph_tui.selection.launch import MAX_CHAT_STEPS, MAX_JOB_STEPS
+from zeph_tui.selection.launch import ATTEMPTS, MAX_CHAT_STEPS, MAX_JOB_STEPS
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ _EFFORT = ("reasoning_effort", "thinking")
 _CHAT = ("resume",)
 _SWEEP = ("efforts", "repeat", "check", "yes")
 _ONLY_WITH = {"jsonl": "triage", "format": "export", "refresh": "models"}
-_ONLY_WITH |= dict.fromkeys(_SWEEP, "sweep")
+_ONLY_WITH |= dict.fromkeys(_SWEEP[1:], "sweep")
 SUBCOMMANDS = {
     "models": Subcommand(
         "[--provider NAME] [--base-url URL] [--refresh] [--json]",
@@ -99,7 +99,8 @@ _EPILOG = "\n".join(
         "",
         "Exit status: 0 a whole answer, 1 the provider or the network failed, 2 a wrong",
         "argument or config, 3 cut at the limit of output or steps, or refused,",
-        "4 questions in place of an answer, 130, 143 or 129 ended by a signal.",
+        "4 questions in place of an answer, 5 the check of --until still fails,",
+        "130, 143 or 129 ended by a signal.",
     ]
 )
 
@@ -112,6 +113,9 @@ class Arguments(argparse.Namespace):
     jsonl: bool
     learn: Path | None
     efforts: list[str] | None
+    until: str | None
+    attempts: int | None
+    ladder: tuple[str, ...]
     repeat: int | None
     check: str | None
     yes: bool
@@ -160,6 +164,11 @@ def parse(argv: Sequence[str] | None) -> Arguments:
         parser.error(mistake)
     arguments.unused = _unused(parser, arguments) if is_subcommand else []
     arguments.prompt = " ".join(words)
+    try:
+        has_ladder = arguments.until and arguments.efforts
+        arguments.ladder = values.read_efforts(arguments.efforts or ()) if has_ladder else ()
+    except ValueError as error:
+        parser.error(str(error))
     arguments.choice = arguments.reasoning_effort or arguments.thinking or ""
     for name in ("model", "base_url", "api_key_env", "mode"):
         setattr(arguments, name, getattr(arguments, name) or "")
@@ -180,6 +189,14 @@ def _mistakes(arguments: Arguments, words: list[str]) -> Iterator[str]:
     for flag, owner in _ONLY_WITH.items():
         if getattr(arguments, flag) not in (None, False) and name != owner:
             yield f"--{flag} goes with {owner}"
+    if arguments.until is not None and (name or not arguments.until.strip()):
+        yield "--until needs a command, as in --until 'pytest -q', and goes with no subcommand"
+    if arguments.attempts and not arguments.until:
+        yield "--attempts goes with --until"
+    if arguments.efforts and not (arguments.until or name == "sweep"):
+        yield "--efforts goes with sweep or --until"
+    if arguments.efforts and arguments.until and (arguments.reasoning_effort or arguments.thinking):
+        yield "give --efforts for a level on each attempt, or --effort for all of them, not both"
     if arguments.learn and (name != "triage" or words[1:] or arguments.jsonl):
         yield "--learn goes with triage, and takes no prompt and no --jsonl"
     if name == "sweep" and (arguments.reasoning_effort or arguments.thinking):
@@ -324,6 +341,21 @@ def _every_option() -> argparse.ArgumentParser:
         help=f"the most requests in a turn: {MAX_CHAT_STEPS}, or {MAX_JOB_STEPS} in a job",
     )
 
+    add = parser.add_argument_group("checks").add_argument
+    add("--until", metavar="COMMAND", help="keep the job going until this command exits with 0")
+    add(
+        "--attempts",
+        type=_checked(_count),
+        metavar="N",
+        help=f"the most attempts at that; {ATTEMPTS} by default",
+    )
+    add(
+        "--efforts",
+        action="append",
+        metavar="LIST",
+        help="with --until, a level for each attempt; with sweep, the levels to try",
+    )
+
     add = parser.add_argument_group("project").add_argument
     add(
         "-f",
@@ -357,7 +389,6 @@ def _every_option() -> argparse.ArgumentParser:
     add("--learn", type=_path, metavar="FILE", help="with triage: learn from recorded outcomes")
 
     add = parser.add_argument_group("sweep").add_argument
-    add("--efforts", action="append", metavar="LIST", help="the levels to try; by default all")
     add("--repeat", type=_checked(_count), metavar="N", help="run each case N times at each level")
     add("--check", metavar="COMMAND", help="gets each answer on stdin, and exits 0 if it is right")
     add("--yes", action="store_true", help="start without asking")

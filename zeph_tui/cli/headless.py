@@ -116,6 +116,8 @@ def _take_turn(
     else:
         turn = Turn(UserMessage(submission.prompt.text), TurnSettings(session.selection))
         turn.end(Ending("error" if failure else "cancelled", failure, seconds=0))
+    if turn.has_failed_its_check or (turn.ending and turn.ending.gave_up):
+        return turn, Exit.CHECK_FAILED
     unfinished = Exit.FAILED if turn.was_sent or failure else Exit.USAGE
     return turn, _STATUS.get(turn.stop or "", unfinished)
 

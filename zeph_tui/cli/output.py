@@ -17,6 +17,7 @@ class Exit(IntEnum):
     USAGE = 2
     INCOMPLETE = 3
     QUESTIONS = 4
+    CHECK_FAILED = 5
     INTERRUPTED = 130
 
 

@@ -69,6 +69,10 @@ class Printer:
                 self._tell_a_person("Compacted the chat, to make room.")
             case events.Interjected(entry=Reminder(text)):
                 self._tell_a_person(f"Told the model: {text}")
+            case events.CheckEnded(check=check) if check.attempt:
+                self._interject(one_line(f"{check.title}: {check.verdict}.", _MAX_LINE_LENGTH))
+            case events.CheckEnded(check=check) if check.note:
+                self._interject(check.note)
             case events.RetryPlanned(reason=reason):
                 self._interject(f"{reason}.")
             case events.NoticeGiven(text=text):

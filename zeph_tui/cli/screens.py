@@ -34,7 +34,8 @@ def run_chat(startup: Startup, prompt: str, files: Sequence[str]) -> int:
         except UserError as error:
             warnings.append(str(error))
     is_settled = selection.model and not startup.open_starts
-    if is_settled and selection.flag_choice not in ("", selection.effective):
+    lacks_a_rung = not set(selection.efforts) <= set(selection.spec.picks)
+    if is_settled and (lacks_a_rung or selection.flag_choice not in ("", selection.effective)):
         from zeph_tui.cli.readiness import settle
 
         # As far as is known the flag is wrong, but the server has the last word.

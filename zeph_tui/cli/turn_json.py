@@ -6,7 +6,7 @@ from collections.abc import Collection
 from zeph_tui.base.messages import Json, ToolCall, Usage
 from zeph_tui.base.text import redacted
 from zeph_tui.chat.costs.pricing import is_cut
-from zeph_tui.chat.costs.receipt import receipt_of
+from zeph_tui.chat.costs.receipt import attempts_of, receipt_of
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.store.records import Effort
@@ -36,6 +36,22 @@ def summary_of_turn(
         "receipt": _receipt(turn),
         "sources": [{"url": source.url, "title": source.title} for source in turn.sources],
         "steps": [_step(turn, step, keys) for step in turn.steps if step.stop != "questions"],
+        "attempts": [
+            {"effort": each.effort or None, "passed": each.passed, "cost_usd": each.cost.usd}
+            for each in attempts_of(turn)
+        ],
+        "check": _check(turn) if turn.checks else None,
+    }
+
+
+def _check(turn: Turn) -> Json:
+    first, last = turn.checks[0], turn.checks[-1]
+    return {
+        "command": last.command,
+        "passed_before": first.passed,
+        "passed": last.passed and bool(last.attempt),
+        "changed_tests": last.changed_tests,
+        "output": last.output,
     }
 
 

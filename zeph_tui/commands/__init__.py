@@ -2,6 +2,7 @@
 
 from zeph_tui.commands import (
     chats,
+    checks,
     costs,
     effort,
     jobs,
@@ -16,7 +17,20 @@ from zeph_tui.commands import (
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Registry, Suggestion
 
-_MODULES = (effort, models, messages, project, tools, jobs, mcp, costs, chats, triage, settings)
+_MODULES = (
+    effort,
+    models,
+    messages,
+    project,
+    tools,
+    checks,
+    jobs,
+    mcp,
+    costs,
+    chats,
+    triage,
+    settings,
+)
 REGISTRY = Registry(
     [*(command for module in _MODULES for command in module.COMMANDS), *effort.ONE_OFFS],
     lambda session: [*project.template_commands(session), *mcp.prompt_commands(session)],

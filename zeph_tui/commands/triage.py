@@ -9,10 +9,11 @@ from zeph_tui.chat.session import Session
 from zeph_tui.chat.turn import Turn
 from zeph_tui.commands.frontend import Frontend
 from zeph_tui.commands.registry import Command
-from zeph_tui.reasoning.levels import AUTO, MEDIUM
+from zeph_tui.reasoning.levels import AUTO, MEDIUM, spoken
 from zeph_tui.selection.launch import CHAT
 from zeph_tui.stats.chat_score import Attempt, chat_score
 from zeph_tui.store.records import Mark
+from zeph_tui.triage.ladder import RECENT, ladder_from
 from zeph_tui.triage.levels import HIGH, LOW, tier_for
 
 Row = tuple[str, str, str]
@@ -51,6 +52,7 @@ def why(frontend: Frontend, argument: str) -> None:
     session.triager.examples.refresh()
     last = session.last_prompt
     rows = [*_turn_rows(last, session)] if last else [("Last turn", "none yet", "")]
+    rows += _record_rows(session)
     frontend.show_table("Why", [*rows, *_threshold_rows(session), *_score_rows(session)])
 
 
@@ -63,6 +65,8 @@ def _turn_rows(turn: Turn, session: Session) -> Iterator[Row]:
     tier = tier_for(hard, limits.easy, limits.hard)
     by_hand = f"This was not on auto, which aims for {tier} here."
     chosen = "Auto picked it by the complexity." if turn.effort.picked == AUTO else by_hand
+    if turn.checks and turn.checks[0].note:
+        chosen = turn.checks[0].note
     yield "Effort", turn.effort.label, log.note if log.note and not log.questions else chosen
     yield "Complexity", f"{hard:.2f}", _because(_VERDICTS[tier], log.complexity_reasons)
     for number, example in enumerate(triager.examples_for(turn)):
@@ -80,6 +84,19 @@ def _because(verdict: str, reasons: Sequence[str]) -> str:
         return verdict
     *first, last = (reason.replace("the wording:", "has words like") for reason in reasons)
     return f"{verdict} The prompt {', '.join(first)}{', and ' if first else ''}{last}."
+
+
+def _record_rows(session: Session) -> Iterator[Row]:
+    from zeph_tui.chat.attempts import record_of_tries
+
+    if not (session.setup.until and session.selection.model and session.selection.spec.choices):
+        return
+    counts = record_of_tries(session.chat, session.selection)
+    first, later = map(spoken, ladder_from(counts))
+    rule = f"Auto starts at the lowest level that mostly passed in the last {RECENT} jobs here."
+    yield "Next ladder", f"{first} → {later}", rule
+    for level, passes, tries in counts:
+        yield f"First at {spoken(level)}", f"{passes} of {tries}", "passed" if tries else ""
 
 
 def _threshold_rows(session: Session) -> Iterator[Row]:

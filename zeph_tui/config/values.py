@@ -6,7 +6,7 @@ An error never quotes a value that could be a key.
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -262,3 +262,11 @@ def expanded(text: str, place: str) -> str:
         return variable(name) or default
 
     return re.sub(_REFERENCE, value, text) if "${" in text else text
+
+
+def read_efforts(lists: Sequence[str]) -> tuple[str, ...]:
+    """Read a level for each attempt. Whether a model offers them is for it to say."""
+    words = tuple(map(read_word, " ".join(lists).replace(",", " ").split()))
+    if not words or AUTO in words:
+        raise UserError("--efforts takes a level for each attempt, as in low,high, and not auto.")
+    return words

@@ -13,11 +13,13 @@ from zeph_tui.config.schema import Preset, Settings, Workspace
 CHAT = "this chat"
 RESUMED = "the resumed chat"
 FLAGS = "the command line"
+LADDER = "--efforts"
 WORKSPACE = "the workspace"
 CONFIG = "the config"
 DEFAULT = "the default"
 
 MAX_CHAT_STEPS, MAX_JOB_STEPS = 25, 500
+ATTEMPTS = 3
 
 
 class Sourced(NamedTuple):
@@ -56,6 +58,9 @@ class Flags:
     mcp_config: Path | None = None
     max_steps: int | None = None
     mode: str = ""
+    until: str | None = None
+    attempts: int | None = None
+    ladder: tuple[str, ...] = ()  # The --efforts of --until.
     agents_md: bool | None = None
     template: str | None = None
     encoding: str | None = None  # Of the files and piped text that are not Unicode.

@@ -1,5 +1,6 @@
 """The provider, model and effort in force. The status bar and the request both read this."""
 
+from collections.abc import Sequence
 from dataclasses import field, replace
 from functools import cached_property
 
@@ -23,7 +24,7 @@ from zeph_tui.reasoning.levels import (
     canonical,
     spoken,
 )
-from zeph_tui.selection.launch import CHAT, CONFIG, DEFAULT, FLAGS, WORKSPACE
+from zeph_tui.selection.launch import CHAT, CONFIG, DEFAULT, FLAGS, LADDER, WORKSPACE
 from zeph_tui.triage.levels import nearest_offered
 
 
@@ -39,6 +40,8 @@ class Selection:
     picked_on: str = ""  # The model that chat_choice was picked for.
     workspace: Workspace = field(default_factory=Workspace)
     auto_level: str = ""  # What auto came to, for one prompt.
+    efforts: tuple[str, ...] = ()  # One for each attempt at a check. Any pick takes their place.
+    attempt: int = 0  # How many have failed.
 
     @cached_property
     def spec(self) -> ModelSpec:
@@ -52,6 +55,7 @@ class Selection:
         workspace, name = self.workspace, self.provider.name
         meant = known or self.model == workspace.model or name in workspace.providers
         layers = [
+            (self.efforts[: self.attempt + 1][-1] if self.efforts else "", LADDER),
             (self.chat_choice if known or self.picked_on == self.model else "", CHAT),
             (self.flag_choice, FLAGS),
             (workspace.choice_for(name) if meant else "", WORKSPACE),
@@ -88,7 +92,8 @@ class Selection:
     @property
     def is_named(self) -> bool:
         """Whether the requested effort was asked for by name, and not inherited."""
-        return self.source == FLAGS or (self.source == CHAT and self.picked_on == self.model)
+        is_picked_here = self.source == CHAT and self.picked_on == self.model
+        return is_picked_here or self.source in (FLAGS, LADDER)
 
     @property
     def thinking(self) -> Config | None:
@@ -191,10 +196,14 @@ class Selection:
             raise UserError(self._refusal(wanted))
         if as_flag:
             return replace(self, flag_choice=choice)
-        return replace(self, chat_choice=choice, picked_on=self.model)
+        return replace(self, chat_choice=choice, picked_on=self.model, efforts=(), attempt=0)
 
     def without_pick(self) -> "Selection":
-        return replace(self, chat_choice="")
+        return replace(self, chat_choice="", efforts=(), attempt=0)
+
+    def on_ladder(self, words: Sequence[str]) -> "Selection":
+        """Return this with a level for each attempt. One not offered is refused."""
+        return replace(self, efforts=tuple(self.pick(word).effective for word in words))
 
     @property
     def ladder(self) -> list[str]:

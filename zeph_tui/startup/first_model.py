@@ -117,10 +117,11 @@ def why_no_model(session: Session) -> Exception:
 
 def check_effort_flag(session: Session) -> None:
     """Raise if the model, as it is now known, does not offer the flag's level."""
-    if not (word := session.launch.flags.choice):
-        return
     try:
-        session.select(replace(session.selection, flag_choice="").pick(word, as_flag=True))
+        if word := session.launch.flags.choice:
+            session.select(replace(session.selection, flag_choice="").pick(word, as_flag=True))
+        if efforts := session.selection.efforts:
+            session.select(session.selection.on_ladder(efforts))
     except UserError as error:
         selection = session.selection
         trouble = session.connector.listings.trouble.get(selection.provider.name)

@@ -78,7 +78,11 @@ def start(launch: Launch) -> Startup:
     provider = _with_flags(providers, first.provider, Flags() if is_guess else flags)
     model = "" if first.seeks_server else first.model.value
     selection = Selection(
-        provider, model, config_choice=launch.settings.choice, workspace=launch.workspace
+        provider,
+        model,
+        config_choice=launch.settings.choice,
+        workspace=launch.workspace,
+        efforts=flags.ladder,
     )
     opening = Opening(provider.name, first.model, first.seeks_server)
     if stored:

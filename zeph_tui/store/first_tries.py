@@ -25,3 +25,7 @@ def first_tries(database: "Connection", root: Path, model: str) -> list[tuple[st
         [encodable(str(root)), model],
     )
     return [(level, bool(passed)) for level, passed in rows]
+
+
+def forget_first_tries(database: "Connection") -> None:
+    database.execute("DELETE FROM first_tries")

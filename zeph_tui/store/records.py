@@ -21,7 +21,7 @@ from zeph_tui.base.messages import (
     thinking_of,
 )
 from zeph_tui.base.questions import ClarifyingQuestion
-from zeph_tui.base.text import one_line
+from zeph_tui.base.text import one_line, some_of
 from zeph_tui.providers.events import Notice, StopReason
 from zeph_tui.reasoning.levels import budget_choice, canonical
 
@@ -171,10 +171,29 @@ class Check:
     gist: str = ""  # "2 failed, 36 passed"
     output: str = ""
     seconds: float = 0
+    attempt: int = 0  # The one that it judged. The run before the work is 0.
+    note: str = ""  # Before the work: the ladder, and why auto chose it.
+    effort: str = ""  # The attempt's last, as a word for --reasoning-effort.
+    cost: Cost = UNPRICED  # The attempt's.
+    changed_tests: tuple[str, ...] = ()  # With the check's scripts and settings, in the whole turn.
+    message: str = ""  # What the model was then told, if it got another attempt.
+
+    @property
+    def title(self) -> str:
+        if not self.attempt:
+            return "Check before the work"
+        return f"Check after attempt {self.attempt}" + (self.effort and f", at {self.effort}")
+
+    @property
+    def verdict(self) -> str:
+        if not self.passed:
+            return f"failed ({self.gist or self.outcome})"
+        changed = some_of(self.changed_tests) if self.changed_tests else ""
+        return f"passed, but the model changed {changed}" if changed else "passed"
 
 
 Interjection = UserMessage | Reminder | Summary  # What a model is told between two steps.
-EntryRecord = StepRecord | Interjection | Notice
+EntryRecord = StepRecord | Interjection | Check | Notice
 
 
 @frozen_keywords

@@ -21,10 +21,11 @@ from zeph_tui.base.messages import (
 )
 from zeph_tui.base.questions import ClarifyingQuestion
 from zeph_tui.providers.events import Notice
-from zeph_tui.providers.lenient import objects_at, parsed, text_at, words_at
+from zeph_tui.providers.lenient import count_at, flag_at, objects_at, parsed, text_at, words_at
 from zeph_tui.store.records import (
     UNSCORED,
     ChatRecord,
+    Check,
     Compared,
     Cost,
     Effort,
@@ -56,6 +57,7 @@ _TURN_COLUMNS = (
     *("id", "parent", "kind", "created", "level", "provider", "model", "served_by"),
     *("stop", "detail", "prompt"),
 )
+_CHECK_TEXTS = ("command", "outcome", "gist", "output", "note", "effort", "message")
 _TRAJECTORY_COLUMNS = ("vagueness_score", "complexity_score", "outcome", "mark")
 
 
@@ -148,6 +150,8 @@ def entry_row(entry: EntryRecord, keep_file: KeepFile, *, with_parts: bool) -> R
             kind, content = "reminder", {"text": text}
         case Summary(text, message):
             kind, content = "summary", {"text": text, "message": message}
+        case Check():
+            return _check_row(entry)
         case Notice(text):
             kind, content = "notice", {"text": text}
     return {"kind": kind, "content": _dumped(content), "cost_is_estimate": False}
@@ -165,7 +169,27 @@ def entry_from(row: Row, turn: Row, files: Mapping[str, bytes]) -> EntryRecord:
             return Reminder(text)
         case "summary":
             return Summary(text, text_at(content, "message"))
+        case "check":
+            return _check_from(row, content)
     return Notice(text)
+
+
+def _check_row(check: Check) -> Row:
+    content = _columns(check, (*_CHECK_TEXTS, "passed", "attempt", "changed_tests"))
+    figures = _bill_columns(Usage(), check.cost) | {"seconds_total": check.seconds}
+    return {"kind": "check", "content": _dumped(content), **figures}
+
+
+def _check_from(row: Row, content: object) -> Check:
+    texts: Row = {name: text_at(content, name) for name in _CHECK_TEXTS}
+    return Check(
+        **texts,
+        passed=bool(flag_at(content, "passed")),
+        attempt=count_at(content, "attempt") or 0,
+        changed_tests=tuple(words_at(content, "changed_tests")),
+        seconds=row["seconds_total"] or 0,
+        cost=_cost_from(row),
+    )
 
 
 def _step_row(step: StepRecord, keep_file: KeepFile, *, with_parts: bool) -> Row:

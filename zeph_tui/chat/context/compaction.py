@@ -9,7 +9,7 @@ from zeph_tui.chat.step import Purpose, Step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.providers.errors.causes import is_overflow
 from zeph_tui.providers.filters.secret_shapes import secrets_in
-from zeph_tui.store.records import Summary, UserMessage
+from zeph_tui.store.records import Check, Summary, UserMessage
 
 Send = Callable[[Purpose, str], Awaitable[Step]]  # Sends a prompt alone, as a step of the turn.
 
@@ -17,7 +17,7 @@ _INSTRUCTION = """\
 Summarize the conversation above, so that it can be continued from your summary alone. Keep the \
 goal, the decisions, the facts, names and numbers, any code that still matters, and what is still \
 open. Write only the summary, in the conversation's language."""
-_MIN_PIECE, _MAX_QUOTE, _MAX_SECRET = 400, 4000, 17_000  # In characters.
+_MIN_PIECE, _MAX_QUOTE, _MAX_SECRET, _MAX_FAILURE = 400, 4000, 17_000, 20_000  # In characters.
 
 
 def transcript_of(turns: Sequence[Turn]) -> str:
@@ -34,6 +34,8 @@ def transcript_of(turns: Sequence[Turn]) -> str:
             lines.append(f"User: {with_files(entry, None)}")
         elif isinstance(entry, Step):
             lines += lines_of(entry)
+        elif isinstance(entry, Check) and entry.message:
+            lines.append(f"User: {_ends_of(entry.message, _MAX_QUOTE)}")
     return "\n\n".join(lines)
 
 
@@ -45,6 +47,16 @@ def lines_of(step: Step, of_call: int = _MAX_QUOTE, of_result: int = _MAX_QUOTE)
         result = step.results[call.id]
         yield f"Assistant called {call.name}: {_ends_of(call.arguments, of_call)}"
         yield f"Result ({result.status}): {_ends_of(result.text, of_result)}"
+
+
+def failure_message(check: Check, window: int | None) -> str:
+    """Return what a model is told of a failed check, in about a tenth of its window."""
+    room = min(window * BYTES_A_TOKEN // 10, _MAX_FAILURE) if window else _MAX_FAILURE
+    return (
+        f"The job is not done, since my check fails ({check.outcome}):\n\n"
+        f"<check>\n$ {check.command}\n{_ends_of(check.output, room)}\n</check>\n\n"
+        "Find the cause and fix it. Do not weaken the check or its tests to make it pass."
+    )
 
 
 def _ends_of(text: str, about: int) -> str:

@@ -11,7 +11,7 @@ from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Entry, Turn
 from zeph_tui.reasoning.levels import TIERS
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store.records import Reminder, Summary, UserMessage
+from zeph_tui.store.records import Check, Reminder, Summary, UserMessage
 
 _SUMMARY = "Our conversation so far, in summary:\n\n{}\n\nNow it goes on."
 # Some hosts refuse a message straight after a result, and Claude would take it for the same turn.
@@ -51,7 +51,7 @@ class _History:
                     self._pause(is_in_turn=entry is not turn.message)
                     self.texts.append(with_files(entry, spec))
                     self.media += (f for f in files if f.kind != "text" and spec.takes(f.kind))
-                case Reminder(text):
+                case Reminder(text) | Check(message=text) if text:
                     self._pause(is_in_turn=True)
                     self.texts.append(text)
         self.read = len(turn.entries)

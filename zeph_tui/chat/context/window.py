@@ -9,7 +9,7 @@ from zeph_tui.chat.turn import Entry, Turn
 from zeph_tui.locales import ENGLISH, Words
 from zeph_tui.providers.events import CONTEXT_FULL
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store.records import Summary, UserMessage
+from zeph_tui.store.records import Check, Summary, UserMessage
 
 BYTES_A_TOKEN = 4
 _TOKENS_A_PICTURE = 1500
@@ -93,6 +93,8 @@ def _counted(entries: Sequence[Entry]) -> tuple[int | None, int]:
                 return 0, since + estimate(message)
             case UserMessage(text, files):
                 since += estimate(text) + sum(map(file_estimate, files))
+            case Check(message=message):
+                since += estimate(message)
             case Step(purpose="reply", usage=usage):
                 since += sum(map(_part_estimate, entry.results.values()))
                 if usage.input and usage.output is not None:

@@ -1,15 +1,18 @@
 """A reply's figures, as the app and --json give them. None means unknown."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import TypeVar
 
 from zeph_tui.base.frozen import frozen
 from zeph_tui.base.messages import Thinking, Usage
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.chat.context.window import estimate
-from zeph_tui.chat.costs.pricing import cost_of, is_cut, step_cost, usage_so_far
+from zeph_tui.chat.costs.pricing import cost_of, is_cut, step_cost, total_of, usage_so_far
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
+from zeph_tui.reasoning.levels import spoken
+from zeph_tui.store.records import UNPRICED, Check, Cost
 
 Number = TypeVar("Number", int, float)
 
@@ -55,6 +58,33 @@ def receipt_of(turn: Turn) -> Receipt:
         cost.usd,
         (*estimated, "cost_usd") if cost.is_estimate and cost.usd is not None else (*estimated,),
     )
+
+
+def attempts_of(turn: Turn) -> list[Check]:
+    """Return each attempt's check. One that was stopped before that has no command or outcome."""
+    judged = [check for check in turn.checks if check.attempt]
+    was_stopped = turn.checks and turn.ended and _since_last_check(turn)
+    return [*judged, open_attempt(turn)] if was_stopped else judged
+
+
+def open_attempt(turn: Turn) -> Check:
+    """Return the figures of the attempt that has yet to be checked."""
+    steps = _since_last_check(turn)
+    total = total_of(step_cost(turn, step) for step in steps if step.stop != "error" or step.items)
+    replies = [step for step in steps if step.purpose == "reply"] or steps
+    return Check(
+        command="",
+        passed=False,
+        outcome="",
+        attempt=len(turn.checks),
+        effort=spoken(replies[-1].effort.as_sent),
+        cost=UNPRICED if total.unpriced else Cost(total.usd, total.is_estimate),
+    )
+
+
+def _since_last_check(turn: Turn) -> list[Step]:
+    later = takewhile(lambda entry: not isinstance(entry, Check), reversed(turn.entries))
+    return [e for e in later if isinstance(e, Step) and e.stop != "questions"][::-1]
 
 
 def step_receipt(turn: Turn, step: Step) -> Receipt:

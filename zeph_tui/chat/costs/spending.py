@@ -22,13 +22,17 @@ _OUTPUT_WITH_NO_RECORD = 1000
 _ASK_AGAIN_ABOVE = 1.25  # Times what the user last agreed to.
 
 
+class OverLimit(UserError):
+    """A spending limit stands."""
+
+
 async def get_consent(concern: str, user: User, *, is_under_way: bool = False) -> None:
     """Raise unless the user lets a limit be passed."""
     if not user.is_present:
-        raise UserError(f"{concern} Lower the effort, or raise the limit in the config.")
+        raise OverLimit(f"{concern} Lower the effort, or raise the limit in the config.")
     question, outcome = ("Go on", "Stopped") if is_under_way else ("Send it", "Not sent")
     if not await user.ask(Confirmation(f"{concern} {question} anyway?", is_costly=True)):
-        raise UserError(f"{outcome}. {concern}")
+        raise OverLimit(f"{outcome}. {concern}")
 
 
 class SpendingGuard:

@@ -63,10 +63,12 @@ class LearnedExamples:
     def reset(self) -> int:
         """Forget them all, and return how many were in use."""
         from zeph_tui.store import examples
+        from zeph_tui.store.first_tries import forget_first_tries
 
         count, _ = self._store.ask(examples.version)
         if count or (self._store.file.exists() and not self._store.read_only):
             self._store.ask(examples.forget_all, writes=True)
+            self._store.ask(forget_first_tries, writes=True)
         self.refresh()
         return count
 

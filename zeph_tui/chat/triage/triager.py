@@ -159,6 +159,8 @@ class Triager:
         return complexity(*_as_scored(prompt, parent, files), self.examples.index)
 
     def resolve_auto(self, turn: Turn, selection: Selection) -> Selection:
+        if selection.effective == AUTO and turn.settings.auto_level in selection.spec.choices:
+            return replace(selection, auto_level=turn.settings.auto_level)
         selection, note = self.resolved(selection, turn.prompt, turn.parent, turn.attachments)
         if note or turn.triage.note:
             turn.triage = replace(turn.triage, note=note)

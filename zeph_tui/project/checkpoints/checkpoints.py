@@ -21,7 +21,7 @@ from zeph_tui.project.checkpoints.database import Database
 from zeph_tui.project.checkpoints.patches import Diff, diff_of
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered, Recorder
 from zeph_tui.project.checkpoints.restore import restore
-from zeph_tui.project.checkpoints.versions import runs_of
+from zeph_tui.project.checkpoints.versions import Change, runs_of
 from zeph_tui.project.edits import Edit, apply_all
 
 T = TypeVar("T")
@@ -147,13 +147,21 @@ class Checkpoints:
         """Return what a turn changed, even if that was undone. A stopped command is waited for."""
 
         def diff() -> Diff:
-            self._recorder.catch_up()
-            database, query = self._database, "SELECT n FROM turns WHERE chat = ? AND id = ?"
-            found = database.execute(query, [self._chat, turn]).fetchone()
-            changes = database.changes(found[0]) if found else []
-            return diff_of(runs_of(changes), database.content, self._access)
+            return diff_of(runs_of(self._changes_of(turn)), self._database.content, self._access)
 
         return await self._when_idle(diff)
+
+    async def changes_of_turn(self, turn: str) -> list[Change]:
+        """Return them in the order that they were made. Whoever fails to record one says so."""
+        with suppress(NotCovered):
+            return await self._do(lambda: self._changes_of(turn)) if self.exist else []
+        return []
+
+    def _changes_of(self, turn: str) -> list[Change]:
+        self._recorder.catch_up()
+        query = "SELECT n FROM turns WHERE chat = ? AND id = ?"
+        found = self._database.execute(query, [self._chat, turn]).fetchone()
+        return self._database.changes(found[0]) if found else []
 
     def news(self, parent: str) -> list[str]:
         """Return what was undone or redone since a turn, as the model should hear of it."""

@@ -197,6 +197,25 @@ class Interjection(_Shape):
         return records.Reminder(self.text)
 
 
+class Check(_Shape):
+    after: Count  # How many steps came before it.
+    command: str
+    passed: bool
+    outcome: str = ""
+    gist: str = ""
+    output: str = ""
+    seconds: Amount = 0
+    attempt: Count = 0
+    note: str = ""
+    effort: str = ""
+    cost: Cost = Cost()
+    changed_tests: Many[str] = ()
+    message: str = ""
+
+    def record(self) -> records.Check:
+        return records.Check(**self._attributes("after"))
+
+
 class Turn(_Shape):
     id: str
     parent: str | None = None
@@ -222,13 +241,16 @@ class Turn(_Shape):
     triage: Triage = Triage()
     steps: Many[Step] | None = None  # Since version 2.
     interjections: Many[Interjection] = ()
+    checks: Many[Check] = ()
 
     def record(self) -> records.TurnRecord:
         log: list[records.EntryRecord] = [step.record_in(self) for step in self.steps or ()]
-        for each in sorted(self.interjections, key=lambda each: each.after)[::-1]:
+        between: list[Check | Interjection] = [*self.checks, *self.interjections]
+        for each in sorted(between, key=lambda each: each.after)[::-1]:
             log.insert(min(each.after, len(self.steps or ())), each.record())
         log += map(Notice, self.warnings)
-        attributes = self._attributes("text", "thinking", "warnings", "steps", "interjections")
+        in_log = ("text", "thinking", "warnings", "steps", "interjections", "checks")
+        attributes = self._attributes(*in_log)
         return self._with_own_words(records.TurnRecord(entries=tuple(log), **attributes))
 
     def _with_own_words(self, turn: records.TurnRecord) -> records.TurnRecord:
@@ -239,7 +261,7 @@ class Turn(_Shape):
             return turn
         if not turn.steps:
             return turn.with_reply(text, thinking)
-        if turn.steps[1:] or turn.steps[0].calls or self.interjections:
+        if turn.steps[1:] or turn.steps[0].calls or self.interjections or self.checks:
             raise ValueError("its text or thinking differs from that of its steps. Change both")
         step = replace(turn.steps[0], parts=records.plain_parts(thinking, text))
         return replace(turn, entries=(step, *turn.notices))
@@ -329,18 +351,22 @@ def _derived_fields(value: object) -> dict[str, object]:
             return {"type": "call"}
         case records.TurnRecord():
             warnings = [notice.text for notice in value.notices]
-            return {"warnings": warnings, "interjections": list(_interjections(value))}
+            return {
+                "warnings": warnings,
+                "interjections": list(_between_steps(value, _INTERJECTIONS)),
+                "checks": list(_between_steps(value, {records.Check: "check"})),
+            }
         case records.StoredChat(record):
             setup = record.setup
             return vars(record) | vars(setup) | {"effort": setup.choice or setup.in_force}
     return {}
 
 
-def _interjections(turn: records.TurnRecord) -> Iterator[dict[str, object]]:
+def _between_steps(turn: records.TurnRecord, kinds: dict[type, str]) -> Iterator[dict[str, object]]:
     steps = 0
     for entry in turn.entries:
         steps += isinstance(entry, records.StepRecord)
-        if kind := _INTERJECTIONS.get(type(entry)):
+        if kind := kinds.get(type(entry)):
             fields = {name: _json_of(value) for name, value in vars(entry).items()}
             yield {"after": steps, "type": kind, **fields}
 

@@ -11,6 +11,7 @@ from markdown_it.token import Token
 from zeph_tui.base.messages import Attachment, Text, Thinking, ToolCall, ToolResult
 from zeph_tui.base.text import counted, one_line, printable, size_in_words
 from zeph_tui.store.records import (
+    Check,
     Reminder,
     StepRecord,
     StoredChat,
@@ -74,6 +75,9 @@ def _turn(turn: TurnRecord, branches: int) -> Iterator[str]:
                 yield from _folded("Told to the model", as_blocks(text))
             case Summary(text):
                 yield from _folded("Compacted", as_blocks(text))
+            case Check():
+                shown = as_code(f"$ {entry.command}\n{entry.output}", "console")
+                yield from _folded(f"{entry.title}: {entry.verdict}", shown)
     sources = {source.url: source.title for step in turn.steps for source in step.sources}
     if sources:
         yield "Sources:"

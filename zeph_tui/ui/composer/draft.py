@@ -191,7 +191,8 @@ class Draft:
             if (message := REGISTRY.message_of(session, text)) is None:
                 return selection
             selection, text = selection_of(session.chat, message), message.prompt.text
-        if selection.effective != AUTO or not text.strip():
+        # With a check, auto cannot say until that has run.
+        if selection.effective != AUTO or not text.strip() or session.setup.until:
             return selection
         return session.triager.resolved(selection, text, parent)[0]
 

@@ -93,6 +93,7 @@ class StatusBar(Widget):
             last and (last.ended, len(last.steps)),
             session.pending,
             session.tools.mode,
+            session.setup.until,
         )
         if state != self._shown:
             self._facts = self._about_chat()
@@ -150,6 +151,8 @@ class StatusBar(Widget):
         if session.chat.is_private or session.store.is_failing:
             state = "status.private" if session.chat.is_private else "status.not_saved"
             facts.append(Text(session.words(state), STYLES.warning))
+        if session.setup.until:
+            facts.append(Text("/until", STYLES.warning))
         mode = session.tools.mode
         return [*facts, Text(mode, STYLES.muted if mode == CHAT else STYLES.warning)]
 

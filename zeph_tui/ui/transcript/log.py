@@ -12,12 +12,13 @@ from zeph_tui.base.messages import Text, ToolCall
 from zeph_tui.chat.step import Passage, Step
 from zeph_tui.chat.turn import Entry, Turn
 from zeph_tui.providers.events import Notice
-from zeph_tui.store.records import Effort, UserMessage
+from zeph_tui.store.records import Check, Effort, UserMessage
 from zeph_tui.tools.session import SessionTools
 from zeph_tui.ui.render.lines import Block
 from zeph_tui.ui.transcript.calls import CallView, RunView
 from zeph_tui.ui.transcript.entries import GAP, Fold
 from zeph_tui.ui.transcript.parts import (
+    CheckView,
     EffortView,
     MessageView,
     NoteView,
@@ -54,7 +55,7 @@ class Log:
     @property
     def other_warnings(self) -> list[str]:
         """Those from before the first call. Later ones stand in the log, where they were given."""
-        early = takewhile(lambda e: not (_is_reply(e) and e.calls), self._turn.entries)
+        early = takewhile(lambda entry: not _is_work(entry), self._turn.entries)
         return [entry.text for entry in early if isinstance(entry, Notice)]
 
     @property
@@ -112,6 +113,8 @@ class Log:
             return MessageView(entry, self._on_toggle)
         if isinstance(entry, Notice):
             return NoticeView(entry)
+        if isinstance(entry, Check):
+            return CheckView(entry, self._on_toggle)
         if not isinstance(entry, Step):
             return NoteView(entry, self._on_toggle)
         if isinstance(item, Effort):
@@ -220,14 +223,20 @@ def _is_reply(entry: Entry) -> TypeGuard[Step]:
     return isinstance(entry, Step) and entry.purpose == "reply"
 
 
+def _is_work(entry: Entry) -> bool:
+    """Whether more may follow it in the turn: it has calls, or is the check of an attempt."""
+    return bool(entry.attempt if isinstance(entry, Check) else _is_reply(entry) and entry.calls)
+
+
 def _items_of(entries: Sequence[Entry], before: Step | None) -> Iterator[tuple[int, object]]:
     """Yield what there is to show, each with its entry's place. They follow the step `before`."""
-    has_calls = bool(before)  # Only a step with calls has another after it.
+    is_at_work = bool(before)
     for n, entry in enumerate(entries):
+        is_at_work = is_at_work or _is_work(entry)
         if _is_reply(entry):
             if before and entry.effort.label != before.effort.label:
                 yield n, entry.effort
-            before, has_calls = entry, has_calls or bool(entry.calls)
+            before = entry
             yield from ((n, item) for item in entry.items)
-        elif not isinstance(entry, Step) and (has_calls or not isinstance(entry, Notice)):
+        elif not isinstance(entry, Step) and (is_at_work or not isinstance(entry, Notice)):
             yield n, entry

@@ -1,6 +1,7 @@
 """The parts of a reply on screen: its thinking and text, and what the model was told meanwhile."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from rich.text import Text
 
@@ -10,13 +11,13 @@ from zeph_tui.chat.costs.receipt import step_receipt
 from zeph_tui.chat.step import Passage, Step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.providers.events import Notice
-from zeph_tui.store.records import Effort, Reminder, Summary, UserMessage
+from zeph_tui.store.records import Check, Effort, Reminder, Summary, UserMessage
 from zeph_tui.ui.render.lines import Block, clipped, wrapped
 from zeph_tui.ui.render.markdown import MarkdownStream
 from zeph_tui.ui.render.styles import FAINT_STYLES, STYLES
-from zeph_tui.ui.transcript.entries import BAR, Fold, warning_entry
+from zeph_tui.ui.transcript.entries import BAR, Fold, marked, notice_entry, warning_entry
 from zeph_tui.ui.transcript.prompt import is_long, message_blocks
-from zeph_tui.ui.transcript.receipt import effort_name, seconds
+from zeph_tui.ui.transcript.receipt import effort_name, seconds, verdict_of
 
 EXCERPT = 300
 _BRIEF_SECONDS = 10
@@ -162,6 +163,27 @@ class NoteView(PartView):
             return [heading, *self._stream.blocks]
         title.append(f"  {one_line(self._text, EXCERPT)}", STYLES.muted)
         return [heading]
+
+
+class CheckView(PartView):
+    """A check's verdict, which unfolds to its output."""
+
+    item: Check
+    fold: Fold
+
+    def __init__(self, check: Check, toggled: Callable[[], None]) -> None:
+        self.item = check
+        self.fold = Fold(toggled)
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        check = self.item
+        title = Text.assemble((f"{self.fold.arrow} {one_line(check.title, 80)} · ", STYLES.accent))
+        blocks = [Block(partial(wrapped, title + verdict_of(check)), self.fold.toggle)]
+        lines = f"$ {check.command}\n{check.output}".rstrip().split("\n")
+        for line in lines if self.fold.is_open else ():
+            blocks.append(Block(partial(marked, BAR, line, STYLES.muted, repeats=True)))
+        return [*blocks, *notice_entry(check.note).blocks[1:]] if check.note else blocks
 
 
 class NoticeView(PartView):

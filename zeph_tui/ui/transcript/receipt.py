@@ -8,10 +8,10 @@ from rich.text import Text
 
 from zeph_tui.base.text import counted, one_line
 from zeph_tui.chat.costs.pricing import Total, dollars
-from zeph_tui.chat.costs.receipt import Receipt, receipt_of, step_receipt
+from zeph_tui.chat.costs.receipt import Receipt, attempts_of, receipt_of, step_receipt
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
-from zeph_tui.store.records import Effort
+from zeph_tui.store.records import Check, Effort
 from zeph_tui.ui.render.lines import Block, Line, wrapped
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.entries import Fold
@@ -45,7 +45,8 @@ class Meter:
             if isinstance(entry, Step) and entry.cost is not None:
                 self._read, self._total = n + 1, self._total.plus(entry.cost)
         spent = str(self._total) if self._total.usd else ""
-        facts = [f"step {len(turn.steps):,}", clock(turn.elapsed), spent, waiting]
+        attempt = f"attempt {len(turn.checks)}" if turn.checks else ""
+        facts = [attempt, f"step {len(turn.steps):,}", clock(turn.elapsed), spent, waiting]
         return [Block(partial(_rows, effort_name(turn.effort), list(filter(None, facts))))]
 
 
@@ -60,15 +61,30 @@ def receipt_blocks(turn: Turn, steps: Fold) -> list[Block]:
     names = map(effort_name, efforts.values() if is_mixed else [turn.effort])
     name = Text(", ", STYLES.muted).join(names)
     facts = list(_facts(turn, receipt_of(turn)))
+    attempts = [_attempt_block(check) for check in attempts_of(turn)]
     if len(turn.steps) < 2:
-        return [Block(partial(_rows, name, facts))]
+        return [Block(partial(_rows, name, facts)), *attempts]
     facts.insert(0, f"{steps.arrow} {counted(len(turn.steps), 'step')}")
     blocks = [Block(partial(_rows, name, facts), steps.toggle)]
     for number, step in enumerate(turn.steps if steps.is_open else (), 1):
         of_step = [one_line(step.effort.label, 80)] if is_mixed else []
         of_step += _facts(turn, step_receipt(turn, step))
         blocks.append(Block(partial(_rows, Text(f"  step {number}", STYLES.muted), of_step)))
-    return blocks
+    return [*blocks, *attempts]
+
+
+def verdict_of(check: Check) -> Text:
+    if not check.outcome:
+        return Text("not checked", STYLES.warning)
+    style = STYLES.warning if check.changed_tests or not check.attempt else STYLES.code("string")
+    return Text.assemble((one_line(check.verdict, 500), style if check.passed else STYLES.error))
+
+
+def _attempt_block(check: Check) -> Block:
+    cost = str(Total().plus(check.cost))
+    facts = filter(None, [f"  attempt {check.attempt}", one_line(check.effort, 40), cost])
+    row = Text.assemble((_DOT.join(facts) + _DOT, STYLES.muted), verdict_of(check))
+    return Block(partial(wrapped, row))
 
 
 def effort_name(effort: Effort) -> Text:
