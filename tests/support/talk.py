@@ -8,7 +8,6 @@ from unittest.mock import patch
 from tests.support.server import KEY
 from zeph_tui.base.messages import (
     Message,
-    SignedReply,
     Text,
     Thinking,
     ToolCall,
@@ -79,7 +78,7 @@ class Talk:
         provider, spec = self.provider, self.provider.spec(self.model)
         inputs = RequestInputs(
             provider.base_url(self.model),
-            provider.key_source,
+            provider.key_source_for(self.model),
             spec,
             spec.resolve(self.level),
             self.messages,
@@ -97,7 +96,7 @@ class Talk:
         request, key = self.request(prompt), self.provider.key()
         events = retried(lambda: self.wire.stream(request, key), 4)
         step = Step(request, [event async for event in events])
-        signed = SignedReply(step.stop.signed, request.digest) if step.stop.signed else None
+        signed = request.signed(step.stop.signed)
         parts = (Thinking(step.thinking), Text(step.text), *step.calls)
         self.messages.append(Message("assistant", parts, signed, self.inputs().tier))
         return step

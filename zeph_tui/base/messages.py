@@ -120,10 +120,12 @@ class Source(NamedTuple):
 
 
 class SignedReply(NamedTuple):
-    """A reply with signed or encrypted thinking, in the form that its wire wants back."""
+    """A reply in the form that its wire wants back, and what it was an answer to."""
 
-    items: tuple[Json, ...]
-    digest: str  # Of the request behind it. The signature holds only after the same one.
+    items: tuple[Json, ...]  # Empty if its text and its calls say all.
+    digest: str  # Of the request behind it. A signature holds only after the same one.
+    without: tuple[str, ...] = ()  # The parts of the history that its server had refused,
+    refuser: str = ""  # and a digest of that server's address and model.
 
 
 @frozen

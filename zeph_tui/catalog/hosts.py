@@ -34,6 +34,9 @@ _CLAUDE_SEARCH = {"type": "web_search_20250305", "name": "web_search"}
 _OPENAI_SEARCH = {"type": "web_search"}
 _GOOGLE_SEARCH: dict[str, object] = {"googleSearch": {}}
 
+# Bedrock has the newer version only from Claude 4.7. Our requests are the same under both.
+_FIRST_CLAUDE_VERSION = (("anthropic-version", "2023-06-01"),)
+
 _TEN_MINUTES, _DAY = 600, 24 * 3600
 
 
@@ -48,6 +51,7 @@ class Host:
     base_url_env: str = ""
     api_key_envs: tuple[str, ...] = ()  # The first that is set wins; the last is the usual one.
     auth_header: str | None = None  # Where that is not the wire's own.
+    headers: tuple[tuple[str, str], ...] = ()  # In place of the wire's own.
     account_headers: tuple[tuple[str, str], ...] = ()  # Each with the variable that fills it.
     key_has_other_uses: bool = False  # So that it is set is no reason to choose this host.
     default_model: str = ""
@@ -93,6 +97,7 @@ def _by_chat(host: Host, path: str) -> Host:
         spelling=spellings.PLAIN,
         carries_pdfs=False,
         search_tool=None,
+        headers=(),
     )
 
 
@@ -134,6 +139,7 @@ _BEDROCK = Host(
     ANTHROPIC_MESSAGES,
     base_url_env="AWS_BEDROCK_BASE_URL",
     api_key_envs=("AWS_BEARER_TOKEN_BEDROCK",),
+    headers=_FIRST_CLAUDE_VERSION,
     default_model="global.anthropic.claude-opus-5-5",
     resells=("anthropic", "openai"),
     limit_field="max_completion_tokens",
@@ -142,6 +148,7 @@ _BEDROCK = Host(
     cloud="bedrock",
     path="/anthropic/v1",
 )
+_GPT_ON_BEDROCK = replace(_BEDROCK, wire=OPENAI_RESPONSES, path="/openai/v1", headers=())
 _VERTEX = Host(
     "vertex",
     "Google Vertex AI",
@@ -157,8 +164,13 @@ _VERTEX = Host(
     cloud="vertex",
     path="/publishers/google",
 )
+_OTHERS_ON_VERTEX = replace(_VERTEX, api_key_envs=())  # An API key opens only Google's own models.
 _CLAUDE_ON_VERTEX = replace(
-    _VERTEX, wire=ANTHROPIC_MESSAGES, path="/publishers/anthropic", search_tool=_CLAUDE_SEARCH
+    _OTHERS_ON_VERTEX,
+    wire=ANTHROPIC_MESSAGES,
+    headers=_FIRST_CLAUDE_VERSION,  # It goes with the version in the body.
+    path="/publishers/anthropic",
+    search_tool=_CLAUDE_SEARCH,
 )
 _CLOUDS = (
     replace(
@@ -169,7 +181,7 @@ _CLOUDS = (
     replace(
         _BEDROCK,
         routes=(
-            (r"gpt-(?!oss)", replace(_BEDROCK, wire=OPENAI_RESPONSES, path="/openai/v1")),
+            (r"gpt-(?!oss)", _GPT_ON_BEDROCK),
             (r"^(?!arn:|.*claude)", _by_chat(_BEDROCK, "/openai/v1")),
         ),
     ),
@@ -177,7 +189,7 @@ _CLOUDS = (
         _VERTEX,
         routes=(
             (r"claude", _CLAUDE_ON_VERTEX),
-            (r"^(?!google/|models/).*/", _by_chat(_VERTEX, "/endpoints/openapi")),
+            (r"^(?!google/|models/).*/", _by_chat(_OTHERS_ON_VERTEX, "/endpoints/openapi")),
         ),
     ),
 )

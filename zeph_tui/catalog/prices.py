@@ -49,10 +49,10 @@ def rates_for(
     model = entry.same_as or model
     listed = _table_row(model, host, fetched)
     periods = _listed(model, host) or ([listed.price] if listed and listed.price else [])
-    if not periods and _passes_prices_on(model, host):
-        periods = _listed(model, home_of(model))
-    moment = moment.astimezone(UTC)
-    period = next((p for p in reversed(periods) if _holds(p, moment)), {})
+    period = _at(periods, moment)
+    if _passes_prices_on(model, host) and (maker := home_of(model)):
+        makers = _at(_listed(model, maker), moment)
+        period = _with_steps(period, makers) if maker in HOSTS[host].resells else period or makers
     factors = _USUAL_FACTORS.get(host, {}) | ((listed and listed.price_factors) or {})
     factor = math.prod(factors.get(term.lower(), 1) for term in terms if term)
     rates = {
@@ -64,6 +64,20 @@ def rates_for(
     own = {name: getattr(entry, f"{name}_usd") for name in Rates._fields}
     rates |= {name: dollars for name, dollars in own.items() if dollars is not None}
     return Rates(**rates) if {"input", "output"} <= rates.keys() else None
+
+
+def _at(periods: Periods, moment: datetime) -> dict[str, Any]:
+    return next((p for p in reversed(periods) if _holds(p, moment.astimezone(UTC))), {})
+
+
+def _with_steps(period: dict[str, Any], makers: dict[str, Any]) -> dict[str, Any]:
+    """A cloud charges more for a long prompt as the maker does, though a table may not say so."""
+    stepped = dict(period)
+    for name in Rates._fields:
+        match period.get(name), makers.get(name):
+            case [[_, dollars]], [[_, base], _, *_] as steps:
+                stepped[name] = [[above, dollars * rate / base] for above, rate in steps]
+    return stepped or makers
 
 
 def _table_row(model: str, host: str, fetched: Path | None) -> TableRow | None:

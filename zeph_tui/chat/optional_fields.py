@@ -4,7 +4,14 @@ from collections.abc import Iterable
 
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.discovery.cache import ObservationLog
-from zeph_tui.providers.errors.causes import is_about_temperature
+from zeph_tui.providers.errors.causes import (
+    is_about_effort_item,
+    is_about_temperature,
+    refused_field,
+    refused_parts,
+)
+from zeph_tui.providers.request import Request
+from zeph_tui.providers.spare_parts import NEW_FILES, SPARE_PARTS
 from zeph_tui.reasoning.levels import OFF
 from zeph_tui.selection.selection import Selection
 
@@ -16,6 +23,7 @@ _NOTICES = {
         "The server refused a change of effort inside the history, so it was sent the "
         "usual way. The effort is the same, but the prompt cache starts again."
     ),
+    **{part: f"The server refused {words}." for part, words in SPARE_PARTS.items()},
     _SUMMARY: (
         "The server refused to summarize its thinking, so none is shown. The effort is the same."
     ),
@@ -27,6 +35,15 @@ _LOSSES = {
     "max_tokens": "Long replies may be cut.",
     "max_completion_tokens": "Long replies may be cut.",
 }
+
+
+def to_leave_out(error: ProviderError, request: Request, *, keeps_new_files: bool) -> str | None:
+    """Return the field, or the part of the history, that a refused request may pass without."""
+    kept = NEW_FILES if keeps_new_files else ()
+    parts = (part for part in refused_parts(error, request) if part not in kept)
+    if named := refused_field(error, request) or next(parts, None):
+        return named
+    return EFFORT_ITEMS if request.effort_by_item and is_about_effort_item(error) else None
 
 
 def notice_of_dropping(field: str) -> str:
@@ -50,7 +67,7 @@ class OptionalFields:
         return selection.spec.effort_items and EFFORT_ITEMS not in self.dropped(selection)
 
     def remember(self, selection: Selection, fields: Iterable[str], *, saves: bool) -> None:
-        for field in fields:
+        for field in (f for f in fields if f not in SPARE_PARTS):  # A chat remembers those itself.
             # An account is refused summaries only until it is verified, so each run asks again.
             lasts = saves and field != _SUMMARY
             self._dropped.learn(selection.provider.identity, selection.model, field, saves=lasts)

@@ -16,6 +16,7 @@ from zeph_tui.discovery.cache import OpenTag
 from zeph_tui.providers.filters.masking import Masked, Sender
 from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.request import RequestInputs
+from zeph_tui.providers.spare_parts import SPARE_PARTS
 from zeph_tui.selection.selection import Selection
 from zeph_tui.tools.groups import GROUPS
 from zeph_tui.tools.session import TurnTools
@@ -64,12 +65,12 @@ def single_message(text: str) -> Content:
 def inputs_for(
     chat: Chat, selection: Selection, content: Content, refused: Sequence[str] = ()
 ) -> RequestInputs:
-    """`refused` are the optional fields that the server has refused of this very step."""
+    """`refused` are the fields and parts that the server has refused of this very step."""
     provider, optional = selection.provider, chat.runtime.optional_fields
     gateway, dropped = provider.gateway(), (*optional.dropped(selection), *refused)
     return RequestInputs(
         base_url=provider.base_url(selection.model),
-        key_source=provider.key_source,
+        key_source=provider.key_source_for(selection.model),
         spec=selection.spec,
         thinking=selection.thinking,
         messages=content.messages,
@@ -84,6 +85,7 @@ def inputs_for(
         gateway=replace(gateway, omit=(*gateway.omit, *dropped)),
         retries=RETRIES if provider.entry.retries is None else provider.entry.retries,
         silence_seconds=provider.entry.silence_seconds or SILENCE_SECONDS,
+        without=tuple(part for part in refused if part in SPARE_PARTS),
         tag_is_open=open_tag_of(selection).is_expected,
     )
 

@@ -4,17 +4,15 @@ from contextlib import aclosing
 from functools import partial
 
 from zeph_tui.base.errors import ProviderError
-from zeph_tui.base.messages import SignedReply
 from zeph_tui.base.text import counted
 from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.context.window import check_window
 from zeph_tui.chat.costs.pricing import step_cost
 from zeph_tui.chat.events import RetryPlanned, Waiting
-from zeph_tui.chat.optional_fields import EFFORT_ITEMS, notice_of_dropping
+from zeph_tui.chat.optional_fields import notice_of_dropping, to_leave_out
 from zeph_tui.chat.request import Content, inputs_for, open_tag_of, wire_for
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
-from zeph_tui.providers.errors.causes import is_about_effort_item, refused_field
 from zeph_tui.providers.events import Notice, Retrying, Stop, StopReason, WasAnswer, WasThinking
 from zeph_tui.providers.filters.masking import Sender
 from zeph_tui.providers.repair import overruled
@@ -42,10 +40,10 @@ async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> N
             await _read(turn, step, wire, request)
             break
         except ProviderError as error:
-            if not step.items and (field := refused_field(error, request)):
-                refused.append(field)
-            elif not step.items and request.effort_by_item and is_about_effort_item(error):
-                refused.append(EFFORT_ITEMS)
+            # A prompt is never answered without its own files. It fails, and stays out.
+            is_own = not turn.steps[1:] and any(file.kind != "text" for file in turn.attachments)
+            if not step.items and (spare := to_leave_out(error, request, keeps_new_files=is_own)):
+                refused.append(spare)
             elif step.items or not optional.drop_temperature(error, step.selection):
                 if step.purpose != "reply":
                     close_step(turn, step, "error")  # A reply's step ends with its turn.
@@ -98,5 +96,5 @@ async def _read(turn: Turn, step: Step, wire: Sender, request: Request) -> None:
                     turn.warn(text)
                 case WasThinking() | WasAnswer():
                     open_tag_of(step.selection).note(seen=isinstance(event, WasThinking))
-                case Stop(signed=items) if items and step.stop != "error":
-                    step.signed = SignedReply(items, request.digest)
+                case Stop(signed=items) if step.stop != "error":
+                    step.signed = request.signed(items)

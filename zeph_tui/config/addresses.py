@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from ipaddress import ip_address
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.catalog.hosts import AZURE_DEPLOYMENT, COMPATIBLE, EXAMPLE_ADDRESSES, HOSTS, Host
@@ -48,6 +48,12 @@ class OtherProvider(NamedTuple):
 
 def without_query(address: str) -> str:
     return address.partition("?")[0].rstrip("/")
+
+
+def split_login(address: str) -> tuple[str, str]:
+    """Return an address without its `name:password@`, and that login, unescaped."""
+    match = re.fullmatch(r"(\w+://)?([^/]*)@(.*)", address)
+    return ((match[1] or "") + match[3], unquote(match[2])) if match else (address, "")
 
 
 def domain_of(address: str) -> str:
@@ -119,7 +125,7 @@ def _on_cloud(url: str, route: Host) -> str:
     url = re.sub(rf"(?<!/){_REQUEST_PATH}", "", re.sub(r"(?<!/)/V1(?=/|$)", "/v1", url))
     account = re.sub(rf"(?<!/)(?:{_CLOUD_PATH})", "", url)
     if route.cloud == "vertex":
-        return (account if "/projects/" in account else _vertex_below(account)) + route.path
+        return (account if "/projects/" in account else _vertex_below(account, route)) + route.path
     return url if account.endswith("/v1") else account + route.path
 
 
@@ -147,10 +153,10 @@ def aws_region(address: str) -> str | None:
     return named[1] if named else variable("AWS_REGION") or variable("AWS_DEFAULT_REGION") or None
 
 
-def _vertex_below(address: str) -> str:
+def _vertex_below(address: str, route: Host) -> str:
     versioned = address if re.search(r"/v1\w*$", address) else f"{address}/v1"
     names = ("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT")
-    if variable(HOSTS["vertex"].api_key_envs[-1]) and not any(map(variable, names)):
+    if any(map(variable, route.api_key_envs)) and not any(map(variable, names)):
         return versioned  # In express mode, the key stands for a project.
     project = _needed(HOSTS["vertex"], *names)
     return f"{versioned}/projects/{project}/locations/{_vertex_location()}"

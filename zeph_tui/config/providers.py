@@ -1,6 +1,7 @@
 """A provider as it is used: a built-in host, the user's entry, and what its server has told us."""
 
 import os
+from binascii import b2a_base64
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import field, replace
@@ -35,7 +36,7 @@ STORED_KEY = "the config's api_key"
 PASTED_KEY = "the model picker"
 KEY_COMMAND = "api_key_command's output"
 _UNASKED = Listing()
-_GOOGLE_API_KEYS = ("AIza", "AQ.")
+_GOOGLE_API_KEYS, _GOOGLE_TOKEN = ("AIza", "AQ."), "ya29."
 
 
 @frozen
@@ -97,11 +98,23 @@ class Provider:
             return entry.api_key_env
         if entry.api_key or entry.api_key_command:
             return STORED_KEY if entry.api_key else KEY_COMMAND
-        if named := entry.api_key_env or next(filter(variable, host.api_key_envs), None):
+        usual = () if self._login else host.api_key_envs  # Both would need the same header.
+        if named := entry.api_key_env or next(filter(variable, usual), None):
             return named
         if host.self_hosted or (host.can_be_self_hosted and not self._is_at_usual_address):
             return ""
         return SIGN_IN if host.cloud and self._has_address else host.api_key_envs[-1]
+
+    def key_source_for(self, model: str) -> str:
+        needs_sign_in = self._has_google_api_key and not self._route(model).api_key_envs
+        return SIGN_IN if needs_sign_in else self.key_source
+
+    @property
+    def _has_google_api_key(self) -> bool:
+        """Whether its key is one of Google's API keys, and not an access token."""
+        if self.type != "vertex" or self.secret.startswith(_GOOGLE_TOKEN):
+            return False
+        return self.key_source in self.host.api_key_envs or self.secret.startswith(_GOOGLE_API_KEYS)
 
     @property
     def key_variable(self) -> str:
@@ -139,7 +152,7 @@ class Provider:
         """Every key that belongs to it, in use or not."""
         names = (self.entry.api_key_env, *self._declared.api_key_envs)
         keys = {self.entry.api_key, self.pasted_key, *map(variable, names)}
-        keys |= key_command.all_read(self.entry.api_key_command)
+        keys |= key_command.all_read(self.entry.api_key_command) | self._login_forms
         values = private_values(self.entry, self._given_address)
         return {*filter(is_real_key, keys), *(v for name, v in values if is_secret(name, v))}
 
@@ -170,7 +183,26 @@ class Provider:
 
     @property
     def _given_address(self) -> str:
-        return self.entry.base_url or variable(self._declared.base_url_env)
+        return self.entry.base_url or self._from_variable[0]
+
+    @property
+    def _from_variable(self) -> tuple[str, str]:
+        """The address in its variable, and the login that this holds for a server of one's own."""
+        host = self._declared
+        given = "" if self.entry.base_url else variable(host.base_url_env)
+        return addresses.split_login(given) if host.self_hosted else (given, "")
+
+    @property
+    def _login(self) -> str:
+        """That login as Basic authentication sends it, or ""."""
+        name, colon, password = self._from_variable[1].partition(":")
+        pair = f"{name}:{password}".encode(errors="surrogateescape")
+        return b2a_base64(pair, newline=False).decode() if name or colon else ""
+
+    @property
+    def _login_forms(self) -> set[str]:
+        password = self._from_variable[1].partition(":")[2]
+        return {self._login, f"Basic {self._login}", password} if self._login else set()
 
     @property
     def has_own_address(self) -> bool:
@@ -228,9 +260,11 @@ class Provider:
         """Return what the entry changes in each request. An unset `${VAR}` is an error here."""
         gateway = gateway_of(self.name, self.entry, self._given_address)
         renew = partial(key_command.renew, self.entry.api_key_command)
+        login = {"authorization": f"Basic {self._login}"} if self._login else {}
         return replace(
             gateway,
-            headers={**self.account_headers(), **gateway.headers},
+            headers={**self.account_headers(), **login, **gateway.headers},
+            hidden=gateway.hidden.union(filter(is_real_key, self._login_forms)),
             auth_header=gateway.auth_header or self._usual_auth_header,
             omit=(*gateway.omit, *self.host.refuses, *self.dropped),
             region=addresses.aws_region(self._given_address) if self.type == "bedrock" else None,
@@ -241,8 +275,7 @@ class Provider:
     def _usual_auth_header(self) -> str | None:
         if self.type != "vertex":
             return self.host.auth_header
-        is_api_key = self.key_source in self.host.api_key_envs
-        return None if is_api_key or self.secret.startswith(_GOOGLE_API_KEYS) else "authorization"
+        return None if self._has_google_api_key else "authorization"
 
     def account_headers(self) -> dict[str, str]:
         """Return the headers that name the user's account. Only the maker's address gets them."""

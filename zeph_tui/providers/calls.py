@@ -3,15 +3,23 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from zeph_tui.base.messages import Json, ToolCall
-from zeph_tui.base.text import encodable
+from zeph_tui.base.text import compiled_late, encodable
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
+from zeph_tui.providers.lenient import text_at
 
 _MAX_NAME_LENGTH = 64
+_CODE = compiled_late(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`")
+# How the families of open models open a call, and then the start of the call itself.
+_CALL_MARKUP = compiled_late(
+    r"(?:<(?:\w+:)?(?:tool_calls?|function_calls?)>|\[TOOL_CALLS\]|<\|python_tag\|>"
+    r"|<[|｜](?:tool[▁_]call|DSML)[^>\n]{0,40}>)(?:\s*[{\[<]|[\w.:-]+\s*[{\[<(])"
+    r"|<function=[\w.-]+>?\s*[{<]|<\|channel\|>commentary to="
+)
 
 
 @dataclass
@@ -77,12 +85,30 @@ class StreamedCalls:
         while self.are_waiting:
             yield self._pop("" if is_cut else "{}")
 
+    def pop_failed(self, written: str, tools: Collection[str]) -> Iterator[ToolCall]:
+        """Give out a call that its server failed to pass on, from what the model wrote."""
+        if not self.are_waiting:
+            whole = _parsed(written) or {}
+            named = (word for word in re.findall(r"[\w-]+", written) if word in tools)
+            call = self.open("", text_at(whole, "name") or next(named, "unreadable_call"))
+            self.extend(call, whole.get("arguments", f"Unreadable: {written}"))
+        return self.pop_rest(is_cut=True)
+
     def _pop(self, if_empty: str) -> ToolCall:
         call = self.all[self._given]
         self._given += 1
         if not call.arguments.strip():
             call.pieces = [if_empty]
         return ToolCall(call.id, encodable(call.name), call.arguments)
+
+
+def has_unread_call(answer: str, tools: Collection[str]) -> bool:
+    """Tell whether an answer holds a call in the model's own markup, and is not just about it."""
+    answer = answer.rpartition("</think>")[2].strip()
+    whole = _parsed(answer) or {}
+    if text_at(whole, "name") in tools and whole.keys() & {"arguments", "parameters"}:
+        return True
+    return bool(_CALL_MARKUP.search(_CODE.sub("", answer)))
 
 
 def arguments_of(call: ToolCall | OpenCall) -> Json:

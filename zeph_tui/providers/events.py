@@ -37,6 +37,8 @@ class ServedAs:
     service_tier: str | None = None
     region: str | None = None
     searches: int = 0
+    hops: int = 1  # The requests that the counts are a sum of.
+    cached_for_an_hour: int = 0  # Of the tokens written to the cache.
 
 
 @frozen

@@ -3,7 +3,7 @@
 Roles alternate, and each call has one result. Some templates, such as SmolLM3's, need more.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from zeph_tui.base.messages import Message, Part, Text, Thinking, ToolCall, ToolResult
@@ -20,10 +20,11 @@ _STAND_IN_THOUGHT = "Okay, let me think about what the user is asking."
 _INSTRUCTION = "Think the problem through step by step inside <think> </think> before you answer."
 
 
-def repaired(inputs: RequestInputs) -> list[Message]:
+def repaired(inputs: RequestInputs, chat: Sequence[Message], as_text: int) -> list[Message]:
+    """The calls in the first `as_text` messages go as text."""
     messages: list[Message] = []
-    for message in _with_results(inputs):
-        if not inputs.tools and (message.role == "tool" or _has_calls(message)):
+    for n, message in _with_results(chat, inputs.spec):
+        if (n < as_text or not inputs.tools) and (message.role == "tool" or _has_calls(message)):
             message = _as_text(message)
         last = messages[-1] if messages else None
         if last and last.role == message.role:
@@ -39,9 +40,8 @@ def _has_calls(message: Message) -> bool:
     return message.role == "assistant" and ToolCall in map(type, message.parts)
 
 
-def _with_results(inputs: RequestInputs) -> Iterator[Message]:
+def _with_results(messages: Sequence[Message], spec: ModelSpec) -> Iterator[tuple[int, Message]]:
     """Follow each reply's calls with their results, in the same order. Leave out empty replies."""
-    messages = inputs.messages
     for n, message in enumerate(messages):
         if _has_calls(message):
             given = {r.call_id: r for after in messages[n + 1 : n + 2] for r in after.results}
@@ -49,10 +49,10 @@ def _with_results(inputs: RequestInputs) -> Iterator[Message]:
                 given.get(call.id) or ToolResult(call.id, _NO_RESULT, "interrupted")
                 for call in message.calls
             )
-            yield message
-            yield Message("tool", tuple(_readable(result, inputs.spec) for result in results))
+            yield n, message
+            yield n, Message("tool", tuple(_readable(result, spec) for result in results))
         elif message.role == "user" or (message.role == "assistant" and message.text.strip()):
-            yield message
+            yield n, message
 
 
 def _readable(result: ToolResult, spec: ModelSpec) -> ToolResult:
@@ -98,7 +98,8 @@ def primed_to_think(inputs: RequestInputs, *, inline: bool) -> RequestInputs:
         thought = message.thinking or _STAND_IN_THOUGHT
         if inline:
             text = Text(f"<think>\n{thought}\n</think>\n{message.text}")
-            return Message(message.role, (text, *message.calls))
+            plain = message.signed and message.signed._replace(items=())
+            return Message(message.role, (text, *message.calls), plain)
         return message._replace(parts=(Thinking(thought), Text(message.text), *message.calls))
 
     system = inputs.system and f"{inputs.system}\n\n{_INSTRUCTION}"

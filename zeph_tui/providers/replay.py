@@ -7,12 +7,13 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any
 
 from zeph_tui.base.messages import Message, ToolCall, ToolResult
 from zeph_tui.catalog.quirks import SHORT_CALL_IDS
 from zeph_tui.providers.repair import repaired
-from zeph_tui.providers.request import RequestInputs
+from zeph_tui.providers.request import History, RequestInputs
+from zeph_tui.providers.spare_parts import CALLS, SIGNED, trimmed
 
 Item = Mapping[str, Any]  # One entry of a request's history.
 _Entry = tuple[Message, str | None]  # With the effort that changes before it.
@@ -42,13 +43,6 @@ class Format(ABC):
         return ()
 
 
-class History(NamedTuple):
-    items: list[Any]  # Later requests share these, so never change one. Replace it in the list.
-    digest: str  # Binds the coming reply to them.
-    first_effort: str | None  # Where there are effort items: the one for the top of the body.
-    lost_signature: bool  # The turn under way has a step that goes without its signed thinking.
-
-
 def replay(form: Format) -> History:
     """Return the messages to send.
 
@@ -57,7 +51,8 @@ def replay(form: Format) -> History:
     Otherwise it goes in its plain form.
     """
     inputs = form.inputs
-    messages = repaired(inputs)
+    chat = trimmed(inputs)
+    messages = repaired(inputs, chat.messages, chat.as_text)
     first_effort, changes = _effort_changes(inputs, messages)
     entries = [(message, changes.get(n)) for n, message in enumerate(messages)]
     with _one_at_a_time:
@@ -69,7 +64,12 @@ def replay(form: Format) -> History:
     for message, effort in entries[len(transcript.entries) :]:
         transcript.add(form, message, effort)
     history = History(
-        list(transcript.items), transcript.digest, first_effort, transcript.lost_signature
+        list(transcript.items),
+        transcript.digest,
+        first_effort,
+        transcript.lost_signature,
+        chat.files | transcript.spare,
+        chat.notices,
     )
     with _one_at_a_time:
         _recent.appendleft(transcript)
@@ -83,6 +83,7 @@ class _Transcript:
         self.entries: list[_Entry] = []
         self.items: list[Item] = []
         self.lost_signature = False
+        self.spare: set[str] = set()
         self._setting = self._setting_of(inputs)
         self._last: Sequence[Item] = ()
         self._ids = _CallIds(inputs)
@@ -101,16 +102,19 @@ class _Transcript:
         return is_alike and self.entries == entries[: len(self.entries)]
 
     def add(self, form: Format, message: Message, new_effort: str | None) -> None:
+        signed = message.signed if message.signed and message.signed.items else None
         if message.role == "user":
             change = form.effort_item(new_effort) if new_effort else ()
             self._last, self.lost_signature = [*change, *form.prompt(message)], False
         elif message.role == "tool":
             self._last = form.results(self._ids.of_results(message), self._last)
-        elif message.signed and message.signed.digest == self.digest:
-            self._last = message.signed.items
+            self.spare.add(CALLS)
+        elif signed and signed.digest == self.digest:
+            self._last = signed.items
+            self.spare.add(SIGNED)
             self._ids.keep(message)
         else:
-            self.lost_signature |= message.signed is not None
+            self.lost_signature |= signed is not None
             self._last = form.reply(self._ids.renamed(message) if form.inputs.tools else message)
         self.entries.append((message, new_effort))
         self.items += self._last

@@ -1,13 +1,15 @@
 """What goes into a request, and the request itself."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field, replace
-from typing import Any, Literal
+from functools import cached_property
+from hashlib import sha256
+from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.frozen import frozen
-from zeph_tui.base.messages import Attachment, Json, Message, Part, ToolCall, ToolSpec
+from zeph_tui.base.messages import Attachment, Json, Message, Part, SignedReply, ToolCall, ToolSpec
 from zeph_tui.base.text import REDACTED, redacted
 from zeph_tui.catalog.hosts import HOSTS, SIGN_IN, Host
 from zeph_tui.catalog.spec import ModelSpec
@@ -65,7 +67,7 @@ class Endpoint:
         return WIRE_TRAITS[self.host.wire]
 
     def headers_with(self, key: str) -> dict[str, str]:
-        headers = {**self.headers, **dict(self.traits.headers)}
+        headers = {**self.headers, **dict(self.host.headers or self.traits.headers)}
         for name, value in self.gateway.headers.items():
             # That one is a list, and the body may depend on what is in it already.
             is_list = name == "anthropic-beta" and name in headers
@@ -101,6 +103,17 @@ class Endpoint:
         ]
 
 
+class History(NamedTuple):
+    """A chat in wire form."""
+
+    items: list[Any]  # Later requests share these, so never change one. Replace it in the list.
+    digest: str  # Binds the coming reply to them.
+    first_effort: str | None  # Where there are effort items: the one for the top of the body.
+    lost_signature: bool  # The turn under way has a step that goes without its signed thinking.
+    spare: frozenset[str]  # The parts of it that could be left out.
+    notices: list[str]
+
+
 @frozen
 class Request(Endpoint):
     """The object that is both shown and sent."""
@@ -118,6 +131,16 @@ class Request(Endpoint):
     # Set where an item in the history overrules the effort at the top of the body.
     effort_by_item: str | None = None
     default_limit: str | None = None  # The field for an output limit that the user did not set.
+    spare: frozenset[str] = frozenset()  # The parts of its history that it could do without,
+    without: tuple[str, ...] = ()  # and those that it does without, since they were just refused.
+    recipient: str = ""
+    tool_names: tuple[str, ...] = ()
+
+    def signed(self, items: tuple[Json, ...]) -> SignedReply | None:
+        """Return what later requests need to know of the reply to this one, if anything."""
+        if self.without:
+            return SignedReply(items, self.digest, self.without, self.recipient)
+        return SignedReply(items, self.digest) if items else None
 
     def shown(self, *keys: str) -> Json:
         """Return the request for display, without these keys even if a prompt quotes one."""
@@ -151,6 +174,12 @@ class RequestInputs:
     effort_items: bool = False  # Change the effort inside the history, which keeps the cache.
     gateway: Gateway = field(default_factory=Gateway)
     retries: int = RETRIES
+    without: tuple[str, ...] = ()  # Parts of the history that the server has just refused.
+
+    @cached_property
+    def recipient(self) -> str:
+        """The address and the model, as a digest, since an address may hold a secret."""
+        return sha256(ascii([self.base_url, self.spec.id]).encode()).hexdigest()[:16]
 
     @property
     def sampling(self) -> Json:
@@ -215,9 +244,10 @@ class RequestInputs:
     def request(
         self,
         body: Json,
-        digest: str = "",
+        history: History,
         path: str | None = None,
         headers: Mapping[str, str] | None = None,
+        notices: Iterable[str] = (),
     ) -> Request:
         body = _merged(body, self.gateway.extra_body)
         for name in (*self.gateway.omit, *self.spec.host.refuses):
@@ -228,11 +258,16 @@ class RequestInputs:
             self.key_source,
             {"content-type": "application/json", **(headers or {})},
             body,
-            digest,
+            history.digest,
             gateway=self.gateway,
             silence_seconds=self.silence_seconds,
             retries=self.retries,
             quirks=self.spec.quirks,
+            notices=(*history.notices, *notices),
+            spare=history.spare,
+            without=self.without,
+            recipient=self.recipient,
+            tool_names=tuple(tool.name for tool in self.tools),
         )
         return self._with_tags(request)
 

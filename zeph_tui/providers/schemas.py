@@ -56,6 +56,22 @@ def enforceable(schema: Json) -> Json:
     return _mapped(schema, adapt)
 
 
+def for_gemini(schema: Json) -> Json:
+    """Gemini ignores the keywords that it lacks, such as const, but is strict about two."""
+
+    def adapt(node: Json) -> Json:
+        if "const" in node:
+            node["enum"] = [node.pop("const")]
+        values = node.get("enum")
+        if isinstance(values, list) and any(type(v) not in (str, int, float) for v in values):
+            node = _described(node, f"It must be one of: {json.dumps(node.pop('enum'))}")
+        if "$ref" in node and any(not name.startswith("$") for name in node):
+            node["anyOf"] = [{"$ref": node.pop("$ref")}]  # A reference must stand alone.
+        return node
+
+    return _mapped(schema, adapt)
+
+
 def has_free_object(schema: Json) -> bool:
     """Tell whether an object names no fields, so that closing it leaves only {}."""
     return any(

@@ -171,7 +171,6 @@ def entry_from(row: Row, turn: Row, files: Mapping[str, bytes]) -> EntryRecord:
 def _step_row(step: StepRecord, keep_file: KeepFile, *, with_parts: bool) -> Row:
     sources = [{"url": source.url, "title": source.title} for source in step.sources]
     results = [_result_json(result, keep_file) for result in step.results]
-    signed = step.signed and {"items": step.signed.items, "digest": step.signed.digest}
     return {
         "kind": "step",
         "stop": step.stop,
@@ -180,7 +179,7 @@ def _step_row(step: StepRecord, keep_file: KeepFile, *, with_parts: bool) -> Row
         "sources": _dumped(sources) if sources else None,
         "parts": _dumped([_part_json(part) for part in step.parts]) if with_parts else None,
         "results": _dumped(results) if results else None,
-        "signed": json.dumps(signed) if signed else None,
+        "signed": json.dumps(_signed_json(step.signed)) if step.signed else None,
     }
 
 
@@ -305,9 +304,15 @@ def _result_from(result: Json, files: Mapping[str, bytes]) -> ToolResult:
     return ToolResult(call, text, status, media, seen, gist, diff)
 
 
+def _signed_json(signed: SignedReply) -> Json:
+    refusal = {"without": signed.without, "refuser": signed.refuser} if signed.without else {}
+    return {"items": signed.items, "digest": signed.digest, **refusal}
+
+
 def _signed_from(signed: object) -> SignedReply | None:
-    items = tuple(objects_at(signed, "items"))
-    return SignedReply(items, text_at(signed, "digest")) if items else None
+    items, without = tuple(objects_at(signed, "items")), tuple(words_at(signed, "without"))
+    reply = SignedReply(items, text_at(signed, "digest"), without, text_at(signed, "refuser"))
+    return reply if items or without else None
 
 
 def _trajectory_from(row: Row) -> Trajectory:

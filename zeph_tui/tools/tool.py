@@ -20,7 +20,7 @@ A = TypeVar("A")
 
 MAX_CHARACTERS = 50_000  # Of one result. Each tool says how to get the rest.
 MAX_PAGE_CHARACTERS = MAX_CHARACTERS - 5_000  # What a tool that cuts its own output may fill.
-MAX_MEDIA_BYTES = 5_000_000  # Every provider takes an image of this size.
+MAX_MEDIA_BYTES = 5_000_000
 
 
 class ToolError(UserError):

@@ -15,6 +15,7 @@ from zeph_tui.store.records import UNPRICED, Cost
 
 # For one web search, by the model's maker. Google's price depends on a monthly free share.
 _SEARCH_USD = {"anthropic": 0.01, "openai": 0.01}
+_AN_HOUR_IN_THE_CACHE = 2  # Times the price of plain input.
 _PRICED_APART = ("priority", "fast", "flex")  # Service tiers.
 
 
@@ -59,22 +60,28 @@ def price(
     asked = provider.entry.extra_body  # It counts until the server says what it really used.
     tier = served_as.service_tier or text_at(asked, "service_tier") or text_at(asked, "serviceTier")
     region = served_as.region or text_at(asked, "inference_geo")
-    rates_at = partial(provider.rates, model or selection.model, usage.input, region=region)
-    rates = rates_at(service_tier=tier)
+    rates_at = partial(provider.rates, model or selection.model, region=region)
+    size = usage.input // served_as.hops  # A long prompt costs more, but each request counts alone.
+    rates = rates_at(size, service_tier=tier)
     if rates is None:
         return UNPRICED
     cached = min(usage.cached or 0, usage.input)
     written = min(usage.cache_written or 0, usage.input - cached)
+    for_an_hour = min(served_as.cached_for_an_hour, written)
+    write_rate = rates.input if rates.cache_write is None else rates.cache_write
     millionths = (
         (usage.input - cached - written) * rates.input
         + cached * (rates.input if rates.cached is None else rates.cached)
-        + written * (rates.input if rates.cache_write is None else rates.cache_write)
+        + (written - for_an_hour) * write_rate
+        + for_an_hour * rates.input * _AN_HOUR_IN_THE_CACHE
         + usage.output * rates.output
     )
     search_usd = _SEARCH_USD.get(selection.spec.maker or "") if served_as.searches else 0
     usd = millionths / 1e6 + served_as.searches * (search_usd or 0)
     lacks_a_rate = search_usd is None or bool(cached and rates.cached is None)
-    lacks_a_rate |= tier in _PRICED_APART and rates == rates_at()
+    lacks_a_rate |= bool(written and rates.cache_write is None)
+    lacks_a_rate |= tier in _PRICED_APART and rates == rates_at(size)
+    lacks_a_rate |= size < usage.input and rates != rates_at(usage.input, service_tier=tier)
     return Cost(round(usd, 10), is_estimate=lacks_a_rate)
 
 
@@ -83,6 +90,8 @@ def is_cut(turn: Turn, step: Step) -> bool:
     has_begun = bool(step.items)
     if step.stop == "error":
         return has_begun and (step.usage.output or 0) <= 1  # Anthropic opens with a count of 1.
+    if step.calls and step.usage.input is None:  # A server that fails a call sends no counts.
+        return True
     was_waiting = not (turn.stored or step.retry)
     return step.stop in (None, "cancelled") and (has_begun or was_waiting)
 

@@ -5,8 +5,10 @@ from http import HTTPStatus
 
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.text import compiled_late
+from zeph_tui.providers.errors.retryable import is_by_the_minute
 from zeph_tui.providers.lenient import object_at
 from zeph_tui.providers.request import Request
+from zeph_tui.providers.spare_parts import CALLS, NEW_IMAGES, NEW_PDFS, OLD_IMAGES, OLD_PDFS, SIGNED
 
 _THINKING_FIELD = compiled_late(r"think|reasoning|effort|budget|output_config")
 # Where those words name no field.
@@ -21,24 +23,51 @@ _OTHER_FIELD = compiled_late(
 )
 _OVERFLOW = compiled_late(
     r"context[ _](?:length|size|window|limit)|(?:prompt|input) (?:is )?too long|prompt length"
-    r"|input token count|maximum model length|reduce the length"
+    r"|input token count|maximum model length|reduce the length|prompt token count"
+    r"|input tokens? (?:limit )?exceed|too many (?:input )?tokens(?!,? please wait| per)"
+    r"|length of (?:all |the )?messages|model(?:'s)? token limit|range of input length"
+    r"|(?:prompt|input) exceeds (?:the )?max\w* (?:\w+ )?length|too large for model with"
 )
+# Claude's error about a signature mentions the beta header too.
 _EFFORT_ITEM = compiled_late(
-    r"configuration[_ ]update|mid-conversation|per-(?:message|turn)|anthropic-beta|beta flag"
+    r"configuration[_ ]update|mid-conversation|per-(?:message|turn)|beta flag"
     r"|messages\.\d+\.(?:role|output_config)|role .?system|system.? (?:role|message)"
-    r"|input\[\d+\](?:\.type|\.reasoning|\s)"
+    r"|input\[\d+\](?:\.type|\.reasoning|\s)|^(?!.*signature).*anthropic-beta"
 )
 # Each with how an error names it. None changes what the model is asked, or how hard it thinks.
 _UNASKED_FIELDS = {
     "stream_options": r"stream_?[oO]ptions|include_usage",
     "cache_control": r"cache_control",
     "include": r"""["'`]include["'`]|reasoning\.encrypted_content|Encrypted content is not supp""",
-    "store": r"""["'`]store["'`]""",
+    "store": r"""["'`]store["'`](?! is set to false)""",
     "thinking.display": r"thinking\.(?:\w+\.)?display|[\"'`]display[\"'`]",
     "reasoning.summary": r"reasoning\.summary|[\"'`]summary[\"'`]",
     "generationConfig.thinkingConfig.includeThoughts": r"include_?[tT]houghts",
     "reasoning_budget_message": r"reasoning_budget_message",
 }
+_FILES = (NEW_IMAGES, NEW_PDFS, OLD_IMAGES, OLD_PDFS)
+# How errors name the history, each with the parts of it to do without, in the order to try them.
+_HISTORY = (
+    (
+        r"too (?:many|much) (?:\w+ )?(?:images|media|documents)|(?:number of|at most \d+) image"
+        r"|up to \d+ images|(?:request|payload|body)\b.{0,30}(?:too large|size|bytes)",
+        (OLD_IMAGES, OLD_PDFS, NEW_IMAGES, NEW_PDFS),
+    ),
+    (r"pdf|\bdocument\b", (NEW_PDFS, OLD_PDFS)),
+    (r"image|\bvision|multi.?modal|mmproj", (NEW_IMAGES, OLD_IMAGES)),
+    (r"\bfile(?:\b|_)|m(?:ime|edia).?type|inline.?data|base64", _FILES),
+    (
+        r"signature|(?:en|de)crypt|(?<!as )(?:thinking|text|content)`? blocks?\b|\bitem\b"
+        r"|reasoning_(?:content|details)|\b(?:messages|input|contents)[.\[]\d",
+        (SIGNED,),
+    ),
+    (r"tool_(?:use|result|call)|call_id|tool call|function.?(?:call|response)", (SIGNED, CALLS)),
+    (r"request contains an invalid argument", (SIGNED, *_FILES)),  # Gemini often says no more.
+)
+_NOT_HISTORY = compiled_late(r"\btools?[.\[]|tool.choice|schema|per[- ]?min|billing|credit|quota")
+_LINK = compiled_late(r"https?://\S+")
+# Ollama and llama.cpp answer 500 to a bad image. None is for an error inside a stream.
+_REFUSES_HISTORY = (None, 400, 404, 413, 415, 422, 500)
 _OTHER_CAUSE = compiled_late(r"temperature|billing|credit|quota|policy|api key|\bimage|\btools?\b")
 _OTHER_CODE = compiled_late(r"prompt|model|content|policy|context|quota|billing|key")
 
@@ -85,6 +114,19 @@ def refused_field(error: ProviderError, request: Request) -> str | None:
         if is_ours and is_sent and (error.param == path or re.search(pattern, error.said)):
             return path
     return None
+
+
+def refused_parts(error: ProviderError, request: Request) -> list[str]:
+    """Return the parts of a request's history that an error may be about, the likeliest first."""
+    if error.status not in _REFUSES_HISTORY or is_overflow(error):
+        return []
+    named = _LINK.sub("", f"{error.param} {error.code} {error.said}".lower())
+    if error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and not is_by_the_minute(named):
+        named = "request too large"
+    elif _NOT_HISTORY.search(named) or (request.effort_by_item and _EFFORT_ITEM.search(named)):
+        return []
+    named_parts = (parts for pattern, parts in _HISTORY if re.search(pattern, named))
+    return [part for parts in named_parts for part in parts if part in request.spare]
 
 
 def is_about_effort_item(error: ProviderError) -> bool:

@@ -30,6 +30,19 @@ _WORDS = (
     *("errorMessage", "error_description", "status_msg", "faultstring", "reason", "title"),
 )
 _HEADER = compiled_late(r"\b(\w+(?:-\w+)+)\W{0,3}headers?\b|\bheaders?\W{1,4}(\w+(?:-\w+)+)", re.I)
+_UNREAD_CALL = compiled_late(r"tool_use_failed|(?:error parsing|failed to parse) tool.call")
+_TOO_MANY_TOOLS = compiled_late(
+    r"tools\W+(?:array too long|maximum number)|maximum tools|too many tools"
+    r"|(?:at most|more than) \d+ (?:function|tools)"
+)
+
+
+class CallFailed(ProviderError):
+    """The model called a tool, and its own server could not read the call or would not pass it."""
+
+    def __init__(self, message: str, written: str) -> None:
+        super().__init__(message)
+        self.written = written  # What the model wrote, as far as the server tells.
 
 
 def refused(
@@ -85,6 +98,11 @@ def reported(
 def _classified(error: ProviderError, payload: object, headers: Mapping[str, str]) -> ProviderError:
     inner = retryable.error_in(payload)
     error.param, error.code = text_at(inner, "param"), text_at(inner, "code")
+    written = text_at(inner, "failed_generation")
+    # With a 400 and nothing written, the call at fault is one in the history.
+    is_own = written or error.code == "tool_use_failed" or error.status != HTTPStatus.BAD_REQUEST
+    if is_own and _UNREAD_CALL.search(f"{error.code} {error.said}".lower()):
+        return CallFailed(str(error), written or error.said)
     if not (error.status and retryable.is_retryable(error.status, headers)):
         return error
     # llama.cpp answers 500 to a chat that is too long, and OpenAI 429 to one too large to ever fit.
@@ -195,6 +213,8 @@ def _advice(request: Endpoint, status: int, detail: str) -> str:
         r"api-key|authoriz|anthropic-", header := named[1] or named[2], re.I
     ):
         return f'Add it to the provider\'s entry, as headers = {{ {header} = "..." }}.'
+    if _TOO_MANY_TOOLS.search(detail.lower()):
+        return "More tools are on than this server takes. Turn off an MCP server, with /tools off."
     if is_refused and request.key_source == SIGN_IN:
         return "The cloud refused your sign-in. Check that its account may use this model."
     if status == HTTPStatus.FORBIDDEN and "header" in detail.lower():

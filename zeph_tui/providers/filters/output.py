@@ -7,12 +7,18 @@ from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Source, Text, Thinking, ToolCall, Usage
 from zeph_tui.base.text import one_line
 from zeph_tui.providers import limits
+from zeph_tui.providers.calls import has_unread_call
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.events import Event, Notice, ServedAs, ServedBy, Stop
 from zeph_tui.providers.filters.think_tags import ThinkTagSplitter
 from zeph_tui.providers.request import Request
 
 _MAX_NOTICE_LENGTH, _MAX_URL_LENGTH = 600, 4_000
+_UNREAD_CALL = (
+    "The model wrote a tool call, but the server passed it on as text, so nothing was run. The "
+    "server needs a chat template and a parser for this model's calls: --jinja on llama.cpp, or "
+    "--enable-auto-tool-choice and --tool-call-parser on vLLM. Otherwise pick another model."
+)
 
 
 class OutputFilter:
@@ -23,6 +29,8 @@ class OutputFilter:
             self._tags = ThinkTagSplitter(
                 opened=tags == "opened", may_close=tags != "paired", others=request.other_tags
             )
+        self._tool_names = request.tool_names
+        self._answer: list[str] | None = [] if request.tool_names else None  # Until a call comes.
         self._characters = 0
         self._half = ""
         self._usage: Usage | None = None
@@ -73,6 +81,8 @@ class OutputFilter:
         pieces.clear()
         if not (text := text if text.isascii() else self._mended(text)):
             return
+        if kind is Text and self._answer is not None:
+            self._answer.append(text)
         if self._tags and kind is Text:
             yield from self._tags.feed(text)
             return
@@ -84,9 +94,13 @@ class OutputFilter:
         match event:
             case Stop():
                 yield from self.flush(whole=event.reason in ("end", "refusal"))
+                answer = "".join(self._answer or ())
+                if event.reason == "end" and has_unread_call(answer, self._tool_names):
+                    event = Stop("error", _UNREAD_CALL)
                 signed = event.signed if _can_go_back(event) else ()
                 event = Stop(event.reason, one_line(event.detail, _MAX_NOTICE_LENGTH), signed)
             case ToolCall():
+                self._answer = None
                 yield from self.flush()
             case Source(url, title):
                 self._count(url + title)

@@ -97,21 +97,22 @@ def is_installed(cloud: str) -> bool:
 def credentials(endpoint: Endpoint, url: str, content: bytes | None) -> dict[str, str]:
     """Return the headers that prove who sends this request. It blocks."""
     host = endpoint.host
-    cloud, by_key = _CLOUDS[host.cloud or ""], f"or set {host.api_key_envs[-1]} to use a key"
+    cloud = _CLOUDS[host.cloud or ""]
+    by_key = "".join(f", or set {name} to use a key" for name in host.api_key_envs)
     if not is_installed(host.cloud or ""):
         raise ProviderError(
             f"Signing in to {host.title} needs a library that is not installed. "
-            f"Run pip install 'zeph-tui[{cloud.extra}]', {by_key}."
+            f"Run pip install 'zeph-tui[{cloud.extra}]'{by_key}."
         )
     if urlsplit(url).scheme != "https" and not is_loopback(url):
-        raise ProviderError(f"A cloud's sign-in is never sent unencrypted. Use https://, {by_key}.")
+        raise ProviderError(f"A cloud's sign-in is never sent unencrypted. Use https://{by_key}.")
     try:
         signed = _signed(cloud, endpoint, url, content).headers
     except Exception:  # Their words are left out, since they can quote a private key.
         sign_out(endpoint)
         raise ProviderError(
             f"Could not sign in to {host.title}: no credentials were found, or they have expired. "
-            f"Run {cloud.login}, {by_key}."
+            f"Run {cloud.login}{by_key}."
         ) from None
     covered = re.search(r"SignedHeaders=([^,]+)", signed.get("authorization", ""))
     names = (*_IDENTITY_HEADERS, *(covered[1].split(";") if covered else ()))

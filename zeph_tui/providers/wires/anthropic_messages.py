@@ -23,8 +23,8 @@ from zeph_tui.providers import limits, schemas
 from zeph_tui.providers.calls import OpenCall, arguments_of, name_of
 from zeph_tui.providers.events import Event, Notice, ServedAs, ServedBy, Stop
 from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
-from zeph_tui.providers.replay import Format, History, replay
-from zeph_tui.providers.request import ROOM_TO_ANSWER, Request, RequestInputs
+from zeph_tui.providers.replay import Format, replay
+from zeph_tui.providers.request import ROOM_TO_ANSWER, History, Request, RequestInputs
 from zeph_tui.providers.wires.reader import Reader, cited, unshown
 from zeph_tui.providers.wires.wire import Wire
 from zeph_tui.reasoning import Config
@@ -37,6 +37,9 @@ if TYPE_CHECKING:
 _ROOM_TO_THINK = 16_000
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _THINKING = ("thinking", "redacted_thinking")
+_RUN_THERE = ("server_tool_use", "mcp_tool_use")
+_SHOWN: dict[str, type[Text | Thinking]] = {"text": Text, "thinking": Thinking}
+_DELTA_FIELDS = {"type", "signature", "estimated_tokens", *_SHOWN}
 _EFFORT_ITEMS_BETA = "mid-conversation-output-config-2026-07-01"
 _INTERLEAVED_BETA = "interleaved-thinking-2025-05-14"
 _VERTEX_VERSION = "vertex-2023-10-16"
@@ -76,19 +79,17 @@ class AnthropicMessages(Wire):
             body["thinking"]["display"] = "summarized"
         if history.first_effort:
             body["output_config"]["effort"] = history.first_effort
-        if inputs.schema is not None:
-            body.setdefault("output_config", {})["format"] = _output_format(inputs, inputs.schema)
+        if (schema := inputs.answer_schema()) is not None:
+            body.setdefault("output_config", {})["format"] = _output_format(inputs, schema)
         if inputs.spec.host.cloud and "cache_control" in inputs.gateway.omit:
             body["messages"][-1] = _with_cache_mark(body["messages"][-1])
         path = None
         if inputs.spec.host.cloud == "vertex":
             path = f"/models/{quote(body.pop('model'), safe='@')}:streamRawPredict"
             body["anthropic_version"] = _VERTEX_VERSION
-        return replace(
-            inputs.request(body, history.digest, path, _beta_header(inputs, history)),
-            notices=tuple(_notices(inputs, history)),
-            effort_by_item=history.first_effort and inputs.tier,
-        )
+        headers, notices = _beta_header(inputs, history), _notices(inputs, history)
+        request = inputs.request(body, history, path, headers, notices)
+        return replace(request, effort_by_item=history.first_effort and inputs.tier)
 
 
 def _with_cache_mark(message: Json) -> Json:
@@ -128,7 +129,7 @@ def _beta_header(inputs: RequestInputs, history: History) -> dict[str, str]:
 def _notices(inputs: RequestInputs, history: History) -> Iterator[str]:
     if history.lost_signature and inputs.is_thinking:
         yield (
-            "The model, the tools or the system prompt changed during this turn, so its earlier "
+            "The model, the tools or the history changed during this turn, so its earlier "
             "thinking cannot be sent back. The model may not think until the next prompt."
         )
     if inputs.schema is not None and schemas.has_free_object(inputs.schema):
@@ -205,20 +206,17 @@ class _Block:
         return text_at(self.start, "type")
 
     def whole(self) -> Json | None:
-        """Return the block as the API wants it back, or None if it would refuse it."""
-        text, thinking, signature = (
-            "".join(self.pieces.get(name, ())) for name in ("text", "thinking", "signature")
-        )
+        """Return the block as it came, or None if the API would refuse it."""
+        block = self.start | {name: "".join(pieces) for name, pieces in self.pieces.items()}
         if self.call:
             self.call.pieces = self.call.pieces or ["{}"]
-            return {**_tool_use(self.call), "type": self.type}
+            block |= {**_tool_use(self.call), "type": self.type}
+        if self.citations:
+            block["citations"] = self.citations
         if self.type == "thinking":
-            block = {"type": "thinking", "thinking": thinking, "signature": signature}
-            return block if signature else None
-        if self.type == "text":
-            citations = {"citations": self.citations} if self.citations else {}
-            return {"type": "text", "text": text, **citations} if text.strip() else None
-        return self.start if self.type in ("redacted_thinking", "web_search_tool_result") else None
+            block.setdefault("thinking", "")
+        needed = {"text": "text", "thinking": "signature"}.get(self.type, "type")
+        return block if text_at(block, needed) else None
 
 
 class MessagesReader(Reader):
@@ -229,7 +227,7 @@ class MessagesReader(Reader):
         self._usage: Json = {}
         self._ending: Json = {}
         self._earlier_hops = Usage()
-        self._searches = self._pauses = 0
+        self._searches = self._pauses = self._cached_for_an_hour = 0
         self._gaps: dict[str, str] = {}  # What comes before the next text, or the next thinking.
 
     def read(self, payload: Json) -> Iterator[Event]:
@@ -290,15 +288,17 @@ class MessagesReader(Reader):
                     self._gaps["thinking"] = "\n\n"
             case _:
                 yield unshown(block.type)
+                if "input" in start:  # Some other tool that the server runs.
+                    block.call = OpenCall(text_at(start, "id"), text_at(start, "name"))
         if block.call and start.get("input"):
             self.calls.extend(block.call, start["input"])
         yield from self._extend(block, start)
 
     def _extend(self, block: _Block, delta: Json) -> Iterator[Event]:
-        for name, kind in (("text", Text), ("thinking", Thinking), ("signature", None)):
-            if name in delta and (piece := text_at(delta, name)):
+        for name, piece in delta.items():
+            if piece and isinstance(piece, str) and name not in ("type", "partial_json"):
                 block.pieces.setdefault(name, []).append(piece)
-                if kind:
+                if kind := _SHOWN.get(name):
                     yield from self.calls.pop_whole()
                     yield kind(self._gaps.pop(name, "") + piece)
                     self._gaps.pop("thinking", None)  # Text has parted the two thoughts.
@@ -308,6 +308,8 @@ class MessagesReader(Reader):
             citations = objects_at(delta, "citations") or [object_at(delta, "citation")]
             block.citations += filter(None, citations)
             yield from cited(citations)
+        elif block.type in _SHOWN and delta is not block.start and delta.keys() - _DELTA_FIELDS:
+            yield unshown(delta.get("type"))
 
     def _count(self, usage: Json) -> Usage:
         self._usage |= {name: value for name, value in usage.items() if value is not None}
@@ -325,7 +327,10 @@ class MessagesReader(Reader):
         tier, region = (text_at(self._usage, name) for name in ("service_tier", "inference_geo"))
         if text_at(self._usage, "speed") == "fast":
             tier = "fast"
-        yield ServedAs(tier or None, region or None, self._searches)
+        for_an_hour = count_at(self._usage, "cache_creation", "ephemeral_1h_input_tokens")
+        self._cached_for_an_hour += for_an_hour or 0
+        hops = self._pauses + 1
+        yield ServedAs(tier or None, region or None, self._searches, hops, self._cached_for_an_hour)
         if word == "pause_turn":
             self._pauses += 1
             self.is_paused = self._pauses < limits.HOPS and not self.calls.all
@@ -352,7 +357,7 @@ class MessagesReader(Reader):
         content = self._content()
         if stop.reason != "end":  # The API refuses a search that was cut off before its result.
             done = [block.get("tool_use_id") for block in content]
-            content = [b for b in content if b["type"] != "server_tool_use" or b["id"] in done]
+            content = [b for b in content if b["type"] not in _RUN_THERE or b.get("id") in done]
         while content and content[-1]["type"] in _THINKING:  # It also refuses to end in thinking.
             content.pop()
         if all(block["type"] == "text" for block in content):

@@ -17,14 +17,13 @@ from zeph_tui.base.messages import (
     Thinking,
     ToolCall,
     ToolResult,
-    Usage,
 )
 from zeph_tui.catalog.quirks import NO_TOOLS_WHILE_THINKING, SHORT_CALL_IDS, THINKING_ON_CALLS
 from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.providers import schemas
 from zeph_tui.providers.calls import OpenCall, arguments_text, name_of
-from zeph_tui.providers.events import Billed, Event, ServedAs, ServedBy, Stop
-from zeph_tui.providers.lenient import amount_at, count_at, object_at, objects_at, text_at
+from zeph_tui.providers.events import Event, ServedAs, ServedBy, Stop
+from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
 from zeph_tui.providers.repair import primed_to_think
 from zeph_tui.providers.replay import Format, Item, replay
 from zeph_tui.providers.request import Request, RequestInputs
@@ -32,6 +31,7 @@ from zeph_tui.providers.transport.body import DONE
 from zeph_tui.providers.wires.gemini_content import FOREIGN_CALL_SIGNATURE
 from zeph_tui.providers.wires.openai_responses import openai_effort
 from zeph_tui.providers.wires.reader import Reader, cited, unshown
+from zeph_tui.providers.wires.usage import counts_in, searches_in
 from zeph_tui.providers.wires.wire import Wire
 from zeph_tui.reasoning import Config
 
@@ -39,7 +39,6 @@ if TYPE_CHECKING:
     from openai.types import chat as types
     from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 
-_TICKS_A_DOLLAR = 1e10  # xAI's unit.
 # Servers use one name or another, and some send the same text under several.
 _THINKING_FIELDS = (
     *("reasoning_content", "reasoning", "reasoning_text"),
@@ -47,6 +46,7 @@ _THINKING_FIELDS = (
 )
 # Signed thinking, which goes back as it came: OpenRouter's, LiteLLM's and Copilot's.
 _SIGNED_LISTS, _SIGNED_TEXT = ("reasoning_details", "thinking_blocks"), "reasoning_opaque"
+_CALL_FIELDS = ("index", "id", "type", "function")
 _CITING_FIELDS = ("annotations", "search_results", "web_search", "citations")
 _RARE_FIELDS = ("usage", "x_groq", *_CITING_FIELDS)
 _KNOWN_FIELDS = {
@@ -103,7 +103,7 @@ class ChatCompletions(Wire):
         if limit := inputs.output_limit:
             body[spec.limit_field] = limit
         body |= self.thinking_fields(spec, inputs.thinking)
-        request = inputs.request(body, history.digest)
+        request = inputs.request(body, history)
         return request if inputs.max_tokens else replace(request, default_limit=spec.limit_field)
 
 
@@ -198,7 +198,7 @@ class CompletionsReader(Reader):
         self._content: list[str] = []
         self._thoughts: dict[str, list[str]] = {}  # By the field that they came in.
         self._signed_pieces: dict[str, list[Json]] = {}
-        self._signed_text = ""
+        self._signed_fields: Json = {}
         self._calls_by_index: dict[int | None, tuple[str, OpenCall]] = {}
 
     def read(self, payload: Json) -> Iterator[Event]:
@@ -226,9 +226,9 @@ class CompletionsReader(Reader):
             self._early_stop, self.is_finished = early, True
         yield from _sources(payload)
         if usage := object_at(payload, "usage") or object_at(payload, "x_groq", "usage"):
-            yield self._counted(usage)
-            if (dollars := _billed(usage)) is not None:
-                yield Billed(dollars)
+            yield from counts_in(usage, self.request.host.reasoning_outside_output)
+            if searches := searches_in(usage):
+                yield ServedAs(self._tier or None, searches=searches)
 
     def unfold(self, document: Json) -> Iterator[Json]:
         if choices := objects_at(document, "choices"):
@@ -277,7 +277,13 @@ class CompletionsReader(Reader):
                 yield unshown(name)
 
     def _pieces(self, delta: Json) -> Iterator[Text | Thinking]:
-        self._signed_text += text_at(delta, _SIGNED_TEXT)
+        fields = self._signed_fields
+        if opaque := text_at(delta, _SIGNED_TEXT):
+            fields[_SIGNED_TEXT] = fields.get(_SIGNED_TEXT, "") + opaque
+        if items := objects_at(delta, "reasoning_items"):  # OpenAI's, through LiteLLM.
+            fields.setdefault("reasoning_items", []).extend(items)
+        if text_at(delta, "extra_content", "google", "thought_signature"):
+            fields["extra_content"] = delta["extra_content"]
         for name in _SIGNED_LISTS:
             if pieces := objects_at(delta, name):
                 self._signed_pieces.setdefault(name, []).extend(pieces)
@@ -320,30 +326,15 @@ class CompletionsReader(Reader):
         call = call or self.calls.open(call_id, name)
         self._calls_by_index[index] = call_id or known_id, call
         call.name = name if name.startswith(call.name) else call.name + name
-        if extra := object_at(fragment, "extra_content"):  # Gemini's signature.
-            call.extras["extra_content"] = extra
+        # Such as Gemini's signature, which each gateway has its own field for.
+        call.extras |= {k: v for k, v in fragment.items() if v and k not in _CALL_FIELDS}
         self.calls.extend(call, arguments)
-
-    def _counted(self, usage: Json) -> Usage:
-        prompt, output = count_at(usage, "prompt_tokens"), count_at(usage, "completion_tokens")
-        reasoning = count_at(usage, "completion_tokens_details", "reasoning_tokens")
-        if reasoning and output is not None:
-            outside = self.request.host.reasoning_outside_output
-            if prompt is not None and (total := count_at(usage, "total_tokens")):
-                outside = total == prompt + output + reasoning
-            output += reasoning if outside else 0
-        details = object_at(usage, "prompt_tokens_details")
-        cached = count_at(details, "cached_tokens")
-        if cached is None:
-            cached = count_at(usage, "prompt_cache_hit_tokens")  # DeepSeek's name.
-        return Usage(prompt, output, reasoning, cached, count_at(details, "cache_write_tokens"))
 
     def _signed(self) -> tuple[Json, ...]:
         """Between calls, thinking goes back in the field that it came in."""
         message: Json = {"role": "assistant", "content": "".join(self._content)}
         message |= {name: _joined(pieces) for name, pieces in self._signed_pieces.items()}
-        if self._signed_text:
-            message[_SIGNED_TEXT] = self._signed_text
+        message |= self._signed_fields
         if not self.calls.all:
             return (message,) if len(message) > 2 else ()
         for name, pieces in self._thoughts.items():
@@ -378,24 +369,13 @@ def _sources(holder: Json) -> Iterator[Event]:
             yield from cited(holder[name])
 
 
-def _billed(usage: Json) -> float | None:
-    if (ticks := amount_at(usage, "cost_in_usd_ticks")) is not None:
-        return ticks / _TICKS_A_DOLLAR
-    if (cost := amount_at(usage, "cost")) is None:
-        return None
-    # With the user's own key behind it, OpenRouter's cost is only its fee.
-    upstream = amount_at(usage, "cost_details", "upstream_inference_cost")
-    return cost + (upstream or 0) if usage.get("is_byok") is True else cost
-
-
 def _joined(streamed: list[Json]) -> list[Json]:
     """Signed thinking is streamed in pieces, and wanted back whole. A signature ends a block."""
     whole: list[Json] = []
     for _, run in groupby(streamed, lambda piece: (piece.get("type"), piece.get("index"))):
         pieces = list(run)
-        field = next(
-            (f for f in ("text", "summary", "thinking") if any(f in p for p in pieces)), ""
-        )
+        texts = {name for piece in pieces for name, value in piece.items() if type(value) is str}
+        field = next((name for name in ("text", "summary", "thinking") if name in texts), "")
         if not field:
             whole += pieces
             continue

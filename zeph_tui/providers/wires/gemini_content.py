@@ -16,6 +16,7 @@ from zeph_tui.providers.events import Event, Notice, ServedAs, ServedBy, Stop
 from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at, words_at
 from zeph_tui.providers.replay import Format, Item, replay
 from zeph_tui.providers.request import Request, RequestInputs
+from zeph_tui.providers.schemas import for_gemini
 from zeph_tui.providers.wires.reader import Reader, cited, unshown
 from zeph_tui.providers.wires.wire import Wire
 from zeph_tui.reasoning import Config
@@ -23,9 +24,9 @@ from zeph_tui.reasoning import Config
 # Google's own stand-in, for a call that this model did not make.
 FOREIGN_CALL_SIGNATURE = "skip_thought_signature_validator"
 _DYNAMIC_BUDGET = -1
-# Parts that go back as they came. The last two are a search that the server ran.
-_KEPT = {"thoughtSignature", "functionCall", "toolCall", "toolResponse"}
-_KNOWN = {"text", "thought", "partMetadata", *_KEPT}
+_PLAIN = {"text", "thought"}
+# The last two are a search that the server ran.
+_KNOWN = {*_PLAIN, "partMetadata", "thoughtSignature", "functionCall", "toolCall", "toolResponse"}
 
 
 class GeminiContent(Wire):
@@ -52,12 +53,13 @@ class GeminiContent(Wire):
         if limit := inputs.output_limit:
             config["maxOutputTokens"] = limit
         if (schema := inputs.answer_schema()) is not None:
-            config |= {"responseMimeType": "application/json", "responseJsonSchema": schema}
+            config["responseMimeType"] = "application/json"
+            config["responseJsonSchema"] = for_gemini(schema)
         if config:
             body["generationConfig"] = config
         model = quote(gemini_id(inputs.spec.id), safe="")
         path = f"/models/{model}:streamGenerateContent?alt=sse"
-        return inputs.request(body, history.digest, path)
+        return inputs.request(body, history, path)
 
 
 def _tool_fields(inputs: RequestInputs) -> Json:
@@ -70,7 +72,7 @@ def _tool_fields(inputs: RequestInputs) -> Json:
         )
     tools = inputs.hosted_tools()
     declarations = [
-        {"name": name, "description": description, "parametersJsonSchema": parameters}
+        {"name": name, "description": description, "parametersJsonSchema": for_gemini(parameters)}
         for name, description, parameters in inputs.functions()
     ]
     if not declarations:
@@ -163,7 +165,7 @@ class GeminiReader(Reader):
     def close(self) -> Iterator[Event]:
         if not self.is_finished:
             return
-        yield ServedAs(self._tier, searches=len(self._queries))
+        yield ServedAs(self._tier, searches=len(self._queries), hops=len(self._used_tokens) + 1)
         if self._queries:
             yield Notice(f"Searched Google for: {'; '.join(self._queries)}")
         is_kept = self._stop.reason in ("end", "length")
@@ -201,7 +203,7 @@ class GeminiReader(Reader):
             part = part | {"functionCall": function | {"name": name_of(call)}}
         for name in sorted(part.keys() - _KNOWN):
             if part[name]:
-                yield unshown(name)
+                yield unshown(text_at(part[name], "mimeType") or name)
         self._parts.append(part)
 
     def _sources(self, candidate: Json) -> Iterator[Event]:
@@ -221,17 +223,17 @@ class GeminiReader(Reader):
             self.is_paused = is_fresh and len(self._used_tokens) + 1 < limits.HOPS
             self._stop = Stop("length", "the server left it unfinished")
         else:
-            self._stop = self.stop_for(reason)
+            self._stop = self.stop_for(reason, message)
             if message and self._stop.reason == "error":
                 self._stop = Stop("error", f"{self._stop.detail} {one_line(message, 300)}")
         self.is_finished = not self.is_paused
 
     def _signed(self) -> tuple[Json, ...]:
-        """A signature stays on the part that it came with, even an empty one."""
+        """Pieces of plain text are joined. Any other part goes back as it came."""
         parts: list[Json] = []
         unsigned: list[str] = []
         for part in self._parts:
-            if any(part.get(name) for name in _KEPT):
+            if any(part[name] for name in part.keys() - _PLAIN):
                 parts += [{"text": "".join(unsigned)}] if any(unsigned) else []
                 parts.append(part)
                 unsigned.clear()

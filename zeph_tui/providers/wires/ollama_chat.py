@@ -1,7 +1,6 @@
 """Ollama's own chat API. Its OpenAI endpoint can set neither the context nor plain `on`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from zeph_tui.base.messages import Attachment, Json, Message, Text, Thinking, ToolResult, Usage
 from zeph_tui.catalog.spec import ModelSpec
@@ -39,7 +38,8 @@ class OllamaChat(Wire):
     def build_request(self, inputs: RequestInputs) -> Request:
         inputs = primed_to_think(inputs, inline=False)
         system = [{"role": "system", "content": inputs.system}] if inputs.system else []
-        messages = [*system, *replay(_Format(inputs)).items]
+        history = replay(_Format(inputs))
+        messages = [*system, *history.items]
         options = {"num_ctx": self.window(inputs.spec, inputs.context), **inputs.sampling}
         if inputs.max_tokens:
             options["num_predict"] = inputs.max_tokens
@@ -51,7 +51,7 @@ class OllamaChat(Wire):
             body["format"] = schema
         body |= self.thinking_fields(inputs.spec, inputs.thinking)
         notices = (_SCHEMA_BESIDE_TOOLS,) if tools and schema is not None else ()
-        return replace(inputs.request(body, path="/api/chat"), notices=notices)
+        return inputs.request(body, history, "/api/chat", notices=notices)
 
 
 class _Format(Format):

@@ -16,7 +16,6 @@ from zeph_tui.base.messages import (
     Thinking,
     ToolCall,
     ToolResult,
-    Usage,
 )
 from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.providers import schemas
@@ -26,6 +25,7 @@ from zeph_tui.providers.lenient import count_at, object_at, objects_at, text_at
 from zeph_tui.providers.replay import Format, replay
 from zeph_tui.providers.request import Request, RequestInputs
 from zeph_tui.providers.wires.reader import Reader, cited, unshown
+from zeph_tui.providers.wires.usage import counts_in
 from zeph_tui.providers.wires.wire import Wire
 from zeph_tui.reasoning import Config
 from zeph_tui.reasoning.levels import MEDIUM
@@ -34,12 +34,7 @@ if TYPE_CHECKING:
     from openai.types import responses as types
     from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 
-# The fields of each kind of item that go back. The API refuses some that it sends.
-_REPLAYED = {
-    "reasoning": ("type", "id", "summary", "encrypted_content"),
-    "message": ("type", "id", "role", "status", "content", "phase"),
-    "web_search_call": ("type", "id", "status", "action"),
-}
+_IN_PLAIN_FORM = ("message", "reasoning", "web_search_call")  # A reply of these needs no items.
 _UNFINISHED = ("failed", "cancelled", "queued", "in_progress")
 
 
@@ -84,7 +79,7 @@ class OpenAIResponses(Wire):
             body.setdefault("reasoning", {})["summary"] = "auto"
         if history.first_effort:
             body["reasoning"]["effort"] = history.first_effort
-        request = inputs.request(body, history.digest)
+        request = inputs.request(body, history)
         return replace(request, effort_by_item=history.first_effort and inputs.tier)
 
 
@@ -289,15 +284,10 @@ class ResponsesReader(Reader):
         self._items += self._open.values()
         if (status := response.get("status")) in _UNFINISHED:
             raise ProviderError(f"The server left the reply unfinished, with the status {status}.")
-        usage = object_at(response, "usage")
-        yield Usage(
-            input=count_at(usage, "input_tokens"),
-            output=count_at(usage, "output_tokens"),
-            reasoning=count_at(usage, "output_tokens_details", "reasoning_tokens"),
-            cached=count_at(usage, "input_tokens_details", "cached_tokens"),
-            cache_written=count_at(usage, "input_tokens_details", "cache_write_tokens"),
-        )
-        searches = sum(item.get("type") == "web_search_call" for item, _ in self._items)
+        yield from counts_in(object_at(response, "usage"))
+        searches = count_at(response, "tool_usage", "web_search", "num_requests")
+        if searches is None:
+            searches = sum(_is_billed_search(item) for item, _ in self._items)
         yield ServedAs(text_at(response, "service_tier") or None, searches=searches)
         stop = self._stop(payload, text_at(response, "incomplete_details", "reason"))
         self.is_finished = True
@@ -313,7 +303,7 @@ class ResponsesReader(Reader):
         return self.stop_for(status)
 
     def _signed(self) -> tuple[Json, ...]:
-        items = [pair for pair in self._items if pair[1] or text_at(pair[0], "type") in _REPLAYED]
+        items = [pair for pair in self._items if text_at(pair[0], "type")]
         # The API refuses a reasoning item with nothing after it.
         while items and items[-1][0]["type"] == "reasoning":
             items.pop()
@@ -321,21 +311,31 @@ class ResponsesReader(Reader):
             return ()  # The items lack the answer.
         reasoning = [item for item, _ in items if item["type"] == "reasoning"]
         if reasoning and all(text_at(item, "encrypted_content") for item in reasoning):
-            return tuple(
-                _only(item, ("id",)) | dict(_function_call(call))
-                if call
-                else _only(item, _REPLAYED[item["type"]])
-                for item, call in items
-            )
-        if not (self.calls.all or any(text_at(item, "phase") for item, _ in items)):
+            return tuple(_as_it_came(item, call) for item, call in items)
+        if all(item["type"] in _IN_PLAIN_FORM and not text_at(item, "phase") for item, _ in items):
             return ()
         return tuple(plain for item, call in items if (plain := _unencrypted(item, call)))
+
+
+def _is_billed_search(item: Json) -> bool:
+    """To open a page, or to look in one, is free."""
+    is_search = text_at(item, "action", "type") in ("search", "")
+    return item.get("type") == "web_search_call" and is_search and item.get("status") != "failed"
+
+
+def _as_it_came(item: Json, call: OpenCall | None) -> Json:
+    """The API refuses nulls and two fields that it sends itself."""
+    refused = ("created_by", "status") if item["type"] == "reasoning" else ("created_by",)
+    kept = _only(item, tuple(name for name in item if name not in refused))
+    return kept | dict(_function_call(call)) if call else kept
 
 
 def _unencrypted(item: Json, call: OpenCall | None) -> Json | None:
     """Without encrypted reasoning an item may not keep its id, but a message keeps its phase."""
     if call:
         return dict(_function_call(call))
+    if item["type"] not in _IN_PLAIN_FORM:
+        return _as_it_came(item, None)
     if item["type"] == "message" and _text_of(item).strip():
         return _only(item, ("type", "role", "phase")) | {"content": _text_of(item)}
     # An open model's thinking is plain text, which it needs between its calls.

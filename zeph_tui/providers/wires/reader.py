@@ -21,6 +21,7 @@ _BLOCKED = (
     *("refusal", "content_filter", "sensitive", "safety", "guardrail", "moderation", "toxic"),
     *("recitation", "blocklist", "prohibited", "spii", "language", "armor", "escalation"),
 )
+_CALL_FAILED = ("malformed_function_call", "malformed_tool_use", "unexpected_tool_call")
 _MAY_PASS = ("error", "abort", "network_error", "insufficient_system_resource", "timeout")
 
 
@@ -54,7 +55,7 @@ class Reader(ABC):
         """Return the request that goes on after a passing fault, if the wire has a way."""
         return None
 
-    def stop_for(self, word: str) -> Stop:
+    def stop_for(self, word: str, said: str = "") -> Stop:
         """Return what a server's word for the ending means. An unknown one is no success."""
         known = word.lower()
         if known in _CALLED and not self.calls.all:
@@ -65,6 +66,8 @@ class Reader(ABC):
             return Stop("length", CONTEXT_FULL if known in _FULL else "")
         if any(part in known for part in _BLOCKED):
             return Stop("refusal", "" if word in _BLOCKED[:2] else one_line(word, 80))
+        if known in _CALL_FAILED and self.request.tool_names:
+            raise failures.CallFailed(f"The server could not read a tool call: {word}.", said)
         if known in _MAY_PASS:
             raise failures.gave_up(word)
         return Stop("error", f"The server gave up on the reply: {one_line(word, 80)}.")

@@ -11,7 +11,7 @@ from zeph_tui.base.messages import Json
 from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
-from zeph_tui.providers.events import Event, Notice
+from zeph_tui.providers.events import Event, Notice, Stop
 from zeph_tui.providers.filters.output import OutputFilter
 from zeph_tui.providers.request import Request, RequestInputs
 from zeph_tui.providers.transport.body import Body
@@ -69,10 +69,15 @@ class Wire(ABC):
                         yield tick
             for event in output.feed(reader.close()):
                 yield event
-        except ProviderError:
+        except ProviderError as error:
             for event in output.flush():
                 yield event
-            raise
+            if not (isinstance(error, failures.CallFailed) and request.tool_names):
+                raise
+            # The call goes on to be checked like any other, so the model is told what is wrong.
+            for event in reader.calls.pop_failed(error.written, request.tool_names):
+                yield event
+            yield Stop("end")
 
     async def _read(
         self, request: Request, key: str, reader: Reader, output: OutputFilter

@@ -112,7 +112,8 @@ class Connection:
         )
         output = output_of_call(result)
         if result.is_error:
-            raise ToolError(output.text)
+            files = "\n[The files of a failed call are not passed on.]" if output.media else ""
+            raise ToolError(output.text + files)
         return output
 
     async def prompt(self, name: str, arguments: dict[str, str], user: User) -> Output:
@@ -163,7 +164,7 @@ class Connection:
 
     def _client_for(self, entry: McpEntry, mode: str) -> Client:
         if entry.url:
-            transport = over_http(self._name, entry, self._caller)
+            transport = over_http(self._name, entry, self._caller, self._end)
         else:
             transport = over_stdio(entry, self._log, self._end)
         return Client(
@@ -212,7 +213,7 @@ class Connection:
         return self._callers[-1] if self._callers else None
 
     def _end(self, ending: str) -> None:
-        self._ending = ending
+        self._ending = self._ending or ending
         if self._client:  # Before that, the handshake fails and says so.
             self._on_failure(self._last_words())
             self.close()

@@ -39,6 +39,7 @@ class Offer(NamedTuple):
     tools: tuple[ToolSpec, ...] = ()  # By the server's own names, and sorted by them.
     prompts: tuple[ServerPrompt, ...] = ()
     resources: tuple[Resource, ...] = ()
+    gaps: tuple[str, ...] = ()  # What is missing from those, in words that follow its name.
 
 
 def prefix_of(server: str) -> str:

@@ -46,7 +46,7 @@ class Server:
     def status(self) -> str:
         if self.state != "ready":
             return f"failed: it {self.failure}" if self.failure else self.state
-        counts = zip(map(len, self.offer), ("tool", "prompt", "resource"), strict=True)
+        counts = zip(map(len, self.offer[:3]), ("tool", "prompt", "resource"), strict=True)
         offered = ", ".join(counted(number, noun) for number, noun in counts if number)
         return f"ready, with {offered or 'nothing to offer'} (protocol {self.protocol})"
 
@@ -57,6 +57,8 @@ class Server:
             return f"The MCP server {self.name} {self.failure}"
         if self.state == "starting" and not self.offer.tools:
             return f"The MCP server {self.name} has not answered yet, so its tools are left out."
+        if self.offer.gaps:
+            return f"The MCP server {self.name} {self.log.cleaned(', and '.join(self.offer.gaps))}."
         return None
 
     def start(self, user: User | None = None) -> None:

@@ -1,17 +1,21 @@
 """The two ways to reach a server: a process's stdin and stdout, or Streamable HTTP."""
 
+import codecs
 import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import anyio
+import httpx2
 from mcp import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
+from zeph_tui.base.text import size_in_words
 from zeph_tui.config.secrets import is_secret
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.config.values import expanded, read_header_value, read_url, variable, variables_in
@@ -25,6 +29,46 @@ Streams = tuple[Any, Any]  # The SDK does not export their types.
 _IDLE_SECONDS = 3_600  # A stream of events may be silent. Each request has a limit of its own.
 _MAX_STRAY_LINES = 1_000
 _LAST_WORDS_SECONDS = 1  # A child of the server may hold its stderr open for good.
+_MAX_MESSAGE_BYTES = 32_000_000
+_BOUNDED_UTF_8 = "zeph_bounded_utf_8"
+_on_end: ContextVar[Callable[[str], None]] = ContextVar("on_end")
+
+
+def _check_size(size: int, on_end: Callable[[str], None]) -> None:
+    if size > _MAX_MESSAGE_BYTES:
+        on_end(cause := f"sent a message past the limit of {size_in_words(_MAX_MESSAGE_BYTES)}")
+        raise ConnectionError(cause)
+
+
+class _BoundedLines(codecs.BufferedIncrementalDecoder):
+    """The SDK keeps a line of any length, and a decoder is all that it lets see one grow."""
+
+    _line_bytes = 0
+
+    def _buffer_decode(self, data: Any, errors: str, final: bool) -> tuple[str, int]:
+        _, newline, rest = data.rpartition(b"\n")
+        self._line_bytes = len(rest) + (0 if newline else self._line_bytes)
+        _check_size(self._line_bytes, _on_end.get())
+        return codecs.utf_8_decode(data, errors, final)
+
+
+class _BoundedBody(httpx2.AsyncByteStream):
+    def __init__(self, stream: Any, on_end: Callable[[str], None]) -> None:
+        self._stream, self._on_end = stream, on_end
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            _check_size(size := size + len(chunk), self._on_end)
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+_utf_8 = codecs.lookup("utf-8")
+_codec = codecs.CodecInfo(_utf_8.encode, _utf_8.decode, incrementaldecoder=_BoundedLines)
+codecs.register({_BOUNDED_UTF_8: _codec}.get)
 
 
 def filled_in(entry: McpEntry, log: ServerLog) -> McpEntry:
@@ -55,7 +99,10 @@ async def over_stdio(
     entry: McpEntry, log: ServerLog, on_end: Callable[[str], None]
 ) -> AsyncIterator[Streams]:
     """The SDK says nothing when an idle server ends or floods, so its output is relayed here."""
-    process = StdioServerParameters(command=entry.command or "", args=[*entry.args], env=entry.env)
+    process = StdioServerParameters(
+        command=entry.command or "", args=[*entry.args], env=entry.env, encoding=_BOUNDED_UTF_8
+    )
+    _on_end.set(on_end)
     sending, receiving = anyio.create_memory_object_stream[SessionMessage | Exception]()
 
     async def relay(reading: AsyncIterator[SessionMessage | Exception]) -> None:
@@ -85,15 +132,25 @@ async def over_stdio(
 
 @asynccontextmanager
 async def over_http(
-    name: str, entry: McpEntry, caller: Callable[[], Caller | None]
+    name: str, entry: McpEntry, caller: Callable[[], Caller | None], on_end: Callable[[str], None]
 ) -> AsyncIterator[Streams]:
+    async def bound(response: httpx2.Response) -> None:
+        if "event-stream" not in response.headers.get("content-type", ""):
+            response.stream = _BoundedBody(response.stream, on_end)
+
     url = entry.url or ""
     client = await anyio.to_thread.run_sync(client_for, url, _IDLE_SECONDS)
     client.headers.update(entry.headers)
+    client.event_hooks["response"].append(bound)
     if "authorization" not in entry.headers:
         client.auth = auth_for(name, entry, caller)
     async with (
         client,
-        streamable_http_client(url, http_client=client, keep_open_on_network_error=True) as streams,
+        streamable_http_client(
+            url,
+            http_client=client,
+            max_sse_event_size=_MAX_MESSAGE_BYTES,
+            keep_open_on_network_error=True,
+        ) as streams,
     ):
         yield streams
