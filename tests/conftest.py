@@ -107,9 +107,11 @@ def quick_retries(monkeypatch):
 
 @pytest.fixture
 def server():
+    """A refused history is repaired and sent again, so a test would not see that by itself."""
     server = Server()
     yield server
     server.close()
+    assert not [r for r in server.refusals if re.search("(?i)signature|decrypt|be followed", r)]
 
 
 @pytest.fixture

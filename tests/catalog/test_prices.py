@@ -60,3 +60,17 @@ def test_the_users_rates_win():
     assert rates("claude-haiku-4-5", "anthropic", output_usd=4) == Rates(1, 4, 0.1, 1.25)
     assert rates("house", "ollama", input_usd=0, output_usd=0) == Rates(0, 0)
     assert rates("house", "ollama", input_usd=1) is None
+
+
+@pytest.mark.parametrize(
+    ("model", "host", "short", "long"),
+    [
+        ("claude-haiku-5-5", "foundry", (0.1, 0.5), (0.5, 2.5)),
+        ("gemini-3.1-pro-preview", "vertex", (2, 12), (4, 18)),
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "bedrock", (3.3, 16.5), (6.6, 24.75)),
+        ("claude-sonnet-4-6", "vertex", (3, 15), (3, 15)),
+    ],
+)
+def test_a_long_prompt_costs_more_on_a_cloud_too(model, host, short, long):
+    assert rates(model, host)[:2] == pytest.approx(short)
+    assert rates(model, host, 300_000)[:2] == pytest.approx(long)

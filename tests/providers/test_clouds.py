@@ -14,7 +14,7 @@ from tests.support.rules import Refused, need
 from tests.support.server import KEY
 from tests.support.talk import CALLS
 from zeph_tui.base.errors import ProviderError
-from zeph_tui.catalog.hosts import HOSTS
+from zeph_tui.catalog.hosts import HOSTS, SIGN_IN
 from zeph_tui.providers.transport import clouds
 
 CLAUDE_ON_BEDROCK = "global.anthropic.claude-opus-5-5"
@@ -139,6 +139,8 @@ async def test_vertex_gets_a_token_from_the_default_credentials(
         (home / "adc.json").write_text(json.dumps(account | {"quota_project_id": "billed"}))
         monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(home / "adc.json"))
         monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "p")
+        if "claude" in model:
+            monkeypatch.setenv("GOOGLE_CLOUD_API_KEY", KEY)  # It is of no use for this model.
         for lifetime, token in [(1, 1), (3600, 2), (3600, 2)]:
             tokens.lifetime, server.admits = lifetime, only_token(f"google-token-{token}")
             assert (await talk.say("hi")).text == "The answer."
@@ -183,3 +185,24 @@ def test_the_command_signs_in_and_renews_its_token_in_mid_turn(signed_out, serve
 def test_azure_takes_a_key_and_a_token_in_different_headers(talk, key, header):
     headers = talk.use("azure", "gpt-5.2").request("hi").headers_with(key)
     assert headers.keys() == {"content-type", header} and headers[header].endswith(key)
+
+
+async def test_an_older_claude_on_bedrock_gets_a_version_that_it_has(talk, server):
+    server.models["bedrock"][model := "us.anthropic.claude-sonnet-4-6"] = None
+    await talk.use("bedrock", model).say("hi")
+    assert server.received[0].headers["anthropic-version"] == "2023-06-01"
+
+
+@pytest.mark.parametrize(
+    ("model", "key", "signs_in"),
+    [
+        ("claude-opus-5-5", KEY, True),
+        ("meta/llama-4-maverick", KEY, True),
+        ("gemini-4-neon", KEY, False),
+        ("claude-opus-5-5", "ya29.an-access-token", False),
+    ],
+)
+def test_a_google_api_key_opens_only_gemini(talk, server, monkeypatch, model, key, signs_in):
+    talk.use("vertex", model, url=server.url + PROJECT)
+    monkeypatch.setenv("GOOGLE_CLOUD_API_KEY", key)
+    assert (talk.request("hi").key_source == SIGN_IN) is signs_in

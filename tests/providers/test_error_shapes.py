@@ -5,6 +5,8 @@ import json
 import pytest
 
 from tests.support.server import Reply, passing_failure
+from zeph_tui.base.errors import ProviderError
+from zeph_tui.providers.errors.causes import is_overflow
 
 LINE = "-p hi --provider box -m any --json"
 REFUSAL = [{"loc": ["body", "seed"], "msg": "Extra inputs", "input": "my prompt"}]
@@ -50,3 +52,22 @@ def test_the_servers_reason_is_shown(run, server, status, body, said):
     server.will(Reply(status=status, chunks=[body.encode()]))
     error = run(LINE).json["error"]
     assert said in error and "my prompt" not in error and len(server.received) == 1
+
+
+@pytest.mark.parametrize(
+    ("said", "is_full"),
+    [
+        ("Input Tokens Exceeded", True),
+        ("too many tokens: total number of tokens in the prompt cannot exceed 4081", True),
+        ("The total length of all messages is too long.", True),
+        ("Your request exceeded model token limit: 262144", True),
+        ("Prompt exceeds max length", True),
+        ("prompt token count of 130000 exceeds the limit of 128000", True),
+        ("Range of input length should be [1, 129024]", True),
+        ("Too many tokens, please wait before trying again.", False),
+        ("Too many tokens per day, please wait.", False),
+        ("max_tokens exceeds the maximum", False),
+    ],
+)
+def test_the_words_for_a_full_window(said, is_full):
+    assert is_overflow(ProviderError("", status=400, said=said)) is is_full

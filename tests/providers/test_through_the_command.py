@@ -248,3 +248,27 @@ def test_a_search_is_part_of_the_cost(run, server, provider, model):
     cost = partial(cost_with, run, server, provider, model)
     searched = cost(sources=[("https://a.example", "A")])["cost_usd"]
     assert searched == pytest.approx(cost()["cost_usd"] + 0.01)
+
+
+@pytest.mark.parametrize("scheme", ["http://", ""])
+def test_a_login_in_ollama_host_is_sent_and_kept_nowhere(
+    run_bare, server, home, monkeypatch, scheme
+):
+    place, token = server.url.removeprefix("http://"), "YW5uOnBAc3Mtd29yZC03"
+    monkeypatch.setenv("OLLAMA_HOST", f"{scheme}ann:p%40ss-word-7@{place}/ollama")
+    monkeypatch.setenv("OLLAMA_API_KEY", "for-the-cloud-0123456789")
+    server.admits = lambda seen: need(seen.headers["authorization"] == f"Basic {token}", "Who?")
+    ask = "-p hi --provider ollama -m gpt-oss:20b"
+    results = [run_bare(line) for line in (ask, f"{ask} --dry-run", "doctor", "models")]
+    server.will(failure(401, f"Bad login: Basic {token}, p@ss-word-7"))
+    results.append(run_bare(ask))
+    assert (results[0].out, results[-1].status) == ("The answer.\n", 1)
+    kept = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
+    for secret in (token, "ss-word-7"):
+        assert secret not in str(results) and secret.encode() not in kept
+
+
+def test_an_image_in_a_reply_is_named(run, server):
+    parts = [{"text": "Here."}, {"inlineData": {"mimeType": "image/png", "data": "AAAA"}}]
+    server.will(chunks=sse({"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}]}))
+    assert "a part of the kind image/png" in run("-p hi -m gemini-helium").err

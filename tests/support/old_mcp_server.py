@@ -34,6 +34,8 @@ def call(name, arguments, token):
         send(id="question", method="elicitation/create", params=arguments)
         answer = json.loads(sys.stdin.readline())
         return text(json.dumps(answer["result"])) if "result" in answer else None
+    while name == "flood" and arguments.get("on_one_line"):
+        sys.stdout.write("é" * 100_000)
     if name == "flood":
         print("noise\n" * 1_000_000, file=sys.stderr)
         return text("x" * 5_000_000)
@@ -52,13 +54,22 @@ def result_of(method, params):
     if method == "initialize":
         capabilities = {"tools": {"listChanged": True}, "prompts": {}, "resources": {}}
         about = {"name": NAME, "version": "1"}
-        return {"protocolVersion": "2025-06-18", "capabilities": capabilities, "serverInfo": about}
+        told = {"instructions": os.environ["INSTRUCTIONS"]} if "INSTRUCTIONS" in os.environ else {}
+        era = {"protocolVersion": "2025-06-18"}
+        return {**era, "capabilities": capabilities, "serverInfo": about, **told}
     if method == "tools/list":  # In two pages, and in another order on each start.
         names = sorted(TOOLS, key=hash)
-        page = names[3:] if params.get("cursor") else names[:3]
+        is_first = params.get("cursor") is None
+        page = names[:3] if is_first else names[3:]
         about = {"annotations": {"readOnlyHint": True}}
         tools = [{"name": n, "inputSchema": SCHEMAS.get(n, {"type": "object"})} for n in page]
-        more = {} if params.get("cursor") else {"nextCursor": "2"}
+        more = {"nextCursor": "" if "empty-cursor" in QUIRKS else "2"} if is_first else {}
+        if "always-a-cursor" in QUIRKS:
+            more = {"nextCursor": ""}
+        if "endless-pages" in QUIRKS:
+            more = {"nextCursor": params.get("cursor", "") + "+"}
+        if "loses-page-two" in QUIRKS and not is_first:
+            raise LookupError(method)
         return {"tools": [tool | about for tool in tools], **more}
     if method == "tools/call":
         token = params.get("_meta", {}).get("progressToken")

@@ -227,7 +227,7 @@ def check_responses(body):
         if item.get("type") == "reasoning":
             need(item.get("encrypted_content") == signature(body, items[:n]), "cannot decrypt")
             need("id" in items[n + 1], "no required following item")
-        elif "id" in item:
+        elif "id" in item and item["type"] in ("message", "function_call", "web_search_call"):
             need("id" in items[n - 1], "no required 'reasoning' item")
     accepted = OPENAI.get(undated(body["model"]), "none low medium high").split()
     if "reasoning" in body:

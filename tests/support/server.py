@@ -4,6 +4,7 @@ Under /NAME it imitates that built-in host. Elsewhere it is a gateway with no li
 """
 
 import json
+import re
 import sys
 import threading
 import time
@@ -11,7 +12,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support import hosts, listings, rules, streams, tool_rules
+from tests.support import hosts, listings, media_rules, rules, streams, tool_rules
 
 KEY = "sk-test-0123456789-secret"
 ROUTES = {
@@ -138,6 +139,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.on_request()
             stream = self.check(path, received)
             tool_rules.check(self.host, path.partition("?")[0], headers, body)
+            media_rules.check(self.host, path, body)
             received.ran = received.ran and (rules.effort_by_item(body) or received.ran)
             fits = len(json.dumps(body)) <= (self.server.window or sys.maxsize)
             rules.need(fits, "the request exceeds the available context size")
@@ -160,6 +162,8 @@ class Handler(BaseHTTPRequestHandler):
         headers, body = received.headers, received.body
         if path.endswith("/v1/messages"):
             rules.need("anthropic-version" in headers, "anthropic-version is required")
+            is_old = self.host == "bedrock" and re.search(r"claude-\w+-4-[0-6]", body["model"])
+            rules.need(not is_old or headers["anthropic-version"] < "2026", "Invalid API version")
         if self.host in hosts.CHATS:
             self.check_key(headers, needed=self.host in hosts.KEYED)
             received.ran, stream = hosts.serve(self.host, self.server.models[self.host], path, body)
@@ -182,6 +186,8 @@ class Handler(BaseHTTPRequestHandler):
         given = headers.get("x-goog-api-key", "") if self.host == "gemini" else bearer
         if self.host in ("azure", "vertex"):
             given = headers.get("api-key") or headers.get("x-goog-api-key") or bearer
+            is_google = self.host == "azure" or "/publishers/google/" in self.path
+            rules.need(is_google or bearer == given, "API keys are not supported", status=401)
         if given != KEY and (given or needed):
             raise rules.Refused(f"Incorrect API key provided: {given}", status=401)
 

@@ -83,7 +83,10 @@ def check_messages(headers, body):
         check_answered(waiting, [block["tool_use_id"] for block in results])
         need(not results or message["content"][: len(results)] == results, "results come first")
         need(all(block["content"] for block in results), "a result cannot be empty")
-        need(all(b["text"].strip() for b in blocks_of(message, "text")), "text must be non-empty")
+        texts = [block["text"] for block in blocks_of(message, "text")]
+        need(all(texts), "messages: text content blocks must be non-empty")
+        is_reply = message["role"] == "assistant" and len(texts) < len(message["content"])
+        need(is_reply or all(map(str.strip, texts)), "text content blocks must not be blank")
         calls = blocks_of(message, "tool_use")
         need(all(isinstance(call["input"], dict) for call in calls), "input must be an object")
         need(all(re.fullmatch(NAME, call["name"]) for call in calls), "tool_use.name is invalid")
@@ -127,6 +130,7 @@ def check_responses(body):
 def check_completions(host, body):
     model, tools = body["model"].lower(), body.get("tools", [])
     need(tools or "tools" not in body, "tools: the list is too short")
+    need(len(tools) <= 128 or host != "groq", "'tools' : maximum number of items is 128")
     for tool in tools:
         if tool["type"] == "function":
             check_declaration(tool["function"]["name"], tool["function"]["parameters"])
@@ -159,18 +163,31 @@ def check_completions(host, body):
     check_ids(every_id, r"[A-Za-z0-9]{9}" if host == "mistral" else r".{1,40}")
 
 
+def check_gemini_schema(node):
+    if isinstance(node, dict):
+        is_alone = "$ref" not in node or all(name.startswith("$") for name in node)
+        need(is_alone, "Schema.ref was set alongside unsupported fields")
+        need(all(type(v) in (str, int, float) for v in node.get("enum", ())), "Invalid enum value")
+        node = list(node.values())
+    for inner in node if isinstance(node, list) else ():
+        check_gemini_schema(inner)
+
+
 def check_gemini(path, body):
     tools, contents = body.get("tools", []), history_in(body)
     declarations = [one for tool in tools for one in tool.get("functionDeclarations", [])]
     for declaration in declarations:
         only(declaration, "name description parametersJsonSchema")
         check_declaration(declaration["name"], declaration["parametersJsonSchema"])
+        check_gemini_schema(declaration["parametersJsonSchema"])
+    need(len(declarations) <= 512, "At most 512 function declarations can be specified.")
     is_old = "gemini-2" in path
     if declarations and {"googleSearch": {}} in tools:
         need(not is_old, "Tool use with function calling is unsupported")
         need("toolConfig" in body or "/publishers/" in path, "Enable server side tool invocations")
     config = body.get("generationConfig", {})
     if "responseJsonSchema" in config:
+        check_gemini_schema(config["responseJsonSchema"])
         need(config["responseMimeType"] == "application/json", "a schema needs the JSON type")
         need(not (is_old and tools), "Function calling with a response mime type is unsupported")
     prompts = (

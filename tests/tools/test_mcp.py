@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.support.mcp_server import served_over_http
+from tests.support.server import Handler, Reply
 from tests.support.tools import (
     MCP_SERVER,
     Answerer,
@@ -21,7 +22,7 @@ from tests.support.tools import (
 )
 from zeph_tui.base.questions import Answers
 from zeph_tui.tools.gate import Progress
-from zeph_tui.tools.mcp import connection, server
+from zeph_tui.tools.mcp import connection, server, transports
 from zeph_tui.tools.tool import MAX_CHARACTERS
 
 PNG = "iVBORw0KGgoAAAANSUhEUg=="
@@ -321,3 +322,62 @@ async def test_a_page_opens_only_with_consent(old, home, monkeypatch, address, v
         assert (home / "page").read_text() == f"{address}\n"
     else:
         assert not (home / "page").exists()
+
+
+@pytest.mark.parametrize(
+    ("quirk", "count", "gap"),
+    [
+        ("empty-cursor", 9, ""),
+        ("always-a-cursor", 9, ""),
+        ("no-resources", 9, ""),
+        ("endless-pages", 9, "has over 50 pages of tools, so the rest are left out."),
+        ("loses-page-two", 3, "could not list all its tools (Not found)."),
+    ],
+)
+async def test_a_list_is_whole_or_the_user_is_told(old, quirk, count, gap):
+    tools = await started(old(quirk))
+    assert len(tools.specs) == count
+    assert tools.notices == ([f"The MCP server old {gap}"] if gap else [])
+
+
+@pytest.mark.parametrize("repeats", [1, 1000])
+async def test_a_servers_instructions_are_sent_once(old, repeats):
+    tools = await started(old(env={"INSTRUCTIONS": "Call pid first. " * repeats}))
+    (told,) = [spec.description for spec in tools.specs if "Call pid first." in spec.description]
+    is_cut = repeats > 1
+    assert told.endswith("[The rest is cut.]") is is_cut
+    assert ("16,000 characters in its instructions" in str(tools.notices)) is is_cut
+
+
+@pytest.mark.parametrize(
+    ("text", "structured", "is_added"),
+    [
+        ("Found 2 rows.", {"rows": ["Ann", "Bob"]}, True),
+        (json.dumps({"rows": ["é\nx", True]}), {"rows": ["é\nx", True]}, False),
+        ("5", {"result": 5}, False),
+    ],
+)
+async def test_structured_content_is_added_if_the_text_lacks_it(old, text, structured, is_added):
+    raw = call("old__raw", content=[{"type": "text", "text": text}], structuredContent=structured)
+    added = f"{json.dumps(structured)}\n" if is_added else ""
+    assert (await result_of(old(), raw)).text == added + text
+
+
+async def test_a_line_without_end_stops_its_server_at_the_limit(old):
+    toolbox = old()
+    result = await result_of(toolbox, call("old__flood", on_one_line=True))
+    assert result.status == "error" and "a message past the limit of 32" in result.text
+    assert (await result_of(toolbox, call("old__list_messages"))).status == "ok"
+
+
+async def test_an_answer_over_http_has_the_same_limit(box, server, monkeypatch):
+    monkeypatch.setattr(transports, "_MAX_MESSAGE_BYTES", 1000)
+    monkeypatch.setattr(
+        Handler,
+        "answer",
+        lambda self, _: self.send(
+            Reply(headers={"Content-Type": "application/json"}), [b" " * 2000]
+        ),
+    )
+    tools = await started(box("mcp", servers={"far": {"url": server.url}}))
+    assert "a message past the limit of 1" in tools.notices[0]

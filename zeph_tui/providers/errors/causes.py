@@ -64,7 +64,9 @@ _HISTORY = (
     (r"tool_(?:use|result|call)|call_id|tool call|function.?(?:call|response)", (SIGNED, CALLS)),
     (r"request contains an invalid argument", (SIGNED, *_FILES)),  # Gemini often says no more.
 )
-_NOT_HISTORY = compiled_late(r"\btools?[.\[]|tool.choice|schema|per[- ]?min|billing|credit|quota")
+_NOT_HISTORY = compiled_late(
+    r"\btools?[.\[]|tool.choice|schema|temperature|per[- ]?min|billing|credit|quota"
+)
 _LINK = compiled_late(r"https?://\S+")
 # Ollama and llama.cpp answer 500 to a bad image. None is for an error inside a stream.
 _REFUSES_HISTORY = (None, 400, 404, 413, 415, 422, 500)
