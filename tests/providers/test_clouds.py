@@ -206,3 +206,11 @@ def test_a_google_api_key_opens_only_gemini(talk, server, monkeypatch, model, ke
     talk.use("vertex", model, url=server.url + PROJECT)
     monkeypatch.setenv("GOOGLE_CLOUD_API_KEY", key)
     assert (talk.request("hi").key_source == SIGN_IN) is signs_in
+
+
+async def test_an_api_key_is_never_sent_for_claude(signed_out, server, monkeypatch):
+    talk = signed_out("vertex", "claude-opus-5-5")
+    monkeypatch.setenv("GOOGLE_CLOUD_API_KEY", "AIzaMadeUp0123456789")
+    with pytest.raises(ProviderError, match=r"application-default login\.$"):
+        await talk.say("hi")
+    assert not server.received

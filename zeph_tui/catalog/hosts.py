@@ -17,6 +17,7 @@ COMPATIBLE = "compatible"
 LOCAL = "local"
 # Where the key comes from on a cloud that was given none.
 SIGN_IN = "the cloud's sign-in"
+GOOGLE_API_KEYS = ("AIza", "AQ.")  # How they start.
 # Where a first run with no key looks for a server, best first.
 USUAL_SERVERS = ("ollama", "llamacpp", "lmstudio")
 # Nobody else runs these makers' models, so their levels are the same behind any gateway.

@@ -12,7 +12,15 @@ from typing import TYPE_CHECKING
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.frozen import frozen
 from zeph_tui.catalog.capabilities import Listing
-from zeph_tui.catalog.hosts import AZURE_DEPLOYMENT, COMPATIBLE, HOSTS, LOCAL, SIGN_IN, Host
+from zeph_tui.catalog.hosts import (
+    AZURE_DEPLOYMENT,
+    COMPATIBLE,
+    GOOGLE_API_KEYS,
+    HOSTS,
+    LOCAL,
+    SIGN_IN,
+    Host,
+)
 from zeph_tui.catalog.ids import bare_name, is_ollama_cloud, likely_maker, repository_of, same_model
 from zeph_tui.catalog.prices import Rates, rates_for
 from zeph_tui.catalog.rows import ModelEntry, current_models, home_of
@@ -36,7 +44,7 @@ STORED_KEY = "the config's api_key"
 PASTED_KEY = "the model picker"
 KEY_COMMAND = "api_key_command's output"
 _UNASKED = Listing()
-_GOOGLE_API_KEYS, _GOOGLE_TOKEN = ("AIza", "AQ."), "ya29."
+_GOOGLE_TOKEN = "ya29."
 
 
 @frozen
@@ -114,7 +122,7 @@ class Provider:
         """Whether its key is one of Google's API keys, and not an access token."""
         if self.type != "vertex" or self.secret.startswith(_GOOGLE_TOKEN):
             return False
-        return self.key_source in self.host.api_key_envs or self.secret.startswith(_GOOGLE_API_KEYS)
+        return self.key_source in self.host.api_key_envs or self.secret.startswith(GOOGLE_API_KEYS)
 
     @property
     def key_variable(self) -> str:
