@@ -156,7 +156,8 @@ def aws_region(address: str) -> str | None:
 def _vertex_below(address: str, route: Host) -> str:
     versioned = address if re.search(r"/v1\w*$", address) else f"{address}/v1"
     names = ("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT")
-    if any(map(variable, route.api_key_envs)) and not any(map(variable, names)):
+    takes_key = route.api_key_envs or not domain_of(address).endswith(".googleapis.com")
+    if takes_key and variable(HOSTS["vertex"].api_key_envs[-1]) and not any(map(variable, names)):
         return versioned  # In express mode, the key stands for a project.
     project = _needed(HOSTS["vertex"], *names)
     return f"{versioned}/projects/{project}/locations/{_vertex_location()}"

@@ -15,7 +15,7 @@ _MORE_TYPES = {"anthropic": (_WEBP, _GIF), "openai": (_WEBP, _GIF), "gemini": (_
 _MAX_PIXELS = 30_000_000  # OpenAI's limit. The others here are Claude's.
 _SIDE, _MANY_FILES, _SIDE_AMONG_MANY = 8_000, 20, 2_000
 _BASE64_BYTES, _BASE64_BYTES_ON_A_CLOUD = 10_000_000, 5_000_000
-_JPEG_QUALITY, _SHRINK = 85, 0.75
+_SHRINK = 0.75
 
 
 class Bounds(NamedTuple):
@@ -59,14 +59,15 @@ def _redrawn(file: Attachment, bounds: Bounds) -> Attachment | None:
         if scale == 1 and len(file.data) <= max_bytes and file.media_type in bounds.types:
             return None
         image = ImageOps.exif_transpose(given).convert("RGBA")
+    flat = Image.new("RGB", image.size, "white")
+    flat.paste(image, mask=image)
+    # PNG keeps text sharp, so it is tried first unless the image is a photograph.
+    media_type = _JPEG if file.media_type == _JPEG else _PNG
     while True:
-        width, height = (max(1, math.floor(side * scale + 1e-6)) for side in image.size)
-        smaller = image.resize((width, height), Image.Resampling.LANCZOS)
-        flat = Image.new("RGB", smaller.size, "white")
-        flat.paste(smaller, mask=smaller)
-        # PNG keeps text sharp, so it is tried first unless the image is a photograph.
-        for media_type, pixels in [(_PNG, smaller), (_JPEG, flat)][file.media_type == _JPEG :]:
-            pixels.save(saved := BytesIO(), media_type.split("/")[1], quality=_JPEG_QUALITY)
-            if saved.tell() <= max_bytes:
-                return replace(file, media_type=media_type, data=saved.getvalue())
-        scale *= _SHRINK
+        width, height = (max(1, math.floor(side * scale + 1e-6)) for side in flat.size)
+        smaller = flat.resize((width, height), Image.Resampling.LANCZOS)
+        smaller.save(saved := BytesIO(), media_type.split("/")[1], quality=80, compress_level=1)
+        if saved.tell() <= max_bytes:
+            return replace(file, media_type=media_type, data=saved.getvalue())
+        scale *= _SHRINK if media_type == _JPEG else 1
+        media_type = _JPEG

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field, replace
 from functools import cached_property
-from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
@@ -179,6 +178,8 @@ class RequestInputs:
     @cached_property
     def recipient(self) -> str:
         """The address and the model, as a digest, since an address may hold a secret."""
+        from hashlib import sha256
+
         return sha256(ascii([self.base_url, self.spec.id]).encode()).hexdigest()[:16]
 
     @property
