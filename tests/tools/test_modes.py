@@ -11,7 +11,8 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.config.tools import read_words
 from zeph_tui.tools.permissions import Pattern
 
-JOB_TOOLS = ["read_file", "list_files", "search_files", "write_file", "edit_file", "run_shell"]
+READ_TOOLS = ["read_file", "list_files", "search_files", "update_tasks"]
+JOB_TOOLS = [*READ_TOOLS, "write_file", "edit_file", "run_shell", "job_output", "stop_job"]
 WRITE = ("write_file", {"path": "a.txt", "content": "new"})
 
 
@@ -95,7 +96,7 @@ async def test_a_job_reads_ignored_files_and_libraries_unasked(box, project, hom
     for file in (project / "out.log", library):
         file.write_text("text")
         reading = call("read_file", path=str(file))
-        assert (await result_of(box(None, mode="plan"), reading)).text == "text"
+        assert (await result_of(box(None, mode="plan"), reading)).text == "1\ttext"
         assert (await result_of(box("read"), reading)).status == "denied"
     outside = call("read_file", path="../outside.txt")
     assert (await result_of(box(None, mode="agent"), outside)).status == "denied"

@@ -154,6 +154,7 @@ async def _checkpoint(
 ) -> Invocation:
     """Record an effect, and make its edits. A watch on the project lasts as long as `stack`."""
     from zeph_tui.project.checkpoints.recorder import NotCovered
+    from zeph_tui.project.edits import apply_all
 
     checkpoints = invocation.project.checkpoints
 
@@ -173,11 +174,13 @@ async def _checkpoint(
     if effect.caveat:
         checkpoints.add_caveat(turn, effect.caveat)
     for edit in effect.edits:
+        await invocation.project.background.make_way_for(edit.path)
+    if effect.edits:
         try:
-            await checkpoints.edit(turn, edit.path, edit.after, edit.apply)
+            await checkpoints.edit(turn, effect.edits)
         except NotCovered as cause:
             await do_without(cause)
-            edit.apply()
+            apply_all(effect.edits)
     return invocation._replace(watch=watch)
 
 

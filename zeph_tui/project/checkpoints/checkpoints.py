@@ -4,7 +4,7 @@ import asyncio
 import os
 import sqlite3
 import zlib
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
@@ -22,6 +22,7 @@ from zeph_tui.project.checkpoints.patches import Diff, diff_of
 from zeph_tui.project.checkpoints.recorder import Coverage, NotCovered, Recorder
 from zeph_tui.project.checkpoints.restore import restore
 from zeph_tui.project.checkpoints.versions import runs_of
+from zeph_tui.project.edits import Edit, apply_all
 
 T = TypeVar("T")
 
@@ -31,6 +32,7 @@ _HEARTBEAT_SECONDS = 1
 class Watch(NamedTuple):
     """What a command that is being recorded needs to know."""
 
+    turn: str
     coverage: Coverage
     last_seen: Path | None
 
@@ -56,16 +58,16 @@ class Checkpoints:
         """Whether there can be any. A chat that only reads makes no file."""
         return "_database" in vars(self) or bool(self._file and os.path.lexists(self._file))
 
-    async def edit(self, turn: str, path: Path, content: bytes, write: Callable[[], None]) -> None:
-        """Call `write`, which puts `content` at `path`. NotCovered means that it was not called."""
+    async def edit(self, turn: str, edits: Sequence[Edit]) -> None:
+        """Make all of these edits or none. NotCovered means that none was made."""
         was_written = Event()
 
         def write_once() -> None:
-            write()
+            apply_all(edits)
             was_written.set()
 
         try:
-            await self._do(lambda: self._recorder.edit(turn, path, content, write_once))
+            await self._do(lambda: self._recorder.edit(turn, edits, write_once))
         except NotCovered:
             if not was_written.is_set():
                 raise
@@ -80,13 +82,25 @@ class Checkpoints:
                 last_seen = self._recorder.lock_file(command)
                 heartbeat = asyncio.create_task(_keep_touching(last_seen))
                 try:
-                    yield Watch(coverage, last_seen)
+                    yield Watch(turn, coverage, last_seen)
                 finally:
                     heartbeat.cancel()
             finally:
                 stop.set()
                 with suppress(NotCovered):  # The next use tries again, and reports it.
                     await self._do(lambda: self._recorder.end_command(command))
+
+    def keep_watching(self, turn: str) -> Callable[[], None]:
+        """Record, beside any other command, until the function that this returns is called."""
+        command = os.urandom(8).hex()
+        self._submit(lambda: self._recorder.begin_command(command, turn, Event()))
+        heartbeat = asyncio.create_task(_keep_touching(self._recorder.lock_file(command)))
+
+        def end() -> None:
+            heartbeat.cancel()
+            self._submit(lambda: self._recorder.end_command(command))
+
+        return end
 
     def add_caveat(self, turn: str, text: str) -> None:
         """Note that a turn may have done something that no checkpoint shows."""
@@ -127,7 +141,19 @@ class Checkpoints:
             changes = [change for turn in reversed(latest_first) for change in turn]
             return diff_of(runs_of(changes), database.content, self._access)
 
-        return await self._reported(diff) if self.exist else Diff([], [])
+        return await self._reported(diff) if self.exist else Diff([], {})
+
+    async def diff_of_turn(self, turn: str) -> Diff:
+        """Return what a turn changed, even if that was undone. A stopped command is waited for."""
+
+        def diff() -> Diff:
+            self._recorder.catch_up()
+            database, query = self._database, "SELECT n FROM turns WHERE chat = ? AND id = ?"
+            found = database.execute(query, [self._chat, turn]).fetchone()
+            changes = database.changes(found[0]) if found else []
+            return diff_of(runs_of(changes), database.content, self._access)
+
+        return await self._when_idle(diff)
 
     def news(self, parent: str) -> list[str]:
         """Return what was undone or redone since a turn, as the model should hear of it."""
