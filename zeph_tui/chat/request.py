@@ -17,6 +17,7 @@ from zeph_tui.discovery.cache import OpenTag
 from zeph_tui.providers.filters.masking import Masked, Sender
 from zeph_tui.providers.limits import RETRIES, SILENCE_SECONDS
 from zeph_tui.providers.request import RequestInputs
+from zeph_tui.providers.spare_parts import SPARE_PARTS
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Check, Summary, UserMessage
 from zeph_tui.tools.groups import GROUPS
@@ -70,12 +71,12 @@ def single_message(text: str) -> Content:
 def inputs_for(
     chat: Chat, selection: Selection, content: Content, refused: Sequence[str] = ()
 ) -> RequestInputs:
-    """`refused` are the optional fields that the server has refused of this very step."""
+    """`refused` are the fields and parts that the server has refused of this very step."""
     provider, optional = selection.provider, chat.runtime.optional_fields
     gateway, dropped = provider.gateway(), (*optional.dropped(selection), *refused)
     return RequestInputs(
         base_url=provider.base_url(selection.model),
-        key_source=provider.key_source,
+        key_source=provider.key_source_for(selection.model),
         spec=selection.spec,
         thinking=selection.thinking,
         messages=content.messages,
@@ -90,6 +91,7 @@ def inputs_for(
         gateway=replace(gateway, omit=(*gateway.omit, *dropped)),
         retries=retries_at(selection),
         silence_seconds=provider.entry.silence_seconds or SILENCE_SECONDS,
+        without=tuple(part for part in refused if part in SPARE_PARTS),
         tag_is_open=open_tag_of(selection).is_expected,
     )
 
