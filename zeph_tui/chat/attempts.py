@@ -96,12 +96,12 @@ class Attempts:
             turn.select(replace(turn.selection, auto_level=later))
 
     async def _run_check(self) -> Check:
-        turn, setup = self._turn, self._chat.setup
-        changes = setup.project.checkpoints.changes_of_turn
+        turn, tools = self._turn, self._chat.tools_of(self._turn)
+        changes = tools.project.checkpoints.changes_of_turn
         with turn.waiting("Running the check"):
             before = len(await changes(turn.id))
             try:
-                return await setup.tools.run_check(self._until.command, turn.id, turn.warn)
+                return await tools.run_check(self._until.command, turn.id, turn.warn)
             finally:
                 if not turn.ended:
                     self._not_the_models.update(range(before, len(await changes(turn.id))))
@@ -109,7 +109,7 @@ class Attempts:
     async def _changed_tests(self) -> tuple[str, ...]:
         from zeph_tui.project.check_files import changed_check_files
 
-        project = self._chat.setup.project
+        project = self._chat.tools_of(self._turn).project
         changes = await project.checkpoints.changes_of_turn(self._turn.id)
         own = [change for n, change in enumerate(changes) if n not in self._not_the_models]
         names = await asyncio.to_thread(changed_check_files, self._until.command, own, project.root)

@@ -58,6 +58,8 @@ class TurnRunner:
         self._chat = chat
         self._is_job = chat.setup.tools.mode != CHAT
         until = chat.setup.until if self.steering.is_possible else None
+        if turn in chat.in_copies:  # Levels are compared by their first tries.
+            until = chat.setup.until and chat.setup.until._replace(attempts=1)
         self._attempts = Attempts(chat, turn, until) if until else None
         self._user = user
         self._events = events

@@ -120,9 +120,7 @@ class Copy(Project):
     @cached_property
     def sandbox(self) -> CopySandbox:
         access, network = self.original.access, self.sandbox_entry.network
-        return CopySandbox(
-            self.folder, self.access, access, self.mount, network=network
-        )
+        return CopySandbox(self.folder, self.access, access, self.mount, network=network)
 
     def git_state(self) -> str:
         at_commit = f"no branch, at commit {self.commit[:12]}; nothing uncommitted"

@@ -46,6 +46,8 @@ async def run_check(
     masker.read_variables()
     command, variables = ShellCommand(line, seconds=config.timeout_seconds), config.environment()
     problem = await asyncio.to_thread(project.sandbox.problem)
+    if problem and project.is_copy:
+        raise UserError(f"A check in a copy needs the sandbox, and there is none. {problem}")
     async with AsyncExitStack() as stack:
         watch, notes = None, []
         if turn and (may_write or problem):
