@@ -86,6 +86,10 @@ async def test_keeping_needs_a_yes_and_spares_the_users_change(compared, project
             "old.txt is left as it is: it has changed since."
         ]
         diff = await user.session.project.checkpoints.diff()
+        chat = user.session.chat
+        await chat.commit(chat.last_turn)
+        stored = chat.runtime.store.ask(lambda db: list(db.iterdump()))
+    assert "old.txt is left as it is" in str(stored)
     assert (project / "old.txt").read_text() == "mine\n"
     assert (project / "a.txt").read_text() == "high\n"
     assert "old.txt" not in diff.text
@@ -126,3 +130,17 @@ async def test_without_a_sandbox_nothing_is_sent(compared, server, monkeypatch):
         await compared(user, shows="Jobs in copies need the sandbox")
         assert not user.session.busy
     assert len(server.received) == 1
+
+
+async def test_damaged_checkpoints_keep_nothing_and_lose_no_lane(compared, project, server):
+    compared.lines["medium"] = "true"
+    async with compared.app() as user:
+        await compared(user)
+        user.session.project.checkpoints._database.execute("DROP TABLE contents")
+        await user.press("1")
+        await user.sees("y or n, then Enter")
+        await user.enter("y")
+        await user.sees("Esc leaves")
+        assert "The checkpoints fail" in user.status
+        assert user.session.comparison.kept is None
+    assert (project / "a.txt").read_text() == "one\n"

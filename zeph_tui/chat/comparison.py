@@ -11,7 +11,13 @@ from zeph_tui.base.questions import Approval, User
 from zeph_tui.base.text import counted
 from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.costs.spending import get_consent
-from zeph_tui.chat.events import ComparisonEnded, ComparisonStarted, EventBus, NotSent
+from zeph_tui.chat.events import (
+    ComparisonEnded,
+    ComparisonStarted,
+    EventBus,
+    NotSent,
+    QuestionsChanged,
+)
 from zeph_tui.chat.new_turns import another_try
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config.tools import AGENT
@@ -65,6 +71,7 @@ class Comparison:
         self.kept: Turn | None = None
         tools = chat.setup.tools
         self.is_of_jobs = tools.mode == AGENT and not tools.lost_folder
+        self.is_keeping = False  # From the question until a job's changes are in, or declined.
         self._copies: list[Copy] = []
         self._task = asyncio.create_task(self._start(lanes))  # It starts them, or keeps one.
 
@@ -129,17 +136,20 @@ class Comparison:
         try:
             diff = await self.changes_of(turn)
             left = await own.in_the_way(copy, turn.id, replaces)
-            if not await self._user.ask(_approval_of(turn, diff, left)):
-                return
-            await own.take_in(copy, turn.id)
-            self._declare_kept(turn)  # From here on, even a cancel leaves its changes in.
-            for note in await own.swap(turn.id, replaces):
-                turn.warn(note)
+            self.is_keeping = True
+            if await self._user.ask(_approval_of(turn, diff, left)):
+                await own.take_in(copy, turn.id)
+                self._declare_kept(turn)  # From here on, even a cancel leaves its changes in.
+                for note in await own.swap(turn.id, replaces):
+                    turn.warn(note)
         except UserError as error:
             self._events.publish(NotSent(str(error)))
-        chat.save(turn)
         if self.kept:
+            chat.save(turn)
             self.leave()
+        else:
+            self.is_keeping = False
+            self._events.publish(QuestionsChanged())
 
     def _end_lanes(self, but: Turn | None = None) -> None:
         for runner in self._runners:

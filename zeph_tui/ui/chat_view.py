@@ -314,7 +314,7 @@ class ChatView(Backdrop):
                 key = self.keymap.label("earlier-prompt")
                 lead = f"A queued message was not sent; {key} brings it back. "
                 self.show_error(lead + reason if was_queued else reason)
-                if self.session.comparison and self.lanes.display:
+                if self.session.comparison and self.session.comparison.turns:  # They cover it.
                     self.flash(reason, 10)
         self._pace_drawing()
         self.update_status()
@@ -340,8 +340,8 @@ class ChatView(Backdrop):
         self.transcript.follow()
 
     def _show_question(self) -> None:
-        if (comparison := self.session.comparison) and comparison.turns:
-            self.lanes.set_open(not self.session.user.current)  # They would cover it.
+        if (comparison := self.session.comparison) and comparison.is_of_jobs and comparison.turns:
+            self.lanes.set_open(not comparison.is_keeping)  # They would cover its question.
         self.questions.show_current()
         if self.session.user.current and (turn := self.session.running):
             self.shared.window.notify("A chat is waiting for you", turn.elapsed)

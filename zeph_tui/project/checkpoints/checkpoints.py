@@ -177,7 +177,7 @@ class Checkpoints:
             database, notes = self._database, []
             for number in self._in_force(replaces):
                 outcome, _ = self._move(number, is_undo=True)
-                notes += [*outcome.kept, *outcome.caveats]
+                notes += [*outcome.kept, *(f"Of the earlier answer: {c}" for c in outcome.caveats)]
             with database.transaction():
                 number = database.turn(self._chat, turn)
                 # If a file cannot be written, /redo must find this turn first.

@@ -70,11 +70,12 @@ class _JobLane(_Lane):
 
     def show(self, *, diff: bool) -> None:
         turn, entries = self.turn, self.reply.body
-        if diff and self.diff:
+        self.viewport.top = None
+        if diff and self.diff and self.diff.file_count:
+            self.viewport.top = Place()
             entries = [warning_entry(turn.problem)] if turn.stop != "end" else []
             entries += [Fixed(patch_blocks(self.diff.patches)), *map(notice_entry, self.diff.notes)]
         self.viewport.entries = entries
-        self.viewport.top = Place() if diff and self.diff else None
 
     @property
     def facts(self) -> Text:
