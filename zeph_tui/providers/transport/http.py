@@ -4,7 +4,7 @@ import asyncio
 import socket
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, nullcontext, suppress
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from zeph_tui.base.concurrency import in_thread
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.messages import Json
-from zeph_tui.catalog.hosts import SIGN_IN
+from zeph_tui.catalog.hosts import GOOGLE_API_KEYS, SIGN_IN
 from zeph_tui.providers import limits
 from zeph_tui.providers.errors import failures
 from zeph_tui.providers.network import proxy_for, trust_for
@@ -141,7 +141,10 @@ async def _open(
             headers.setdefault("content-type", "application/json")
             content = encoded(body)
         if endpoint.key_source == SIGN_IN:
-            headers |= await in_thread(partial(clouds.credentials, endpoint, url, content))
+            # With no sign-in to be had, a key of another shape may still be a gateway's own.
+            may_do = key and not key.startswith(GOOGLE_API_KEYS)
+            with suppress(ProviderError) if may_do else nullcontext():
+                headers |= await in_thread(partial(clouds.credentials, endpoint, url, content))
             key = headers.get("x-amz-security-token") or headers["authorization"].split()[-1]
         method = "GET" if body is None else "POST"
         request = client.build_request(method, url, headers=headers, content=content)
