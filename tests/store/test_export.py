@@ -77,7 +77,7 @@ def test_a_renamed_attribute_cannot_change_the_format():
     derived = {
         "Words": {"type"},
         "Call": {"type"},
-        "Turn": {"warnings", "interjections"},
+        "Turn": {"warnings", "interjections", "checks"},
         "Chat": shapes.Chat.model_fields.keys() - {"turns"},
     }
     for kind, shape in shapes._SHAPES.items():

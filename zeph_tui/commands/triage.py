@@ -96,7 +96,7 @@ def _record_rows(session: Session) -> Iterator[Row]:
     rule = f"Auto starts at the lowest level that mostly passed in the last {RECENT} jobs here."
     yield "Next ladder", f"{first} → {later}", rule
     for level, passes, tries in counts:
-        yield f"First at {spoken(level)}", f"{passes} of {tries}", "passed" if tries else ""
+        yield f"First at {spoken(level)}", f"{passes} of {tries} passed", ""
 
 
 def _threshold_rows(session: Session) -> Iterator[Row]:
