@@ -239,20 +239,20 @@ async def test_the_tasks_show_until_all_are_done(launch, server):
 
 
 async def test_one_key_carries_out_a_plan_and_does_nothing_else(launch, server):
-    hint = "Alt+G carries out this plan"
+    hint = "Ctrl+X carries out this plan"
     async with launch() as user:
         await user.ask("Hello")
         await user.enter("/plan")
-        await user.press("alt+g")
+        await user.press("ctrl+x")
         assert hint not in user.screen
         await user.ask("Plan it")
         await user.sees(hint)
-        await user.press("b", "alt+g")
+        await user.press("b", "ctrl+x")
         assert (user.draft, len(user.session.turns), user.session.tools.mode) == ("b", 2, "plan")
         await user.press("backspace", "alt+a")
         assert hint not in user.screen
         await user.enter("/plan")
-        await user.press("alt+g", "alt+g")
+        await user.press("ctrl+x", "ctrl+x")
         await user.until(lambda: len(server.received) == 3 and not user.session.busy)
         assert "· agent" in user.status and hint not in user.screen
         assert len(user.session.turns) == 3

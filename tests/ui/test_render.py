@@ -10,6 +10,7 @@ from rich.segment import Segment
 from rich.text import Text
 
 from zeph_tui.base.markdown import MAX_NESTING
+from zeph_tui.store.records import UserMessage
 from zeph_tui.ui.render.inline import inline
 from zeph_tui.ui.render.lines import wrapped
 from zeph_tui.ui.render.markdown import MarkdownStream
@@ -67,7 +68,7 @@ KINDS = [
     "$$\n{}",
 ]
 ENTRIES = [
-    lambda text: PromptView(SimpleNamespace(prompt=text, attachments=()), print),
+    lambda text: PromptView(SimpleNamespace(prompt=text, message=UserMessage(text)), print),
     lambda text: entries.error_entry(text),
     lambda text: entries.table_entry("title", [("名", text), ("ab", "c")]),
     *(lambda text, kind=kind: entries.markdown_entry(kind.format(text)) for kind in KINDS),

@@ -122,17 +122,17 @@ async def test_esc_during_a_call_answers_every_call_and_the_chat_goes_on(
     assert not (home / "second").exists()
 
 
-async def test_an_effort_picked_in_a_loop_waits_for_the_next_turn(launch, server):
+async def test_an_effort_picked_at_an_approval_acts_from_the_next_step(launch, server):
     server.will(text="", calls=[shell("true")])
     async with launch(tools=["shell"], choice="low") as user:
         await user.enter("Go")
         await user.sees("Run this command?")
         await user.enter("/effort high")
-        assert user.session.has_pending_change and "pending" in user.status
+        assert "pending: next step" in user.status
         await approve(user, "y")
         await user.until(lambda: not user.session.busy)
         await user.ask("More")
-    assert [effort_in(each.body) for each in server.received] == ["low", "low", "high"]
+    assert [effort_in(each.body) for each in server.received] == ["low", "high", "high"]
 
 
 async def test_undo_takes_back_a_turns_edits_but_not_a_later_change(launch, server, home):

@@ -80,6 +80,7 @@ class Step:
     purpose: Purpose = "reply"
     items: list[Passage | ToolCall] = field(default_factory=list)  # In the order written.
     results: dict[str, ToolResult] = field(default_factory=dict)  # By the call's id.
+    files_seen: set[str] = field(default_factory=set)  # The paths that those have shown.
     progress: dict[str, str] = field(default_factory=dict)  # Of calls that may have had effect.
     outputs: dict[str, Callable[[], str]] = field(default_factory=dict)  # Of those, so far.
     running_since: dict[str, float] = field(default_factory=dict)  # By time.monotonic().
@@ -114,6 +115,7 @@ class Step:
                 for part in record.parts
             ],
             results={result.call_id: result for result in record.results},
+            files_seen={seen.path for result in record.results for seen in result.seen},
             sources=list(record.sources),
             signed=record.signed,
             stop=record.stop or "cancelled",
@@ -246,6 +248,7 @@ class Step:
         """A call has one result: the first."""
         if call := self._open_call(result.call_id):
             result = self.results[call.id] = result._replace(text=encodable(result.text))
+            self.files_seen.update(seen.path for seen in result.seen)
             self.progress.pop(call.id, None)
             self.outputs.pop(call.id, None)
             self.running_since.pop(call.id, None)

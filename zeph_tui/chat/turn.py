@@ -81,6 +81,7 @@ class Turn:
     reserved_usd: float | None = None  # and the spending guard this, while the turn runs.
 
     _selection: Selection | None = None
+    _summed: tuple[int, Usage] = (0, Usage())  # So many steps, and their usage.
     _activity: str = ""
     _ending: Ending | None = None
     _listener: Listener | None = None
@@ -297,7 +298,11 @@ class Turn:
     def usage(self) -> Usage:
         if self.stored:
             return self.stored.usage
-        return sum((step.usage for step in self.steps), Usage())
+        count, total = self._summed
+        for step in self.steps[count:-1]:  # Only the last step can still change.
+            count, total = count + 1, total + step.usage
+        self._summed = count, total
+        return sum((step.usage for step in self.steps[count:]), total)
 
     @property
     def served_by(self) -> str:

@@ -91,6 +91,7 @@ ENGLISH_WORDS = {
     "status.looking": "Looking for a model…",
     "status.quit_again": "{key} again quits",
     "status.quit_and_stop": "{key} again quits, and stops the other chats",
+    "status.background": "{count} in /jobs",
     "status.pending": "pending",
     "status.pending_step": "pending: next step",
     "status.pending_message": "pending: needs a message",

@@ -19,11 +19,18 @@ _STAND_IN_THOUGHT = "Okay, let me think about what the user is asking."
 # Any system prompt displaces the template's own instruction to think.
 _INSTRUCTION = "Think the problem through step by step inside <think> </think> before you answer."
 
+# A step only adds to the one before it, so it starts from that one's work. This changes no result.
+_last: list[tuple[object, list[Message], list[Message]]] = []
+
 
 def repaired(inputs: RequestInputs, chat: Sequence[Message], as_text: int) -> list[Message]:
     """The calls in the first `as_text` messages go as text."""
-    messages: list[Message] = []
-    for n, message in _with_results(chat, inputs.spec):
+    setting, chat = (inputs.spec, bool(inputs.tools), as_text), list(chat)
+    start, messages = 0, []
+    for was_setting, was_chat, was_repaired in list(_last):
+        if was_setting == setting and chat[: len(was_chat)] == was_chat:
+            start, messages = len(was_chat), list(was_repaired)
+    for n, message in _with_results(chat, start, inputs.spec):
         if (n < as_text or not inputs.tools) and (message.role == "tool" or _has_calls(message)):
             message = _as_text(message)
         last = messages[-1] if messages else None
@@ -33,6 +40,8 @@ def repaired(inputs: RequestInputs, chat: Sequence[Message], as_text: int) -> li
         if last and (last.role, message.role) == ("tool", "user"):
             messages.append(Message("assistant", (STOPPED,), effort=messages[-2].effort))
         messages.append(message)
+    if chat and chat[-1].role != "assistant":  # Results may yet come for that one's calls.
+        _last[:] = [(setting, chat, list(messages))]
     return messages
 
 
@@ -40,9 +49,11 @@ def _has_calls(message: Message) -> bool:
     return message.role == "assistant" and ToolCall in map(type, message.parts)
 
 
-def _with_results(messages: Sequence[Message], spec: ModelSpec) -> Iterator[tuple[int, Message]]:
+def _with_results(
+    messages: Sequence[Message], start: int, spec: ModelSpec
+) -> Iterator[tuple[int, Message]]:
     """Follow each reply's calls with their results, in the same order. Leave out empty replies."""
-    for n, message in enumerate(messages):
+    for n, message in enumerate(messages[start:], start):
         if _has_calls(message):
             given = {r.call_id: r for after in messages[n + 1 : n + 2] for r in after.results}
             results = (

@@ -125,7 +125,7 @@ def save_turn(
 
     kept = written.entries if written and not is_new and rows.is_plain(written) == is_plain else ()
     for position, entry in enumerate(turn.entries):
-        if position >= len(kept) or entry != kept[position]:
+        if position >= len(kept) or (entry is not kept[position] and entry != kept[position]):
             entry = clean.entries[position] if has_reply else record_without_keys(entry, keys)
             _save_entry(database, number, position, entry, with_parts=not is_plain)
     if not is_new:

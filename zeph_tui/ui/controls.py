@@ -204,11 +204,13 @@ class Controls:
     def toggle_thinking(self) -> None:
         self._view.conversation.toggle_all()
 
-    def carry_out(self) -> None:
+    def carry_out(self) -> bool:
         view = self._view
-        if view.conversation.ends_with_a_plan and not (self._composer.text or view.draft.editing):
-            view.transcript.follow()
-            REGISTRY.submit(view, "/agent Carry out the plan.")
+        if self._composer.text or view.draft.editing or not view.conversation.ends_with_a_plan:
+            return False
+        view.transcript.follow()
+        REGISTRY.submit(view, "/agent Carry out the plan.")
+        return True
 
     def page_up(self) -> None:
         self._view.transcript.page(-1)

@@ -67,18 +67,19 @@ def _sightings(
     """Yield how a turn showed a file to the model, and as what, from the newest on."""
     name = str(path)
     for entry in reversed(turn.entries):
-        if isinstance(entry, UserMessage):
+        if isinstance(entry, Step):
+            if name not in entry.files_seen:
+                continue
+            for call in reversed(entry.calls):
+                result = entry.results.get(call.id)
+                if result and not (entry is unsent and call.name == "read_file"):
+                    yield from ((call.name, seen) for seen in result.seen if seen.path == name)
+        elif isinstance(entry, UserMessage):
             for file in entry.attachments:
                 is_namesake = file.kind == "text" and file.name.endswith(path.name)
                 places = (real(top / file.name) for top in (project.folder, project.root))
                 if is_namesake and path in places:
                     yield _ATTACHED, SeenFile.of(path, file.text)
-        elif isinstance(entry, Step):
-            for call in reversed(entry.calls):
-                result = entry.results.get(call.id)
-                is_unsent = entry is unsent and call.name == "read_file"
-                if result and not is_unsent:
-                    yield from ((call.name, seen) for seen in result.seen if seen.path == name)
 
 
 def mode_told(last: Turn | None) -> str:

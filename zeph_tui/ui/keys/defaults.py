@@ -26,7 +26,7 @@ CHAT_KEYS = (
     Key("earlier-prompt", "up ctrl+p", "Earlier prompt; or take a queued message back"),
     Key("later-prompt", "down ctrl+n", "Later prompt"),
     Key("toggle-thinking", "ctrl+o", "Unfold or fold thinking, tool calls and long prompts"),
-    Key("carry-out", "alt+g", "Carry out the plan in agent mode, if the composer is empty"),
+    Key("carry-out", "ctrl+x", "Carry out the plan in agent mode, if the composer is empty"),
     Key("page-up", "pageup", "Scroll up"),
     Key("page-down", "pagedown", "Scroll down"),
     Key("to-top", "ctrl+home", "Go to the first message"),

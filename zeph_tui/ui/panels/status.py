@@ -92,6 +92,7 @@ class StatusBar(Widget):
             session.chat.total,
             last and (last.ended, len(last.steps)),
             session.pending,
+            session.project.background_count,
             session.tools.mode,
         )
         if state != self._shown:
@@ -145,6 +146,8 @@ class StatusBar(Widget):
             facts.append(Text(words, STYLES.warning if is_full else STYLES.muted))
         if spent := str(session.chat.total):
             facts.append(Text(spent, STYLES.muted))
+        if count := session.project.background_count:
+            facts.append(Text(session.words("status.background", count=count), STYLES.muted))
         if pending := self._pending():
             facts.append(Text(pending, STYLES.warning))
         if session.chat.is_private or session.store.is_failing:
