@@ -248,7 +248,11 @@ async def test_one_key_carries_out_a_plan_and_does_nothing_else(launch, server):
         await user.ask("Plan it")
         await user.sees(hint)
         await user.press("b", "ctrl+x")
-        assert (user.draft, len(user.session.turns), user.session.tools.mode) == ("b", 2, "plan")
+        assert (user.draft, len(user.session.turns), user.session.tools.mode) == (
+            "",
+            2,
+            "plan",
+        )  # It cut the line.
         await user.press("backspace", "alt+a")
         assert hint not in user.screen
         await user.enter("/plan")
