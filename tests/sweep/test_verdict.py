@@ -7,7 +7,7 @@ WHOLE = [
     (
         "42",
         "42|It is **42**.|$42.00|\\boxed{42}|答案是42。|so...42|42km|٤٢|４２|42%|$$42$$",
-        "142|420|42.5|42,5|4.42|-42|−42|1,042|42,000|42 000|1/42|x42|.42|42e3|B-42|-$42|",
+        "42 million|142|420|42.5|42,5|4.42|-42|−42|1,042|42,000|42 000|1/42|x42|.42|42e3|B-42|-$42|",
     ),
     ("1234", "1,234|1{,}234|1 234|1\\,234", "1,2345|11,234"),
     ("1,234", "1234|1,234", "1,234,567|21,234"),
@@ -28,6 +28,7 @@ WHOLE = [
     ("I", "I", "I think II.|I'm for II."),
     ("北京", "首都是北京市", "上海"),
     ("राम", "राम", "रामायण"),
+    ("Straße", "STRASSE", "Strasser"),
     ("Vi", "Vi", "Việt"),
     ("O'Neil", "O’Neil", "Neil"),
     ("St. Louis", "It is St. Louis.", "Louis"),
@@ -85,10 +86,11 @@ SEVERAL = [
         "Ann",
         "Maybe Ann.|Of Bob and Cy and her, it is Ann.|Ann, from Leeds",
         "Ann or Bob|Either Bob or Ann.|Ann, Bob or Cy|Ann and Bob|Bob/Ann|Ann (or Bob)"
-        "|Maybe Ann, maybe Bob.|Final answer:\n- Ann\n- Bob|1. Bob\n2. Ann|Ann oder Bob|Ann或Bob",
+        "|Maybe Ann, maybe Bob.|Final answer:\n- Ann\n- Bob|1. Bob\n2. Ann|Ann oder Bob|Ann或Bob"
+        "|Ann o Bob|Bob, Ann, Cy|It could be Bob; it could be Ann.|Bob (Ann was second)",
     ),
     ("42", "On 4 July, 42.|42 or so", "41 or 42|40-42|42 to 44|41, 42, 43|Between 40 and 42."),
-    ("A", "A", "A or B|(A) or (B)|A and C"),
+    ("A", "A", "A or B|A, B|(A) or (B)|A and C"),
     ("Pride and Prejudice", "Pride and Prejudice", "Emma or Pride and Prejudice"),
 ]
 

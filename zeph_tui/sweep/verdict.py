@@ -15,7 +15,7 @@ _MARK = re.compile(
     r"|final answer(?: is\b| ?[-–—=] )|^[#_ ]*(?:final )?answer[_ ]*$|<answer>|\\boxed(?=\{)",
     re.IGNORECASE | re.MULTILINE,
 )
-_PLAIN = str.maketrans("‘’“”−", "''\"\"-")
+_PLAIN = str.maketrans("‘’“”−§", "''\"\"-¶") | str.maketrans({"ß": "ss"})
 _FORMATTING = [
     (re.compile(pattern, re.MULTILINE), plain)
     for pattern, plain in (
@@ -37,6 +37,10 @@ _SENTENCE_END = re.compile(
 # Chinese, Thai and their like put no spaces between words. India's scripts have marks within them.
 _LETTER = r"(?:[^\W_\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7a3]|[\u0900-\u0963])"
 _SYMBOL = r"[-+#=<>!&|/%^~]"
+_WITHIN = rf"(?<={_LETTER}){_LETTER}|(?<={_SYMBOL}){_SYMBOL}"
+# Where text is only the end of non-toxic or 1.5x, or only the start of C++, Node.js or can't.
+_RUNS_IN = re.compile(rf"{_WITHIN}|(?<={_LETTER}[-_/]){_LETTER}|(?<=\d[.,])\d")
+_RUNS_ON = re.compile(rf"{_WITHIN}|(?<={_LETTER})(?:[+#]|-(?!-)|[_./]{_LETTER}|'t\b)|(?<=\d),\d")
 _DIGITS = r"(?:\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+)(?:\.\d+)?|\d+,\d+|(?<!\.)\.\d+"
 # A part of a fraction, a time or a version is not a whole number, and 3-5 holds no -5.
 _NUMBER = re.compile(
@@ -60,21 +64,26 @@ _DENIED = re.compile(
     r"|^ ?§ (?:(?:is|was|are|would be) (?:wrong|incorrect)|(?:is|was|are|can) ?(?:not|n?'t)\b"
     r"|ist (?:es )?nicht|n'est pas|no es)|§(?:ではな|ではありま|じゃな|[이가] 아[니닙]|不是)"
 )
-_OR = r"(?:\b(?:or|oder|ou|o|oppure|lub|или|maybe|perhaps|possibly)\b|或者?|还是|または|또는)"
+_OR = r"(?:\b(?:or|oder|ou|oppure|lub|или|maybe|perhaps|possibly)\b|或者?|还是|または|또는)"
 _AND = r"(?:and|und|et|y|и|&|/)"
 _OPERATOR = r"(?:[-–+×÷/^]|\b(?:x|to|plus|minus|times|divided by)\b)"
 _AMONG_OTHERS = re.compile(
     rf"§(?: \w+)?(?:, [^,]{{1,30}}){{0,9}}[, (]*{_OR} ?(?!so\b)\S"
-    rf"|\w[, (]*{_OR} ?(?:(?:an?|the|maybe|it is|\w+ be) )?(?:[A-Z]\w+ )?§"
-    rf"|§ {_AND} (?!(?:not|it|that|this|so)\b)\w|\w {_AND} §|§[和か]\w|\w和§"
+    rf"|\w[, (]*{_OR} ?(?:(?:an?|the|maybe|it is|(?:it )?\w+ be) )?(?:[A-Z]\w+ )?§"
+    rf"|§ {_AND} (?!(?:not|it|that|this|so)\b)\w|\w,? {_AND} §|§[和か]\w|\w和§"
+    r"|§ o \w|(?:[A-Z]\w+|\d) o §|(?:could|might) be .+(?:could|might) be "
+    r"|^(?:[A-Z§], )+[A-Z§]\.?$|^(?:[\w§]+, ){2,}[\w§]+\.?$"
     r"|§[,. ]+(?:no|wait|sorry|actually|I mean|but (?:it is|it's|actually))\b[, ]+(?!doubt)\w"
 )
 _IN_A_SUM = re.compile(
     rf"§ ?(?:{_OPERATOR}|\bis\b) ?\d|(?:\d ?{_OPERATOR}|minus|negative|√|sqrt) ?§"
-    r"|^[\W\d]*(?:\d[,;] §|§[,;] \d)[\W\d]*$"
+    r"|§ (?:hundred|thousand|[mb]illion)|^[\W\d]*(?:\d[,;] §|§[,;] \d)[\W\d]*$"
 )
-_REASON = re.compile(r"(?:\bbecause|, since|^since(?=.*,)|\b(?:al)?though)\b[^,]*", re.IGNORECASE)
-_MAX_CHARACTERS = 1000  # Of a sentence. No answer is lost in a longer one.
+_ASIDE = re.compile(
+    r"(?:\bbecause|, since|^since(?=.*,)|\b(?:al)?though)\b[^,]*|(?<=\w )\(§ (?:is|was) [^)]*\)",
+    re.IGNORECASE,
+)
+_MAX_CHARACTERS = 1000  # Of a longer sentence, only the end is read.
 
 
 def is_marked(reply: str) -> bool:
@@ -96,7 +105,7 @@ def is_right(reply: str, expect: str) -> bool:
 
 
 def _plain(text: str, marks: str = "*`") -> str:
-    text = unicodedata.normalize("NFKC", text).translate(_PLAIN).replace("§", "¶")
+    text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
     for pattern, plain in _FORMATTING:
         text = pattern.sub(plain, text)
     text = _LIST.sub(lambda items: " or ".join(re.findall(r"\S+ (.*)", items[0])) + "\n", text)
@@ -128,20 +137,16 @@ def _with_places(text: str, expect: str) -> str:
         if wanted in range(len(_NUMBER_WORDS)):
             text = re.sub(rf"(?im)^ ?{_NUMBER_WORDS[int(wanted)]}\.?$", "§", text)
         return text
-    before, after = _edge(expect[0]), _edge(expect[-1])
-    pattern = r"\s+".join(map(re.escape, expect.rstrip(".").split() or [expect]))
+    expect = expect.rstrip(".") or expect
+    pattern = r"\s+".join(map(re.escape, expect.split()))
     if expect in ("A", "I"):  # As a choice, these are not the words in "A cat" and "I think".
         pattern = rf"(?-i:{expect}(?!'| (?!is\b|or\b|and\b|because\b)[a-z]))"
-    if before == _LETTER:  # Not the end of non-toxic, snake_case or 1.5x.
-        pattern = rf"(?<!{_LETTER}[-_/])(?<!\d[.,](?=\d)){pattern}"
-    if after == _LETTER:  # Nor the start of C++, A-, Node.js or can't.
-        pattern += rf"(?![+#]|-(?!-)|[_./]{_LETTER}|'t\b|(?<=\d),\d)"
-    return re.sub(rf"(?<!{before}){pattern}(?!{after})", "§", text, flags=re.IGNORECASE)
 
+    def place(found: re.Match[str]) -> str:
+        is_a_part = _RUNS_IN.match(text, found.start()) or _RUNS_ON.match(text, found.end())
+        return found[0] if is_a_part else "§"
 
-def _edge(character: str) -> str:
-    """Return what would make a longer word or symbol, if it stood next to this character."""
-    return next((kind for kind in (_LETTER, _SYMBOL) if re.match(kind, character)), "§")
+    return re.sub(pattern, place, text, flags=re.IGNORECASE)
 
 
 def _number(text: str) -> Decimal | None:
@@ -160,7 +165,7 @@ def _sentences(text: str) -> list[str]:
 def _asserts(sentence: str, *, is_number: bool) -> bool:
     """Tell whether § is given as the answer: not denied, asked, or offered among others."""
     sentence = re.sub(r"\(§\)", "§", re.sub(r"[\"«»「」{}\[\]$_]", "", sentence))
-    sentence = _REASON.sub("", sentence)
+    sentence = _ASIDE.sub("", sentence)
     if sentence.endswith("?") or _AMONG_OTHERS.search(sentence):
         return False
     if is_number:  # A number that is worked with is not the result.
