@@ -124,5 +124,6 @@ def test_a_job_has_a_check_and_may_have_a_commit(tmp_path):
     for separator in ",;":
         content = table(separator, ("Commit", "prompt", "check"), "Jobs\n", rows)
         assert read(tmp_path, content, judge="check") == jobs
+    assert read(tmp_path, "prompt,check\nA,make\xa0test", judge="check")[0].check == "make test"
     with pytest.raises(UserError, match="two commit columns"):
         read(tmp_path, "prompt,check,commit,commit\nFix it.,make,a,b\n", judge="check")

@@ -136,6 +136,7 @@ def test_changed_tests_are_said_beside_passed_and_are_no_evidence(run, model, re
     said = "At low, case 1 passed, but the model changed check.sh."
     lines = run(SWEEP).out.splitlines()
     assert [line.split()[1] for line in lines[1:3]] == ["1/1*", "1/1"] and f"* {said}" in lines
+    assert "may not be real fixes" in lines[-2]
     result = run(GO)
     assert [row["changed_tests"] for row in result.json["efforts"]] == [1, 0] and said in result.err
     assert record() == [("high", True)]

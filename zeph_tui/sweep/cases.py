@@ -66,7 +66,7 @@ def _case(row: Mapping[str, object], place: str, columns: tuple[str, ...]) -> Ca
     for name in columns:
         if not texts[name]:
             raise UserError(f"{place} has an empty {name}.{_advice(name, ())}")
-    check = texts.get("check", "")
+    check = texts.get("check", "").replace("\xa0", " ")  # Pasted from a page, it parts no words.
     if "\0" in check or len(check) > _MAX_CHECK_CHARACTERS:
         raise UserError(
             f"{place}: check must be a command of up to {_MAX_CHECK_CHARACTERS:,} characters, "

@@ -78,7 +78,8 @@ def _table(tallies: Sequence[Tally], *, of_jobs: bool) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for effort, *figures in rows:
         yield "  ".join([effort.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
-    yield f"Wait is the median for one {'job' if of_jobs else 'answer'}. Tokens and cost are totals."
+    one = "job" if of_jobs else "answer"
+    yield f"Wait is the median for one {one}. Tokens and cost are totals."
 
 
 def _cells(tally: Tally) -> tuple[str, ...]:
@@ -131,6 +132,8 @@ def _recommendation(
     else:
         yield f"Recommended: {effort}. It is within {100 * MARGIN:.0f} points of the best, {best}."
     for tally in tallies:
+        if tally.effort == advice.effort and any(run.reply.changed_tests for run in tally.runs):
+            yield "That counts passes with changed tests, so they may not be real fixes."
         if tally.verdicts and tally.share_unanswered > MARGIN:
             level, share = spoken(tally.effort), tally.share_unanswered
             yield f"At {level}, {share:.0%} of the cases got no answer, which rules it out."

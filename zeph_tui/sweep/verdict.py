@@ -42,11 +42,12 @@ _WITHIN = rf"(?<={_LETTER}){_LETTER}|(?<={_SYMBOL}){_SYMBOL}"
 _RUNS_IN = re.compile(rf"{_WITHIN}|(?<={_LETTER}[-_/]){_LETTER}|(?<=\d[.,])\d")
 _RUNS_ON = re.compile(rf"{_WITHIN}|(?<={_LETTER})(?:[+#]|-(?!-)|[_./]{_LETTER}|'t\b)|(?<=\d),\d")
 _DIGITS = r"(?:\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+)(?:\.\d+)?|\d+,\d+|(?<!\.)\.\d+"
+_EXPONENT = r"(?:[eE][-+]?\d{1,3})?"
 # A part of a fraction, a time or a version is not a whole number, and 3-5 holds no -5.
 _NUMBER = re.compile(
     rf"(?<!{_LETTER})(?<!\d[./:,])(?<!{_LETTER}-)"
     rf"(?:(?<![-)])-\$?|(?<!\.)|(?<=\.\.)|(?<={_LETTER}\.))"
-    rf"(?>\d+,(?:\d\d?|\d{{4,}})(?!\d)|{_DIGITS})(?![./:,]\d|e-?\d)"
+    rf"(?>\d+,(?:\d\d?|\d{{4,}})(?!\d)|(?:{_DIGITS}){_EXPONENT})(?![./:,]\d)"
 )
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten".split()  # noqa: SIM905
 
@@ -153,7 +154,7 @@ def _number(text: str) -> Decimal | None:
     text = text.replace("-$", "-")
     if re.fullmatch(r"[-+]?(?:0,\d+|\d+,(?:\d\d?|\d{4,}))", text):  # As many write decimals.
         return Decimal(text.replace(",", "."))
-    if re.fullmatch(rf"[-+]?(?:{_DIGITS})", text):
+    if re.fullmatch(rf"[-+]?(?:{_DIGITS}){_EXPONENT}", text):
         return Decimal(re.sub("[, ]", "", text))
     return None
 
