@@ -132,7 +132,7 @@ async def test_without_a_sandbox_nothing_is_sent(compared, server, monkeypatch):
     assert len(server.received) == 1
 
 
-async def test_damaged_checkpoints_keep_nothing_and_lose_no_lane(compared, project, server):
+async def test_damaged_checkpoints_keep_nothing_and_lose_no_lane(compared, project):
     compared.lines["medium"] = "true"
     async with compared.app() as user:
         await compared(user)
@@ -141,6 +141,6 @@ async def test_damaged_checkpoints_keep_nothing_and_lose_no_lane(compared, proje
         await user.sees("y or n, then Enter")
         await user.enter("y")
         await user.sees("Esc leaves")
-        assert "The checkpoints fail" in user.status
+        assert "The checkpoints fail" in user.screen
         assert user.session.comparison.kept is None
     assert (project / "a.txt").read_text() == "one\n"

@@ -315,7 +315,7 @@ class ChatView(Backdrop):
                 lead = f"A queued message was not sent; {key} brings it back. "
                 self.show_error(lead + reason if was_queued else reason)
                 if self.session.comparison and self.session.comparison.turns:  # They cover it.
-                    self.flash(reason, 10)
+                    self.lanes.show_error(reason)
         self._pace_drawing()
         self.update_status()
 

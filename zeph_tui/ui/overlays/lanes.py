@@ -27,7 +27,7 @@ from zeph_tui.ui.overlays.overlay import Overlay, list_step
 from zeph_tui.ui.render.lines import BLANK, Line, clipped, wrapped
 from zeph_tui.ui.render.styles import STYLES
 from zeph_tui.ui.transcript.diff import patch_blocks, totals_of
-from zeph_tui.ui.transcript.entries import Fixed, notice_entry, warning_entry
+from zeph_tui.ui.transcript.entries import Fixed, error_entry, notice_entry, warning_entry
 from zeph_tui.ui.transcript.receipt import clock, seconds, verdict_of
 from zeph_tui.ui.transcript.reply import ReplyView
 from zeph_tui.ui.transcript.viewport import Place, Viewport
@@ -146,6 +146,12 @@ class Lanes(Overlay):
         self.set_hints(" · ".join([keep, *moves, *keys.hints(does)]))
         self._redraw()
         return any(news)
+
+    def show_error(self, text: str) -> None:
+        """Put it on top of the lane that is picked."""
+        viewport = self._lanes[self._index].viewport
+        viewport.entries, viewport.top = [error_entry(text), *viewport.entries], Place()
+        self._redraw()
 
     @property
     def _jobs(self) -> list[_JobLane]:
