@@ -46,7 +46,6 @@ def tools_of(registry):
     chat = f"chat{next(_ids)}"
     project = Project(Path.cwd(), sandbox=load_settings().sandbox, chat=chat)
     toolbox = registry.for_chat(project, chat)
-    toolbox.project = project
     return toolbox
 
 
