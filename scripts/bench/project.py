@@ -67,7 +67,7 @@ def _fill(root: Path) -> None:
 
 
 def checkpoints(home: Path) -> Figures:
-    small, large = _project(home / "small", 3000), _project(home / "large", 100_000)
+    small, large = made_up_project(home / "small", 3000), made_up_project(home / "large", 100_000)
     with patch.dict(os.environ, environment(home)):
         for root, size, runs in ((small, "3,000", 21), (large, "100,000", 3)):
             first, *rest = asyncio.run(_checkpoints(root, runs))
@@ -77,14 +77,14 @@ def checkpoints(home: Path) -> Figures:
         yield from _in_the_app(root, f"{size} files")
 
 
-def _project(root: Path, files: int) -> Path:
+def made_up_project(root: Path, files: int) -> Path:
     text = prose(1000)
     (root / ".git").mkdir(parents=True)
     for n in range(files):
         folder = root / f"part{n // 1000}/folder{n // _FILES_A_FOLDER}"
         if n % _FILES_A_FOLDER == 0:
             folder.mkdir(parents=True)
-        (folder / f"{n}.py").write_text(f"{n} {text}")
+        (folder / f"{n}.py").write_text(f"File {n}. {text}")
     (root / "a.txt").write_text(text)
     time.sleep(0.1)  # A file that has only just changed is read again.
     return root

@@ -12,6 +12,7 @@ from zeph_tui.store.store import Store
 
 from .headless import headless
 from .history import made_up
+from .peers import job, peers
 from .picker import picker
 from .project import checkpoints, project
 from .sandbox import sandbox
@@ -172,6 +173,8 @@ ROWS = {
         chats,
         long,
         headless,
+        peers,
+        job,
         steps,
         servers,
         sandbox,

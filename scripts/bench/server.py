@@ -69,7 +69,8 @@ class QuietHandler(BaseHTTPRequestHandler):
 class _Handler(QuietHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        stream, orders = self.path.rpartition("/")[2], _ORDER.findall(body[-2000:])
+        stream = self.path.rpartition("/")[2]
+        orders = _ORDER.findall(body, body.rfind("What is "))
         if not (stream in _STREAMS and orders):
             self.send_error(404)
             return

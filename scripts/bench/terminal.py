@@ -8,7 +8,7 @@ import termios
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from signal import SIGWINCH
+from signal import SIGKILL, SIGWINCH
 from typing import Self
 
 Figures = Iterator[tuple[str, float]]
@@ -17,11 +17,14 @@ APP = str(Path(sys.executable).with_name("zeph-tui"))
 # None is in a reply or on the screen, so each is first seen as the echo of its key.
 LETTERS = [chr(code) for code in (*range(0x3B1, 0x3CA), *range(0x410, 0x450))]
 _QUIET_SECONDS = 0.25
+# Some programs wait to hear where the cursor is, and what kind of terminal this is.
+_ANSWERS = {b"\x1b[6n": b"\x1b[1;1R", b"\x1b[c": b"\x1b[?62c"}
 
 
 def environment(home: Path) -> dict[str, str]:
     folders = {f"XDG_{kind}_HOME": str(home) for kind in ("DATA", "CONFIG", "CACHE")}
-    return {"TERM": "xterm-256color", "LANG": "C.UTF-8", **folders}
+    places = {"HOME": str(home), "PATH": os.environ["PATH"]}
+    return {"TERM": "xterm-256color", "LANG": "C.UTF-8", **folders, **places}
 
 
 class Terminal:
@@ -31,10 +34,16 @@ class Terminal:
         modes = termios.tcgetattr(theirs)
         modes[3] &= ~termios.ECHO  # Or the kernel's echo would pass for the program's.
         termios.tcsetattr(theirs, termios.TCSANOW, modes)
-        self._unread = b""
+        self._unread, self._is_ours = b"", command[0] == APP
         self.began = time.perf_counter()
         self._child = subprocess.Popen(
-            command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment(home), cwd=home
+            command,
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+            env=environment(home),
+            cwd=home,
+            start_new_session=True,
         )
         os.close(theirs)
 
@@ -42,7 +51,7 @@ class Terminal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._child.kill()
+        os.killpg(self._child.pid, SIGKILL)
         self._child.wait()
         os.close(self._ours)
 
@@ -70,6 +79,13 @@ class Terminal:
         self.wait_for("\x1b[?1049h")  # A bare Textual app drops what is typed before this.
         self.type(letter)
         return (self.wait_for(letter) - self.began) * 1000
+
+    def wait_for_echo(self) -> None:
+        """Type until any program takes keys, and then empty its line."""
+        while LETTERS[0].encode() not in self._unread:
+            self.type(LETTERS[0])
+            self._read(0.02)
+        self.type("\x15")
 
     def drawing_ms(self, key: str) -> float:
         """Return the time from a key to the last byte that it brings."""
@@ -101,12 +117,19 @@ class Terminal:
 
     @property
     def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self._child.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        stats = ((each / "stat").read_text().rpartition(")")[2].split() for each in self._processes)
+        return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
     @property
     def mebibytes(self) -> float:
-        return _figure(Path(f"/proc/{self._child.pid}"), "VmRSS") / 1024
+        return sum(_figure(process, "VmRSS") for process in self._processes) / 1024
+
+    @property
+    def _processes(self) -> list[Path]:
+        """The program, and after a launcher such as Codex's, its child."""
+        own = Path(f"/proc/{self._child.pid}")
+        children = (own / f"task/{own.name}/children").read_text().split()
+        return [own, *(Path("/proc", child) for child in children if not self._is_ours)]
 
     @property
     def wake_ups(self) -> int:
@@ -115,7 +138,10 @@ class Terminal:
 
     def _read(self, seconds: float) -> bool:
         if is_ready := bool(select.select([self._ours], [], [], seconds)[0]):
-            self._unread += os.read(self._ours, 65536)
+            self._unread += (data := os.read(self._ours, 65536))
+            for query, answer in _ANSWERS.items():
+                if query in data:
+                    os.write(self._ours, answer)
         return is_ready
 
 
