@@ -30,6 +30,7 @@ class Runtime:
         self.spending = SpendingGuard(launch.settings.spending, store)
         self.tools = ToolRegistry(
             launch.settings,
+            folder=launch.folder,
             mode=flags.mode,
             tools=flags.tools,
             allow=flags.allow,

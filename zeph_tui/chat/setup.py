@@ -10,7 +10,6 @@ from zeph_tui.base.text import encodable
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config.providers import Provider
 from zeph_tui.config.tools import CHAT
-from zeph_tui.project.files import working_folder
 from zeph_tui.project.git_state import git_state
 from zeph_tui.project.instructions import AgentsMd
 from zeph_tui.project.project import Project
@@ -39,7 +38,7 @@ class ChatSetup:
         self.project = project_of(record, runtime.launch, is_private=is_private)
         self._git_state = record.setup.git_state
         self.tools = runtime.tools.for_chat(self.project, record.id)
-        if not own_folder(record):
+        if not own_folder(record, runtime.launch):
             self.tools.lost_folder = record.folder
 
     @property
@@ -95,7 +94,7 @@ class ChatSetup:
                 f"This chat's project, {lost}, is gone, so it cannot read, edit or run anything. "
                 "To work here, start a new chat."
             )
-        is_here = self.project.folder == working_folder()
+        is_here = self.project.folder == self._runtime.launch.folder
         return "" if is_here else f"This chat works in its own folder, {self.project.folder}."
 
     def record(self) -> Setup:
@@ -117,11 +116,11 @@ class ChatSetup:
         )
 
 
-def own_folder(record: ChatRecord) -> Path | None:
+def own_folder(record: ChatRecord, launch: Launch) -> Path | None:
     """Return where a chat works, unless it has no project or that is gone."""
     if not record.folder:
         return None
-    root, here = Path(record.folder), working_folder()
+    root, here = Path(record.folder), launch.folder
     if record.subfolder is not None:
         here = root / record.subfolder
     folders = (folder for folder in (here, root) if folder.is_relative_to(root))
@@ -129,9 +128,9 @@ def own_folder(record: ChatRecord) -> Path | None:
 
 
 def project_of(record: ChatRecord, launch: Launch, *, is_private: bool) -> Project:
-    folder = own_folder(record)
+    folder = own_folder(record, launch)
     return Project(
-        folder or working_folder(),
+        folder or launch.folder,
         root=Path(record.folder) if folder and record.folder else None,
         config_files=launch.config_files,
         sandbox=launch.settings.sandbox,

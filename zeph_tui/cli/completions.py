@@ -12,12 +12,12 @@ from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.catalog.rows import current_models
 from zeph_tui.cli.arguments import SHELLS, SUBCOMMANDS, THINKING_WORDS, options_parser
 from zeph_tui.cli.output import Exit, write
+from zeph_tui.config.files import working_folder
 from zeph_tui.config.loading import load_settings
 from zeph_tui.config.providers import providers_from
 from zeph_tui.config.schema import Settings
 from zeph_tui.config.themes import theme_names
 from zeph_tui.config.values import LEVEL_WORDS
-from zeph_tui.project.files import working_folder
 from zeph_tui.project.project import Project
 from zeph_tui.project.templates import template_files
 from zeph_tui.tools.groups import GROUPS

@@ -164,7 +164,7 @@ def _run_export(settings: Settings, arguments: Arguments) -> int:
 def _run_changes(subcommand: str, chat_id: str, launch: Launch) -> int:
     """Run diff, undo or redo."""
     chat = _named_or_latest(chat_id)
-    if chat.record.folder and not own_folder(chat.record):
+    if chat.record.folder and not own_folder(chat.record, launch):
         raise UserError(f"This chat's project, {chat.record.folder}, is no longer there.")
     checkpoints = project_of(chat.record, launch, is_private=False).checkpoints
     if subcommand == "diff":

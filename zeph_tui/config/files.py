@@ -16,6 +16,14 @@ APP = "zeph-tui"
 PRIVATE = 0o600
 
 
+def working_folder() -> Path:
+    """Return the current folder, or the one that the shell was in when it was deleted."""
+    try:
+        return Path.cwd()
+    except OSError:
+        return Path(os.environ.get("PWD") or os.sep)
+
+
 def config_file() -> Path:
     return (_xdg("XDG_CONFIG_HOME") or user_config_path(APP, appauthor=False)) / "config.toml"
 

@@ -13,7 +13,7 @@ from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.fields import folded
 from zeph_tui.catalog.hosts import COMPATIBLE, HOSTS, LOCAL
 from zeph_tui.catalog.spec import check_entry
-from zeph_tui.config.files import config_file
+from zeph_tui.config.files import config_file, working_folder
 from zeph_tui.config.providers import Provider, providers_from, type_of
 from zeph_tui.config.schema import ConfigFile, Settings, Workspace, WorkspaceFile
 from zeph_tui.config.toml_file import TomlFile, leaves, value_at
@@ -82,8 +82,8 @@ def _bad_names(settings: Settings) -> Iterator[tuple[Place, str]]:
             yield place, f"{name[:40]!r} is not a provider.{hint} Use {', '.join(known)}."
 
 
-def load_workspace(settings: Settings) -> Workspace:
-    file = _nearest_workspace()
+def load_workspace(settings: Settings, folder: Path | None = None) -> Workspace:
+    file = _nearest_workspace(folder or working_folder())
     if file is None:
         return Workspace()
     raw = read_file(file, _MAX_WORKSPACE_BYTES, "Shorten or remove it.")
@@ -110,11 +110,7 @@ def load_workspace(settings: Settings) -> Workspace:
     return Workspace(**vars(allowed), file=file, given=toml.keys, warnings=tuple(warnings))
 
 
-def _nearest_workspace() -> Path | None:
-    try:
-        here = Path.cwd()
-    except OSError:
-        return None
+def _nearest_workspace(here: Path) -> Path | None:
     # Unlike Path.is_file, this does not raise in a folder that may not be entered.
     files = (folder / WORKSPACE_FILE for folder in (here, *here.parents))
     return next(filter(os.path.isfile, files), None)

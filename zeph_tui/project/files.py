@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from zeph_tui.base.decoding import encoding_of
+from zeph_tui.config.files import working_folder
 from zeph_tui.project.gitignore import IgnoreRules
 
 HEAD_BYTES = 4096
@@ -19,14 +20,6 @@ Reason = Literal["ignored by git", "secret", "outside the project", "a link", "u
 class Entry(NamedTuple):
     name: str  # From the folder that is walked, with forward slashes. A folder's ends in one.
     skipped: Reason | None = None
-
-
-def working_folder() -> Path:
-    """Return the current folder, or the one that the shell was in when it was deleted."""
-    try:
-        return Path.cwd()
-    except OSError:
-        return Path(os.environ.get("PWD") or os.sep)
 
 
 def project_root(start: Path | None = None) -> Path:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.frozen import frozen
 from zeph_tui.config import tools
+from zeph_tui.config.files import working_folder
 from zeph_tui.config.schema import Preset, Settings, Workspace
 
 CHAT = "this chat"
@@ -94,6 +95,7 @@ class Launch:
     workspace: Workspace = field(default_factory=Workspace)
     flags: Flags = field(default_factory=Flags)
     opening: Opening = field(default_factory=Opening)
+    folder: Path = field(default_factory=working_folder)  # Where new chats work.
 
     @property
     def system(self) -> Sourced:

@@ -1,8 +1,10 @@
 """From the flags, the workspace and the config to a first selection."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat.consent import Redirect
@@ -10,9 +12,11 @@ from zeph_tui.chat.resume import resume
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.session import Session
 from zeph_tui.config.files import chats_file
+from zeph_tui.config.loading import load_workspace
 from zeph_tui.config.providers import Provider, providers_from
+from zeph_tui.config.schema import Settings
 from zeph_tui.config.values import read_choice
-from zeph_tui.project.files import project_root, working_folder
+from zeph_tui.project.files import project_root
 from zeph_tui.project.instructions import system_text
 from zeph_tui.project.project import Project
 from zeph_tui.project.templates import Template, load_template
@@ -43,6 +47,14 @@ class Startup:
     open_starts: list[Start]  # Where the chat may yet move, with consent.
 
 
+def launch_in(folder: Path, settings: Settings, flags: Flags) -> Launch:
+    """Return what the command would be launched with in a folder. The process stays in its own."""
+    if not os.path.isdir(folder):  # noqa: PTH112
+        raise UserError(f"{str(folder)[:200]!r} is not a folder, so no chat can work there.")
+    folder = folder.resolve()
+    return Launch(settings, load_workspace(settings, folder), flags, folder=folder)
+
+
 def start(launch: Launch) -> Startup:
     """Make the runtime, and open the first chat in it. This uses no network.
 
@@ -65,7 +77,7 @@ def start(launch: Launch) -> Startup:
     providers = ProviderRegistry(providers_from(launch.settings).values(), flags.for_every_provider)
     launch = without_files_to_load(providers, launch, warnings)
     store = Store(chats_file(), read_only=flags.no_save)
-    stored = _chat_to_resume(store, flags, warnings)
+    stored = _chat_to_resume(store, launch, warnings)
     starts = possible_starts(providers, launch, for_the_run, stored)
     runtime = Runtime(launch, providers, store)
     starts = narrow(starts, runtime, warnings)
@@ -99,7 +111,7 @@ def start(launch: Launch) -> Startup:
 
 def shell_project(launch: Launch) -> Project:
     """Return where the names on a command line start, whichever chat it opens."""
-    return Project(working_folder(), config_files=launch.config_files)
+    return Project(launch.folder, config_files=launch.config_files)
 
 
 async def settle_provider(startup: Startup) -> Redirect | None:
@@ -190,12 +202,13 @@ def _template_of(launch: Launch, *, has_system: bool) -> Template | None:
     return template._replace(preset=preset)
 
 
-def _chat_to_resume(store: Store, flags: Flags, warnings: list[str]) -> StoredChat | None:
+def _chat_to_resume(store: Store, launch: Launch, warnings: list[str]) -> StoredChat | None:
+    flags = launch.flags
     if not (flags.resume or flags.continues):
         return None
     from zeph_tui.store import loading
 
-    folder = str(project_root()) if flags.here else None
+    folder = str(project_root(launch.folder)) if flags.here else None
     try:
         if not flags.resume:
             return store.ask(partial(loading.latest, with_headless=flags.headless, folder=folder))

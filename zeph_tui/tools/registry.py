@@ -21,6 +21,7 @@ class ToolRegistry:
         self,
         settings: Settings,
         *,
+        folder: Path | None = None,
         mode: str = "",
         tools: Sequence[str] | None = None,
         allow: Sequence[str] | None = None,
@@ -33,7 +34,9 @@ class ToolRegistry:
 
             entries = entries | read_mcp_config(mcp_config)
         seconds = settings.tool_timeout_seconds
-        self.servers = {name: Server(name, entries[name], seconds) for name in sorted(entries)}
+        self.servers = {
+            name: Server(name, entries[name], seconds, folder) for name in sorted(entries)
+        }
 
         def given(
             key: str, flag: Sequence[str] | None, value: Iterable[str]

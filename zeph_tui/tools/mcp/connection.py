@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
@@ -66,11 +67,12 @@ class Connection:
         entry: McpEntry,
         log: ServerLog,
         timeout_seconds: float,
+        folder: Path | None,
         on_offer: Callable[[Offer, str], None],
         on_failure: Callable[[str], None],
     ) -> None:
         self._name, self._entry, self._log = name, entry, log
-        self._seconds = timeout_seconds
+        self._seconds, self._folder = timeout_seconds, folder
         self._on_offer, self._on_failure = on_offer, on_failure
         self._lifetime = anyio.CancelScope()
         self._client: Client | None = None
@@ -165,7 +167,7 @@ class Connection:
         if entry.url:
             transport = over_http(self._name, entry, self._caller)
         else:
-            transport = over_stdio(entry, self._log, self._end)
+            transport = over_stdio(entry, self._folder, self._log, self._end)
         return Client(
             transport,
             mode=mode,

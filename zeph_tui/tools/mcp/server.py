@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Sequence
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from zeph_tui.base.concurrency import in_thread
@@ -28,7 +29,9 @@ STRAGGLER_SECONDS = 5  # How long a turn that could begin waits for a server tha
 class Server:
     """It is shared by all chats. A call starts it again if it has ended."""
 
-    def __init__(self, name: str, entry: McpEntry, timeout_seconds: float) -> None:
+    def __init__(
+        self, name: str, entry: McpEntry, timeout_seconds: float, folder: Path | None
+    ) -> None:
         self.name = name
         self.entry = entry
         self.state: State = "off"
@@ -37,7 +40,7 @@ class Server:
         self.offer = Offer()
         self.log = ServerLog()
         self.changed_at = 0.0  # When the state last did.
-        self._timeout_seconds = timeout_seconds
+        self._timeout_seconds, self._folder = timeout_seconds, folder
         self._connection: Connection | None = None
         self._task: asyncio.Task[None] | None = None
         self._settled = asyncio.Event()
@@ -139,7 +142,9 @@ class Server:
 
         if self._task is task:  # Else it was stopped meanwhile.
             seconds = self._timeout_seconds
-            self._connection = Connection(self.name, self.entry, self.log, seconds, accept, fail)
+            self._connection = Connection(
+                self.name, self.entry, self.log, seconds, self._folder, accept, fail
+            )
             await self._connection.run(user)
 
     def _become(self, state: State, failure: str | None = None) -> None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -52,10 +53,12 @@ def filled_in(entry: McpEntry, log: ServerLog) -> McpEntry:
 
 @asynccontextmanager
 async def over_stdio(
-    entry: McpEntry, log: ServerLog, on_end: Callable[[str], None]
+    entry: McpEntry, folder: Path | None, log: ServerLog, on_end: Callable[[str], None]
 ) -> AsyncIterator[Streams]:
     """The SDK says nothing when an idle server ends or floods, so its output is relayed here."""
-    process = StdioServerParameters(command=entry.command or "", args=[*entry.args], env=entry.env)
+    process = StdioServerParameters(
+        command=entry.command or "", args=[*entry.args], env=entry.env, cwd=folder
+    )
     sending, receiving = anyio.create_memory_object_stream[SessionMessage | Exception]()
 
     async def relay(reading: AsyncIterator[SessionMessage | Exception]) -> None:
