@@ -56,6 +56,7 @@ class Approval(Question[Decision]):
     syntax: str = ""  # A lexer's name, such as "diff" or "bash".
     always: str = ""  # What the verdict "always" would cover. Empty if it is not offered.
     in_turn: bool = True  # False if no model waits for the answer, to hear a reason.
+    call_id: str = ""  # Of the tool call that waits for it, if any.
     unanswered = Decision("no")
 
 

@@ -78,6 +78,12 @@ def _run(arguments: "Arguments") -> int:
         from zeph_tui.cli.doctor import run_doctor
 
         return run_doctor(arguments.config, flags)
+    if arguments.subcommand == "acp":
+        from zeph_tui.acp.agent import serve
+        from zeph_tui.base.concurrency import run_loop
+
+        run_loop(serve(arguments.config, flags))
+        return Exit.OK
     settings = load_settings(arguments.config, must_exist=not arguments.init)
     if arguments.subcommand in ("history", "stats", "export", "diff", "undo", "redo"):
         from zeph_tui.cli.history import run_on_history

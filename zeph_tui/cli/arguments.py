@@ -32,6 +32,8 @@ SHELLS = ("bash", "zsh", "fish")
 _FREE_TEXT = ("PROMPT", "TEXT")  # Operands of any number of words.
 _PLACE = ("provider", "model", "base_url", "api_key_env", "headers", "preset")
 _EFFORT = ("reasoning_effort", "thinking")
+_TOOLS = ("mode", "tools", "allow", "mcp_config")
+_SENDING = ("system", "temperature", "max_tokens", "encoding", "no_save")
 _CHAT = ("resume",)
 _SWEEP = ("efforts", "repeat", "check", "yes")
 _ONLY_WITH = {"jsonl": "triage", "format": "export", "refresh": "models"}
@@ -61,6 +63,12 @@ SUBCOMMANDS = {
         "FILE",
         (*_PLACE, *_SWEEP, "json", "system", "temperature", "max_tokens", "encoding", "no_save"),
     ),
+    "acp": Subcommand(
+        "[options]",
+        "be an editor's agent, on stdin and stdout",
+        uses=(*_PLACE, *_EFFORT, *_TOOLS, *_SENDING, "max_steps", "agents_md", "clarify"),
+        refuses=_CHAT,
+    ),
     "diff": Subcommand("[ID]", "print what a chat has changed in your files", "ID", refuses=_CHAT),
     "undo": Subcommand("[ID]", "take back the last turn's changes", "ID", refuses=_CHAT),
     "redo": Subcommand("[ID]", "bring back what undo took back", "ID", refuses=_CHAT),
@@ -77,7 +85,7 @@ SUBCOMMANDS = {
     "doctor": Subcommand(
         "",
         "check the config, the providers and the terminal",
-        uses=(*_PLACE, *_EFFORT, "theme", "mode", "tools", "allow", "mcp_config"),
+        uses=(*_PLACE, *_EFFORT, "theme", *_TOOLS),
     ),
     "completions": Subcommand("|".join(SHELLS), "print a shell's completion script", "SHELL"),
 }

@@ -90,3 +90,7 @@ class McpEntry:
             raise UserError("client_secret and issuer go with a client_id.")
         if self.client_id and not (self.issuer or self.client_id.startswith("https://")):
             raise UserError("give issuer too: the address where that client_id is registered.")
+
+
+class GivenMcpEntry(McpEntry):
+    """A server that another program hands over, with its variables filled in already."""

@@ -43,6 +43,7 @@ class ProviderRegistry:
         self._by_flag = by_flag or {}
         self.by_name: dict[str, Provider] = {}
         self.listeners: list[Callable[[Provider], None]] = []
+        self.other_secrets: set[str] = set()  # They are hidden wherever the keys are.
         self.refusals = ObservationLog("refusals")
         self.not_honoured = ObservationLog("not-honoured")
         for provider in providers:
@@ -76,7 +77,7 @@ class ProviderRegistry:
 
     @property
     def secrets(self) -> set[str]:
-        return {secret for provider in self for secret in provider.secrets}
+        return {secret for provider in self for secret in provider.secrets} | self.other_secrets
 
     @property
     def no_key(self) -> str:

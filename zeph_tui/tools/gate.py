@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -122,6 +121,10 @@ def _invocation(
         lines = _redacted(text, context.masker).rstrip().split("\n")[-_PROGRESS_LINES:]
         report(Progress(call.id, "\n".join(one_line(line, _LINE_LENGTH) for line in lines)))
 
+    async def require(permission: Permission) -> None:
+        approval = replace(permission.approval, call_id=call.id)
+        await context.permissions.require(tool, user, permission._replace(approval=approval))
+
     return Invocation(
         context.project,
         context.config,
@@ -129,7 +132,7 @@ def _invocation(
         user,
         context.mode(),
         context.last_seen,
-        partial(context.permissions.require, tool, user),
+        require,
         warn,
         show_progress,
         lambda read: report(PartialOutput(call.id, read)),

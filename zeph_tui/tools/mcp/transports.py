@@ -14,7 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
 from zeph_tui.config.secrets import is_secret
-from zeph_tui.config.tools import McpEntry
+from zeph_tui.config.tools import GivenMcpEntry, McpEntry
 from zeph_tui.config.values import expanded, read_header_value, read_url, variable, variables_in
 from zeph_tui.providers.transport.http import client_for
 from zeph_tui.tools.mcp.caller import Caller
@@ -33,7 +33,7 @@ def filled_in(entry: McpEntry, log: ServerLog) -> McpEntry:
 
     def fill(text: str, key: str) -> str:
         log.secrets |= {variable(n) for n in variables_in(text) if is_secret(n, variable(n))}
-        return expanded(text, f"its {key}")
+        return text if isinstance(entry, GivenMcpEntry) else expanded(text, f"its {key}")
 
     filled = replace(
         entry,
