@@ -257,7 +257,7 @@ def test_only_the_protocol_reaches_stdout():
     code = (
         "import asyncio, os; from zeph_tui.acp.stdio import Stdio; stdio = Stdio(print);"
         "print('stray'); os.system('echo child; cat');"
-        "asyncio.run(stdio.send(asyncio.run(stdio.receive())))"
+        "asyncio.run(stdio.send(asyncio.run(stdio.receive()))); asyncio.run(stdio.close())"
     )
     line = b'{"method": "m"}\n'
     done = subprocess.run([sys.executable, "-c", code], input=line, capture_output=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from acp import schema
+from pydantic_core import from_json
 
 from zeph_tui.base.messages import Json, ToolCall, ToolResult
 from zeph_tui.base.text import redacted
@@ -76,7 +77,7 @@ def plan_after(call: ToolCall, result: ToolResult) -> schema.AgentPlanUpdate | N
         schema.PlanEntry(
             content=text, priority="medium", status="completed" if status == "done" else status
         )
-        for text, status in tasks_in(_arguments_of(call))
+        for text, status in tasks_in(json.loads(call.arguments))
     ]
     return schema.AgentPlanUpdate(entries=entries)
 
@@ -97,8 +98,9 @@ def as_code(text: str, syntax: str = "") -> list[Content]:
 
 
 def _arguments_of(call: ToolCall) -> Json:
-    with suppress(ValueError, RecursionError):
-        if isinstance(given := json.loads(call.arguments), dict):
+    """This reader refuses what an editor's would: lone surrogates, NaN and very deep nesting."""
+    with suppress(ValueError):
+        if isinstance(given := from_json(call.arguments, allow_inf_nan=False), dict):
             return given
     return {}
 

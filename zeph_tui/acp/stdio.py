@@ -9,11 +9,11 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from queue import SimpleQueue
 
 from acp import RequestError
 
-from zeph_tui.base.concurrency import in_thread
+from zeph_tui.base.concurrency import in_background, in_thread
 from zeph_tui.base.messages import Json
 from zeph_tui.base.text import size_in_words
 
@@ -31,7 +31,8 @@ class Stdio:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
         self._on_end = on_end
-        self._in_order = asyncio.Lock()
+        self._lines: SimpleQueue[bytes] = SimpleQueue()
+        self._writer = in_background(self._keep_writing)
         self._owed = 0  # Answers to requests.
         self._answered = asyncio.Condition()
 
@@ -43,7 +44,7 @@ class Stdio:
                     self._owed += "method" in message and "id" in message
                     return message
             except _BadMessage as bad:
-                await self._write({"jsonrpc": "2.0", "id": bad.id, "error": bad.to_error_obj()})
+                self._write({"jsonrpc": "2.0", "id": bad.id, "error": bad.to_error_obj()})
         self._on_end()
         with suppress(TimeoutError):
             async with asyncio.timeout(_LAST_ANSWERS_SECONDS), self._answered:
@@ -51,14 +52,15 @@ class Stdio:
         return None
 
     async def send(self, message: Json) -> None:
-        await self._write(message)
+        self._write(message)
         if "method" not in message:
             self._owed -= 1
             async with self._answered:
                 self._answered.notify_all()
 
     async def close(self) -> None:
-        """The streams end with the process. A thread may still be waiting on either."""
+        self._lines.put(b"")
+        await asyncio.wait([asyncio.wrap_future(self._writer)], timeout=_LAST_ANSWERS_SECONDS)
 
     def _read_line(self) -> bytes:
         """Return b"" at the end. Of a line that is too long, only the start is kept."""
@@ -69,14 +71,14 @@ class Stdio:
             return line
         return b""
 
-    async def _write(self, message: Json) -> None:
-        async with self._in_order:
-            await in_thread(partial(self._write_line, f"{json.dumps(message)}\n".encode()))
+    def _write(self, message: Json) -> None:
+        self._lines.put(f"{json.dumps(message)}\n".encode())
 
-    def _write_line(self, line: bytes) -> None:
-        with suppress(OSError):  # The client has gone, and stdin is about to say so.
-            self._output.write(line)
-            self._output.flush()
+    def _keep_writing(self) -> None:
+        with suppress(OSError), self._output:  # A client that has gone has closed stdin too.
+            for line in iter(self._lines.get, b""):
+                self._output.write(line)
+                self._output.flush()
 
 
 class _BadMessage(RequestError):
