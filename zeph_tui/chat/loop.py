@@ -58,17 +58,17 @@ class TurnRunner:
         self._user = user
         self._events = events
         self._then = then
-        self._task: asyncio.Task[None] | None = None
+        self.task: asyncio.Task[None] | None = None
 
     def start(self) -> None:
         if not self.turn.ended:
-            self._task = asyncio.create_task(self._run())
+            self.task = asyncio.create_task(self._run())
             self.turn.start(self._events.publish)
 
     def stop(self, why: str = "") -> None:
         """End the turn now, keeping what has arrived."""
-        if self._task:
-            self._task.cancel()
+        if self.task:
+            self.task.cancel()
         self._end(Ending("cancelled", why))
 
     async def _run(self) -> None:

@@ -60,6 +60,7 @@ class Session:
         self.queue: deque[Submission] = deque()
         self.comparison: Comparison | None = None
         self._runner: TurnRunner | None = None
+        self._tasks: set[asyncio.Task[None]] = set()  # A stopped turn's takes a moment to end.
         self._offer: asyncio.Task[None] | None = None
         self._ended = asyncio.Event()  # Set when what now runs is over.
         self._awaits_model = False
@@ -88,6 +89,12 @@ class Session:
         self.project.background.stop_all()
         self.abandon()
         self.providers.listeners.remove(self._update_provider)
+
+    async def aclose(self) -> None:
+        """Close it, and wait until the commands that it started have ended."""
+        jobs = [job.task for job in self.project.background.running]
+        self.close()
+        await asyncio.gather(*self._tasks, *jobs, return_exceptions=True)
 
     # What there is to see.
 
@@ -324,6 +331,9 @@ class Session:
         self._withdraw_offer()
         self._runner = self._add(turn, partial(self._go_on_after, turn), self.user)
         self._runner.start()
+        if task := self._runner.task:
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
         return turn
 
     def _add(self, turn: Turn, then: Callable[[], None], user: User) -> "TurnRunner":

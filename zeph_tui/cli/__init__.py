@@ -3,7 +3,6 @@
 import gc
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import fields
 from typing import TYPE_CHECKING
 
 from zeph_tui.base import signals
@@ -70,10 +69,10 @@ def _run(arguments: "Arguments") -> int:
         return print_completions(arguments.operand or "", arguments.config)
 
     from zeph_tui.config.loading import load_settings, load_workspace
-    from zeph_tui.selection.launch import Flags, Launch
+    from zeph_tui.selection.launch import Launch
     from zeph_tui.startup.start import start
 
-    flags = Flags(**{field.name: getattr(arguments, field.name) for field in fields(Flags)})
+    flags = arguments.flags
     if arguments.subcommand == "doctor":
         from zeph_tui.cli.doctor import run_doctor
 
@@ -109,10 +108,9 @@ def _run_with_session(startup: "Startup", arguments: "Arguments") -> int:
         return run_models(session, arguments)
     if startup.open_starts and (arguments.headless or arguments.subcommand):
         from zeph_tui.base.concurrency import run_loop
-        from zeph_tui.startup.start import settle_provider
+        from zeph_tui.startup.start import need_provider
 
-        if redirect := run_loop(settle_provider(startup)):
-            raise UserError(f"{redirect} Nothing was sent. {redirect.fix}")
+        run_loop(need_provider(startup))
     if arguments.subcommand == "sweep":
         from zeph_tui.cli.sweep import run_sweep
 

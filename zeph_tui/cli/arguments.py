@@ -4,10 +4,12 @@ import argparse
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
 from zeph_tui import __version__
+from zeph_tui.base.errors import UserError
 from zeph_tui.base.fields import folded
 from zeph_tui.catalog.hosts import COMPATIBLE, HOSTS
 from zeph_tui.config import values
@@ -15,7 +17,7 @@ from zeph_tui.config.tools import MODES
 from zeph_tui.config.values import read_header
 from zeph_tui.reasoning import ordered_efforts
 from zeph_tui.reasoning.levels import ADAPTIVE, OFF, TIERS, budget_choice, canonical
-from zeph_tui.selection.launch import MAX_CHAT_STEPS, MAX_JOB_STEPS
+from zeph_tui.selection.launch import MAX_CHAT_STEPS, MAX_JOB_STEPS, Flags
 
 T = TypeVar("T")
 
@@ -34,7 +36,7 @@ _PLACE = ("provider", "model", "base_url", "api_key_env", "headers", "preset")
 _EFFORT = ("reasoning_effort", "thinking")
 _CHAT = ("resume",)
 _SWEEP = ("efforts", "repeat", "check", "yes")
-_ONLY_WITH = {"jsonl": "triage", "format": "export", "refresh": "models"}
+_ONLY_WITH = {"format": "export", "refresh": "models"}
 _ONLY_WITH |= dict.fromkeys(_SWEEP, "sweep")
 SUBCOMMANDS = {
     "models": Subcommand(
@@ -87,7 +89,7 @@ _USAGE = "\n       ".join(
     f"zeph-tui {form}".rstrip()
     for form in (
         "[options] [PROMPT]",
-        "-p [PROMPT] [--json] [--dry-run] [options]",
+        "-p [PROMPT] [--json | --jsonl] [--dry-run] [options]",
         "--init",
         *(f"{name} {subcommand.usage}" for name, subcommand in SUBCOMMANDS.items()),
     )
@@ -141,11 +143,26 @@ class Arguments(argparse.Namespace):
     encoding: str | None
     unused: list[str]  # Flags that were given, and mean nothing to the subcommand.
 
+    @property
+    def flags(self) -> Flags:
+        return Flags(**{field.name: getattr(self, field.name) for field in fields(Flags)})
 
-def parse(argv: Sequence[str] | None) -> Arguments:
+
+class _Parser(argparse.ArgumentParser):
+    exits = True
+
+    def error(self, message: str) -> NoReturn:
+        if not self.exits:
+            raise UserError(message)
+        super().error(message)
+
+
+def parse(argv: Sequence[str] | None, *, exits: bool = True) -> Arguments:
+    """Unless it `exits`, a mistake is raised as a UserError and nothing is printed."""
     argv = sys.argv[1:] if argv is None else argv
     first = argv[0] if argv and argv[0] in SUBCOMMANDS and "-p" not in argv else None
     parser = options_parser(first)
+    parser.exits = exits
     about = argparse.SUPPRESS if first else "a first message to send"
     parser.add_argument("words", nargs="*", metavar="PROMPT", help=about)
     arguments, unknown = parser.parse_known_intermixed_args(argv, Arguments())
@@ -190,6 +207,10 @@ def _mistakes(arguments: Arguments, words: list[str]) -> Iterator[str]:
         yield "--init takes no prompt, and does not go with -p"
     if arguments.extract and (arguments.json or not headless):
         yield "--extract goes with -p, and not with --json"
+    if arguments.jsonl and not (headless or name == "triage"):
+        yield "--jsonl goes with -p or triage"
+    if arguments.jsonl and (arguments.json or arguments.extract or arguments.dry_run):
+        yield "--jsonl does not go with --json, --extract or --dry-run"
     if arguments.schema and (arguments.extract or not headless):
         yield "--schema goes with -p, and not with --extract"
     if arguments.here and not (arguments.continues or arguments.resume is not None or name):
@@ -211,7 +232,7 @@ def _unused(parser: argparse.ArgumentParser, arguments: Arguments) -> list[str]:
     ]
 
 
-def options_parser(name: str | None = None) -> argparse.ArgumentParser:
+def options_parser(name: str | None = None) -> _Parser:
     """Any flag parses after a subcommand, but its help and completions offer only its own."""
     parser = _every_option()
     if name:
@@ -224,8 +245,8 @@ def options_parser(name: str | None = None) -> argparse.ArgumentParser:
     return parser
 
 
-def _every_option() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _every_option() -> _Parser:
+    parser = _Parser(
         prog="zeph-tui",
         usage=_USAGE,
         description="Chat with reasoning models. What you pick is what is sent.",
@@ -353,7 +374,6 @@ def _every_option() -> argparse.ArgumentParser:
         action=argparse.BooleanOptionalAction,
         help="ask about a vague prompt first; by default on in the app and off with -p",
     )
-    add("--jsonl", action="store_true", help="with triage: score each JSON line of standard input")
     add("--learn", type=_path, metavar="FILE", help="with triage: learn from recorded outcomes")
 
     add = parser.add_argument_group("sweep").add_argument
@@ -380,6 +400,11 @@ def _every_option() -> argparse.ArgumentParser:
     add = parser.add_argument_group("scripting").add_argument
     add("-p", dest="headless", action="store_true", help="print the answer; piped input is added")
     add("--json", action="store_true", help="print JSON, with -p or a subcommand")
+    add(
+        "--jsonl",
+        action="store_true",
+        help="with -p: print each event as it happens; with triage: score each line of stdin",
+    )
     add("--extract", action="store_true", help="with -p: print only the first code block")
     add("--schema", type=_path, metavar="FILE", help="with -p: answer in JSON that fits a schema")
     add("--dry-run", action="store_true", help="with -p: print the request and send nothing")

@@ -18,7 +18,11 @@ _WAS_THINKING = (
 
 
 class Printer:
-    def __init__(self, session: Session, *, streams: bool) -> None:
+    def __init__(
+        self, session: Session, *, streams: bool, also: events.Listener | None = None
+    ) -> None:
+        """`also` is a listener that writes to stdout in its place."""
+        self._also = also
         self._session = session
         self._streams = streams
         # A job asks again for a reply that broke off, and a pipe cannot take the first one back.
@@ -36,6 +40,8 @@ class Printer:
         try:
             if not self.failure:
                 self._show(event)
+                if self._also:
+                    self._also(event)
         except OutputError as error:
             self.failure = error
             self._session.stop()

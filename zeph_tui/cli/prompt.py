@@ -19,22 +19,36 @@ def submission_for_script(
     session: Session, arguments: Arguments, template: Template | None
 ) -> tuple[Submission, tuple[str, ...]]:
     """With -p, piped text is a part of the prompt. Return any notices too."""
-    project, words = shell_project(session.launch), arguments.prompt
     piped, media, notices = _piped(arguments.encoding)
-    submission, about_files = compose(
+    submission, about_files = submission_of(
+        session, arguments.prompt, arguments.files, template, piped, media
+    )
+    if not submission.prompt.text:
+        raise UserError('-p needs a prompt: give one, as in -p "why?", or pipe it in.')
+    return submission, notices + about_files
+
+
+def submission_of(
+    session: Session,
+    words: str,
+    files: Sequence[str],
+    template: Template | None,
+    piped: str = "",
+    media: Sequence[Attachment] = (),
+) -> tuple[Submission, tuple[str, ...]]:
+    project = shell_project(session.launch)
+    submission, notices = compose(
         words,
         "\n\n".join(part for part in (words, piped) if part.strip()),
         project,
         session.tools.servers,
         template=template,
-        named=_as_mentioned(arguments.files, project),
+        named=_as_mentioned(files, project),
         ready=media,
-        encoding=arguments.encoding,
+        encoding=session.launch.flags.encoding,
     )
-    if not submission.prompt.text:
-        raise UserError('-p needs a prompt: give one, as in -p "why?", or pipe it in.')
     # The template has chosen its settings for the whole run.
-    return submission._replace(template=None), notices + about_files
+    return submission._replace(template=None), notices
 
 
 def files_for_app(project: Project, files: Sequence[str], encoding: str | None) -> Attached:

@@ -1,6 +1,7 @@
 """Settling the model and the effort before anything is sent or shown."""
 
 import sys
+from collections.abc import Callable
 
 from zeph_tui.base.text import printable, size_in_words
 from zeph_tui.chat.session import Session
@@ -9,13 +10,15 @@ from zeph_tui.embedded.weights import NeedsDownload
 from zeph_tui.startup.first_model import check_effort_flag, find_model, why_no_model
 
 
-async def settle(session: Session, *, sending: bool) -> None:
+async def settle(
+    session: Session, *, sending: bool, tell: Callable[[str], object] = notice, may_ask: bool = True
+) -> None:
     """Find a model, hear what its server says of it, and hold the effort flag to that."""
     news = await find_model(session)
     selection, connector = session.selection, session.connector
     provider, model = selection.provider, selection.model
     if news and session.launch.flags.model not in ("", model):
-        notice(news)
+        tell(news)
     if not model:
         raise why_no_model(session)
     # Only to learn what it offers, a model is loaded if need be, and never downloaded.
@@ -24,6 +27,8 @@ async def settle(session: Session, *, sending: bool) -> None:
         try:
             await connector.ready(provider, model)
         except NeedsDownload as need:
+            if not may_ask:
+                raise
             await _download(need)
             await connector.ready(provider, model)
     check_effort_flag(session)

@@ -3,13 +3,18 @@
 import json
 from collections.abc import Collection
 
-from zeph_tui.base.messages import Json, ToolCall, Usage
+from zeph_tui.base.messages import Json, ToolCall, ToolResult, Usage
 from zeph_tui.base.text import redacted
+from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.costs.pricing import is_cut
 from zeph_tui.chat.costs.receipt import receipt_of
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.store.records import Effort
+
+
+def chat_id(chat: Chat) -> str | None:
+    return None if chat.is_private else chat.record.id
 
 
 def summary_of_turn(
@@ -35,7 +40,7 @@ def summary_of_turn(
         },
         "receipt": _receipt(turn),
         "sources": [{"url": source.url, "title": source.title} for source in turn.sources],
-        "steps": [_step(turn, step, keys) for step in turn.steps if step.stop != "questions"],
+        "steps": [step_json(turn, step, keys) for step in turn.steps if step.stop != "questions"],
     }
 
 
@@ -63,26 +68,20 @@ def _receipt(turn: Turn) -> Json:
     }
 
 
-def _step(turn: Turn, step: Step, keys: Collection[str]) -> Json:
+def step_json(turn: Turn, step: Step, keys: Collection[str]) -> Json:
     return {
         "effort": _effort(step.effort),
         "text": step.text,
         "thinking": step.thinking,
         "usage": _usage(step.usage),
         "cost_usd": step.cost.usd if step.cost and not is_cut(turn, step) else None,
-        "calls": [redacted(_call(step, call), *keys) for call in step.calls],
+        "calls": [redacted(call_json(call, step.results[call.id]), *keys) for call in step.calls],
     }
 
 
-def _call(step: Step, call: ToolCall) -> Json:
-    result = step.results[call.id]
-    return {
-        "id": call.id,
-        "name": call.name,
-        "arguments": _arguments(call.arguments),
-        "result": result.text,
-        "status": result.status,
-    }
+def call_json(call: ToolCall, result: ToolResult | None = None) -> Json:
+    made = {"id": call.id, "name": call.name, "arguments": _arguments(call.arguments)}
+    return made | {"result": result.text, "status": result.status} if result else made
 
 
 def _arguments(written: str) -> object:

@@ -80,6 +80,11 @@ class ListingRefresher:
             inquiry.task.cancel()
         self._inquiries.clear()
 
+    async def aclose(self) -> None:
+        tasks = [inquiry.task for inquiry in self._inquiries.values()]
+        self.forget()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
     def _start(self, name: str, model: str) -> _Inquiry:
         answered = asyncio.Event()
         inquiry = _Inquiry(asyncio.create_task(self._ask(name, model, answered)), answered)

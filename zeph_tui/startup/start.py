@@ -146,6 +146,12 @@ async def settle_provider(startup: Startup) -> Redirect | None:
     return None
 
 
+async def need_provider(startup: Startup) -> None:
+    """Settle the provider where nobody can be asked for consent."""
+    if redirect := await settle_provider(startup):
+        raise UserError(f"{redirect} Nothing was sent. {redirect.fix}")
+
+
 async def _after_search(session: Session, start: Start) -> Start:
     if not start.seeks_server:
         return start

@@ -25,9 +25,11 @@ class Misfit(Exception):
 
 
 class AnswerSchema:
-    def __init__(self, file: Path) -> None:
-        """Raise UserError for a file that is no usable schema, before anything is spent."""
-        schema = read_json(file)
+    def __init__(self, source: Path | Json) -> None:
+        """Raise UserError for one that is of no use, before anything is spent."""
+        file, schema = (
+            (source, read_json(source)) if isinstance(source, Path) else ("schema", source)
+        )
         if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
             raise UserError(f'{file} is not a JSON schema. Write one such as {{"type": "object"}}.')
         kind = validator_for(schema, Draft202012Validator)

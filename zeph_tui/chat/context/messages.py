@@ -1,5 +1,6 @@
 """Which of a chat's turns the model is sent, and as what."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from copy import copy
 from weakref import WeakKeyDictionary
@@ -80,6 +81,7 @@ class _History:
 
 # A step starts from the work of the one before, and a turn from its parent's. No result changes.
 _built = WeakKeyDictionary[Turn, _History]()
+_one_at_a_time = threading.Lock()  # A program may run chats in several threads.
 
 
 def since_summary(turns: Sequence[Turn]) -> tuple[str, list[Turn]]:
@@ -104,13 +106,15 @@ def log_since_summary(turns: Sequence[Turn]) -> list[Entry]:
 
 def messages_for(last: Turn) -> list[Message]:
     """Return the chat up to a turn's next step."""
-    history = _history_of(last)
+    with _one_at_a_time:
+        history = _history_of(last)
     return [*history.messages, *history.prompt]
 
 
 def history_tokens(last: Turn) -> int:
     """Return about how many tokens those messages hold."""
-    history = _history_of(last)
+    with _one_at_a_time:
+        history = _history_of(last)
     return history.tokens + sum(map(message_estimate, history.prompt))
 
 
