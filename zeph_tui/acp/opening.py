@@ -19,7 +19,7 @@ from zeph_tui.config.secrets import is_secret
 from zeph_tui.config.tools import AGENT, GivenMcpEntry
 from zeph_tui.selection.launch import Flags
 from zeph_tui.startup.first_model import check_effort_flag, find_model, why_no_model
-from zeph_tui.startup.start import launch_in, settle_provider, start
+from zeph_tui.startup.start import launch_in, need_provider, start
 from zeph_tui.store import loading
 from zeph_tui.tools.modes import not_a_project
 
@@ -45,17 +45,17 @@ async def opened(
     session, runtime = startup.session, startup.session.runtime
     async with AsyncExitStack() as stack:
         stack.callback(runtime.close)
-        stack.callback(runtime.connector.listings.forget)
+        stack.push_async_callback(runtime.connector.listings.aclose)
         stack.push_async_callback(runtime.tools.aclose)
-        stack.callback(session.close)
+        stack.push_async_callback(session.aclose)
         runtime.providers.other_secrets |= _secrets_in(list(entries.values()))
 
         if chat is not None:
             session, warning = _stored(session, chat)
-            stack.callback(session.close)
+            stack.push_async_callback(session.aclose)
             warnings += [warning, session.setup.whereabouts]
-        elif redirect := await settle_provider(startup):
-            raise UserError(f"{redirect} {redirect.fix}")
+        else:
+            await need_provider(startup)
         await find_model(session)
         if not session.selection.model:
             raise why_no_model(session)
