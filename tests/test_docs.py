@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from scripts import write_keys_page
+from tests.support.rules import results_in
 from tests.support.terminal import command
 from zeph_tui.config.loading import load_settings, load_workspace
 from zeph_tui.config.themes import load_theme
@@ -37,8 +38,17 @@ def test_the_keys_page_is_current():
     assert text(write_keys_page.PAGE) == write_keys_page.page(), "run scripts/write_keys_page.py"
 
 
-def test_the_python_example_runs():
-    page = str(ROOT / "docs/scripting.md")
+@pytest.mark.parametrize(("page", "block"), examples("python", "^import zeph_tui"))
+def test_an_example_of_the_api_runs(configure, server, capsys, page, block):
+    if "in_stock" in block:
+        server.will(calls=[("in_stock", {"product": "tea"})])
+    exec(block, {})
+    assert "The answer." in capsys.readouterr().out
+    assert "in_stock" not in block or results_in(server.body)[0][1] == "12"
+
+
+def test_the_example_of_the_levels_runs():
+    page = str(ROOT / "docs/python.md")
     result = doctest.testfile(page, module_relative=False, encoding="utf-8")
     assert result.attempted and not result.failed
 

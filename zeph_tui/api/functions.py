@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from contextvars import copy_context
 from functools import partial, wraps
-from typing import Any
+from typing import Any, cast
 
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
@@ -42,7 +42,7 @@ def tool_from(function: Callable[..., object]) -> Tool[_Call]:
         parameters = inspect.signature(function).parameters.values()
         if any(each.kind in (each.POSITIONAL_ONLY, each.VAR_POSITIONAL) for each in parameters):
             raise ValueError("a model gives each argument by name, so leave out / and *args")
-        adapter: TypeAdapter[_Call] = TypeAdapter(bind)
+        adapter: TypeAdapter[_Call] = TypeAdapter(cast(Any, bind))
         schema = adapter.json_schema(schema_generator=_Schema)
     except (PydanticUserError, PydanticUndefinedAnnotation, NameError, ValueError) as error:
         cause = one_line(str(error).partition(". ")[0].partition("\n")[0], 300)

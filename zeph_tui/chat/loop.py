@@ -55,6 +55,7 @@ class TurnRunner:
         self.steering = Steering(chat, turn, queue)
         self._chat = chat
         self._is_job = chat.setup.tools.mode != CHAT
+        self._hooks = chat.setup.tools.hooks_for(chat.record.id, turn.id, turn.warn)
         self._user = user
         self._events = events
         self._then = then
@@ -88,6 +89,9 @@ class TurnRunner:
     async def _answer(self) -> Ending:
         chat, turn = self._chat, self.turn
         await chat.commit(turn)  # The prompt is on disk before it leaves.
+        hooks = self._hooks if turn.kind == "prompt" else None
+        if hooks and (context := await hooks.on_prompt(turn.prompt)):
+            turn.interject(Reminder(context))
         selection = await prepare(chat, turn, self._user)
         if selection is None:
             return Ending("questions")  # Nobody is there to answer them, so they are the reply.
@@ -107,6 +111,10 @@ class TurnRunner:
         while True:
             step = await self._next_step(tools, compactor)
             if not step.calls:
+                if step.stop == "end" and await self._is_sent_back(
+                    step, len(turn.steps) < max_steps
+                ):
+                    continue
                 return Ending("end")
             if tools is None or not tools.specs:
                 return _refuse_calls(turn, step)
@@ -121,6 +129,8 @@ class TurnRunner:
             room = compactor.result_characters(step) if compactor else MAX_CHARACTERS
             await self._run_calls(step, tools, room)
 
+            if self._hooks:
+                self._hooks.check_halt()
             if turn.triage.outcome == "left":
                 return Ending("questions")
             if steering.needs_new_turn:
@@ -130,12 +140,24 @@ class TurnRunner:
                     return Ending("length", REPEATS_ITSELF)
                 turn.interject(Reminder(WARNING))
 
+    async def _is_sent_back(self, step: Step, may_go_on: bool) -> bool:
+        """Run the Stop hooks. A lane of a comparison changes nothing, and gets none."""
+        turn, hooks = self.turn, None if self.turn.comparison else self._hooks
+        why = hooks and await hooks.on_stop(
+            step.text, has_calls=turn.has_calls, may_go_on=may_go_on
+        )
+        if why:
+            turn.interject(Reminder(why))
+        return bool(why)
+
     async def _catch_up(self) -> None:
         """Take in the user's messages and effort, and hold the next step to the limits."""
         chat, turn = self._chat, self.turn
         was_asked = True
         while was_asked:  # They may have picked again before they answered.
             logged = len(turn.entries)
+            if self._hooks:
+                await self.steering.show_messages_to(self._hooks)
             self.steering.catch_up()
             if len(turn.entries) > logged:
                 await chat.commit(turn)
@@ -192,7 +214,7 @@ class TurnRunner:
         if step.stop == "length":
             step.add_result(ToolResult(step.calls[-1].id, _CUT, "error"))
         user = LoggedUser(self._user, self.turn)
-        await tools.run(step.open_calls, user, report, max_characters)
+        await tools.run(step.open_calls, user, report, max_characters, self._hooks)
         step.close_calls("error", "The tool gave no result.")
 
     async def _put_files_back(self) -> None:

@@ -1,8 +1,9 @@
 """What the user does while a turn goes on: sending a message, and picking another effort."""
 
 from collections import deque
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import encodable
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.chat.chat import Chat
@@ -15,6 +16,9 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.reasoning.modes import ANTHROPIC_MESSAGES
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Reminder, UserMessage
+
+if TYPE_CHECKING:
+    from zeph_tui.tools.hooks.turn_hooks import TurnHooks
 
 # What a pick waits for: the next request, a message from the user, or the next turn.
 Wait = Literal["step", "message", "turn"]
@@ -52,6 +56,23 @@ class Steering:
             return False
         message = self._queue[0]
         return bool(message.level or message.model) or self.pending == "turn"
+
+    async def show_messages_to(self, hooks: "TurnHooks") -> None:
+        """Before `catch_up`. A message in mid-turn is a prompt too, so a hook can block it."""
+        shown: list[Submission] = []
+        while self._has_message and not self.needs_new_turn:
+            unseen = (each for each in self._queue if each.steers and each not in shown)
+            if not (message := next(unseen, None)):
+                return
+            try:
+                if context := await hooks.on_prompt(message.prompt.text):
+                    self._turn.interject(Reminder(context))
+                shown.append(message)
+            except UserError as error:
+                self._turn.warn(str(error))
+                if message in self._queue:  # The user may have taken it back meanwhile.
+                    self._queue.remove(message)
+                self._turn.publish(QueueChanged())
 
     def catch_up(self) -> None:
         """Before a step, add to the turn what the user has said and picked since the last."""

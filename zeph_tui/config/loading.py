@@ -119,6 +119,8 @@ def _nearest_workspace(here: Path) -> Path | None:
 def _objection(place: Place, data: dict[str, Any], providers: dict[str, Provider]) -> str:
     """Return why a key may not be used, or "" if it may."""
     in_entry = place[0] == "providers" and len(place) > 1
+    if folded(place[0]) == "hooks":
+        return "a project cannot run commands. If you trust them, copy them to your own config."
     known = keys_at(WorkspaceFile, place[:-1])
     if place[-1] not in known and not (in_entry and len(place) == 2):
         return _ALLOWED + did_you_mean(place[-1], known)

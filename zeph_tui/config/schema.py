@@ -9,7 +9,7 @@ from zeph_tui.base.frozen import frozen_keywords
 from zeph_tui.catalog.hosts import HOSTS
 from zeph_tui.catalog.rows import ModelEntry
 from zeph_tui.config import values
-from zeph_tui.config.tools import CHAT, MODES, McpEntry, SandboxEntry, WordList
+from zeph_tui.config.tools import CHAT, MODES, HookEntry, McpEntry, SandboxEntry, WordList
 from zeph_tui.config.validation import Names
 
 
@@ -130,6 +130,7 @@ class ConfigFile(Effort):
     tools: WordList = ()
     allow: WordList = ()
     tool_timeout_seconds: Count = 120
+    hooks: tuple[HookEntry, ...] = ()
     mcp: dict[str, McpEntry] = field(default_factory=dict)
     # Checked when the app starts, where a wrong one costs only itself.
     keys: Annotated[dict[str, object], Check(values.read_table)] = field(default_factory=dict)

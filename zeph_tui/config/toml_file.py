@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -18,7 +19,7 @@ T = TypeVar("T")
 
 _MAX_PROBLEMS = 20
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\]|\\.)*+"|'[^']*+')[ \t]*+"""
-_KEY_OR_HEADING = compiled_late(rf"[ \t]*+(\[)?({_PART}(?:\.{_PART})*+)(?(1)\]|=)")
+_KEY_OR_HEADING = compiled_late(rf"[ \t]*+(\[\[?)?({_PART}(?:\.{_PART})*+)(?(1)\]|=)")
 # tomllib needs time and memory by the square of a key's depth.
 _TOO_DEEP = compiled_late(rf"(?:\.{_PART}){{32}}")
 _SPACES = r"\xa0\u2000-\u200a\u202f\u3000"
@@ -164,9 +165,13 @@ def _cause(text: str, error: ValueError) -> str:
 def _lines(text: str) -> list[tuple[int, tuple[str, ...], bool]]:
     """Return each key's and heading's line, which tomllib does not keep."""
     table, in_string, found = tuple[str, ...](), False, []
+    counts = Counter[tuple[str, ...]]()
     for number, line in enumerate(text.split("\n"), 1):
         if not in_string and (match := _KEY_OR_HEADING.match(line)):
             path = _path_of(match[2])
+            if match[1] == "[[":  # One of a list, which is known by its number.
+                counts[path] += 1
+                path += (str(counts[path]),)
             table, path = (path, path) if match[1] else (table, table + path)
             found.append((number, path, bool(match[1])))
         in_string ^= (line.count('"""') + line.count("'''")) % 2 == 1

@@ -1,4 +1,4 @@
-"""The config's `mode`, `tools`, `allow`, `[sandbox]` and `[mcp.NAME]`."""
+"""The config's `mode`, `tools`, `allow`, `[sandbox]`, `[[hooks]]` and `[mcp.NAME]`."""
 
 import os
 import re
@@ -6,12 +6,18 @@ from dataclasses import field
 from pathlib import Path
 from typing import Annotated
 
-from zeph_tui.base.errors import UserError
-from zeph_tui.base.fields import Check, Count
+from zeph_tui.base.errors import UserError, did_you_mean
+from zeph_tui.base.fields import Check, Count, folded
 from zeph_tui.base.frozen import frozen_keywords
 from zeph_tui.config import values
 
 MODES = CHAT, PLAN, AGENT = "chat", "plan", "agent"
+EVENTS = BEFORE_CALL, AFTER_CALL, ON_PROMPT, ON_STOP = (
+    "PreToolUse",
+    "PostToolUse",
+    "UserPromptSubmit",
+    "Stop",
+)
 # A comma within a pattern's brackets, or within the quotes there, belongs to the pattern.
 _WORD = r"""(?:[^,(]|\((?:'[^']*'|"[^"]*"|[^)])*+\)?)+"""
 
@@ -52,6 +58,27 @@ def _folders(value: object) -> tuple[Path, ...]:
     return paths
 
 
+def _event(value: object) -> str:
+    events, word = {folded(event): event for event in EVENTS}, folded(values.read_text(value))
+    if word not in events:
+        hint = did_you_mean(word, EVENTS)
+        raise UserError(f"{word[:40]!r} is not an event.{hint} Use {', '.join(EVENTS)}.")
+    return events[word]
+
+
+def _matcher(value: object) -> str:
+    text = values.read_text(value).strip()
+    try:
+        re.compile("" if text == "*" else text)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise UserError(f"{error}. Write names such as Edit|Write, or a regex.") from None
+    if text.startswith("Bash("):
+        raise UserError(
+            "it matches a tool's name alone. Write Bash, and test the rest in the hook."
+        )
+    return text
+
+
 WordList = Annotated[tuple[str, ...], Check(read_words)]
 
 
@@ -61,6 +88,20 @@ class SandboxEntry:
 
     writable: Annotated[tuple[Path, ...], Check(_folders)] = ()
     network: bool = False
+
+
+@frozen_keywords
+class HookEntry:
+    """`[[hooks]]`"""
+
+    event: Annotated[str, Check(_event)] = ""
+    matcher: Annotated[str, Check(_matcher)] = ""
+    command: str = ""
+    timeout: Count = 60
+
+    def __post_init__(self) -> None:
+        if not (self.event and self.command.strip()):
+            raise UserError('give an event, such as "PreToolUse", and a command.')
 
 
 @frozen_keywords

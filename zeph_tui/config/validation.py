@@ -30,6 +30,11 @@ def validated(schema: Any, value: Any, problems: Problems, place: Place = ()) ->
             return check.function(value)
         if kind in _PLAIN:
             return _PLAIN[kind](value)
+        if get_origin(kind) is tuple:
+            if not isinstance(value, list):
+                raise ValueError(f"begin each one with [[{'.'.join(place)}]], in double brackets.")
+            item, numbered = get_args(kind)[0], enumerate(value, 1)
+            return tuple(validated(item, v, problems, (*place, str(n))) for n, v in numbered)
         known, before, read = keys_at(kind), len(problems), {}
         for key, inner in read_table(value).items():
             if (inner_schema := _inside(kind, key)) is None:
@@ -48,7 +53,7 @@ def respelled(schema: Any, value: Any, problems: Problems, place: Place = ()) ->
     kind, notes = _unwrapped(schema)
     if isinstance(value, list) and get_origin(kind) in (list, tuple):
         item = get_args(kind)[0]
-        return [respelled(item, v, problems, (*place, str(n))) for n, v in enumerate(value)]
+        return [respelled(item, v, problems, (*place, str(n))) for n, v in enumerate(value, 1)]
     if any(isinstance(note, Check) for note in notes):
         return value
     if not (isinstance(value, dict) and (is_dataclass(kind) or get_origin(kind) is dict)):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE, STDOUT
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import psutil
 
@@ -98,11 +98,14 @@ class ShellCommand:
         seconds: float = MAX_SECONDS,
         max_bytes: float = FLOOD_BYTES,
         kept: int = KEPT_CHARACTERS,
+        splits_errors: bool = False,
     ) -> None:
         self.line = line
         self.ending: Ending | None = None  # None while it runs.
         self.status: int | None = None  # As a shell gives it. None unless it exited.
         self.printed = Printed(kept)
+        self.errors = Printed(kept)  # Its stderr, if that is split from the rest.
+        self._splits_errors = splits_errors
         self._seconds, self._bytes_left = seconds, max_bytes
         self._why = ""
         self._ended = asyncio.Event()
@@ -154,8 +157,8 @@ class ShellCommand:
         if self.ending:
             return
 
-        def receive(text: str, size: int) -> None:
-            self.printed.add(text)
+        def receive(stream: int, text: str, size: int) -> None:
+            (self.printed if stream == 1 else self.errors).add(text)
             self._bytes_left -= size
             if self._bytes_left < 0:
                 self._end("flooded")
@@ -173,7 +176,7 @@ class ShellCommand:
             *(*launcher.arguments, shell or shutil.which("bash") or "sh", "-c", self.line),
             stdin=PIPE,
             stdout=PIPE,
-            stderr=STDOUT,
+            stderr=PIPE if self._splits_errors else STDOUT,
             cwd=folder,
             env={**variables, **_NO_TERMINAL, processes.MARK: mark},
             pass_fds=launcher.descriptors,
@@ -204,16 +207,22 @@ class ShellCommand:
 class _Pipes(asyncio.SubprocessProtocol):
     """Reports the exit at once. A stream reader would wait for children that hold the pipe."""
 
-    def __init__(self, receive: Callable[[str, int], None], on_exit: Callable[[], None]) -> None:
+    def __init__(
+        self, receive: Callable[[int, str, int], None], on_exit: Callable[[], None]
+    ) -> None:
         self._receive, self._on_exit = receive, on_exit
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._decoders: dict[int, codecs.IncrementalDecoder] = {}  # Of the streams still open.
         self.exited, self.drained = (asyncio.get_running_loop().create_future() for _ in range(2))
 
+    def connection_made(self, transport: Any) -> None:
+        for fd in filter(transport.get_pipe_transport, (1, 2)):
+            self._decoders[fd] = codecs.getincrementaldecoder("utf-8")("replace")
+
     def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self._receive(self._decoder.decode(data), len(data))
+        self._receive(fd, self._decoders[fd].decode(data), len(data))
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        if fd == 1:
+        if self._decoders.pop(fd, None) and not self._decoders:
             self.drained.set_result(None)
 
     def process_exited(self) -> None:

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from zeph_tui.base.errors import ProviderError, UserError, did_you_mean
 from zeph_tui.base.messages import Json, SeenFile, ToolCall, ToolResult, ToolStatus
@@ -29,6 +29,9 @@ from zeph_tui.tools.tool import (
     ToolError,
     shortened,
 )
+
+if TYPE_CHECKING:
+    from zeph_tui.tools.hooks.turn_hooks import TurnHooks
 
 _PROGRESS_LINES, _LINE_LENGTH = 4, 200
 _IN_PLAN_MODE = (
@@ -67,10 +70,25 @@ class ToolContext(NamedTuple):
     turn: str = ""
     last_seen: Callable[[Path], SeenFile | None] = lambda _: None
     max_characters: int = MAX_CHARACTERS
+    hooks: "TurnHooks | None" = None
 
 
-async def run_call(call: ToolCall, context: ToolContext, user: User, report: Report) -> ToolResult:
-    """Look up, parse, get permission, checkpoint, run, redact and cap. Only a cancel is raised."""
+async def run_call(
+    call: ToolCall, context: ToolContext, user: User, report: Report, *, edit_follows: bool = False
+) -> ToolResult:
+    """Only a cancel is raised."""
+    status, output = await _attempt(call, context, user, report)
+    if hooks := context.hooks:
+        output = await hooks.after_calls(
+            call.id, output, context.last_seen, edit_follows=edit_follows
+        )
+    return _result(call, status, output, context)
+
+
+async def _attempt(
+    call: ToolCall, context: ToolContext, user: User, report: Report
+) -> tuple[ToolStatus, Output]:
+    """Look up, parse, ask the hooks, get permission, checkpoint and run."""
     try:
         tool = _look_up(call.name, context.tools)
         invocation = _invocation(call, tool, context, user, report)
@@ -80,6 +98,10 @@ async def run_call(call: ToolCall, context: ToolContext, user: User, report: Rep
 
         if invocation.mode == PLAN and not (tool.changes_nothing or tool.runs_in_plan_mode):
             raise Denied(_IN_PLAN_MODE)
+        if hooks := context.hooks:
+            asked, given = given, await hooks.before_call(call.id, tool, given, invocation)
+            if given != asked:
+                arguments = await tool.prepare(given, invocation)
         if tool.permission is None:
             await invocation.require(Permission.to_call(call.name, given))
         elif permission := await tool.permission(arguments, invocation):
@@ -93,12 +115,14 @@ async def run_call(call: ToolCall, context: ToolContext, user: User, report: Rep
                 invocation = await _checkpoint(effect, context.turn, invocation, stack)
             output = await tool.run(arguments, invocation)
 
-        return _result(call, "ok", output, context)
+        if hooks:
+            hooks.note_call(call.id, tool, given, output)
+        return "ok", output
     except Denied as denial:
-        return _result(call, "denied", Output(str(denial)), context)
+        return "denied", Output(str(denial))
     except Exception as error:  # Without a result, no wire would take the chat again.
         gist = error.gist if isinstance(error, ToolError) else ""
-        return _result(call, "error", Output(_cause_of(error, call.name), gist=gist), context)
+        return "error", Output(_cause_of(error, call.name), gist=gist)
 
 
 def _look_up(name: str, tools: Mapping[str, Tool[Any]]) -> Tool[Any]:

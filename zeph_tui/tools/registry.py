@@ -51,7 +51,7 @@ class ToolRegistry:
         self._allowed = allowed_by(*given("allow", allow, settings.allow), self.servers)
         key_variables = {name for host in HOSTS.values() for name in host.api_key_envs}
         key_variables |= {entry.api_key_env for entry in settings.providers.values()}
-        self.config = ToolConfig(secrets, key_variables, seconds)
+        self.config = ToolConfig(secrets, key_variables, seconds, settings.hooks)
 
     def for_chat(self, project: Project, chat: str) -> SessionTools:
         tools = SessionTools(project, self.config, self.servers, self._allowed, salt=chat)

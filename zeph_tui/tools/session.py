@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import SeenFile, ToolCall
@@ -24,6 +24,9 @@ from zeph_tui.tools.modes import GROUPS_OF_A_JOB
 from zeph_tui.tools.permissions import Pattern, Permissions
 from zeph_tui.tools.tool import MAX_CHARACTERS, Occasion, Tool, ToolConfig, ToolSource
 from zeph_tui.tools.words import Switches, switches_of
+
+if TYPE_CHECKING:
+    from zeph_tui.tools.hooks.turn_hooks import TurnHooks
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"  # Every wire takes these.
 _MAX_CALLS_AT_ONCE = 8
@@ -167,6 +170,14 @@ class SessionTools:
             line, project, config, masker, turn=turn_id, may_write=self.mode != PLAN, warn=warn
         )
 
+    def hooks_for(self, chat: str, turn: str, warn: Callable[[str], object]) -> "TurnHooks | None":
+        project, config, masker, *_ = self._context
+        if not config.hooks:
+            return None
+        from zeph_tui.tools.hooks.turn_hooks import TurnHooks
+
+        return TurnHooks(project, config, masker, chat, turn, warn)
+
     def search_alone(self, turn_id: str) -> "TurnTools":
         """Return what is left for a model that cannot call tools."""
         context = self._context._replace(turn=turn_id)
@@ -195,17 +206,18 @@ class TurnTools:
         user: User,
         report: Report,
         max_characters: int = MAX_CHARACTERS,
+        hooks: "TurnHooks | None" = None,
     ) -> None:
         """Report one result for each call, as soon as it is there. Only cancellation is raised.
 
         Calls run in order, but neighbours that change nothing run together.
         """
         slots = asyncio.Semaphore(_MAX_CALLS_AT_ONCE)
-        context = self._context._replace(max_characters=max_characters)
+        context = self._context._replace(max_characters=max_characters, hooks=hooks)
 
-        async def run_one(call: ToolCall) -> None:
+        async def run_one(call: ToolCall, *, edit_follows: bool = False) -> None:
             async with slots:
-                report(await run_call(call, context, user, report))
+                report(await run_call(call, context, user, report, edit_follows=edit_follows))
 
         for together, neighbours in groupby(calls, self._changes_nothing):
             if together:
@@ -213,8 +225,14 @@ class TurnTools:
                     for call in neighbours:
                         group.create_task(run_one(call))
             else:
-                for call in neighbours:
-                    await run_one(call)
+                for are_edits, (*earlier, last) in groupby(neighbours, self._is_edit):
+                    for call in earlier:
+                        await run_one(call, edit_follows=are_edits)
+                    await run_one(last)
+
+    def _is_edit(self, call: ToolCall) -> bool:
+        tool = self._context.tools.get(call.name)
+        return tool is not None and "edit" in tool.groups
 
     def _changes_nothing(self, call: ToolCall) -> bool:
         tool = self._context.tools.get(call.name)

@@ -11,6 +11,7 @@ from zeph_tui.base.messages import Attachment, Json, SeenFile, ToolSpec
 from zeph_tui.base.questions import Approval, User
 from zeph_tui.base.text import MIN_SECRET_LENGTH
 from zeph_tui.catalog.spec import ModelSpec
+from zeph_tui.config.tools import HookEntry
 from zeph_tui.project.project import Project
 from zeph_tui.tools.masking import Masker
 
@@ -78,6 +79,7 @@ class ToolConfig(NamedTuple):
     secrets: Callable[[], Collection[str]]
     key_variables: Collection[str]
     timeout_seconds: float
+    hooks: Sequence[HookEntry] = ()
 
     def environment(self) -> dict[str, str]:
         """Return the variables that a command gets: ours, without any provider's key."""
