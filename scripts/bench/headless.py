@@ -1,6 +1,7 @@
 """All of `-p` on each wire, against a bare Python that imports the same basics and posts once."""
 
 import json
+import resource
 import subprocess
 import sys
 import threading
@@ -12,7 +13,7 @@ from importlib import import_module
 from pathlib import Path
 from statistics import median
 
-from .server import QuietHandler
+from .server import QuietHandler, order
 from .terminal import APP, Figures, environment
 
 RUNS, STEPS = 7, 20
@@ -90,6 +91,27 @@ def headless(home: Path) -> Figures:
     yield "A bare Python that posts once (ms)", median(bare_seconds) * 1000
     for name, each in shares.items():
         yield f"{name} (% of that)", median(each) * 100
+
+
+def jsonl(home: Path) -> Figures:
+    """The processor's time, since a paced reply takes as long whatever is done with it."""
+    for words, rate in ((20, 0), (40_000, 0), (2000, 1000)):
+        shares = []
+        for _ in range(RUNS):
+            prompt, *_ends = order("markdown", words, rate)
+            whole, lines = (
+                _cpu_seconds([APP, "-p", prompt, f], home) for f in ("--json", "--jsonl")
+            )
+            shares.append(lines / whole)
+        pace = f"{rate:,} a second" if rate else "once"
+        yield f"`--jsonl`, {words:,} words at {pace} (% of `--json`)", median(shares) * 100
+
+
+def _cpu_seconds(command: Sequence[str], home: Path) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    _seconds(command, home)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def _seconds(command: Sequence[str], home: Path) -> float:

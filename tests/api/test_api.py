@@ -64,9 +64,11 @@ assert not {{"textual", "pydantic"}} & set(sys.modules)
 
 
 def test_the_reply_is_the_object_of_json(run, server):
-    reply = ask("hi", reasoning_effort="low", max_tokens=9000, headers={"X-Team": "a"}, system="-s")
+    reply = ask(
+        "hi", reasoning_effort="low", max_tokens=19000, headers={"X-Team": "a"}, system="-s"
+    )
     assert (str(reply), reply.effort.sent, reply["effort"]["sent"]) == ("The answer.", "low", "low")
-    assert server.body["max_tokens"] == 9000 and server.received[-1].headers["x-team"] == "a"
+    assert server.body["max_tokens"] == 19000 and server.received[-1].headers["x-team"] == "a"
     printed = run(f"-p hi --json -m {MODEL} --effort low").json
     varies = dict.fromkeys(("chat", "seconds", "receipt"))
     assert json.loads(json.dumps(reply)) | varies == printed | varies
@@ -181,9 +183,9 @@ async def test_ask_works_in_a_running_loop_and_in_many_threads(server):
     assert ask("hi").text == "The answer."
     with ThreadPoolExecutor(4) as threads:
         assert len({reply.chat for reply in threads.map(ask, "abcdefgh")}) == 8
-    assert sorted(
-        seen.body["messages"][0]["content"][0]["text"] for seen in server.received[1:]
-    ) == [*"abcdefgh"]
+    assert sorted(seen.body["messages"][0]["content"] for seen in server.received[1:]) == [
+        *"abcdefgh"
+    ]
 
 
 async def test_a_stream_has_typed_events_and_a_chat_remembers(server):
@@ -197,6 +199,18 @@ async def test_a_stream_has_typed_events_and_a_chat_remembers(server):
     assert asyncio.all_tasks() == {asyncio.current_task()}
     with pytest.raises(zeph_tui.UsageError, match="async with"):
         await chat.ask("four")
+
+
+async def test_a_check_is_an_option_and_an_event(server, home):
+    (home / "p").mkdir()
+    options = {"until": "test -e done", "attempts": 2, "efforts": ["low", "high"]}
+    async with Chat(directory="p", mode="agent", **options) as chat:
+        events = [event async for event in chat.stream("go")]
+    assert_is_declared(events)
+    told = [(e.type, e.get("attempt")) for e in events if e.type in ("step", "check")]
+    assert told == [("check", 0), ("step", None), ("check", 1), ("step", None), ("check", 2)]
+    reply = events[-1].turn
+    assert [each.effort for each in reply.attempts] == ["low", "high"] and not reply.check.passed
 
 
 async def test_leaving_a_stream_stops_its_turn(server):

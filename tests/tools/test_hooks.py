@@ -31,7 +31,8 @@ PATCH = """\
 
 
 def hook(event, command, matcher="", more=""):
-    return f"[[hooks]]\nevent = '{event}'\nmatcher = '{matcher}'\ncommand = {json.dumps(command)}\n{more}\n"
+    lines = f"event = '{event}'", f"matcher = '{matcher}'", f"command = {json.dumps(command)}"
+    return "\n".join(["[[hooks]]", *lines, more, ""])
 
 
 def prints(**answer):
@@ -80,9 +81,9 @@ def test_a_hook_sees_a_call_as_other_clients_show_it(turn, project, home):
     put(home / "mcp.json", json.dumps({"mcpServers": {"old": old_server()}}))
     calls = [write("a.py", "é\n"), edit("é", "e"), ("read_file", {"path": "link"}), TOUCH]
     flags = f"-m {MODEL} --tools read,edit,shell,old --allow edit,shell --mcp-config ../mcp.json"
-    turn(hook("PreToolUse", LOG), [*calls, ("old__echo", {"text": "hi"})], flags=flags)
+    turn(hook("PreToolUse", LOG), [*calls, ("old__pid", {})], flags=flags)
     names = [seen["tool_name"] for seen in logged()]
-    assert names == ["Write", "Edit", "Read", "Bash", "mcp__old__echo"]
+    assert names == ["Write", "Edit", "Read", "Bash", "mcp__old__pid"]
     written, edited, read, ran, _ = (seen["tool_input"] for seen in logged())
     assert {each["file_path"] for each in (written, edited, read)} == {str(project / "a.py")}
     assert (written["content"], edited["old_string"], ran["command"]) == ("é\n", "é", "touch ran")
@@ -256,6 +257,20 @@ def test_a_stop_hook_sends_the_model_back_but_not_for_ever(turn, server):
     for flags, steps in (("", 6), ("--max-steps 2", 2)):
         turn(hook("Stop", "exit 2"), flags=f"-m {MODEL} {flags}")
         assert len(turn.result.json["steps"]) == steps and "The turn ends" in turn.result.err
+
+
+def test_the_check_sees_what_a_stop_hook_has_done(turn):
+    put("check", "#!/bin/sh\ntest -e done\n", mode=0o755)
+    turn(hook("Stop", "touch done"), flags=f"-m {MODEL} --mode agent --until ./check")
+    assert [each["passed"] for each in turn.result.json["attempts"]] == [True]
+
+
+async def test_a_turn_that_is_stopped_in_a_hook_says_so(configure, start, project):
+    configure(hook("Stop", "touch begun; sleep 99"))
+    turn = begin(session := start(MODEL, clarify=False))
+    await until((project / "begun").exists)
+    await session.aclose()
+    assert turn.stop == "cancelled"
 
 
 def test_a_projects_hooks_are_refused_by_name(turn, project):

@@ -111,6 +111,8 @@ class ScriptTurn:
     def status(self) -> Exit:
         if self.wanted.fault:
             return Exit.FAILED
+        if self.turn.has_failed_its_check or (self.turn.ending and self.turn.ending.gave_up):
+            return Exit.CHECK_FAILED
         unfinished = Exit.FAILED if self.turn.was_sent or self._failure else Exit.USAGE
         return _STATUS.get(self.turn.stop or "", unfinished)
 

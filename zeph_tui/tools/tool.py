@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 A = TypeVar("A")
 
 MAX_CHARACTERS = 50_000  # Of one result. Each tool says how to get the rest.
-MAX_MEDIA_BYTES = 5_000_000  # Every provider takes an image of this size.
+MAX_MEDIA_BYTES = 5_000_000
 
 
 class ToolError(UserError):
