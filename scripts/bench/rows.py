@@ -10,7 +10,7 @@ from zeph_tui.base.text import counted
 from zeph_tui.store.saving import save_chat
 from zeph_tui.store.store import Store
 
-from .headless import headless
+from .headless import headless, jsonl
 from .history import made_up
 from .picker import picker
 from .project import checkpoints, project
@@ -172,6 +172,7 @@ ROWS = {
         chats,
         long,
         headless,
+        jsonl,
         steps,
         servers,
         sandbox,

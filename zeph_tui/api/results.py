@@ -89,6 +89,20 @@ class Step(Fields):
     calls: list[EndedCall]
 
 
+class Attempt(Fields):
+    effort: str | None
+    passed: bool
+    cost_usd: float | None
+
+
+class Check(Fields):
+    command: str
+    passed_before: bool
+    passed: bool
+    changed_tests: list[str]
+    output: str
+
+
 class Reply(Fields):
     """The object of `--json`. As a string, it is its text."""
 
@@ -107,6 +121,8 @@ class Reply(Fields):
     receipt: Receipt
     sources: list[Source]
     steps: list[Step]
+    attempts: list[Attempt]
+    check: Check | None
 
     def __str__(self) -> str:
         return self.text
@@ -136,12 +152,20 @@ class StepEvent(Step):
     type: Literal["step"]
 
 
+class CheckEvent(Fields):
+    type: Literal["check"]
+    attempt: int
+    command: str
+    passed: bool
+    output: str
+
+
 class EndEvent(Fields):
     type: Literal["end"]
     turn: Reply
 
 
-Event = StartEvent | TextEvent | CallEvent | ResultEvent | StepEvent | EndEvent
+Event = StartEvent | TextEvent | CallEvent | ResultEvent | StepEvent | CheckEvent | EndEvent
 _BY_TYPE = {
     word: kind for kind in get_args(Event) for word in get_args(kind.__annotations__["type"])
 }

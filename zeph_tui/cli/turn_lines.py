@@ -7,7 +7,7 @@ from zeph_tui.base.text import redacted
 from zeph_tui.chat import events
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.step import Step
-from zeph_tui.cli.turn_json import call_json, chat_id, step_json
+from zeph_tui.cli.turn_json import call_json, chat_id, check_json, step_json
 from zeph_tui.config.tools import CHAT
 
 _WAS_THINKING = (
@@ -57,6 +57,9 @@ class Lines:
                 self._send(self._without_keys({"type": "result", **call_json(call, result)}))
                 if self._step and not self._step.open_calls:
                     self._finish_step()
+            case events.CheckEnded(check=check):
+                self._finish_step()
+                self._emit({"type": "check", **check_json(check)})
             case events.NoticeGiven(text=text) | events.RetryPlanned(reason=text):
                 self.notice(text)
             case events.BackgroundChanged(note) if note:
