@@ -127,6 +127,19 @@ async def test_what_is_picked_is_sent(server, project, listed):
         assert efforts_sent(server)[-1] == effort["currentValue"]
 
 
+async def test_a_check_is_shown_and_its_ladder_moves_the_picker(server, project):
+    server.will(text="Done, I think.")
+    server.will(calls=[("write_file", {"path": "b", "content": "x"})])
+    flags = ["--mode", "agent", "--until", "test -f b", "--efforts", "low,high", "--allow", "shell"]
+    async with editor_with("acp", *flags) as editor:
+        assert await editor.say(await editor.open(project), "Make b") == "end_turn"
+    checks = [call["status"] for call in editor.calls if call["kind"] == "execute"]
+    assert checks == ["failed", "failed", "completed"]
+    updates = editor.updates("config_option_update")
+    assert [each["configOptions"][-1]["currentValue"] for each in updates][-2:] == ["high", "low"]
+    assert efforts_sent(server) == ["low", "high", "high"]
+
+
 async def test_questions_and_endings(server, project):
     def write(name):
         return "write_file", {"path": name, "content": "x\n"}

@@ -14,6 +14,7 @@ from pydantic_core import from_json
 from zeph_tui.base.messages import Json, ToolCall, ToolResult
 from zeph_tui.base.text import redacted
 from zeph_tui.chat.session import Session
+from zeph_tui.store.records import Check
 from zeph_tui.tools.builtin.tasks import tasks_in
 from zeph_tui.tools.groups import built_ins
 
@@ -68,6 +69,17 @@ def ended(id: str, result: ToolResult, folder: Path) -> schema.ToolCallProgress:
     with suppress(ValueError):
         update.locations = [place for place, _ in _hunks(result.diff, folder)] or None
     return update
+
+
+def checked(id: str, check: Check) -> schema.ToolCallStart:
+    """No model made this call, but it reads as one: a command, its output and how it ended."""
+    return schema.ToolCallStart(
+        tool_call_id=id,
+        title=f"{check.title}: {check.verdict}",
+        kind="execute",
+        status="completed" if check.passed else "failed",
+        content=as_code(f"$ {check.command}\n{check.output}".rstrip()),
+    )
 
 
 def plan_after(call: ToolCall, result: ToolResult) -> schema.AgentPlanUpdate | None:

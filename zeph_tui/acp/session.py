@@ -102,7 +102,7 @@ class ClientSession:
         turn = session.turns[-1]
         try:
             await session.chat.commit(turn)
-            self._warn(turn.problem if turn.stop == "length" else "")
+            self._warn(turn.problem if turn.stop in ("end", "length") else "")
             return _stop_reason(turn)
         finally:
             await self._outbox.join()
@@ -114,7 +114,7 @@ class ClientSession:
 
     def _hear(self, event: events.SessionEvent) -> None:
         self._updates.show(event)
-        if isinstance(event, events.ProviderChanged | events.TurnEnded):
+        if isinstance(event, events.ProviderChanged | events.CheckEnded | events.TurnEnded):
             self._show_options()
         elif isinstance(event, events.QuestionsChanged):
             self._follow_questions()

@@ -14,7 +14,7 @@ from zeph_tui.chat.context.window import fill_of
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.step import Step
 from zeph_tui.providers.events import Notice
-from zeph_tui.store.records import Summary, UserMessage
+from zeph_tui.store.records import Check, Summary, UserMessage
 
 Chunk = schema.UserMessageChunk | schema.AgentMessageChunk | schema.AgentThoughtChunk
 Update = (
@@ -77,6 +77,9 @@ class Updates:
                 )
             case events.CallEnded(call=call, result=result):
                 self._take_result(call, result)
+            case events.CheckEnded(check=check):
+                self._send(calls.checked(str(uuid4()), check))
+                self.notify(check.note)
             case events.Interjected(entry=Summary()):
                 self.notify(_COMPACTED)
             case (
@@ -100,6 +103,8 @@ class Updates:
                         self._add(schema.UserMessageChunk, without_notes(entry).text)
                     case Step():
                         self._replay_step(entry)
+                    case Check():
+                        self._send(calls.checked(str(uuid4()), entry))
                     case Notice(text) if not self._has_notices:  # Those are only for live news.
                         self._remark(text)
             if turn.problem:

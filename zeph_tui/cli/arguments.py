@@ -36,6 +36,7 @@ _PLACE = ("provider", "model", "base_url", "api_key_env", "headers", "preset")
 _EFFORT = ("reasoning_effort", "thinking")
 _TOOLS = ("mode", "tools", "allow", "mcp_config")
 _SENDING = ("system", "temperature", "max_tokens", "encoding", "no_save")
+_JOB = ("max_steps", "agents_md", "until", "attempts", "efforts")
 _CHAT = ("resume",)
 _SWEEP = ("efforts", "repeat", "check", "yes")
 _ONLY_WITH = {"format": "export", "refresh": "models"}
@@ -68,7 +69,7 @@ SUBCOMMANDS = {
     "acp": Subcommand(
         "[options]",
         "be an editor's agent, on stdin and stdout",
-        uses=(*_PLACE, *_EFFORT, *_TOOLS, *_SENDING, "max_steps", "agents_md", "clarify"),
+        uses=(*_PLACE, *_EFFORT, *_TOOLS, *_SENDING, *_JOB, "clarify"),
         refuses=_CHAT,
     ),
     "diff": Subcommand("[ID]", "print what a chat has changed in your files", "ID", refuses=_CHAT),
@@ -214,8 +215,8 @@ def _mistakes(arguments: Arguments, words: list[str]) -> Iterator[str]:
     for flag, owner in _ONLY_WITH.items():
         if getattr(arguments, flag) not in (None, False) and name != owner:
             yield f"--{flag} goes with {owner}"
-    if arguments.until is not None and (name or not arguments.until.strip()):
-        yield "--until needs a command, as in --until 'pytest -q', and goes with no subcommand"
+    if arguments.until is not None and (name not in ("", "acp") or not arguments.until.strip()):
+        yield "--until needs a command, as in --until 'pytest -q', and no subcommand but acp"
     if arguments.attempts and not arguments.until:
         yield "--attempts goes with --until"
     if arguments.efforts and not (arguments.until or name == "sweep"):
