@@ -10,7 +10,7 @@ from zeph_tui.base.text import counted
 from zeph_tui.store.saving import save_chat
 from zeph_tui.store.store import Store
 
-from .headless import headless
+from .headless import headless, jsonl
 from .history import made_up
 from .peers import job, peers
 from .picker import picker
@@ -175,6 +175,7 @@ ROWS = {
         headless,
         peers,
         job,
+        jsonl,
         steps,
         servers,
         sandbox,

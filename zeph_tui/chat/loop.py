@@ -57,22 +57,23 @@ class TurnRunner:
         self.steering = Steering(chat, turn, queue)
         self._chat = chat
         self._is_job = chat.setup.tools.mode != CHAT
+        self._hooks = chat.setup.tools.hooks_for(chat.record.id, turn.id, turn.warn)
         until = chat.setup.until if self.steering.is_possible else None
         self._attempts = Attempts(chat, turn, until) if until else None
         self._user = user
         self._events = events
         self._then = then
-        self._task: asyncio.Task[None] | None = None
+        self.task: asyncio.Task[None] | None = None
 
     def start(self) -> None:
         if not self.turn.ended:
-            self._task = asyncio.create_task(self._run())
+            self.task = asyncio.create_task(self._run())
             self.turn.start(self._events.publish)
 
     def stop(self, why: str = "") -> None:
         """End the turn now, keeping what has arrived."""
-        if self._task:
-            self._task.cancel()
+        if self.task:
+            self.task.cancel()
         self._end(Ending("cancelled", why))
 
     async def _run(self) -> None:
@@ -92,6 +93,9 @@ class TurnRunner:
     async def _answer(self) -> Ending:
         chat, turn = self._chat, self.turn
         await chat.commit(turn)  # The prompt is on disk before it leaves.
+        hooks = self._hooks if turn.kind == "prompt" else None
+        if hooks and (context := await hooks.on_prompt(turn.prompt)):
+            turn.interject(Reminder(context))
         if self._attempts:
             await ready(chat, turn, turn.selection)  # A missing key need not wait for the tests.
             await self._put_files_back()
@@ -116,7 +120,7 @@ class TurnRunner:
         while True:
             step = await self._next_step(tools, compactor)
             if not step.calls:
-                if step.stop != "end" or not await self._goes_on():
+                if step.stop != "end" or not await self._goes_on(step, len(turn.steps) < max_steps):
                     return Ending("end")
                 if len(turn.steps) >= max_steps:
                     return out_of_steps
@@ -134,6 +138,8 @@ class TurnRunner:
             room = compactor.result_characters(step) if compactor else MAX_CHARACTERS
             await self._run_calls(step, tools, room)
 
+            if self._hooks:
+                self._hooks.check_halt()
             if turn.triage.outcome == "left":
                 return Ending("questions")
             if steering.needs_new_turn:
@@ -143,8 +149,16 @@ class TurnRunner:
                     return Ending("length", REPEATS_ITSELF)
                 turn.interject(Reminder(WARNING))
 
-    async def _goes_on(self) -> bool:
-        """The model has finished. Return whether it has been told to do more."""
+    async def _goes_on(self, step: Step, has_room: bool) -> bool:
+        """The model has finished. Return whether it has been told to do more.
+
+        Stop hooks come first, so that the check sees what they change.
+        """
+        turn, hooks = self.turn, None if self.turn.comparison else self._hooks
+        why = hooks and await hooks.on_stop(step.text, has_calls=turn.has_calls, may_go_on=has_room)
+        if why:
+            turn.interject(Reminder(why))
+            return True
         return bool(self._attempts and await self._attempts.check())
 
     async def _catch_up(self) -> None:
@@ -153,6 +167,8 @@ class TurnRunner:
         was_asked = True
         while was_asked:  # They may have picked again before they answered.
             logged = len(turn.entries)
+            if self._hooks:
+                await self.steering.show_messages_to(self._hooks)
             self.steering.catch_up()
             if len(turn.entries) > logged:
                 await chat.commit(turn)
@@ -209,7 +225,7 @@ class TurnRunner:
         if step.stop == "length":
             step.add_result(ToolResult(step.calls[-1].id, _CUT, "error"))
         user = LoggedUser(self._user, self.turn)
-        await tools.run(step.open_calls, user, report, max_characters)
+        await tools.run(step.open_calls, user, report, max_characters, self._hooks)
         step.close_calls("error", "The tool gave no result.")
 
     async def _put_files_back(self) -> None:
@@ -254,7 +270,7 @@ class TurnRunner:
         last = turn.last_step
         if self._attempts:
             self._attempts.end()
-        was_to_be_checked = self._attempts and last and last.stop == "end"
+        was_to_be_checked = (self._attempts or self._hooks) and last and last.stop == "end"
         if last and last.stop and not (last.calls or was_to_be_checked):
             ending = ending._replace(stop=last.stop, detail=last.detail)  # The server's stands.
         for step in turn.requests:

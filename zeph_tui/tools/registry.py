@@ -21,6 +21,7 @@ class ToolRegistry:
         self,
         settings: Settings,
         *,
+        folder: Path | None = None,
         mode: str = "",
         tools: Sequence[str] | None = None,
         allow: Sequence[str] | None = None,
@@ -33,7 +34,9 @@ class ToolRegistry:
 
             entries = entries | read_mcp_config(mcp_config)
         seconds = settings.tool_timeout_seconds
-        self.servers = {name: Server(name, entries[name], seconds) for name in sorted(entries)}
+        self.servers = {
+            name: Server(name, entries[name], seconds, folder) for name in sorted(entries)
+        }
 
         def given(
             key: str, flag: Sequence[str] | None, value: Iterable[str]
@@ -48,7 +51,7 @@ class ToolRegistry:
         self._allowed = allowed_by(*given("allow", allow, settings.allow), self.servers)
         key_variables = {name for host in HOSTS.values() for name in host.api_key_envs}
         key_variables |= {entry.api_key_env for entry in settings.providers.values()}
-        self.config = ToolConfig(secrets, key_variables, seconds)
+        self.config = ToolConfig(secrets, key_variables, seconds, settings.hooks)
 
     def for_chat(self, project: Project, chat: str) -> SessionTools:
         tools = SessionTools(project, self.config, self.servers, self._allowed, salt=chat)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -17,7 +18,7 @@ from mcp.shared.message import SessionMessage
 
 from zeph_tui.base.text import size_in_words
 from zeph_tui.config.secrets import is_secret
-from zeph_tui.config.tools import McpEntry
+from zeph_tui.config.tools import GivenMcpEntry, McpEntry
 from zeph_tui.config.values import expanded, read_header_value, read_url, variable, variables_in
 from zeph_tui.providers.transport.http import client_for
 from zeph_tui.tools.mcp.caller import Caller
@@ -76,7 +77,7 @@ def filled_in(entry: McpEntry, log: ServerLog) -> McpEntry:
 
     def fill(text: str, key: str) -> str:
         log.secrets |= {variable(n) for n in variables_in(text) if is_secret(n, variable(n))}
-        return expanded(text, f"its {key}")
+        return text if isinstance(entry, GivenMcpEntry) else expanded(text, f"its {key}")
 
     filled = replace(
         entry,
@@ -96,11 +97,15 @@ def filled_in(entry: McpEntry, log: ServerLog) -> McpEntry:
 
 @asynccontextmanager
 async def over_stdio(
-    entry: McpEntry, log: ServerLog, on_end: Callable[[str], None]
+    entry: McpEntry, folder: Path | None, log: ServerLog, on_end: Callable[[str], None]
 ) -> AsyncIterator[Streams]:
     """The SDK says nothing when an idle server ends or floods, so its output is relayed here."""
     process = StdioServerParameters(
-        command=entry.command or "", args=[*entry.args], env=entry.env, encoding=_BOUNDED_UTF_8
+        command=entry.command or "",
+        args=[*entry.args],
+        env=entry.env,
+        cwd=folder,
+        encoding=_BOUNDED_UTF_8,
     )
     _on_end.set(on_end)
     sending, receiving = anyio.create_memory_object_stream[SessionMessage | Exception]()
