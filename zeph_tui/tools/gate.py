@@ -78,11 +78,14 @@ async def run_call(
 ) -> ToolResult:
     """Only a cancel is raised."""
     status, output = await _attempt(call, context, user, report)
-    if hooks := context.hooks:
-        output = await hooks.after_calls(
-            call.id, output, context.last_seen, edit_follows=edit_follows
-        )
-    return _result(call, status, output, context)
+    try:
+        if hooks := context.hooks:
+            output = await hooks.after_calls(
+                call.id, output, context.last_seen, edit_follows=edit_follows
+            )
+        return _result(call, status, output, context)
+    except Exception as error:  # Without a result, no wire would take the chat again.
+        return _result(call, "error", Output(_cause_of(error, call.name)), context)
 
 
 async def _attempt(
@@ -120,7 +123,7 @@ async def _attempt(
         return "ok", output
     except Denied as denial:
         return "denied", Output(str(denial))
-    except Exception as error:  # Without a result, no wire would take the chat again.
+    except Exception as error:
         gist = error.gist if isinstance(error, ToolError) else ""
         return "error", Output(_cause_of(error, call.name), gist=gist)
 
