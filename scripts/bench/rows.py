@@ -10,8 +10,9 @@ from zeph_tui.base.text import counted
 from zeph_tui.store.saving import save_chat
 from zeph_tui.store.store import Store
 
-from .headless import headless
+from .headless import headless, jsonl
 from .history import made_up
+from .peers import job, peers
 from .picker import picker
 from .project import checkpoints, project
 from .sandbox import sandbox
@@ -172,6 +173,9 @@ ROWS = {
         chats,
         long,
         headless,
+        peers,
+        job,
+        jsonl,
         steps,
         servers,
         sandbox,
