@@ -45,8 +45,7 @@ def tools_of(registry):
     """A new chat's, in the current folder."""
     chat = f"chat{next(_ids)}"
     project = Project(Path.cwd(), sandbox=load_settings().sandbox, chat=chat)
-    toolbox = registry.for_chat(project, chat)
-    return toolbox
+    return registry.for_chat(project, chat)
 
 
 async def opened(toolbox, turn="turn", model="claude-sonnet-4-5", **more):
