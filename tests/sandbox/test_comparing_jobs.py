@@ -144,3 +144,13 @@ async def test_damaged_checkpoints_keep_nothing_and_lose_no_lane(compared, proje
         assert "The checkpoints fail" in user.screen
         assert user.session.comparison.kept is None
     assert (project / "a.txt").read_text() == "one\n"
+
+
+async def test_hooks_work_on_the_copy(compared, project, configure):
+    command = f"grep -q zeph-tui-copy || echo hooked >> {project}/a.txt"
+    configure(f'[[hooks]]\nevent = "PostToolUse"\ncommand = "{command}"')
+    async with compared.app() as user:
+        await compared(user)
+        assert (project / "a.txt").read_text() == "first\nhooked\n"
+        await keep(user, "1")
+    assert (project / "a.txt").read_text() == "low\nhooked\n"

@@ -57,7 +57,7 @@ class TurnRunner:
         self.steering = Steering(chat, turn, queue)
         self._chat = chat
         self._is_job = chat.setup.tools.mode != CHAT
-        self._hooks = chat.setup.tools.hooks_for(chat.record.id, turn.id, turn.warn)
+        self._hooks = chat.tools_of(turn).hooks_for(chat.record.id, turn.id, turn.warn)
         until = chat.setup.until if self.steering.is_possible else None
         if turn in chat.in_copies:  # Levels are compared by their first tries.
             until = chat.setup.until and chat.setup.until._replace(attempts=1)

@@ -148,10 +148,6 @@ def _invocation(
         lines = _redacted(text, context.masker).rstrip().split("\n")[-_PROGRESS_LINES:]
         report(Progress(call.id, "\n".join(one_line(line, _LINE_LENGTH) for line in lines)))
 
-    def last_seen(path: Path) -> SeenFile | None:
-        seen = context.last_seen(Path(context.project.as_seen(str(path))))
-        return seen and seen._replace(path=str(path))
-
     async def require(permission: Permission) -> None:
         approval = replace(permission.approval, call_id=call.id)
         await context.permissions.require(tool, user, permission._replace(approval=approval))
@@ -162,7 +158,7 @@ def _invocation(
         context.masker,
         user,
         context.mode(),
-        last_seen,
+        context.last_seen,
         require,
         warn,
         show_progress,

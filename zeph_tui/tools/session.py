@@ -171,7 +171,12 @@ class SessionTools:
             if self.switches.servers or len(harmless) < len(tools):
                 notices.append(_IN_A_COPY if in_copy else _IN_A_COMPARISON)
             tools = harmless
-        context = self._context._replace(tools=tools, turn=turn_id, last_seen=last_seen)
+
+        def on_disk(path: Path) -> SeenFile | None:  # In a copy, the model knows it by another.
+            seen = last_seen(Path(self.project.as_seen(str(path))))
+            return seen and seen._replace(path=str(path))
+
+        context = self._context._replace(tools=tools, turn=turn_id, last_seen=on_disk)
         context.masker.read_variables()
         return TurnTools(context, notices, web_search=web_search)
 

@@ -103,6 +103,7 @@ class Sandbox:
         *,
         is_project_writable: bool,
         read_only: Collection[Path] = (),
+        needed: Collection[Path] = (),
         last_seen: Path | None = None,
         on_output: Callable[[], object] | None = None,
         in_background: bool = False,
@@ -114,6 +115,7 @@ class Sandbox:
         before, rules = await find_rules()
         while await self._stop_outdated(before):
             before, rules = await find_rules()
+        rules = rules._replace(needed=[*rules.needed, *needed])
         inside = _confined(environment, _BACKEND.temporary_folder(rules), network=rules.network)
         outside = without_loader_variables(inside)
         late = [f"{name}={value}" for name, value in inside.items() if name not in outside]

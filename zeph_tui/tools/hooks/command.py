@@ -1,5 +1,6 @@
 """Running one hook, and reading its exit status and its JSON."""
 
+import asyncio
 import json
 import shlex
 from pathlib import Path
@@ -10,6 +11,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Json
 from zeph_tui.base.text import one_line, redacted
 from zeph_tui.config.tools import HookEntry
+from zeph_tui.project.access import real
 from zeph_tui.project.project import Project
 from zeph_tui.project.shell import ShellCommand
 from zeph_tui.tools.tool import ToolConfig
@@ -37,17 +39,24 @@ class Answer(NamedTuple):
 
 
 async def run_hook(hook: HookEntry, given: Json, project: Project, config: ToolConfig) -> Answer:
-    variables = config.environment() | {"CLAUDE_PROJECT_DIR": str(project.root)}
+    variables = config.environment() | {"CLAUDE_PROJECT_DIR": str(project.original.root)}
     try:
         with TemporaryDirectory(prefix="zeph-tui-") as folder:
             file = Path(folder, "input.json")
             text = json.dumps(redacted(given, *config.secrets()), ensure_ascii=False)
-            file.write_text(f"{text}\n", "utf-8", "replace")  # noqa: ASYNC240
+            file.write_text(f"{project.as_seen(text)}\n", "utf-8", "replace")  # noqa: ASYNC240
             line = f"exec <{shlex.quote(str(file))}; {hook.command}"
             command = ShellCommand(
                 line, seconds=hook.timeout, kept=_KEPT_CHARACTERS, splits_errors=True
             )
-            await command.run(project.folder, environment=variables)
+            if not project.is_copy:
+                await command.run(project.folder, environment=variables)
+            elif problem := await asyncio.to_thread(project.sandbox.problem):
+                raise UserError(problem)
+            else:  # Outside the sandbox, its paths would lead to the project itself.
+                await project.sandbox.run(
+                    command, variables, is_project_writable=True, needed=[real(file)]
+                )
     except (UserError, OSError) as error:
         return Answer(fault=f"could not be started: {error}", is_missing=True)
 

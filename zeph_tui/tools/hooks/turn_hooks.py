@@ -35,7 +35,7 @@ class _Due(NamedTuple):
 
 
 class TurnHooks:
-    """Hooks run one at a time, in the config's order, and outside the sandbox."""
+    """Hooks run one at a time, in the config's order, and outside the sandbox unless in a copy."""
 
     def __init__(
         self,
