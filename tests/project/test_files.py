@@ -29,14 +29,14 @@ def test_a_walk_says_what_it_skips(project, home):
     for name, target in links.items():
         (root / name).symlink_to(target)
     os.mkfifo("pipe")
-    assert dict(here().access.walk(root)) == {
+    assert {e.name: e.skipped for e in here().access.walk(root)} == {
         **dict.fromkeys([".gitignore", ".env.example", "a.py", "same", "src/d.py"]),
         **dict.fromkeys(["b.log", "build/"], "ignored by git"),
         **dict.fromkeys([".env", "keys", "src/.ssh/"], "secret"),
         **dict.fromkeys(["loop", "up", "out"], "a link"),
         "pipe": "unreadable",
     }
-    assert dict(here().access.walk(root / "build")) == {"c.py": None}
+    assert {e.name: e.skipped for e in here().access.walk(root / "build")} == {"c.py": None}
     assert is_secret(Path("keys")) and is_ignored(Path(".git/config"), root)
 
 
@@ -44,7 +44,7 @@ def test_the_users_own_rules_hold(project, home):
     root = project({".git/info/exclude": "a\n", "a": "", "b": "", "c": ""})
     (home / ".gitconfig").write_text("[core]\n\texcludesFile = ~/ignored  # mine\n")
     (home / "ignored").write_text("b\n")
-    assert [name for name, skipped in here().access.walk(root) if not skipped] == ["c"]
+    assert [name for name, skipped, _ in here().access.walk(root) if not skipped] == ["c"]
 
 
 RULES = r"""*.log !keep.log build build/ /build !build/ a/* !a/b a/** **/b a/**/x.py * !*/ !*.py
@@ -63,6 +63,6 @@ def test_it_ignores_what_git_does(project):
         project(rules)
         listed = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], text=True)
         kept = set(listed.split())
-        assert {name for name, skipped in here().access.walk(root) if not skipped} == kept, rules
+        assert {name for name, skipped, _ in here().access.walk(root) if not skipped} == kept, rules
         name = chance.choice(names)
         assert is_ignored(Path(name), root) == (name not in kept), (name, rules)

@@ -55,7 +55,7 @@ def test_no_rule_lets_a_template_read_the_git_folder(project):
     root = project({".gitignore": "!*/\n!.git", ".git/config": "", TEMPLATE: "See @.git/config"})
     (root / "link").symlink_to(".git/config")
     own = Project(root)
-    assert dict(own.access.walk(root))["link"] == "ignored by git"
+    assert {e.name: e.skipped for e in own.access.walk(root)}["link"] == "ignored by git"
     with pytest.raises(UserError, match="mention it yourself"):
         load_template("review", load_settings(), own).mentions("", own)
 
@@ -72,7 +72,7 @@ def test_the_config_comes_only_when_it_is_named(project):
 def test_the_home_folders_dot_files_come_only_when_named(project, home):
     project({"../.vimrc": "v", "../.vim/init.vim": "i", "../.vim/.env": "", ".editorconfig": "e"})
     own = Project(home)
-    entries = dict(own.access.walk(home))
+    entries = {e.name: e.skipped for e in own.access.walk(home)}
     assert entries[".vimrc"] == entries[".vim/"] == "outside the project"
     assert entries["ledger/.editorconfig"] is None
     for name, skipped in entries.items():

@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
@@ -24,9 +25,11 @@ def read_at_most(stream: IO[bytes], limit: int, name: object, advice: str) -> by
     return raw
 
 
-def read_file(path: Path, limit: int, advice: str) -> bytes:
+def read_file(
+    path: Path, limit: int, advice: str, opener: Callable[[str, int], int] | None = None
+) -> bytes:
     try:
-        with path.open("rb") as stream:
+        with open(path, "rb", opener=opener) as stream:
             return read_at_most(stream, limit, path, advice)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None

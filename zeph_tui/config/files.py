@@ -12,6 +12,8 @@ from typing import Any
 
 from platformdirs import user_cache_path, user_config_path, user_data_path
 
+from zeph_tui.base import links
+
 APP = "zeph-tui"
 PRIVATE = 0o600
 
@@ -54,33 +56,39 @@ def _xdg(variable: str) -> Path | None:
 
 def write_atomically(file: Path, content: bytes, mode: int = PRIVATE) -> None:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    replace_file(file, content, mode)
+    replace_file(file.parent.resolve() / file.name, content, mode)
 
 
 def replace_file(
     path: Path, content: bytes, mode: int | None, old: os.stat_result | None = None
 ) -> None:
-    """Put a new file at the path, with the `old` one's group. Other hard links keep the old one."""
-    draft = path.with_name(f".zeph-tui-{os.urandom(6).hex()}")
-    opener = partial(os.open, mode=0o666 if mode is None else PRIVATE)
-    try:
-        with open(draft, "xb", opener=opener) as stream:
-            if old:
-                import shutil
+    """Put a new file at a resolved path, with the `old` one's group. Hard links keep the old."""
+    draft = f".zeph-tui-{os.urandom(6).hex()}"
+    with links.folder_of(path) as folder:
+        opener = partial(os.open, mode=0o666 if mode is None else PRIVATE, dir_fd=folder)
+        try:
+            with open(draft, "xb", opener=opener) as stream:
+                if old:
+                    _inherit(path, old, stream.fileno())
+                if mode is not None:
+                    os.fchmod(stream.fileno(), mode)
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            os.replace(draft, path.name, src_dir_fd=folder, dst_dir_fd=folder)
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(draft, dir_fd=folder)
 
-                with suppress(OSError):  # We may not be in its group.
-                    os.fchown(stream.fileno(), -1, old.st_gid)
-                with suppress(OSError):  # For its extended attributes.
-                    shutil.copystat(path, draft)
-                    os.utime(draft)
-            if mode is not None:
-                os.fchmod(stream.fileno(), mode)
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+
+def _inherit(path: Path, old: os.stat_result, new: int) -> None:
+    import shutil
+
+    with suppress(OSError):  # We may not be in its group.
+        os.fchown(new, -1, old.st_gid)
+    with suppress(OSError), open(path, "rb", opener=links.opener) as source:
+        shutil.copystat(f"/dev/fd/{source.fileno()}", f"/dev/fd/{new}")  # Extended attributes.
+        os.utime(new)
 
 
 def recall_json(file: Path) -> dict[str, Any]:

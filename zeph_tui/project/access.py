@@ -12,6 +12,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from zeph_tui.base import links
+from zeph_tui.base.decoding import read_file
 from zeph_tui.base.errors import UserError
 from zeph_tui.project.files import Entry, Reason, is_ignored, walk
 from zeph_tui.project.secrets import is_secret, is_secret_name, secret_places
@@ -65,31 +67,35 @@ class Access:
         own = (self.home / name for name in _USERS_OWN.split())
         return self.root not in (self.home, *own, Path(self.root.anchor))
 
-    def objection_to_reading(self, path: Path) -> Objection | None:
-        if self.is_secret(path):
+    def objection_to_reading(self, path: Path, target: Path | None = None) -> Objection | None:
+        """Whoever goes on to open the path gives the `target` that they have resolved it to."""
+        target = target or real(path)
+        if any(map(self.is_secret, {path, target})):
             return SECRET
-        if not self.contains(real(path)):
+        if not self.contains(target):
             return OUTSIDE
-        return IGNORED if is_ignored(path, self.root) else None
+        return IGNORED if is_ignored(target, self.root) else None
 
-    def objection_to_writing(self, path: Path) -> Objection | None:
-        target = real(path)
-        if self.is_secret(path):
+    def objection_to_writing(self, path: Path, target: Path | None = None) -> Objection | None:
+        target = target or real(path)
+        if any(map(self.is_secret, {path, target})):
             return SECRET
         if not (self.contains(target) or is_within(target, self.also_writable)):
             return OUTSIDE._replace(is_allowable=False)
         return PROTECTED if self._is_protected(path) or self._is_protected(target) else None
 
-    def check_own(self, file: Path) -> None:
-        """Refuse a project's own prompt or instructions if a link makes them some other file."""
-        is_linked = real(file) != file
-        if objection := self.objection_to_reading(file) if is_linked else None:
+    def read_own(self, file: Path, limit: int, advice: str) -> bytes:
+        """Read a project's own prompt or instructions, unless a link makes them some other file."""
+        target = real(file)
+        if objection := self.objection_to_reading(file, target) if target != file else None:
             raise UserError(f"{file} is not read, since what it links to is {objection.reason}.")
+        return read_file(target, limit, advice, links.opener)
 
     def is_secret(self, path: Path) -> bool:
         target = real(path)
         is_the_kernels = is_within(target, map(Path, _KERNEL_FOLDERS)) and not self.contains(target)
-        return is_secret(path) or target in self.config_files or is_the_kernels
+        is_ours = path in self.config_files or target in self.config_files
+        return is_secret(path) or is_ours or is_the_kernels
 
     def contains(self, target: Path) -> bool:
         """Tell whether a real path is the project's. The user's own dot files never are."""
@@ -100,40 +106,40 @@ class Access:
             return self.root == self.home and not (top.startswith(".") or top == "Library")
         return True
 
-    def walk(self, folder: Path, enters: Callable[[str], bool] | None = None) -> Iterator[Entry]:
+    def walk(
+        self, folder: Path, enters: Callable[[str], bool] | None = None, top: Path | None = None
+    ) -> Iterator[Entry]:
         """Yield the files below a folder by name, and what is skipped. No file is opened.
 
         Whether the folder itself may be read is for the caller to ask: an ignored or outside one
         gives its files, but for the secrets. A skipped folder is one entry. Those for whose name
-        `enters` is false are left out.
+        `enters` is false are left out. `top` is what the folder was resolved to when it was judged.
         """
-        top = real(folder)
+        top = top or real(folder)
         is_all_secret, is_inside = self.is_secret(folder), self.contains(top)
         # To ask `objection_to_reading` of each entry would take many times as long.
         ours = filter(self.is_secret, (*self.config_files, *map(Path, _KERNEL_FOLDERS)))
         places = {*secret_places(), *(str(path).lower() for path in ours)}
         in_home = f"{self.home}/"
 
-        def withheld(entry: os.DirEntry[str]) -> Reason | None:
-            path, is_folder = entry.path, entry.is_dir(follow_symlinks=False)
-            is_a_place = is_all_secret or path.lower() in places
-            if is_a_place or is_secret_name(entry.name, is_folder=is_folder):
+        def withheld(path: str, target: str | None, is_folder: bool) -> Reason | None:
+            name = path.rpartition("/")[2]
+            if is_all_secret or path.lower() in places or is_secret_name(name, is_folder=is_folder):
                 return "secret"
-            if is_inside and path == in_home + entry.name and not self.contains(Path(path)):
+            if is_inside and path == in_home + name and not self.contains(Path(path)):
                 return "outside the project"
-            return self._reason_to_skip_link(Path(path), top) if entry.is_symlink() else None
+            return self._reason_to_skip_link(Path(path), Path(target), top) if target else None
 
         return walk(top, self.root, withheld, enters)
 
-    def _reason_to_skip_link(self, link: Path, walked: Path) -> Reason | None:
+    def _reason_to_skip_link(self, link: Path, target: Path, walked: Path) -> Reason | None:
         """A clone can hold a link to anything. In an outside folder, one must stay in it."""
-        if self.is_secret(link):
+        if self.is_secret(link) or self.is_secret(target):
             return "secret"
-        target = real(link)
         stays = target.is_relative_to(walked) and not self.contains(walked)
-        if not (os.path.isfile(link) and (stays or self.contains(target))):
+        if not (os.path.isfile(target) and (stays or self.contains(target))):
             return "a link"
-        return "ignored by git" if is_ignored(link, self.root) else None
+        return "ignored by git" if is_ignored(target, self.root) else None
 
     @cached_property
     def own_program(self) -> tuple[Path, ...]:

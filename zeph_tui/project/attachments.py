@@ -11,11 +11,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from zeph_tui.base import links
 from zeph_tui.base.decoding import encoding_of
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.messages import PDF, PLAIN_TEXT, Attachment, media_type_of
 from zeph_tui.base.text import counted, encodable, plain_ends, size_in_words, some_of
-from zeph_tui.project.access import Access
+from zeph_tui.project.access import Access, real
 from zeph_tui.project.files import HEAD_BYTES, Entry, is_binary
 from zeph_tui.project.gitignore import path_regex
 from zeph_tui.project.mentions import Lines, find, is_pattern, mentions_in, path_of, without_lines
@@ -140,7 +141,8 @@ def _read(name: str, project: Project, encoding: str | None) -> Attached:
             raise AttachmentError(f"{name} cannot be attached: only one file has a range of lines.")
         return _read_group(name, project, encoding)
     try:
-        return _read_named(find(file, project) or path_of(file, project), file, lines, encoding)
+        path = real(find(file, project) or path_of(file, project))
+        return _read_named(path, file, lines, encoding)
     except AttachmentError:
         raise
     except (OSError, ValueError) as error:
@@ -201,7 +203,7 @@ def _read_group(name: str, project: Project, encoding: str | None) -> Attached:
     access, is_whole = project.access, not pattern.strip("/")
     for entry in access.walk(folder) if is_whole else _matching(access, folder, pattern, name):
         shown = start.removeprefix("./") + entry.name
-        read = entry.skipped or _text_file(folder / entry.name, shown, encoding)
+        read = entry.skipped or _text_file(Path(entry.path), shown, encoding)
         if isinstance(read, str):
             skipped[read].append(shown)
             continue
@@ -247,7 +249,7 @@ def _matching(access: Access, folder: Path, pattern: str, name: str) -> Iterator
 def _text_file(path: Path, name: str, encoding: str | None) -> Attached | str:
     """Read a file, or return why it is skipped."""
     try:
-        with path.open("rb") as stream:
+        with open(path, "rb", opener=links.opener) as stream:
             head = stream.read(HEAD_BYTES)
         if is_binary(head) or type_of(head, name) != PLAIN_TEXT:
             return "binary"
@@ -265,7 +267,7 @@ def _text_file(path: Path, name: str, encoding: str | None) -> Attached | str:
 def _read_named(
     path: Path, name: str, lines: Lines | None = None, encoding: str | None = None
 ) -> Attached:
-    """Read a file, or some lines of it. An OSError is left to the caller."""
+    """Read a resolved path, or some lines of it. An OSError is left to the caller."""
     try:
         about = path.stat()
     except OSError as error:
@@ -275,7 +277,7 @@ def _read_named(
     if not stat.S_ISREG(about.st_mode):
         kind = "a folder" if stat.S_ISDIR(about.st_mode) else "not an ordinary file"
         raise AttachmentError(f"{name} is {kind}. Name a text file, an image or a PDF.")
-    with path.open("rb") as stream:
+    with open(path, "rb", opener=links.opener) as stream:
         head = stream.read(HEAD_BYTES)
         kind = Attachment(name, media_type_of(head), b"").kind
         if kind == "text" and is_binary(head) and not encoding:

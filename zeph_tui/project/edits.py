@@ -11,11 +11,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from zeph_tui.base import links
 from zeph_tui.base.decoding import as_text, encoding_of, read_file
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import encodable, plain_ends, some_of
 from zeph_tui.config.files import replace_file
-from zeph_tui.project.access import real
 
 MAX_FILE_BYTES = 20_000_000
 
@@ -89,11 +89,11 @@ class Edit(NamedTuple):
         return cls(name, path, before, new.encoded(), titled_diff(old.plain, new.plain, name))
 
     def apply(self) -> None:
-        if content_of(self.path, self.name) != self.before or real(self.path) != self.path:
+        if content_of(self.path, self.name) != self.before:
             raise UserError(f"{self.name} changed while the edit waited, so it was not written.")
         try:
             if self.after is None:
-                self.path.unlink()
+                links.exactly(os.unlink, self.path)
             else:
                 save(self.path, self.after, self.mode)
         except OSError as error:
@@ -126,18 +126,20 @@ def check_writable(path: Path, name: str) -> None:
 
 
 def content_of(path: Path, name: str) -> bytes | None:
-    """Return an ordinary file's bytes, or None if nothing is there."""
+    """Return the bytes of the ordinary file at a resolved path, or None if nothing is there."""
     try:
-        mode = path.stat().st_mode
+        mode = links.exactly(os.lstat, path).st_mode
     except FileNotFoundError:
         return None
     except OSError as error:
         raise UserError(f"Cannot read {name}: {error.strerror}.") from None
     if stat.S_ISDIR(mode):
         raise UserError(f"{name} is a folder.")
+    if stat.S_ISLNK(mode):
+        raise UserError(f"{name} has changed into a link, or is a loop of symbolic links.")
     if not stat.S_ISREG(mode):  # A pipe or a device may never end.
         raise UserError(f"{name} is not an ordinary file.")
-    return read_file(path, MAX_FILE_BYTES, "Use a command on a file of that size.")
+    return read_file(path, MAX_FILE_BYTES, "Use a command on a file of that size.", links.opener)
 
 
 def unified_diff(old: str, new: str) -> str:
@@ -187,10 +189,12 @@ class _Matcher(difflib.SequenceMatcher[str]):
 def save(path: Path, content: bytes, mode: int | None = None) -> None:
     """Create or replace a file. Without a `mode` it keeps its own, or gets the usual one."""
     try:
-        status = path.stat()
+        status = links.exactly(os.lstat, path)
     except FileNotFoundError:
         _create(path, content, mode)
         return
+    if stat.S_ISLNK(status.st_mode):
+        raise links.LinkInTheWay("it")
     is_shared = status.st_nlink > 1 or status.st_uid != os.geteuid()
     if is_shared or not os.access(path.parent, os.W_OK):
         _overwrite(path, content, status.st_size)
@@ -206,8 +210,8 @@ def missing_folders(path: Path) -> list[Path]:
 def _create(path: Path, content: bytes, mode: int | None) -> None:
     new_folders = missing_folders(path)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, content, mode)
+        with links.folder_of(path, make=True):
+            replace_file(path, content, mode)
     except OSError:
         _remove_empty(new_folders)
         raise
@@ -216,18 +220,18 @@ def _create(path: Path, content: bytes, mode: int | None) -> None:
 def _remove_empty(folders: list[Path]) -> None:
     with suppress(OSError):
         for folder in folders:
-            folder.rmdir()
+            links.exactly(os.rmdir, folder)
 
 
 def _overwrite(path: Path, content: bytes, old_size: int) -> None:
     """A new file would lose the old one's hard links or its owner, so write into the old one."""
     try:
-        with path.open("ab") as stream:  # A full disk shows here, before anything is lost.
-            stream.write(content[old_size:])
+        with open(path, "ab", opener=links.opener) as stream:
+            stream.write(content[old_size:])  # A full disk shows here, before anything is lost.
     except OSError:
-        with suppress(OSError):
-            os.truncate(path, old_size)
+        with suppress(OSError), open(path, "r+b", opener=links.opener) as stream:
+            stream.truncate(old_size)
         raise
-    with path.open("r+b") as stream:
+    with open(path, "r+b", opener=links.opener) as stream:
         stream.write(content[:old_size])
         stream.truncate(len(content))

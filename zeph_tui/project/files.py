@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from zeph_tui.base import links
 from zeph_tui.base.decoding import encoding_of
 from zeph_tui.project.gitignore import IgnoreRules
 
@@ -19,6 +20,7 @@ Reason = Literal["ignored by git", "secret", "outside the project", "a link", "u
 class Entry(NamedTuple):
     name: str  # From the folder that is walked, with forward slashes. A folder's ends in one.
     skipped: Reason | None = None
+    path: str = ""  # Of a file that may be read, with every link resolved.
 
 
 def working_folder() -> Path:
@@ -61,7 +63,7 @@ def is_ignored(path: Path, project: Path) -> bool:
 def walk(
     folder: Path,
     project: Path,
-    withheld: Callable[[os.DirEntry[str]], Reason | None],
+    withheld: Callable[[str, str | None, bool], Reason | None],
     enters: Callable[[str], bool] | None,
 ) -> Iterator[Entry]:
     """Do the listing for `Access.walk`, which gives a real path and says what is withheld."""
@@ -70,29 +72,37 @@ def walk(
     waiting = [("", IgnoreRules(()) if is_named_anyway else rules)]
     while waiting:
         below, rules = waiting.pop()
+        here = os.path.join(folder, below)
         try:
-            with os.scandir(os.path.join(folder, below)) as found:
-                entries = sorted(found, key=lambda entry: entry.name)
+            with links.entries_of(here) as found:
+                entries = sorted((entry.name, _kind_of(entry)) for entry in found)
         except OSError:
             yield Entry(below or "./", "unreadable")
             continue
         if not is_named_anyway:
             rules = rules.entering(root, start + below)
         inner = []
-        for entry in entries:
-            is_folder = entry.is_dir(follow_symlinks=False)
-            name = f"{entry.name}/" if is_folder else entry.name
-            if entry.name == ".git" or (is_folder and enters and not enters(below + name)):
+        for bare, kind in entries:
+            path, is_folder = here + bare, kind == "folder"
+            name = f"{bare}/" if is_folder else bare
+            if bare == ".git" or (is_folder and enters and not enters(below + name)):
                 continue
-            if reason := withheld(entry):
+            target = os.path.realpath(path) if kind == "link" else None
+            if reason := withheld(path, target, is_folder):
                 yield Entry(below + name, reason)
             elif rules.ignore(start + below, name):
                 yield Entry(below + name, "ignored by git")
             elif is_folder:
                 inner.append((below + name, rules))
             else:
-                yield Entry(below + name, None if entry.is_file() else "unreadable")
+                yield Entry(below + name, None if kind else "unreadable", target or path)
         waiting += reversed(inner)
+
+
+def _kind_of(entry: os.DirEntry[str]) -> str:
+    if entry.is_symlink():
+        return "link"
+    return "folder" if entry.is_dir() else "file" if entry.is_file() else ""
 
 
 class _Place(NamedTuple):

@@ -130,7 +130,7 @@ def _names(project: Project) -> Iterator[str]:
         return
     inside = "".join(f"{part}/" for part in project.folder.relative_to(root).parts)
     up, seen = "../" * inside.count("/"), {"", inside}
-    for name, skipped in islice(access.walk(root), _MAX_FILES):
+    for name, skipped, _ in islice(access.walk(root), _MAX_FILES):
         while not skipped and _can_be_typed(name) and name not in seen:
             yield name[len(inside) :] if name.startswith(inside) else up + name
             if name.endswith("/"):

@@ -51,8 +51,8 @@ class AgentsMd(NamedTuple):
         """Return the text to add to the system prompt."""
         parts = []
         for file in self.files:
-            self.project.access.check_own(file)
-            raw = read_file(file, _MAX_FILE_BYTES, "Shorten it, or use --no-agents-md.")
+            advice = "Shorten it, or use --no-agents-md."
+            raw = self.project.access.read_own(file, _MAX_FILE_BYTES, advice)
             if text := as_text(raw, file).strip():
                 parts.append(f"Instructions from the project's {self._name(file)}:\n\n{text}")
         return "\n\n".join(parts)

@@ -118,9 +118,8 @@ class TemplateFile(NamedTuple):
 
     def _parts(self) -> tuple[str, str]:
         """Return the TOML, on the lines that it has in the file, and the prompt."""
-        if self.project:
-            self.project.access.check_own(self.path)
-        text = as_text(read_file(self.path, _MAX_FILE_BYTES, "Shorten it."), self.path)
+        read = self.project.access.read_own if self.project else read_file
+        text = as_text(read(self.path, _MAX_FILE_BYTES, "Shorten it."), self.path)
         if re.match(r"---[ \t]*\n[\w-]+ *[:=]", text.lstrip()):
             raise UserError(f"{self.path} begins with ---. Write settings as TOML, between +++.")
         before, *rest = re.split(_FENCE, text, maxsplit=2)

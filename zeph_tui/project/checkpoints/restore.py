@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from zeph_tui.base import links
 from zeph_tui.config.files import replace_file
-from zeph_tui.project.access import real
 from zeph_tui.project.checkpoints import versions
 from zeph_tui.project.checkpoints.scanner import CACHES, lineage_of
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version, runs_of
@@ -42,13 +42,12 @@ def restore(root: Path, changes: list[Change], content: Callable[[Version], byte
     def attempt(step: Callable[[Path, Change], None], changes: list[Change]) -> None:
         nonlocal has_failed
         for change in (change for change in changes if change not in left):
-            path = root / change.name
             try:
-                if real(path.parent) != path.parent:
-                    raise _InTheWay("a folder above it is now a link")
-                step(path, change)
+                step(root / change.name, change)
             except _InTheWay as reason:
                 left[change] = str(reason)
+            except links.LinkInTheWay as link:
+                left[change] = str(link.strerror)
             except (NotADirectoryError, FileExistsError):
                 left[change] = "a file is in its way"
             except OSError as error:
@@ -87,9 +86,8 @@ def _plan(root: Path, runs: dict[str, list[Change]]) -> tuple[list[Change], dict
 
 
 def _version_at(path: Path) -> Version:
-    """What lies behind a link is not the file that was recorded."""
     try:
-        return versions.read(path)[0] if real(path.parent) == path.parent else ABSENT
+        return versions.read(path)[0]
     except OSError:
         return Version.unsaved(0)
 
@@ -100,9 +98,9 @@ def _links_to_part(root: Path, plan: list[Change], by_command: set[str]) -> set[
     for change in plan:
         if change.name in by_command and stat.S_ISREG(change.before.mode):
             with suppress(OSError):
-                now = (root / change.name).lstat()
+                now = links.exactly(os.lstat, root / change.name)
                 alike[now.st_nlink, now.st_dev, now.st_ino, change.after].append(change.name)
-    return {name for (links, *_), names in alike.items() if len(names) < links for name in names}
+    return {name for (count, *_), names in alike.items() if len(names) < count for name in names}
 
 
 def _needs_removal(change: Change) -> bool:
@@ -112,16 +110,19 @@ def _needs_removal(change: Change) -> bool:
 
 def _open_folder(path: Path, change: Change) -> None:
     if change.before.is_folder and change.before.mode & stat.S_IRWXU != stat.S_IRWXU:
-        path.chmod(stat.S_IMODE(change.before.mode) | stat.S_IRWXU)
+        links.chmod(path, stat.S_IMODE(change.before.mode) | stat.S_IRWXU)
 
 
 def _remove(path: Path, change: Change) -> None:
     if not _needs_removal(change):
         return
     if not change.before.is_folder:
-        path.unlink()
-    elif CACHES.issuperset(os.listdir(path)):  # noqa: PTH208
-        shutil.rmtree(path)
+        links.exactly(os.unlink, path)
+        return
+    with links.entries_of(path) as entries:
+        holds_only_caches = CACHES.issuperset(entry.name for entry in entries)
+    if holds_only_caches:
+        links.exactly(shutil.rmtree, path)
     else:
         _chmod(path, change.before)
         raise _InTheWay(_NOT_EMPTY)
@@ -132,10 +133,12 @@ def _create(
 ) -> None:
     after, permissions = change.after, stat.S_IMODE(change.after.mode)
     if after.is_folder:
-        path.mkdir(permissions | stat.S_IRWXU, parents=True, exist_ok=True)
+        if not _version_at(path).is_folder:
+            with links.folder_of(path, make=True) as folder:
+                os.mkdir(path.name, permissions | stat.S_IRWXU, dir_fd=folder)
     elif after.is_link:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.symlink_to(os.fsdecode(content(after)))
+        with links.folder_of(path, make=True) as folder:
+            os.symlink(os.fsdecode(content(after)), path.name, dir_fd=folder)
     elif must_part:
         replace_file(path, content(after), permissions)
     elif after.digest != change.before.digest or change.before.is_link:
@@ -148,5 +151,6 @@ def _set_permissions(path: Path, change: Change) -> None:
 
 
 def _chmod(path: Path, version: Version) -> None:
-    if path.lstat().st_mode != version.mode:  # Only its owner may, even to change nothing.
-        path.chmod(stat.S_IMODE(version.mode))
+    # Only its owner may, even to change nothing.
+    if links.exactly(os.lstat, path).st_mode != version.mode:
+        links.chmod(path, stat.S_IMODE(version.mode))

@@ -1,7 +1,6 @@
 """Listing the files that checkpoints cover. No file is opened."""
 
 # Strings and os.path, since this runs before and after every command.
-# ruff: noqa: PTH120
 import os
 import re
 import stat
@@ -12,6 +11,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from zeph_tui.base import links
 from zeph_tui.project.access import Access
 from zeph_tui.project.files import is_ignored
 from zeph_tui.project.secrets import secret_places
@@ -85,7 +85,7 @@ class Scanner:
             return None
         start, found = f"{folder}/" if folder else "", {}
         try:
-            with os.scandir(f"{self._root}/{folder}") as listing:
+            with links.entries_of(f"{self._root}/{folder}") as listing:
                 for entry in listing:
                     if folder and entry.name == _ENVIRONMENT_MARK:
                         return None
@@ -103,10 +103,8 @@ class Scanner:
         return found
 
     def _add(self, name: str, entries: dict[str, os.stat_result]) -> None:
-        path = f"{self._root}/{name}"
-        if os.path.realpath(folder := os.path.dirname(path)) == folder:
-            with suppress(OSError):
-                entries[name] = os.lstat(path)
+        with suppress(OSError):
+            entries[name] = links.exactly(os.lstat, f"{self._root}/{name}")
 
     def _ignores(self, folder: str) -> bool:
         if folder not in self._is_ignored:

@@ -6,6 +6,8 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
+from zeph_tui.base import links
+
 MAX_FILE_BYTES = 100_000_000
 _UNSAVED = "?"
 
@@ -65,16 +67,17 @@ def unread(status: os.stat_result) -> Version:
 def read(path: Path) -> tuple[Version, bytes | None]:
     """Return what is at a path now, with its content if that can be kept. No link is followed."""
     try:
-        status = path.lstat()
-    except (FileNotFoundError, NotADirectoryError):
+        status = links.exactly(os.lstat, path)
+    except (FileNotFoundError, NotADirectoryError, links.LinkInTheWay):
         return ABSENT, None
     if stat.S_ISDIR(status.st_mode):
         return Version(status.st_mode), None
     try:
         if stat.S_ISLNK(status.st_mode):
-            content = os.readlink(os.fsencode(path))  # noqa: PTH115
+            content = os.fsencode(links.exactly(os.readlink, path))
         elif stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES:
-            content = path.read_bytes()
+            with open(path, "rb", opener=links.opener) as stream:
+                content = stream.read()
         else:
             return unread(status), None
     except OSError:

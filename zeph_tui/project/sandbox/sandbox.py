@@ -16,6 +16,7 @@ from pathlib import Path
 from stat import S_ISDIR
 from typing import NamedTuple, TypeVar
 
+from zeph_tui.base import links
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import one_line, some_of
 from zeph_tui.project.access import Access, is_within, real, without_loader_variables
@@ -303,9 +304,10 @@ class Sandbox:
 def _rename(path: Path, new: Path) -> None:
     """The command may have made the folder read-only."""
     mode = path.parent.stat().st_mode
-    path.parent.chmod(mode | 0o700)
-    path.rename(new)
-    path.parent.chmod(mode)
+    links.chmod(path.parent, mode | 0o700)
+    with links.folder_of(path) as folder:
+        os.rename(path.name, new.name, src_dir_fd=folder, dst_dir_fd=folder)
+    links.chmod(path.parent, mode)
 
 
 def _open_up(folder: Path) -> None:

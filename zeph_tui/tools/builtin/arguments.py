@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
+from zeph_tui.base import links
 from zeph_tui.base.errors import did_you_mean
 from zeph_tui.base.messages import Json, ToolSpec
 from zeph_tui.project.access import real
@@ -106,5 +108,7 @@ class Target(NamedTuple):
         return content
 
     def missing(self) -> ToolError:
-        neighbours = [each.name for each in self.path.parent.glob("*")] if self.is_inside else []
+        neighbours = []
+        with suppress(OSError), links.entries_of(self.path.parent) as entries:
+            neighbours = [entry.name for entry in entries] if self.is_inside else []
         return ToolError(f"{self.name} does not exist.{did_you_mean(self.path.name, neighbours)}")

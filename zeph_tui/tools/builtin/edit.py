@@ -85,7 +85,7 @@ class _Call:
     def __init__(self, changes: Sequence[_Change], invocation: Invocation) -> None:
         self._changes, access = changes, invocation.project.access
         self._objections = {
-            target: access.objection_to_writing(target.named)
+            target: access.objection_to_writing(target.named, target.path)
             for change in changes
             for target in change.targets
         }
@@ -99,7 +99,8 @@ class _Call:
         open_to_read = []
         for place, change in enumerate(self._changes):
             # Why an edit fails tells what a file holds, so such a file stays shut until the answer.
-            if any(objection_to_reading(t.named) for t in change.targets if t not in self._granted):
+            ungranted = (t for t in change.targets if t not in self._granted)
+            if any(objection_to_reading(t.named, t.path) for t in ungranted):
                 title = f"{change.verb} {change.names}?"
                 await self._ask(change, title, change.diff(*change.asked), invocation)
             else:

@@ -18,7 +18,7 @@ _MAX_GLOBS = 64
 
 
 class Listing(NamedTuple):
-    files: list[str]  # Those that may be read unasked, named from the current folder.
+    files: dict[str, str]  # Those that may be read unasked: real paths, by their names from here.
     skipped: defaultdict[str, list[str]]  # By the reason.
     notes: list[str]
 
@@ -35,13 +35,17 @@ class Listing(NamedTuple):
 def listing_of(target: Target, glob: str, project: Project) -> Listing:
     if not target.path.exists():
         raise target.missing()
-    listing, fits = Listing([], defaultdict(list), []), _matcher(glob)
+    listing, fits = Listing({}, defaultdict(list), []), _matcher(glob)
     if not target.path.is_dir():
-        return listing._replace(files=[target.name])
+        return listing._replace(files={target.name: str(target.path)})
     prefix, deadline = prefix_of(target), time.monotonic() + WALK_SECONDS
-    for count, (name, reason) in enumerate(project.access.walk(target.path), 1):
+    entries = project.access.walk(target.path, top=target.path)
+    for count, (name, reason, path) in enumerate(entries, 1):
         if name.endswith("/") or fits(name, prefix):
-            (listing.skipped[reason] if reason else listing.files).append(prefix + name)
+            if reason:
+                listing.skipped[reason].append(prefix + name)
+            else:
+                listing.files[prefix + name] = path
         if time.monotonic() > deadline:
             listing.notes.append(f"[Time ran out after {count:,} files. Name a smaller folder.]")
             break

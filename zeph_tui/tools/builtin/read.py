@@ -63,7 +63,7 @@ async def _permission(
 ) -> Permission | None:
     """An "always" covers that one path, and is not offered for a secret."""
     _, target = call
-    objection = invocation.project.access.objection_to_reading(target.named)
+    objection = invocation.project.access.objection_to_reading(target.named, target.path)
     if invocation.mode != CHAT:  # A job needs its build's output and its libraries' source.
         is_a_library = objection == OUTSIDE and is_installed_software(target.path)
         objection = None if objection == IGNORED or is_a_library else objection
@@ -98,7 +98,7 @@ async def _read_file(call: tuple[Read, Target], invocation: Invocation) -> Outpu
     if not text:
         return Output("(empty file)", seen=(now,), gist="empty")
     # Secrets are masked before the text is cut, or half of one could get through.
-    is_secret = invocation.project.access.is_secret(target.named)
+    is_secret = any(map(invocation.project.access.is_secret, {target.named, target.path}))
     shown = await asyncio.to_thread(invocation.masker.shown, text, is_secret_file=is_secret)
     page = _page(shown, arguments, invocation)
     count = counted(page.total, "line")
@@ -167,7 +167,7 @@ async def _prepare_list(given: Json, invocation: Invocation) -> tuple[List, Targ
 async def _list_files(call: tuple[List, Target], invocation: Invocation) -> Output:
     arguments, target = call
     listing = await asyncio.to_thread(listing_of, target, arguments.glob, invocation.project)
-    lines, notes = listing.files, _notes_on(listing, invocation)
+    lines, notes = list(listing.files), _notes_on(listing, invocation)
     gist = counted(len(lines), "file")
     room = invocation.page_characters - sum(map(len, notes))
     # A glob asks for the files themselves, wherever they are.
@@ -210,7 +210,7 @@ async def _prepare_search(given: Json, invocation: Invocation) -> tuple[Search, 
 async def _search_files(call: tuple[Search, Target], invocation: Invocation) -> Output:
     arguments, target = call
     listing = await asyncio.to_thread(listing_of, target, arguments.glob, invocation.project)
-    answer = await _matches(arguments, listing.files, invocation.project.folder)
+    answer = await _matches(arguments, listing.files)
     for reason, names in answer["skipped"].items():
         listing.skipped[reason] += names
     notes, total = _notes_on(listing, invocation), answer["total"]
@@ -230,7 +230,7 @@ async def _search_files(call: tuple[Search, Target], invocation: Invocation) -> 
     return Output("\n".join([*(page or ["No matches."]), *notes]), gist=gist)
 
 
-async def _matches(asked: Search, files: list[str], folder: Path) -> Any:
+async def _matches(asked: Search, files: dict[str, str]) -> Any:
     request = {
         "pattern": asked.pattern,
         "files": files,
@@ -240,7 +240,7 @@ async def _matches(asked: Search, files: list[str], folder: Path) -> Any:
     }
     script = Path(__file__).with_name("search_process.py")
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-I", "-S", script, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, cwd=folder
+        sys.executable, "-I", "-S", script, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
     )
     try:
         async with asyncio.timeout(SEARCH_SECONDS):

@@ -6,6 +6,7 @@ A regular expression can take for ever and holds the interpreter meanwhile. A pr
 import io
 import json
 import re
+import runpy
 import signal
 import sys
 import time
@@ -15,6 +16,7 @@ from typing import Any
 
 _MAX_LINE_CHARACTERS = 2_000  # The caller cuts it further, once any key in it is blanked.
 _CHUNK_CHARACTERS = 20_000_000
+_opener = runpy.run_path(str(Path(__file__).parents[2] / "base/links.py"))["opener"]
 
 
 class _Binary(Exception):
@@ -22,17 +24,17 @@ class _Binary(Exception):
 
 
 def search(
-    pattern: str, files: list[str], offset: int, limit: int, seconds: float
+    pattern: str, files: dict[str, str], offset: int, limit: int, seconds: float
 ) -> dict[str, Any]:
     """Return `limit` matches from `offset` on, the count of all, and the files that are skipped."""
     find, deadline = re.compile(pattern).search, time.monotonic() + seconds
     found, total = list[tuple[str, int, int, int, str]](), 0
     skipped: dict[str, list[str]] = {}
-    for done, name in enumerate(files):
+    for done, (name, path) in enumerate(files.items()):
         if done and time.monotonic() > deadline:
             return {"found": found, "total": total, "skipped": skipped, "left": len(files) - done}
         try:
-            for first, lines in _chunks_of(Path(name)):
+            for first, lines in _chunks_of(path):
                 for number, line in enumerate(lines, first):
                     if match := find(line):
                         if offset <= total < offset + limit:
@@ -45,11 +47,9 @@ def search(
     return {"found": found, "total": total, "skipped": skipped, "left": 0}
 
 
-def _chunks_of(path: Path) -> Iterator[tuple[int, list[str]]]:
+def _chunks_of(path: str) -> Iterator[tuple[int, list[str]]]:
     """Yield runs of lines, each with the number of its first, so that a file may have any size."""
-    if not path.is_file():  # A pipe or a device may never end.
-        raise OSError
-    with path.open("rb") as raw:
+    with open(path, "rb", opener=_opener) as raw:
         stream = io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)[:4]), "replace")
         first, has_key = 1, False
         while text := stream.read(_CHUNK_CHARACTERS) + stream.readline(_CHUNK_CHARACTERS):
