@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.checkpoints import tree
+from zeph_tui.base import links
 from zeph_tui.base.errors import UserError
 from zeph_tui.project.attachments import attach
 from zeph_tui.project.checkpoints import versions
@@ -126,3 +127,11 @@ def test_a_folder_is_attached_without_what_is_outside(agent, swapper):
         begin()
         with suppress(UserError):
             assert "PRIVATE" not in str(attach("@sub/", agent.toolbox.project).files)
+
+
+def test_permissions_are_not_set_through_a_link(project):
+    before = (outside := project.parent / "outside.txt").stat().st_mode
+    (project / "link").symlink_to(outside)
+    with suppress(OSError):
+        links.chmod(project / "link", 0o700)
+    assert outside.stat().st_mode == before

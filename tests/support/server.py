@@ -147,7 +147,8 @@ class Handler(BaseHTTPRequestHandler):
             tool_rules.check(self.host, path.partition("?")[0], headers, body)
             media_rules.check(self.host, path, body)
             received.ran = received.ran and (rules.effort_by_item(body) or received.ran)
-            fits = len(json.dumps(body)) <= (self.server.window or sys.maxsize)
+            size = len(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
+            fits = size <= (self.server.window or sys.maxsize)
             rules.need(fits, "the request exceeds the available context size")
             reply = self.server.next_reply(body)
         except rules.Refused as refusal:

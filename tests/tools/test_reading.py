@@ -287,7 +287,6 @@ async def test_a_file_too_large_to_read_is_searched(use, project):
 def test_a_search_that_runs_out_of_time_counts_what_is_left(project):
     for name in "abc":
         (project / name).write_text("x")
-    answer = search(
-        "x", {name: os.path.realpath(name) for name in "abc"}, offset=0, limit=9, seconds=-1
-    )
+    files = {name: os.path.realpath(name) for name in "abc"}
+    answer = search("x", files, offset=0, limit=9, seconds=-1)
     assert (answer["total"], answer["left"]) == (1, 2)

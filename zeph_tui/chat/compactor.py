@@ -21,8 +21,10 @@ from zeph_tui.chat.step import Step
 from zeph_tui.chat.streaming import drop_step
 from zeph_tui.chat.turn import Entry, Turn
 from zeph_tui.config.tools import PLAN
-from zeph_tui.store.records import Summary, UserMessage
+from zeph_tui.providers.events import CONTEXT_FULL
+from zeph_tui.store.records import Reminder, Summary, UserMessage
 from zeph_tui.tools.modes import NOTES
+from zeph_tui.tools.permissions import DENIED_WITH_WORDS
 from zeph_tui.tools.tool import MAX_CHARACTERS
 
 # Shares of the window.
@@ -30,7 +32,7 @@ _FULL = 0.8  # The rest is for the reply.
 _RESULTS, _USERS_WORDS, _SUMMARY = 0.2, 0.35, 0.15
 
 _MIN_RESULT_CHARACTERS, _MAX_SUMMARY_WORDS = 1500, 1500
-_TASKS = "update_tasks"
+_TASKS, _ASK = "update_tasks", "ask_user"
 _INSTRUCTION = """\
 The conversation above is a job that is under way. Summarize it for the assistant that goes on \
 with it, in under {words} words: what has been done and learned, the files that were changed, \
@@ -38,6 +40,10 @@ what was tried and failed, and what is left to do. Keep exact paths, names and c
 user's messages are passed on as well, so do not repeat them. Write only the summary."""
 _LEAD = "The history of this job no longer fits, so here it is in short."
 _GO_ON = "Go on from here. Read a file again if you need its text."
+_IN_PARTS = (
+    "Your last reply filled the context window inside a call, so none of its calls ran. Write a "
+    "long file in several smaller calls."
+)
 _TOO_SMALL = (
     "The job does not fit the context window even in summary. Pick a model with a larger window, "
     "switch some tools off, or start a new chat."
@@ -53,10 +59,15 @@ class Compactor:
         self._send = send
         self._fixed_tokens = fixed_tokens
         self._refused_at: int | None = None  # The size of the smallest request that did not fit.
+        self._cut_at: int | None = None  # The last step that filled the window with a call.
+        self._bytes_a_character = 1.0  # The most that long results have taken.
 
     def result_characters(self, step: Step) -> int:
         """Return how long each result of a step may be, so that together they leave room."""
-        share = self._characters(_RESULTS) // len(step.calls)
+        read = "".join(r.text for last in self._turn.steps[-2:-1] for r in last.results.values())
+        if len(read) > _MIN_RESULT_CHARACTERS:
+            self._bytes_a_character = max(self._bytes_a_character, len(read.encode()) / len(read))
+        share = round(self._bytes(_RESULTS) / self._bytes_a_character) // len(step.calls)
         return min(max(share, _MIN_RESULT_CHARACTERS), MAX_CHARACTERS)
 
     async def make_room(self) -> bool:
@@ -74,9 +85,18 @@ class Compactor:
         turn, step = self._turn, self._turn.steps[-1]
         log = [entry for entry in log_since_summary(self._turns) if entry is not step]
         last_summary = log[0] if isinstance(log[0], Summary) else None
-        if not (last_summary or _has_steps(log)):
+        is_cut_call = step.detail == CONTEXT_FULL and bool(step.calls)
+        if self._cut_at == len(turn.steps) or not (is_cut_call or last_summary or _has_steps(log)):
             return False
+        if is_cut_call:  # The request did fit, so this tells nothing of the window.
+            self._cut_at = len(turn.steps)
+            drop_step(turn, step)
+            if _has_steps(log):
+                await self._compact()
+            turn.interject(Reminder(_IN_PARTS))
+            return True
         tokens = max(input_estimate(turn, before=step), self._fixed_tokens + step.history_tokens)
+        tokens += estimate(step.thinking + step.written)
         self._refused_at = min(tokens, round(self._window * _FULL)) if self._window else tokens
         drop_step(turn, step)
         if _has_steps(log) or not last_summary:
@@ -95,12 +115,12 @@ class Compactor:
     def _window(self) -> int | None:
         return self._refused_at or self._turn.selection.input_limit
 
-    def _characters(self, share: float) -> int:
+    def _bytes(self, share: float) -> int:
         return round((self._window or 1e9) * share) * BYTES_A_TOKEN
 
     async def _compact(self) -> None:
         turn = self._turn
-        words = min(self._characters(_SUMMARY) // 10, _MAX_SUMMARY_WORDS)
+        words = min(self._bytes(_SUMMARY) // 10, _MAX_SUMMARY_WORDS)
         instruction = _INSTRUCTION.format(words=words)
         with turn.waiting("Compacting"):
             text = await in_pieces(
@@ -113,7 +133,7 @@ class Compactor:
         parts = [
             _LEAD,
             *self._users_words(turns),
-            _tagged("summary", opening(summary, self._characters(_SUMMARY))),
+            _tagged("summary", opening(summary, self._bytes(_SUMMARY))),
             _tagged("task_list", next(_task_lists(turns), "")),
             _tagged("last_step", self._last_step(turns)),
             NOTES[PLAN] if mode_told(self._turn) == PLAN else "",
@@ -123,7 +143,7 @@ class Compactor:
 
     def _users_words(self, turns: list[Turn]) -> list[str]:
         """Return their messages and the plans. Files give way first, and then the oldest words."""
-        room = self._characters(_USERS_WORDS) // BYTES_A_TOKEN
+        room = self._bytes(_USERS_WORDS) // BYTES_A_TOKEN
         said = list(_said_in(turns))
         words = [brief for brief, _ in said]
         spare = room - sum(map(estimate, words))
@@ -148,8 +168,8 @@ class Compactor:
         step = next((turn.last_step for turn in reversed(turns) if turn.last_step), None)
         if not (step and step.calls):
             return ""
-        share = self._characters(_RESULTS) // len(step.calls)
-        return "\n\n".join(lines_of(step, share // 4, share))
+        share = self._bytes(_RESULTS) // len(step.calls)
+        return "\n\n".join(lines_of(step, share // 4, share, self._bytes(_RESULTS) // 4))
 
 
 def _has_steps(log: list[Entry]) -> bool:
@@ -164,7 +184,7 @@ def _said_in(turns: list[Turn]) -> Iterator[tuple[str, str]]:
             if isinstance(entry, UserMessage):
                 unanswered.append(without_notes(entry))
             elif isinstance(entry, Step) and entry.is_in_history:
-                for message in unanswered:
+                for message in (*unanswered, *_answers_in(entry)):
                     names = [f"[{file.name} was attached here.]" for file in message.attachments]
                     brief = "\n\n".join([message.text, *names])
                     yield _tagged("user", brief), _tagged("user", with_files(message, None))
@@ -172,6 +192,16 @@ def _said_in(turns: list[Turn]) -> Iterator[tuple[str, str]]:
         if turn.stop == "end" and turn.last_step and mode_told(turn) == PLAN:
             plan = _tagged("plan", turn.last_step.text)
             yield plan, plan
+
+
+def _answers_in(step: Step) -> Iterator[UserMessage]:
+    """Yield what the user said to the model's questions, and as the reason for a no."""
+    for call in step.calls:
+        result = step.results[call.id]
+        if call.name == _ASK and result.text.startswith("Q: "):
+            yield UserMessage(result.text, result.media)
+        elif result.status == "denied" and result.text.startswith(DENIED_WITH_WORDS):
+            yield UserMessage(f"{call.name} {opening(call.arguments, 200)}\n{result.text}")
 
 
 def _task_lists(turns: list[Turn]) -> Iterator[str]:

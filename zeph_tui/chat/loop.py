@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from zeph_tui.base.errors import ProviderError, UserError
-from zeph_tui.base.messages import Text, ToolResult
+from zeph_tui.base.messages import Text, Thinking, ToolResult
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import counted, one_line
 from zeph_tui.chat.chat import Chat
@@ -18,17 +18,17 @@ from zeph_tui.chat.costs.pricing import cost_of
 from zeph_tui.chat.events import EventBus, TurnEnded
 from zeph_tui.chat.observations import learn_from_error, learn_from_turn
 from zeph_tui.chat.preparation import EffortChanged, prepare
-from zeph_tui.chat.repetition import WARNING, Repetition
+from zeph_tui.chat.repetition import ECHO_WARNING, WARNING, Echo, Repetition
 from zeph_tui.chat.request import Content, content_for, open_tools, single_message
 from zeph_tui.chat.steering import Steering
 from zeph_tui.chat.step import Purpose, Step
-from zeph_tui.chat.streaming import close_step, drop_and_pause, stream_step
+from zeph_tui.chat.streaming import Watch, close_step, drop_and_pause, drop_step, stream_step
 from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.triage.questions import LoggedUser, as_text
 from zeph_tui.chat.turn import REPEATS_ITSELF, Ending, Turn
 from zeph_tui.config.tools import CHAT
 from zeph_tui.providers.errors.causes import is_overflow
-from zeph_tui.providers.events import CONTEXT_FULL, Notice
+from zeph_tui.providers.events import CONTEXT_FULL, Event, Notice, Retrying, Stop
 from zeph_tui.store.records import UNPRICED, Reminder
 from zeph_tui.tools.gate import PartialOutput, Progress, ToolReport
 from zeph_tui.tools.session import TurnTools
@@ -36,6 +36,14 @@ from zeph_tui.tools.tool import MAX_CHARACTERS
 
 _SAVE_SECONDS = 0.4
 _CUT = "Not run: the reply was cut at the output limit, inside this call. Make it shorter."
+
+
+class _GoesRound(Exception):
+    """A reply repeats the same text without end."""
+
+
+class _Outdated(Exception):
+    """The user spoke or picked while a request waited for its retry."""
 
 
 class TurnRunner:
@@ -106,6 +114,13 @@ class TurnRunner:
         repetition = Repetition()
         while True:
             step = await self._next_step(tools, compactor)
+            if step.detail == REPEATS_ITSELF:
+                if repetition.times_seen:
+                    return Ending("length", REPEATS_ITSELF)
+                repetition.times_seen += 1
+                drop_step(turn, step)
+                turn.interject(Reminder(ECHO_WARNING))
+                continue
             if not step.calls:
                 return Ending("end")
             if tools is None or not tools.specs:
@@ -165,14 +180,32 @@ class TurnRunner:
         while True:
             step, number = Step(self.turn.selection, purpose), number + 1
             try:
-                await stream_step(self._chat, self.turn, step, content())
+                await stream_step(self._chat, self.turn, step, content(), self._watch(purpose))
                 return step
+            except _GoesRound:
+                step.apply(Stop("length", REPEATS_ITSELF))
+                close_step(self.turn, step, "length")
+                return step
+            except _Outdated:
+                drop_step(self.turn, step)
             except ProviderError as error:
                 if not self._is_job:
                     raise
                 await drop_and_pause(self.turn, step, error, number)
             if purpose == "reply":
                 await self._catch_up()
+
+    def _watch(self, purpose: Purpose) -> Watch:
+        echo = Echo()
+
+        def watch(event: Event) -> None:
+            match event:
+                case Text(text) | Thinking(text) if self._is_job and echo.is_heard_in(text):
+                    raise _GoesRound
+                case Retrying(seconds=0) if purpose == "reply" and self.steering.has_news:
+                    raise _Outdated
+
+        return watch
 
     async def _send_alone(self, purpose: Purpose, prompt: str) -> Step:
         return await self._stream(purpose, partial(single_message, prompt))

@@ -38,9 +38,12 @@ def turn_for(chat: Chat, submission: Submission) -> Turn:
 
 
 def another_try(chat: Chat, old: Turn, selection: Selection, level: str = "") -> Turn:
-    """Return a turn with an earlier one's prompt, to go beside it."""
+    """Return a turn with an earlier one's prompt and corrections, to go beside it."""
     settings = TurnSettings(selection.pick(level) if level else selection, level)
-    return _turn(chat, Prompt(old.prompt, old.attachments), old.parent, settings, kind=old.kind)
+    turn = _turn(chat, Prompt(old.prompt, old.attachments), old.parent, settings, kind=old.kind)
+    for message in old.messages[1:]:
+        turn.interject(message)
+    return turn
 
 
 def summary_turn(chat: Chat, focus: str) -> Turn:

@@ -1,4 +1,4 @@
-"""Noticing that a model makes the same calls, and gets the same results, again and again."""
+"""Noticing that a model repeats itself: the same calls and results, or the same text."""
 
 import json
 import re
@@ -12,7 +12,12 @@ WARNING = (
     "You have made the same calls several times, with the same results. Try another way, or say "
     "what stands in yours. If you go on repeating them, you will be stopped."
 )
+ECHO_WARNING = (
+    "Your reply repeated the same text again and again, so it was dropped. Take the next step. If "
+    "that happens again, you will be stopped."
+)
 
+_ECHO, _LONGEST_PHRASE = 6000, 2000  # In characters.
 _REPEATS, _LONGEST_CYCLE = 4, 5
 _POLL = "job_output"  # To wait for a command is no fault.
 _TIME = re.compile(r"\b\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds)\b|\b\d\d:\d\d:\d\d(?:\.\d+)?")
@@ -42,6 +47,20 @@ class Repetition:
         self._recent.clear()
         self.times_seen += 1
         return True
+
+
+class Echo:
+    """Watches one reply as it is written. A local model may go round until its window is full."""
+
+    def __init__(self) -> None:
+        self._tail = ""
+
+    def is_heard_in(self, piece: str) -> bool:
+        self._tail += piece
+        if len(tail := self._tail) < _ECHO + _LONGEST_PHRASE:
+            return False
+        self._tail = tail[-_ECHO:]
+        return tail.find(tail[-_ECHO:]) < len(tail) - _ECHO
 
 
 def _normalized(call: ToolCall) -> str:

@@ -185,6 +185,8 @@ class Session:
             check_attachments(submission.prompt.attachments, selection_of(self.chat, submission))
         if not self.can_steer or submission.template or submission.beside:
             submission = submission._replace(steers=False)
+        if self._runner and submission.steers and not submission.model:
+            self._runner.steering.check_size(submission.prompt)
         place = sum(other.steers for other in self.queue) if submission.steers else len(self.queue)
         is_an_answer = self.last_turn and self.last_turn.stop == "questions"
         self.queue.insert(0 if is_an_answer else place, submission)

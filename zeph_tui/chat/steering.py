@@ -7,11 +7,13 @@ from zeph_tui.base.text import encodable
 from zeph_tui.catalog.wire_traits import WIRE_TRAITS
 from zeph_tui.chat.chat import Chat
 from zeph_tui.chat.context.notes import mode_note
+from zeph_tui.chat.context.window import estimate, file_estimate
 from zeph_tui.chat.costs.pricing import dollars
 from zeph_tui.chat.costs.prompt_cache import lost_cache
 from zeph_tui.chat.events import QueueChanged
 from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.turn import Turn
+from zeph_tui.project.attachments import AttachmentError, Prompt
 from zeph_tui.reasoning.modes import ANTHROPIC_MESSAGES
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Reminder, UserMessage
@@ -27,6 +29,7 @@ class Steering:
         self._queue = queue
         # A prompt's own level holds against this pick, but not against a later one.
         self._overruled = self._pick if turn.settings.level else None
+        self._caught_pick = self._pick
         self._told_mode = chat.setup.tools.mode
         is_alone = turn.kind == "prompt" and not turn.comparison
         self.is_possible = is_alone and chat.setup.tools.has_functions
@@ -53,9 +56,25 @@ class Steering:
         message = self._queue[0]
         return bool(message.level or message.model) or self.pending == "turn"
 
+    @property
+    def has_news(self) -> bool:
+        """Whether a request that was built at the last `catch_up` would now be another."""
+        is_picked = self.pending == "step" and self._pick != self._caught_pick
+        return is_picked or (self._has_message and not self.needs_new_turn)
+
+    def check_size(self, prompt: Prompt) -> None:
+        """No summary shortens an unanswered message, so it would fail every later request too."""
+        tokens = estimate(prompt.text) + sum(map(file_estimate, prompt.attachments))
+        if (window := self._chat.setup.selection.input_limit) and tokens > window // 2:
+            raise AttachmentError(
+                f"That is about {tokens:,} tokens, and a job under way has room for "
+                f"{window // 2:,}. Send a part of it, or name the file without @."
+            )
+
     def catch_up(self) -> None:
         """Before a step, add to the turn what the user has said and picked since the last."""
         turn, mode = self._turn, self._chat.setup.tools.mode
+        self._caught_pick = self._pick
         if not self.is_possible:
             return
         if note := mode_note(self._told_mode, mode):

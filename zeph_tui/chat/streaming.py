@@ -1,5 +1,6 @@
 """Sending one step, and reading its reply."""
 
+from collections.abc import Callable
 from contextlib import aclosing
 from functools import partial
 
@@ -28,8 +29,12 @@ from zeph_tui.providers.request import Request, RequestInputs
 from zeph_tui.providers.transport.retries import countdown, retried
 from zeph_tui.selection.listings import key_of
 
+Watch = Callable[[Event], None]  # It sees each event of a reply, and raises to end that.
 
-async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> None:
+
+async def stream_step(
+    chat: Chat, turn: Turn, step: Step, content: Content, watch: Watch = lambda _: None
+) -> None:
     """Add a step to a turn and fill it. It goes again without a refused field it can spare."""
     wire, optional = wire_for(chat, turn, step), chat.runtime.optional_fields
     refused: list[str] = []
@@ -45,7 +50,7 @@ async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> N
                 turn.warn(notice)
         chat.last_request, step.has_effort_item = request, bool(request.effort_by_item)
         try:
-            await _read(turn, step, wire, request)
+            await _read(turn, step, wire, request, watch)
             break
         except ProviderError as error:
             # A prompt is never answered without its own files. It fails, and stays out.
@@ -102,7 +107,7 @@ def notices_for(chat: Chat, turn: Turn, inputs: RequestInputs, request: Request)
     return list(filter(None, notices))
 
 
-async def _read(turn: Turn, step: Step, wire: Sender, request: Request) -> None:
+async def _read(turn: Turn, step: Step, wire: Sender, request: Request, watch: Watch) -> None:
     key = await key_of(step.selection.provider)
     # If a request for clarifying questions fails, ready-made ones are used.
     retries = 0 if step.purpose == "clarify" else request.retries
@@ -110,6 +115,7 @@ async def _read(turn: Turn, step: Step, wire: Sender, request: Request) -> None:
     async with aclosing(stream) as events:
         async for event in events:
             _apply(turn, step, event)
+            watch(event)
             match event:
                 case Notice(text):
                     turn.warn(text)

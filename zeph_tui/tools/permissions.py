@@ -21,6 +21,8 @@ _SIMPLE_COMMAND = compiled_late(
 )
 _BETWEEN_WORDS = "\0"
 
+DENIED_WITH_WORDS = "The user denied this call, and said: "
+
 
 class Pattern(NamedTuple):
     """Such as `run_shell(git commit *)`, which allows some of a tool's calls."""
@@ -86,7 +88,7 @@ class Permissions:
         if decision:
             return
         if decision.reason:
-            raise Denied(f"The user denied this call, and said: {decision.reason}")
+            raise Denied(DENIED_WITH_WORDS + decision.reason)
         if user.is_present:
             raise Denied("The user denied this call. Do not try another way to do the same.")
         remedy = f"--allow {name}" if permission.is_allowable and tool.groups else "No flag"

@@ -1,5 +1,6 @@
 """Summarizing a chat, in pieces if it no longer fits the window that it has outgrown."""
 
+import sys
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 
 from zeph_tui.base.errors import ProviderError, UserError
@@ -17,7 +18,7 @@ _INSTRUCTION = """\
 Summarize the conversation above, so that it can be continued from your summary alone. Keep the \
 goal, the decisions, the facts, names and numbers, any code that still matters, and what is still \
 open. Write only the summary, in the conversation's language."""
-_MIN_PIECE, _MAX_QUOTE, _MAX_SECRET = 400, 4000, 17_000  # In characters.
+_MIN_PIECE, _MAX_QUOTE, _MAX_SECRET = 400, 4000, 17_000  # In bytes.
 
 
 def transcript_of(turns: Sequence[Turn]) -> str:
@@ -37,10 +38,12 @@ def transcript_of(turns: Sequence[Turn]) -> str:
     return "\n\n".join(lines)
 
 
-def lines_of(step: Step, of_call: int = _MAX_QUOTE, of_result: int = _MAX_QUOTE) -> Iterator[str]:
-    """Quote a step, with about so many characters of each call and result."""
+def lines_of(
+    step: Step, of_call: int = _MAX_QUOTE, of_result: int = _MAX_QUOTE, of_text: int = sys.maxsize
+) -> Iterator[str]:
+    """Quote a step, with about so many bytes of its text and of each call and result."""
     if step.text:
-        yield f"Assistant: {step.text}"
+        yield f"Assistant: {_ends_of(step.text, of_text)}"
     for call in step.calls:
         result = step.results[call.id]
         yield f"Assistant called {call.name}: {_ends_of(call.arguments, of_call)}"
@@ -49,9 +52,10 @@ def lines_of(step: Step, of_call: int = _MAX_QUOTE, of_result: int = _MAX_QUOTE)
 
 def _ends_of(text: str, about: int) -> str:
     """A command's verdict is at its end, so that stays too."""
-    if len(text) <= about:
+    if len(text.encode()) <= about:
         return text
-    start, end = _cut(text, about // 2), _cut(text, len(text) - about // 2)
+    start = _cut(text, _characters_in(text, about // 2))
+    end = _cut(text, len(text) - _characters_in(text[::-1], about // 2))
     if end <= start:
         return text
     return f"{text[:start]}\n[{end - start:,} characters are left out here.]\n{text[end:]}"
@@ -59,7 +63,12 @@ def _ends_of(text: str, about: int) -> str:
 
 def opening(text: str, about: int) -> str:
     """Return the start of a long text, cut where masking still sees each secret whole."""
-    return text[: _cut(text, about)]
+    return text[: _cut(text, _characters_in(text, about))]
+
+
+def _characters_in(text: str, size: int) -> int:
+    """Return how many the first bytes hold. Tokens follow bytes, and a character takes up to 4."""
+    return len(text[:size].encode()[:size].decode(errors="ignore"))
 
 
 async def summarize(turn: Turn, send: Send) -> None:
@@ -76,9 +85,9 @@ async def in_pieces(
     """Return a summary. In the turn of a /compact, its last step is the reply."""
     rest, so_far = transcript, ""
     # Half of the window is left for the summary so far, and for the next one.
-    piece = window * BYTES_A_TOKEN // 2 if window else len(rest)
+    piece = window * BYTES_A_TOKEN // 2 if window else len(rest.encode())
     while rest:
-        cut = _cut(rest, piece)
+        cut = _cut(rest, _characters_in(rest, piece))
         text = f"Summary of the start: {so_far}\n\n{rest[:cut]}" if so_far else rest[:cut]
         is_reply = cut == len(rest) and turn.kind == "summary"
         prompt = f"<conversation>\n{text}\n</conversation>\n\n{instruction}"
@@ -86,10 +95,11 @@ async def in_pieces(
             step = await send("reply" if is_reply else "summarize", prompt)
         except ProviderError as error:
             step = turn.requests[-1]
-            if not is_overflow(error) or step.items or min(piece, len(rest)) <= _MIN_PIECE:
+            piece = min(piece, len(rest.encode()))
+            if not is_overflow(error) or step.items or piece <= _MIN_PIECE:
                 raise
             turn.drop(step)
-            piece = min(piece, len(rest)) // 2
+            piece //= 2
             continue
         if not is_reply and (step.stop not in ("end", "length") or not step.text.strip()):
             raise ProviderError(f"A part of the chat could not be summarized. {step.detail}")

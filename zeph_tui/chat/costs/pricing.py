@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zeph_tui.base.messages import Usage
 from zeph_tui.chat.context.window import estimate, input_estimate
 from zeph_tui.chat.step import Step
-from zeph_tui.chat.turn import Turn
+from zeph_tui.chat.turn import REPEATS_ITSELF, Turn
 from zeph_tui.providers.events import ServedAs
 from zeph_tui.providers.lenient import text_at
 from zeph_tui.selection.selection import Selection
@@ -90,6 +90,8 @@ def is_cut(turn: Turn, step: Step) -> bool:
     has_begun = bool(step.items)
     if step.stop == "error":
         return has_begun and (step.usage.output or 0) <= 1  # Anthropic opens with a count of 1.
+    if step.detail == REPEATS_ITSELF:
+        return True
     if step.calls and step.usage.input is None:  # A server that fails a call sends no counts.
         return True
     was_waiting = not (turn.stored or step.retry)
