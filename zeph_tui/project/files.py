@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from zeph_tui.base import links
 from zeph_tui.base.decoding import encoding_of
+from zeph_tui.config.files import working_folder
 from zeph_tui.project.gitignore import IgnoreRules
 
 HEAD_BYTES = 4096
@@ -21,14 +22,6 @@ class Entry(NamedTuple):
     name: str  # From the folder that is walked, with forward slashes. A folder's ends in one.
     skipped: Reason | None = None
     path: str = ""  # Of a file that may be read, with every link resolved.
-
-
-def working_folder() -> Path:
-    """Return the current folder, or the one that the shell was in when it was deleted."""
-    try:
-        return Path.cwd()
-    except OSError:
-        return Path(os.environ.get("PWD") or os.sep)
 
 
 def project_root(start: Path | None = None) -> Path:
