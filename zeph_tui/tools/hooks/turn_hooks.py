@@ -204,7 +204,7 @@ class TurnHooks:
 
     def _change(self, file: Target, old: str, new: str) -> str:
         lead = f"A hook then changed {file.name}"
-        if self._project.access.objection_to_reading(file.named):
+        if self._project.access.objection_to_reading(file.named, file.path):
             return f"{lead}."
         diff = titled_diff(self._masker.shown(old), self._masker.shown(new), file.name)
         return f"{lead}:\n{shortened(diff, 'Read the file for the rest.', _MAX_CHARACTERS)}"
