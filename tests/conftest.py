@@ -71,6 +71,7 @@ def home(tmp_path, monkeypatch, nowhere):
         monkeypatch.delenv(name, raising=False)
     for kind in ("config", "data", "cache"):
         monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", str(tmp_path / kind))
+    monkeypatch.setenv("HOME", str(tmp_path / "nobody"))  # Skills and commands are found there.
     for host in HOSTS.values():
         if host.self_hosted and host.base_url_env:
             monkeypatch.setenv(host.base_url_env, nowhere)

@@ -58,6 +58,27 @@ def start(home: Path) -> Figures:
         (home / "zeph-tui/chats.db").unlink(missing_ok=True)
 
 
+def skills(home: Path) -> Figures:
+    """In agent mode, so that the skills are in use."""
+    words = "Use this when a task needs one of the steps that it describes. " * 5
+    for n in range(100):
+        for name in (f"skills/task-{n}/SKILL.md", f"commands/job-{n}.md"):
+            (file := home / "many/.claude" / name).parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"---\ndescription: {words}\nargument-hint: [file]\n---\n{words * 20}")
+    link = home / ".claude"
+    for has_many in [False, True] * 5:
+        where = "200 skills and commands" if has_many else "none"
+        if has_many:
+            link.symlink_to("many/.claude")
+        with Terminal([APP, "--mode", "agent"], home) as terminal:
+            yield f"Launch to the first key, with {where} (ms)", terminal.launch_ms()
+            terminal.rest(_SETTLE_SECONDS)
+            yield f"The palette opens, with {where} (ms)", terminal.drawing_ms("\x15/")
+            yield f"A key in it, with {where} (ms)", terminal.drawing_ms("t")
+        (home / "zeph-tui/chats.db").unlink(missing_ok=True)
+        link.unlink(missing_ok=True)
+
+
 def first(home: Path) -> Figures:
     for wire, provider in _WIRES.items():
         with Terminal([APP, "--provider", provider], home) as terminal:
@@ -166,6 +187,7 @@ ROWS = {
     row.__name__: row
     for row in (
         start,
+        skills,
         first,
         burst,
         paced,

@@ -35,7 +35,7 @@ def test_with_no_place_for_it_the_prompt_goes_last(project):
         ('+++\nmodle = "o3"\n+++\nReview', "line 2: modle.*Did you mean model"),
         ('+++\nprovider = "opnai"\n+++\nReview', "not one of your providers"),
         ("+++\nreasoning_effort = 7.5\n+++\nReview", "line 2: reasoning_effort"),
-        ("---\nmodel: o3\n---\nReview", r"between \+\+\+"),
+        ("---\nmodel = 'o3'\n---\nReview", "no `key: value` lines"),
         (f"# Review\n{REVIEW}", "setting in its prompt: model"),
         (REVIEW.replace("+++", "++"), "nothing above the first"),
         (REVIEW.replace("+++\n", ""), "between two"),

@@ -42,9 +42,9 @@ def test_another_clients_file_is_read(saved, encoding):
     ("content", "cause"),
     [
         ("", "is empty"),
-        ("// mine\n{}", "Remove that comment"),
+        ("// mine\n{\n a b}", "line 3 column 4"),
         ("```json\n{}\n```", "Markdown fence"),
-        ('{\n"mcpServers": {},\n}', "(?i)line [23].*comma|comma.*line [23]"),
+        ({"servers": {"a": {"command": "git", "enabled": 2}}}, "servers.a.enabled: "),
         ("{“mcpServers”: {}}", "left double quotation mark"),
         ("[" * 100_000, "nested too deeply"),
         ([], "has no mcpServers"),

@@ -13,6 +13,7 @@ from zeph_tui.base.text import plain_ends, size_in_words
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _SAMPLE = 4096
 _MAX_JSON_BYTES = 5_000_000
+_MAX_COMMENTED_CHARACTERS = 100_000
 _LOOK_ALIKES = ("Pi", "Pf", "Zs", "Zl", "Cf")  # Curly quotes, odd spaces, and what cannot be seen.
 
 
@@ -55,15 +56,30 @@ def as_text(raw: bytes, name: object) -> str:
     return plain_ends(text)
 
 
-def read_json(file: Path) -> object:
+def read_json(file: Path, *, with_comments: bool = False) -> object:
     """Read a small JSON file that the user names."""
     text = as_text(read_file(file, _MAX_JSON_BYTES, "Check that it is the right file."), file)
     try:
-        return json.loads(text)
+        return _loads_with_comments(text) if with_comments else json.loads(text)
     except json.JSONDecodeError as error:
         raise UserError(f"{file} is not valid JSON: {error}.{json_fault(error)}") from None
     except (ValueError, RecursionError):
         raise UserError(f"{file} holds a value that is too large or nested too deeply.") from None
+
+
+def _loads_with_comments(text: str) -> object:
+    """Commas may trail too. json5 is slow, so it gets only a small file that json refuses."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError:
+        if len(text) > _MAX_COMMENTED_CHARACTERS or not text.strip():
+            raise
+    import json5
+
+    value, error, position = json5.parse(text)
+    if error:
+        raise json.JSONDecodeError("Unexpected text", text, position)
+    return value
 
 
 def json_fault(error: Exception) -> str:

@@ -21,6 +21,7 @@ from zeph_tui.chat.step import Step
 from zeph_tui.chat.streaming import drop_step
 from zeph_tui.chat.turn import Entry, Turn
 from zeph_tui.config.tools import PLAN
+from zeph_tui.project.skills import LOAD_SKILL
 from zeph_tui.store.records import Summary, UserMessage
 from zeph_tui.tools.modes import NOTES
 from zeph_tui.tools.tool import MAX_CHARACTERS
@@ -37,6 +38,7 @@ with it, in under {words} words: what has been done and learned, the files that 
 what was tried and failed, and what is left to do. Keep exact paths, names and commands. The \
 user's messages are passed on as well, so do not repeat them. Write only the summary."""
 _LEAD = "The history of this job no longer fits, so here it is in short."
+_SKILLS = f"You had loaded these skills: {{}}. Call {LOAD_SKILL} again for each that still applies."
 _GO_ON = "Go on from here. Read a file again if you need its text."
 _TOO_SMALL = (
     "The job does not fit the context window even in summary. Pick a model with a larger window, "
@@ -110,11 +112,13 @@ class Compactor:
 
     def _message(self, summary: str) -> str:
         turns = since_summary(self._turns)[1]
+        skills = ", ".join(dict.fromkeys(_arguments_of(LOAD_SKILL, turns)))
         parts = [
             _LEAD,
             *self._users_words(turns),
             _tagged("summary", opening(summary, self._characters(_SUMMARY))),
-            _tagged("task_list", next(_task_lists(turns), "")),
+            _tagged("task_list", next(_arguments_of(_TASKS, turns), "")),
+            _SKILLS.format(skills) if skills else "",
             _tagged("last_step", self._last_step(turns)),
             NOTES[PLAN] if mode_told(self._turn) == PLAN else "",
             _GO_ON,
@@ -174,12 +178,12 @@ def _said_in(turns: list[Turn]) -> Iterator[tuple[str, str]]:
             yield plan, plan
 
 
-def _task_lists(turns: list[Turn]) -> Iterator[str]:
-    """Yield them from the newest on."""
+def _arguments_of(tool: str, turns: list[Turn]) -> Iterator[str]:
+    """Yield those of each call that worked, from the newest on."""
     for turn in reversed(turns):
         for step in reversed(turn.steps):
             for call in reversed(step.calls):
-                if call.name == _TASKS and step.results[call.id].status == "ok":
+                if call.name == tool and step.results[call.id].status == "ok":
                     yield call.arguments
 
 

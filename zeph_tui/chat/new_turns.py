@@ -10,7 +10,6 @@ from zeph_tui.chat.context.compaction import transcript_of
 from zeph_tui.chat.context.notes import with_notes
 from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.turn import Turn, TurnSettings
-from zeph_tui.config.schema import Preset
 from zeph_tui.project.attachments import Prompt, check_attachments
 from zeph_tui.project.templates import Template
 from zeph_tui.selection.selection import Selection
@@ -21,10 +20,11 @@ def turn_for(chat: Chat, submission: Submission) -> Turn:
     prompt, template = submission.prompt, submission.template
     parent = submission.beside.parent if submission.beside else chat.last_turn
     if template:
-        selection, preset = _as_allowed(chat, template)
+        selection, allowed = _as_allowed(chat, template)
+        preset = allowed.preset
         turn = _turn(chat, prompt, parent, TurnSettings(selection, preset.choice), preset.system)
-        if preset != template.preset:
-            turn.warn(f"{template.path} chooses a provider that you declined for this project.")
+        for warning in allowed.warnings[len(template.warnings) :]:
+            turn.warn(warning)
         return turn
     # An attachment is detail enough, and an answer to questions gets no second round.
     is_detailed = prompt.attachments or (parent and parent.stop == "questions")
@@ -62,11 +62,13 @@ def selection_of(chat: Chat, submission: Submission) -> Selection:
     return chat.setup.selection_for(submission.level, submission.model)
 
 
-def _as_allowed(chat: Chat, template: Template) -> tuple[Selection, Preset]:
-    """Return what a template is sent with, and those of its settings that hold."""
-    preset, own = template.preset, chat.setup.selection_for()
-    if preset.provider:
-        provider = chat.runtime.providers.named(preset.provider)
+def _as_allowed(chat: Chat, template: Template) -> tuple[Selection, Template]:
+    """Return what a template is sent with, and the template with the settings that hold."""
+    own, named = chat.setup.selection_for(), template.preset.provider
+    provider = chat.runtime.providers.named(named) if named else own.provider
+    template = template.on(provider)
+    preset = template.preset
+    if named:
         usual = own if provider.name == own.provider.name else own.on_provider(provider)
         if not (model := preset.model or usual.model):
             raise UserError(f"The template {template.name} needs a model for its provider.")
@@ -79,8 +81,9 @@ def _as_allowed(chat: Chat, template: Template) -> tuple[Selection, Preset]:
         if (answer := chat.runtime.consents.answer_to(redirect)) is None:
             raise ConsentNeeded(redirect)
         if not answer:
-            return own, template.without_choice().preset
-    return selection.pick(preset.choice) if preset.choice else selection, preset
+            declined = f"{template.path} chooses a provider that you declined for this project."
+            return own, template.without_choice()._replace(warnings=(*template.warnings, declined))
+    return selection.pick(preset.choice) if preset.choice else selection, template
 
 
 def _turn(
@@ -94,6 +97,7 @@ def _turn(
     setup, selection = chat.setup, settings.selection
     check_attachments(prompt.attachments, selection)
     setup.read_instructions_again()
+    setup.look_for_skills()
     setup.look_at_git()
     settings = settings._replace(
         is_on_other_model=not selection.is_on(setup.selection),
@@ -104,6 +108,9 @@ def _turn(
     turn = Turn(UserMessage(encodable(prompt.text), files), settings, parent, kind)
     if settings.is_on_other_model:
         turn.warn(selection.adjustment)
+    for note in setup.left_out:
+        if not any(note in earlier.warnings for earlier in chat.path):
+            turn.warn(note)
     return turn
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from zeph_tui.base.messages import Json, Message, Text, ToolSpec
 from zeph_tui.chat.chat import Chat
-from zeph_tui.chat.context.messages import history_tokens, messages_for, with_files
+from zeph_tui.chat.context.messages import history_tokens, is_in_view, messages_for, with_files
 from zeph_tui.chat.context.notes import last_seen
 from zeph_tui.chat.context.window import estimate
 from zeph_tui.chat.optional_fields import EFFORT_ITEMS
@@ -49,7 +49,12 @@ async def open_tools(chat: Chat, turn: Turn) -> TurnTools | None:
     may_ask = bool(flags.clarify) if flags.headless else chat.runtime.triager.clarifies
     with turn.waiting("Starting the tools"):
         tools = await available.open(
-            turn.id, seen, selection.spec, may_ask=may_ask and not is_lane, read_only=is_lane
+            turn.id,
+            seen,
+            selection.spec,
+            may_ask=may_ask and not is_lane,
+            read_only=is_lane,
+            is_in_view=partial(is_in_view, turn),
         )
     for notice in tools.notices:
         turn.warn(notice)

@@ -167,13 +167,18 @@ class Session:
 
     async def ask(self, submission: Submission) -> Turn:
         """Send now, and return the turn once it has ended. Cancelling this stops the turn."""
-        turn = self.start(await submission.with_resources(self.user))
+        turn = self.start(await self.completed(submission))
         try:
             await self.until_idle()
         finally:
             if not turn.ended:
                 self.abandon()
         return turn
+
+    async def completed(self, submission: Submission) -> Submission:
+        """Return it with what takes time: its commands' output, and its servers' resources."""
+        submission = await submission.with_outputs(self.tools, self.user)
+        return await submission.with_resources(self.user)
 
     def start(self, submission: Submission) -> Turn:
         self.need_idle()

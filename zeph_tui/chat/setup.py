@@ -14,6 +14,7 @@ from zeph_tui.project.files import working_folder
 from zeph_tui.project.git_state import git_state
 from zeph_tui.project.instructions import AgentsMd
 from zeph_tui.project.project import Project
+from zeph_tui.project.skills import Skills
 from zeph_tui.selection.launch import Launch, Sourced
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import ChatRecord, Setup
@@ -34,6 +35,7 @@ class ChatSetup:
         self._selection = selection
         self.own_system = system  # Set by the chat or a preset.
         self.instructions: Sourced | None = None  # The project's. They are not stored.
+        self._left_out: tuple[str, ...] = ()  # Of those.
         self.agents_md = runtime.launch.flags.agents_md  # None leaves it to the mode.
         self.schema: Json | None = None  # A JSON schema that answers must fit.
         self.project = project_of(record, runtime.launch, is_private=is_private)
@@ -73,6 +75,7 @@ class ChatSetup:
             system_prompt(self.project, self._git_state or "") if self.tools.mode != CHAT else "",
             instead or self.system.value,
             self.instructions.value if self.instructions else "",
+            self.tools.skills.listing,
         )
         return encodable("\n\n".join(filter(None, parts)))
 
@@ -80,7 +83,24 @@ class ChatSetup:
         """The file may have been made or edited since the last prompt."""
         is_wanted = self.tools.mode != CHAT if self.agents_md is None else self.agents_md
         found = AgentsMd.find(self.project) if is_wanted else None
-        self.instructions = found and Sourced(found.read(), found.names)
+        text, _, self._left_out = found.load() if found else ("", (), ())
+        self.instructions = found and Sourced(text, found.names)
+        self.tools.adds_instructions = is_wanted and not self.tools.lost_folder
+
+    def look_for_skills(self) -> None:
+        """Only a job has them. A no to the project's instructions is a no to its skills too."""
+        launch, skills = self._runtime.launch, Skills()
+        if not (
+            self.tools.mode == CHAT or self.tools.lost_folder or launch.flags.agents_md is False
+        ):
+            is_trusted = self.agents_md is not False
+            skills = Skills.find(launch.settings, self.project, trusts_project=is_trusted)
+        self.tools.skills, self.project.skill_folders = skills, skills.folders
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """A sentence for each of the instructions and skills that the model does not get."""
+        return (*self._left_out, *self.tools.skills.faults)
 
     def look_at_git(self) -> None:
         """Only once in a chat: another system prompt would void its cache and signed thinking."""

@@ -12,6 +12,7 @@ from zeph_tui.project.templates import Template
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.tools.mcp.resources import Mention, split_mentions, with_resources
 from zeph_tui.tools.mcp.server import Server
+from zeph_tui.tools.session import SessionTools
 
 
 class Submission(NamedTuple):
@@ -25,6 +26,7 @@ class Submission(NamedTuple):
     beside: Turn | None = None  # The turn whose prompt this is an edit of.
     ready: tuple[Attachment, ...] = ()  # The files that `typed` would not bring again.
     resources: Sequence[Mention] = ()  # Those of MCP servers that have yet to be read.
+    quoting: tuple[Template, str] | None = None  # With its words, if it has commands to run.
     steers: bool = True  # Whether a job that is under way hears it at its next step.
     may_clarify: bool = True
     agreed_usd: float = 0  # What the caller has already held to the spending limits.
@@ -34,6 +36,22 @@ class Submission(NamedTuple):
         if self.template:
             return f"/{self.template.name} {self.typed}".rstrip()
         return f"/{spoken(self.level)} {self.typed}" if self.level.isalpha() else self.typed
+
+    @property
+    def is_complete(self) -> bool:
+        return not (self.resources or self.quoting)
+
+    async def with_outputs(self, tools: SessionTools, user: User) -> "Submission":
+        """Run its template's commands, each with permission. A refusal is a UserError."""
+        if not self.quoting:
+            return self
+        template, words = self.quoting
+        outputs = {
+            line: await tools.output_of(line, f"/{template.name}", user)
+            for line in template.commands(words)
+        }
+        prompt = Prompt(template.filled(words, outputs), self.prompt.attachments)
+        return self._replace(prompt=prompt, quoting=None)
 
     async def with_resources(self, user: User) -> "Submission":
         prompt = await with_resources(self.prompt, self.resources, user)
@@ -57,6 +75,7 @@ def compose(
     `text` is `typed` with whatever was pasted or piped. That is data, so an @ in it names no file.
     """
     notices: tuple[str, ...] = ()
+    quoting = (template, text) if template and template.commands(text) else None
     if template:
         text, named = template.filled(text), [*template.mentions(typed, project), *named]
         notices = template.warnings
@@ -68,4 +87,4 @@ def compose(
     submission = Submission(
         prompt, typed, template=template, beside=beside, ready=tuple(ready), resources=resources
     )
-    return submission, (*notices, *attached.notices)
+    return submission._replace(quoting=quoting), (*notices, *attached.notices)

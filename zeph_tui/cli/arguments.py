@@ -334,7 +334,7 @@ def _every_option() -> argparse.ArgumentParser:
         metavar="PATH",
         help="attach a file, lines, a folder or a pattern, as @PATH does; may be repeated",
     )
-    add("--template", metavar="NAME", help="put the prompt into prompts/NAME.md")
+    add("--template", metavar="NAME", help="put the prompt into this template, command or skill")
     add(
         "--encoding",
         type=_checked(_encoding),

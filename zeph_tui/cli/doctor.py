@@ -17,11 +17,12 @@ from typing import Literal, NamedTuple
 from zeph_tui import __version__, embedded
 from zeph_tui.base.concurrency import run_loop
 from zeph_tui.base.errors import ProviderError, UserError
-from zeph_tui.base.text import counted, printable, redacted
+from zeph_tui.base.text import counted, printable, redacted, some_of
 from zeph_tui.catalog.hosts import SIGN_IN
 from zeph_tui.catalog.table import table_of
 from zeph_tui.chat.session import Session
 from zeph_tui.cli.output import Exit, write
+from zeph_tui.commands import REGISTRY
 from zeph_tui.config.addresses import index_file
 from zeph_tui.config.files import cache_folder, data_folder, tables_folder
 from zeph_tui.config.gateway import holds_secret
@@ -31,13 +32,17 @@ from zeph_tui.config.schema import Settings, Workspace
 from zeph_tui.config.themes import find_theme, load_theme
 from zeph_tui.discovery.server import NotOffered
 from zeph_tui.embedded.weights import find_weights
+from zeph_tui.project.access import real
 from zeph_tui.project.clipboard import copy_programs
+from zeph_tui.project.instructions import AgentsMd
 from zeph_tui.project.project import Project
+from zeph_tui.project.templates import every_file, first_by_name
 from zeph_tui.providers.request import Endpoint
 from zeph_tui.providers.transport.clouds import check_sign_in
 from zeph_tui.selection.launch import Flags, Launch
 from zeph_tui.selection.listings import key_of
 from zeph_tui.startup.start import Startup, settle_provider, start
+from zeph_tui.tools.mcp.config_file import USUAL_FILES, read_mcp_file
 from zeph_tui.tools.mcp.server import Server
 from zeph_tui.tools.registry import ToolRegistry
 
@@ -46,6 +51,18 @@ _LISTING_SECONDS = 8
 _SIGN_IN_SECONDS = 30
 _MAX_LOG_LINES = 5
 _MIN_COLUMNS, _MIN_ROWS = 60, 16
+# What other clients keep in a project and in the home folder, and we do not use.
+_NOT_READ = (
+    ".claude/settings.json",
+    ".claude/agents",
+    ".claude/rules",
+    ".cursor/rules",
+    ".cursorrules",
+    ".gemini/commands",
+    ".github/copilot-instructions.md",
+    "GEMINI.md",
+)
+_OWN_NOT_READ = (".claude/CLAUDE.md", ".claude/agents", ".codex/AGENTS.md", ".codex/prompts")
 # They tell Shift+Enter from Enter, through the kitty keyboard protocol.
 _EXTENDED_KEYS = ("kitty", "ghostty", "foot", "alacritty", "iterm")
 
@@ -76,6 +93,7 @@ def run_doctor(config: Path | None, flags: Flags) -> int:
     is_misconfigured = any(finding.state == "FAIL" for finding in files)
 
     failures = _print_section("Files", [*files, *_check_folders(), _check_catalog()])
+    failures += _print_section("Your set-up", _check_set_up(session), session.providers.secrets)
     reach = run_loop(_check_providers(session))
     failures += _print_section("Providers", reach, session.providers.secrets)
     if (tools := session.runtime.tools).servers:
@@ -168,6 +186,70 @@ def _check_folders() -> Iterator[Finding]:
         else:
             fix = f"Make it writable, or set XDG_{name.upper()}_HOME."
             yield Finding("FAIL", name, f"{folder} cannot be written.", fix)
+
+
+def _check_set_up(session: Session) -> list[Finding]:
+    """List the instructions, commands, skills and MCP files, and all that is left out."""
+    project, launch = session.project, session.launch
+    findings = [
+        *_check_instructions(project),
+        *_check_templates(project, launch.settings),
+        *_check_mcp_files(project, launch.flags.mcp_config),
+    ]
+    places = [*map(project.root.joinpath, _NOT_READ), *map(Path.home().joinpath, _OWN_NOT_READ)]
+    findings += (Finding("-", "not read", str(p)) for p in filter(os.path.exists, places))
+    return findings or [Finding("-", "none", "No instructions, commands, skills or MCP files.")]
+
+
+def _check_instructions(project: Project) -> Iterator[Finding]:
+    if not (found := AgentsMd.find(project)):
+        return
+    try:
+        _, files, notes = found.load()
+    except UserError as error:
+        yield Finding("warn", "rules", str(error))
+        return
+    yield Finding("ok", "rules", ", ".join(str(file.relative_to(project.root)) for file in files))
+    yield from (Finding("warn", "rules", note) for note in notes)
+
+
+def _check_templates(project: Project, settings: Settings) -> Iterator[Finding]:
+    files = list(every_file(settings, project))
+    firsts = first_by_name(files), first_by_name(file for file in files if file.kind == "skill")
+    built_in = {name for command in REGISTRY for name in command.names}
+    for file in files:
+        try:
+            template = file.read(settings)
+        except UserError as error:
+            yield Finding("warn", file.kind, f"{file.name} is left out. {error}")
+            continue
+        if (first := firsts[0][file.name]) != file and real(first.path) == real(file.path):
+            continue  # People link one client's folder to another's.
+        is_hidden = file.name in built_in or first != file
+        if is_hidden and firsts[1].get(file.name) != file:
+            other = "is built in" if file.name in built_in else f"is {first.path}"
+            yield Finding("warn", file.kind, f"{file.path} is left out: /{file.name} {other}.")
+            continue
+        lines = [f"{file.name}: {file.path}", *template.warnings]
+        lines += [f"Only a model can use it, since /{file.name} is taken."] if is_hidden else []
+        lines += [f"Keys not used: {some_of(keys)}."] if (keys := template.unused_keys) else []
+        yield Finding("warn" if template.warnings else "ok", file.kind, "\n".join(lines))
+
+
+def _check_mcp_files(project: Project, in_use: Path | None) -> Iterator[Finding]:
+    """A project's file is only read here. Its servers start only if the user names it."""
+    usual = filter(os.path.isfile, (project.root / name for name in USUAL_FILES))
+    for file in dict.fromkeys(map(real, [*filter(None, [in_use]), *usual])):
+        try:
+            entries, left_out = read_mcp_file(file)
+        except UserError as error:
+            yield Finding("warn", "MCP file", str(error))
+            continue
+        is_used = in_use and real(in_use) == file
+        lines = [f"{file}: {some_of(list(entries)) or 'no servers'}"]
+        lines += [f"Left out: {some_of(left_out, 20)}."] if left_out else []
+        lines += [] if is_used else [f"It is off. Run with --mcp-config {file} --tools mcp."]
+        yield Finding("ok" if is_used else "-", "MCP file", "\n".join(lines))
 
 
 async def _check_providers(session: Session) -> list[Finding]:

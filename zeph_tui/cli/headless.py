@@ -140,6 +140,8 @@ async def _print_request(session: Session, submission: Submission, warnings: lis
     from zeph_tui.chat.preview import preview_with_tools
 
     await _settle(session, warnings, sending=False)
+    if submission.quoting:
+        notice("A dry run runs no command, so the template's stand in place of their output.")
     submission = await submission.with_resources(session.user)
     request, pop_notices = await preview_with_tools(session.chat, submission.prompt)
     for text in pop_notices():

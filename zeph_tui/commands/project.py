@@ -101,7 +101,7 @@ def set_agents_md(frontend: Frontend, argument: str) -> None:
     if word not in ("", "on", "off"):
         raise UserError("/agents-md takes on or off.")
     if (found := AgentsMd.find(session.project)) is None:
-        raise UserError(f"This project has no {AGENTS_MD}.")
+        raise UserError(f"This project has no {AGENTS_MD} or CLAUDE.md.")
     if word:
         if word == "on":
             found.read()  # A broken file is refused before anything changes.
@@ -122,7 +122,7 @@ def template_commands(session: Session) -> Iterator[Command]:
             name,
             file.summary(session.launch.settings),
             partial(_send_template, file),
-            argument="[TEXT]",
+            argument=one_line(file.field("argument-hint"), 40) or "[TEXT]",
             message=partial(_template_message, file),
         )
 

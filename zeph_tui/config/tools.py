@@ -70,6 +70,8 @@ class McpEntry:
     command: str | None = None
     args: Annotated[tuple[str, ...], Check(_arguments)] = ()
     env: dict[str, Annotated[str, Check(_text)]] = field(default_factory=dict, repr=False)
+    env_file: str | None = None
+    cwd: str | None = None
     url: Annotated[str, Check(_url)] | None = field(default=None, repr=False)
     headers: Annotated[dict[str, str], Check(values.read_headers)] = field(
         default_factory=dict, repr=False
@@ -78,6 +80,8 @@ class McpEntry:
     client_secret: str | None = field(default=None, repr=False)
     issuer: Annotated[str, Check(values.read_url)] | None = None
     start_seconds: Count | None = None
+    enabled_tools: WordList = ("*",)
+    disabled_tools: WordList = ()
 
     def __post_init__(self) -> None:
         if bool(self.command) == bool(self.url):
@@ -90,3 +94,6 @@ class McpEntry:
             raise UserError("client_secret and issuer go with a client_id.")
         if self.client_id and not (self.issuer or self.client_id.startswith("https://")):
             raise UserError("give issuer too: the address where that client_id is registered.")
+
+    def offers(self, tool: str) -> bool:
+        return not {"*", tool}.isdisjoint(self.enabled_tools) and tool not in self.disabled_tools

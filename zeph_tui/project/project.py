@@ -34,6 +34,7 @@ class Project:
         self.root = real(root) if root else project_root(self.folder)
         self.sandbox_entry = sandbox = sandbox or SandboxEntry()
         self.access = Access(self.root, config_files=config_files, writable=sandbox.writable)
+        self.skill_folders: tuple[Path, ...] = ()  # The user's own, which a job may read unasked.
         self._chat = chat
 
     @cached_property

@@ -5,6 +5,7 @@
 import os
 from fnmatch import translate
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from zeph_tui.base.text import compiled_late
@@ -55,11 +56,22 @@ _VARIABLE_NAME = compiled_late(
 def is_secret(path: Path) -> bool:
     """Tell whether a path, or what it links to, usually holds keys."""
     target, places = Path(os.path.realpath(path)), secret_places()
+    around = takewhile(open_folder().__ne__, (target, *target.parents))
     return any(
         is_secret_name(each.name, is_folder=os.path.isdir(each))  # noqa: PTH112
         or any(is_secret_name(part, is_folder=True) for part in each.parts)
         for each in (path, target)
-    ) or any(str(each).lower() in places for each in (target, *target.parents))
+    ) or any(str(each).lower() in places for each in around)
+
+
+def open_folder() -> Path:
+    """Return the one part of our own folders that is meant for models: the user's skills."""
+    return _real_folder(config_file()) / "skills"
+
+
+@lru_cache(maxsize=1)
+def _real_folder(file: Path) -> Path:
+    return Path(os.path.realpath(file.parent))
 
 
 def is_secret_name(name: str, *, is_folder: bool) -> bool:

@@ -1,30 +1,53 @@
-"""Prompts kept as files: the user's own, beside the config, and the project's."""
+"""Prompts kept as files, the user's and the project's: templates, commands and skills."""
 
+# Path raises for a folder that may not be entered, and os.path does not.
+# ruff: noqa: PTH111, PTH113
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from zeph_tui.base.decoding import as_text, read_file
 from zeph_tui.base.errors import UserError, did_you_mean
-from zeph_tui.base.text import one_line
+from zeph_tui.base.text import encodable, one_line
+from zeph_tui.catalog.ids import newest_match
 from zeph_tui.config.files import config_file
 from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import Preset, Settings
 from zeph_tui.config.toml_file import TomlFile
 from zeph_tui.config.validation import keys_at
-from zeph_tui.project.attachments import AttachmentError, is_group, start_of
+from zeph_tui.project.attachments import AttachmentError, is_group, is_there, start_of
+from zeph_tui.project.front_matter import has_front_matter, split_front_matter
 from zeph_tui.project.mentions import find, mentions_in, without_lines
+from zeph_tui.project.placeholders import ARGUMENTS, Placeholders
 from zeph_tui.project.project import Project
 from zeph_tui.reasoning.levels import spoken
 
-ARGUMENTS = "$ARGUMENTS"
+Kind = Literal["template", "command", "skill"]
+
 PROJECT_FOLDER = Path(".zeph-tui", "prompts")
+_COMMANDS = ".claude/commands"
+_SKILLS = (".agents/skills", ".claude/skills")
 _MAX_FILE_BYTES = 300_000
-_MAX_TEMPLATES = 500
+_MAX_FILLED = 30_000_000
+_MAX_TEMPLATES = 500  # In one folder.
+_MAX_DEPTH = 4
 _MAX_WARNINGS = 5
 _FENCE = r"(?m)^[ \t]*\+\+\+[ \t]*$"
+_FAMILIES = ("haiku", "sonnet", "opus")
+_YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
+# The keys of YAML front matter. To ignore one of the last changes what runs, so the user is told.
+_SETTINGS = {key.replace("_", "-"): key for key in keys_at(Preset)} | {"effort": "reasoning_effort"}
+_ABOUT = """
+    name description when-to-use argument-hint arguments disable-model-invocation user-invocable
+    license compatibility metadata
+"""
+_NOT_OBEYED = ("hooks", "disallowed-tools", "context", "agent", "shell")
 
 
 class Template(NamedTuple):
@@ -34,14 +57,62 @@ class Template(NamedTuple):
     project: Path | None = None  # The root of the project that it came with.
     warnings: tuple[str, ...] = ()
     path: Path | None = None
+    fields: Mapping[str, str] = {}  # Of YAML front matter.
+    placeholders: Placeholders | None = None  # Our own form has only $ARGUMENTS.
+    family: str = ""  # Such as haiku. It stands for a model only where the provider has one.
+    folder_note: str = ""  # Where a skill's other files are.
+    first_line: int = 1  # Of the body, in its file.
 
-    def filled(self, prompt: str) -> str:
-        """Put the prompt in place of $ARGUMENTS, or at the end if there is none."""
+    def filled(self, prompt: str, outputs: Mapping[str, str] | None = None) -> str:
+        """Put the prompt in its places, or at the end if it has none."""
+        if self.body.count("$" if self.placeholders else ARGUMENTS) * len(prompt) > _MAX_FILLED:
+            raise AttachmentError(f"With this prompt, the template {self.name} is far too long.")
+        if self.placeholders:
+            text = self.placeholders.filled(self.body, prompt, outputs or {})
+            return f"{text}\n\n{self.folder_note}".strip()
         if ARGUMENTS not in self.body:
             return f"{self.body}\n\n{prompt}" if prompt.strip() else self.body
-        if self.body.count(ARGUMENTS) * len(prompt) > 100 * _MAX_FILE_BYTES:
-            raise AttachmentError(f"With this prompt, the template {self.name} is far too long.")
         return self.body.replace(ARGUMENTS, prompt).strip()
+
+    def commands(self, prompt: str) -> list[str]:
+        """Return the command lines whose output it quotes."""
+        return self.placeholders.commands(self.body, prompt) if self.placeholders else []
+
+    @property
+    def takes_words(self) -> bool:
+        places = self.placeholders
+        return places.takes_words(self.body) if places else ARGUMENTS in self.body
+
+    @property
+    def with_fixed_values(self) -> str:
+        """The body, for a model that has loaded it."""
+        body = self.body
+        for place, value in self.placeholders.fixed.items() if self.placeholders else ():
+            body = body.replace(place, value)
+        return body
+
+    @property
+    def description(self) -> str:
+        return " ".join(filter(None, map(self.fields.get, ("description", "when-to-use"))))
+
+    @property
+    def is_for_models(self) -> bool:
+        return self.fields.get("disable-model-invocation", "").lower() not in _YES
+
+    @property
+    def unused_keys(self) -> list[str]:
+        return [key for key in self.fields if key not in (*_SETTINGS, *_ABOUT.split())]
+
+    def on(self, provider: Provider) -> "Template":
+        """Return this with the provider's newest model of its family, or with a warning."""
+        if not self.family:
+            return self
+        if model := newest_match(self.family, provider.models()):
+            return self._replace(family="", preset=replace(self.preset, model=model))
+        warning = (
+            f"/{self.name} asks for {self.family}. {provider.name} has none, so yours is used."
+        )
+        return self._replace(family="", warnings=(*self.warnings, warning))
 
     @property
     def choosing_file(self) -> Path | None:
@@ -50,7 +121,7 @@ class Template(NamedTuple):
 
     def without_choice(self) -> "Template":
         """Return this for the user's own model. The effort goes too, as it was for another."""
-        return self._replace(preset=Preset(system=self.preset.system))
+        return self._replace(preset=Preset(system=self.preset.system), family="")
 
     def check_choice(self, own: Provider, chosen: Provider, model: str) -> None:
         """Hold a project's choice of model to what a workspace file may choose."""
@@ -68,6 +139,8 @@ class Template(NamedTuple):
         """Return the files that the template adds to those that the user typed."""
         own = set(mentions_in(typed, project))
         added = [name for name in mentions_in(self.filled(typed), project) if name not in own]
+        if self.placeholders:  # To other clients, a name that is no file is text.
+            added = [name for name in added if is_there(name, project)]
         for name in added if self.project else ():
             file = without_lines(name, project)[0]
             path = find(
@@ -81,75 +154,170 @@ class Template(NamedTuple):
         return added
 
 
+class _Parts(NamedTuple):
+    toml: str  # On the lines that it has in the file.
+    fields: Mapping[str, str] | None
+    body: str
+    first_line: int
+
+
 class TemplateFile(NamedTuple):
     name: str
     path: Path
     project: Project | None = None  # None for the user's own.
+    kind: Kind = "template"
 
     def summary(self, settings: Settings) -> str:
-        """Name the model and effort that it chooses, and then the first line of its prompt."""
+        """Name the model and effort that it chooses, and then what it does."""
         try:
             template = self.read(settings)
         except UserError:
-            return "A template with a fault. Run it to see which"
-        preset, first = template.preset, template.body.partition("\n")[0].lstrip("# ")
-        parts = (preset.provider, preset.model, spoken(preset.choice), one_line(first, 60))
+            return f"A {self.kind} with a fault. Run it to see which"
+        preset = template.preset
+        about = template.description or template.body.partition("\n")[0].lstrip("# ")
+        model = preset.model or template.family
+        parts = (preset.provider, model, spoken(preset.choice), one_line(about, 60))
         return " · ".join(filter(None, parts)) + (" (this project's)" if self.project else "")
 
+    def field(self, key: str) -> str:
+        """Return a value of its YAML. A broken file has none."""
+        with suppress(UserError):
+            return (self._parts().fields or {}).get(key, "")
+        return ""
+
     def read(self, settings: Settings) -> Template:
-        top, body = self._parts()
-        toml = TomlFile.parse(self.path, top.encode()).spelled_as(Preset)
-        faults = _faults(toml, settings)
-        if faults and not self.project:
-            raise toml.error(((key,), fault) for key, fault in faults.items())
-        kept = {key: value for key, value in toml.data.items() if key not in faults}
-        preset = toml._replace(data=kept).validated(Preset)
-        if not top.strip() and (setting := _stray_setting(body)):
+        top, fields, body, first_line = self._parts()
+        given = {_SETTINGS[k]: v for k, v in (fields or {}).items() if k in _SETTINGS and v}
+        word = given.get("model", "").lower().removesuffix("[1m]")
+        if word in (*_FAMILIES, "inherit", "default"):
+            del given["model"]
+        toml = TomlFile.parse(self.path, top.encode()) if top else TomlFile(self.path, "", given)
+        preset, warnings = self._preset(toml.spelled_as(Preset), settings)
+        is_ours = fields is None and self.kind == "template"
+        if is_ours and not top.strip() and (setting := _stray_setting(body)):
             raise UserError(
                 f"{self.path} has a setting in its prompt: {one_line(setting, 40)}. Settings go "
                 "between two +++ lines, with nothing above the first."
             )
-        if not body.strip():
+        if self.kind == "skill" and not (fields and fields.get("description")):
+            raise UserError(
+                f"{self.path} has no description. Begin it with ---, `description: TEXT` and ---."
+            )
+        if not (body or self.kind == "skill"):
             raise UserError(f"{self.path} has no prompt. Write one, with {ARGUMENTS} for yours.")
-        ignored = list(faults.items())[:_MAX_WARNINGS]
-        warnings = tuple(f"{toml.where([key])} is ignored: {fault}" for key, fault in ignored)
-        root = self.project.root if self.project else None
-        return Template(self.name, body.strip(), preset, root, warnings, self.path)
+        root, fields = self.project.root if self.project else None, fields or {}
+        warnings += [
+            f"{self.path}: {key} is not obeyed here." for key in _NOT_OBEYED if key in fields
+        ]
+        folder = encodable(str(self.path.parent)) if self.kind == "skill" else ""
+        return Template(
+            self.name,
+            body,
+            preset,
+            root,
+            tuple(warnings),
+            self.path,
+            fields,
+            None if is_ours else _placeholders(fields, folder),
+            word if word in _FAMILIES else "",
+            folder and f"[The paths in this skill start from {folder}.]",
+            first_line,
+        )
 
-    def _parts(self) -> tuple[str, str]:
-        """Return the TOML, on the lines that it has in the file, and the prompt."""
+    def _preset(self, toml: TomlFile, settings: Settings) -> tuple[Preset, list[str]]:
+        faults = _faults(toml, settings)
+        if faults and not self.project:
+            raise toml.error(((key,), fault) for key, fault in faults.items())
+        kept = {key: value for key, value in toml.data.items() if key not in faults}
+        ignored = list(faults.items())[:_MAX_WARNINGS]
+        warnings = [f"{toml.where([key])} is ignored: {fault}" for key, fault in ignored]
+        return toml._replace(data=kept).validated(Preset), warnings
+
+    def _parts(self) -> _Parts:
         if self.project:
             self.project.access.check_own(self.path)
-        text = as_text(read_file(self.path, _MAX_FILE_BYTES, "Shorten it."), self.path)
-        if re.match(r"---[ \t]*\n[\w-]+ *[:=]", text.lstrip()):
-            raise UserError(f"{self.path} begins with ---. Write settings as TOML, between +++.")
-        before, *rest = re.split(_FENCE, text, maxsplit=2)
-        if before.strip() or not rest:
-            return "", text
+        return _parts_of(read_file(self.path, _MAX_FILE_BYTES, "Shorten it."), self.path)
+
+
+@lru_cache(maxsize=2 * _MAX_TEMPLATES)  # The palette reads them all at each key.
+def _parts_of(raw: bytes, file: Path) -> _Parts:
+    text = body = as_text(raw, file).rstrip()
+    top, fields = "", None
+    before, *rest = re.split(_FENCE, text, maxsplit=2)
+    if has_front_matter(text):
+        fields, body = split_front_matter(text, file)
+    elif rest and not before.strip():
         if len(rest) == 1:
-            raise UserError(f"{self.path} has no second +++ line to end its settings.")
-        return before + rest[0], rest[1]
+            raise UserError(f"{file} has no second +++ line to end its settings.")
+        top, body = before + rest[0], rest[1]
+    body = body.strip()
+    return _Parts(top, fields, body, text.count("\n") - body.count("\n") + 1)
+
+
+def _placeholders(fields: Mapping[str, str], skill_folder: str) -> Placeholders:
+    """Most skills take no arguments, and a `$1` in them is a part of some example."""
+    names = re.findall(r"[A-Za-z_]\w*", fields.get("arguments", ""))
+    if not skill_folder:
+        return Placeholders(names=names)
+    has_numbers = bool(names) or "argument-hint" in fields
+    return Placeholders({"${CLAUDE_SKILL_DIR}": skill_folder}, names, has_numbers)
 
 
 def users_folder(settings: Settings) -> Path:
     return (settings.file or config_file()).parent / "prompts"
 
 
-def template_files(settings: Settings, project: Project) -> dict[str, TemplateFile]:
-    """List the templates by name, reading none. The user's own come before a project's."""
-    found: dict[str, TemplateFile] = {}
+def every_file(settings: Settings, project: Project) -> Iterator[TemplateFile]:
+    """Yield all that /NAME can send. Of two with one name, the first counts."""
     for folder, owner in ((users_folder(settings), None), (project.root / PROJECT_FOLDER, project)):
-        for path in _markdown_files(folder):
-            name = re.sub(r"[^\w-]+", "-", path.stem).lower()
-            found.setdefault(name, TemplateFile(name, path, owner))
+        for path in _markdown_files(folder, deep=False):
+            yield TemplateFile(_command_name(path.stem), path, owner)
+    for top in dict.fromkeys((_home(), project.root)):
+        folder, owner = top / _COMMANDS, None if top == _home() else project
+        for path in _markdown_files(folder, deep=True):
+            name = _command_name("-".join([*path.parent.parts[len(folder.parts) :], path.stem]))
+            yield TemplateFile(name, path, owner, "command")
+    yield from skill_files(settings, project)
+
+
+def skill_files(settings: Settings, project: Project) -> Iterator[TemplateFile]:
+    """The project's come first, as in other clients."""
+    own = [users_folder(settings).with_name("skills"), *(_home() / name for name in _SKILLS)]
+    places = {project.root / name: project for name in _SKILLS} | dict.fromkeys(own)
+    for place, owner in places.items():
+        for folder in _entries(place)[:_MAX_TEMPLATES]:
+            paths = (folder / name for name in ("SKILL.md", "skill.md"))
+            if path := next(filter(os.path.isfile, paths), None):
+                file = TemplateFile("", path, owner, "skill")
+                yield file._replace(name=_command_name(file.field("name") or folder.name))
+
+
+def first_by_name(files: Iterable[TemplateFile]) -> dict[str, TemplateFile]:
+    found: dict[str, TemplateFile] = {}
+    for file in files:
+        found.setdefault(file.name, file)
     return found
+
+
+def template_files(settings: Settings, project: Project) -> dict[str, TemplateFile]:
+    """List by name what a user can send."""
+    files = every_file(settings, project)
+    return first_by_name(f for f in files if f.field("user-invocable").lower() not in _NO)
 
 
 def load_template(name: str, settings: Settings, project: Project) -> Template:
     files = template_files(settings, project)
-    if file := files.get(re.sub(r"[^\w-]+", "-", name.strip().lower().removesuffix(".md"))):
+    if file := files.get(_command_name(name.strip().lower().removesuffix(".md"))):
         return file.read(settings)
     raise UserError(f"{name[:40]!r} is not a template.{_advice(name, files, settings)}")
+
+
+def _command_name(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name).lower()[:255]
+
+
+def _home() -> Path:
+    return Path(os.path.realpath(os.path.expanduser("~")))
 
 
 def _advice(name: str, known: Collection[str], settings: Settings) -> str:
@@ -158,13 +326,19 @@ def _advice(name: str, known: Collection[str], settings: Settings) -> str:
     return f" Write it as {users_folder(settings) / 'NAME.md'}."
 
 
-def _markdown_files(folder: Path) -> list[Path]:
+def _entries(folder: Path) -> list[Path]:
+    """Editors and macOS leave hidden files beside the real ones."""
     try:
-        paths = [path for path in folder.iterdir() if path.suffix.lower() == ".md"]
+        return [folder / name for name in sorted(os.listdir(folder)) if name[0] != "."]  # noqa: PTH208
     except OSError:
         return []
-    # Editors and macOS leave hidden files beside the real ones.
-    return sorted(p for p in paths if p.name[0] != "." and os.path.isfile(p))[:_MAX_TEMPLATES]  # noqa: PTH113
+
+
+def _markdown_files(folder: Path, *, deep: bool) -> list[Path]:
+    paths = _entries(folder)
+    for path in islice(paths, 10 * _MAX_TEMPLATES) if deep else ():  # Links may go round.
+        paths += _entries(path) if len(path.parts) - len(folder.parts) < _MAX_DEPTH else ()
+    return [p for p in paths if p.suffix.lower() == ".md" and os.path.isfile(p)][:_MAX_TEMPLATES]
 
 
 def _stray_setting(body: str) -> str | None:

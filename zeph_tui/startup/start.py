@@ -93,6 +93,11 @@ def start(launch: Launch) -> Startup:
         if flags.continues:
             where = " in this project" if flags.here else ""
             warnings.append(f"There is no chat to continue{where}, so this is a new one.")
+    if for_the_run and for_the_run.family:
+        template = for_the_run.on(session.selection.provider)
+        session.select(
+            replace(session.selection, model=template.preset.model or session.selection.model)
+        )
     _apply_flags(session, opening, warnings, checks_effort=not open_starts)
     return Startup(session, template, open_starts)
 
@@ -187,7 +192,7 @@ def _template_of(launch: Launch, *, has_system: bool) -> Template | None:
         preset = replace(preset, reasoning_effort="", thinking_budget="")
     if has_system or flags.system is not None:
         preset = replace(preset, system="")
-    return template._replace(preset=preset)
+    return template._replace(preset=preset, family="" if flags.model else template.family)
 
 
 def _chat_to_resume(store: Store, flags: Flags, warnings: list[str]) -> StoredChat | None:

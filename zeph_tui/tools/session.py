@@ -1,6 +1,7 @@
 """One chat's tools, and those that one of its turns is offered."""
 
 import asyncio
+import json
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import groupby
@@ -14,12 +15,14 @@ from zeph_tui.base.text import one_line
 from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.config.tools import CHAT, PLAN
 from zeph_tui.project.project import Project
+from zeph_tui.project.skills import LOAD_SKILL, Skills
 from zeph_tui.tools.gate import Report, ToolContext, run_call
 from zeph_tui.tools.groups import GROUPS, WEB_SEARCH, built_ins, load_built_ins, summary_of
 from zeph_tui.tools.masking import Masker
 from zeph_tui.tools.mcp.offer import prefix_of
 from zeph_tui.tools.mcp.server import Server, wait_for
 from zeph_tui.tools.modes import GROUPS_OF_A_JOB
+from zeph_tui.tools.nested_instructions import with_instructions
 from zeph_tui.tools.permissions import Pattern, Permissions
 from zeph_tui.tools.tool import MAX_CHARACTERS, Occasion, Tool, ToolConfig, ToolSource
 from zeph_tui.tools.words import Switches, switches_of
@@ -44,6 +47,8 @@ class SessionTools:
         self.lost_folder: str | None = None  # The chat's own project, if that is gone.
         self.permissions = Permissions(allowed)
         self.all_servers = servers
+        self.skills = Skills()
+        self.adds_instructions = False  # Whether a folder's AGENTS.md goes with its first file.
         self.warned: set[str] = set()
         self._context = ToolContext(
             project,
@@ -124,6 +129,21 @@ class SessionTools:
         """Return a call in one line, as its tool declares, even if that was added."""
         return summary_of(call, self._added.get(call.name))
 
+    async def output_of(self, line: str, asker: str, user: User) -> str:
+        """Run a template's command, outside any turn. It asks as an unconfined one does."""
+        await load_built_ins()
+        from zeph_tui.tools.builtin.shell import for_a_template
+
+        tool = for_a_template(asker, self.mode)
+        context = self._context._replace(tools={tool.spec.name: tool}, mode=lambda: CHAT)
+        context.masker.read_variables()
+        call = ToolCall("", tool.spec.name, json.dumps({"command": line}))
+        result = await run_call(call, context, user, lambda _: None)
+        if result.status == "denied":
+            why = "" if user.is_present else f" {result.text}"
+            raise UserError(f"{asker} was not sent, since it needs `{one_line(line, 80)}`.{why}")
+        return result.text.strip()
+
     async def open(
         self,
         turn_id: str,
@@ -132,6 +152,7 @@ class SessionTools:
         *,
         may_ask: bool = False,
         read_only: bool = False,
+        is_in_view: Callable[[SeenFile], bool] = lambda _: False,
     ) -> "TurnTools":
         """Return a turn's tools. With `read_only`, only those that change nothing."""
         web_search, names = WEB_SEARCH in self.groups, self.groups - {WEB_SEARCH}
@@ -145,6 +166,10 @@ class SessionTools:
         await wait_for(servers)
         occasion = Occasion(self.mode != CHAT, model, may_ask)
         tools = _tools_from([*groups, self._added, *servers], occasion)
+        if self.skills.offered:
+            from zeph_tui.tools.builtin.skills import loader_of
+
+            tools[LOAD_SKILL] = loader_of(self.skills.offered)
         notices = self._new_notices(servers)
         if read_only:
             harmless = {name: tool for name, tool in tools.items() if tool.changes_nothing}
@@ -153,7 +178,9 @@ class SessionTools:
             tools = harmless
         context = self._context._replace(tools=tools, turn=turn_id, last_seen=last_seen)
         context.masker.read_variables()
-        return TurnTools(context, notices, web_search=web_search)
+        turn_tools = TurnTools(context, notices, web_search=web_search)
+        turn_tools.is_in_view = is_in_view if self.adds_instructions else None
+        return turn_tools
 
     def search_alone(self, turn_id: str) -> "TurnTools":
         """Return what is left for a model that cannot call tools."""
@@ -175,6 +202,7 @@ class TurnTools:
         self.specs = [tool.spec for tool in context.tools.values()]
         self.web_search = web_search
         self.notices = notices
+        self.is_in_view: Callable[[SeenFile], bool] | None = None  # None adds no instructions.
         self._context = context
 
     async def run(
@@ -193,7 +221,10 @@ class TurnTools:
 
         async def run_one(call: ToolCall) -> None:
             async with slots:
-                report(await run_call(call, context, user, report))
+                result = await run_call(call, context, user, report)
+                if self.is_in_view:
+                    result = with_instructions(result, context, self.is_in_view, report)
+                report(result)
 
         for together, neighbours in groupby(calls, self._changes_nothing):
             if together:

@@ -13,7 +13,6 @@ from zeph_tui.base.text import printable
 from zeph_tui.chat.session import Session
 from zeph_tui.config.themes import Theme
 from zeph_tui.locales import words_for
-from zeph_tui.project.templates import ARGUMENTS
 from zeph_tui.startup.start import Startup, shell_project
 from zeph_tui.ui.chat_view import ChatView
 from zeph_tui.ui.keys.keymap import Keymap
@@ -104,7 +103,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         view, template = self.view, self._startup.template
         typed = view.draft.as_typed(printable(self._first_prompt), "", template)
         # A template with nothing to work on waits for the user's words.
-        is_whole = template and (self._first_files or ARGUMENTS not in template.body)
+        is_whole = template and (self._first_files or not template.takes_words)
         opens_history = self.runtime.launch.flags.resume == ""
         is_sent = not opens_history and (self._first_prompt.strip() or is_whole)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from weakref import WeakKeyDictionary
 
-from zeph_tui.base.messages import Attachment, Message, Text, Thinking
+from zeph_tui.base.messages import Attachment, Message, SeenFile, Text, Thinking
 from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.chat.context.window import message_estimate
 from zeph_tui.chat.step import Step
@@ -100,6 +100,12 @@ def log_since_summary(turns: Sequence[Turn]) -> list[Entry]:
             if isinstance(entry, Summary):
                 return log[::-1]
     return log[::-1]
+
+
+def is_in_view(last: Turn, file: SeenFile) -> bool:
+    """Tell whether a result that the model is still sent has shown it this file."""
+    steps = (e for e in log_since_summary([*last.ancestors(), last]) if isinstance(e, Step))
+    return any(file in result.seen for step in steps for result in step.results.values())
 
 
 def messages_for(last: Turn) -> list[Message]:

@@ -113,7 +113,12 @@ def _options(rules: Rules) -> Iterator[str | Path]:
         yield from ("--ro-bind", stand_in, path)
     in_sight = (*in_tmp, *rules.writable, rules.folder)
     for path in rules.hidden:
-        if not is_within(path, [_TMP]) or is_within(path, in_sight):
+        if is_within(path, [_TMP]) and not is_within(path, in_sight):
+            continue
+        if shown := [folder for folder in rules.shown if folder.parent == path]:
+            binds = (part for folder in shown for part in ("--ro-bind", folder, folder))
+            yield from ("--tmpfs", path, *binds, "--remount-ro", path)
+        else:
             cover = rules.scratch.empty_folder if path.is_dir() else rules.scratch.blank_file
             yield from ("--ro-bind", cover, path)
     yield from ("--chdir", rules.folder)

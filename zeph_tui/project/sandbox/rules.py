@@ -53,6 +53,7 @@ class Rules(NamedTuple):
     stand_ins: Mapping[Path, Path] = {}  # Files that are shown in place of others, if possible.
     network: bool = False
     loopback: Sequence[str] = ()  # A program that enters the chat's own network.
+    shown: Sequence[Path] = ()  # Folders that can be read, though each is right in a hidden one.
 
     @property
     def pinned(self) -> list[Path]:

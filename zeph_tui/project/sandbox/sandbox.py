@@ -22,7 +22,7 @@ from zeph_tui.project.access import Access, is_within, real, without_loader_vari
 from zeph_tui.project.sandbox import bubblewrap, seatbelt
 from zeph_tui.project.sandbox.rules import Rules, Scratch, explanation, outermost
 from zeph_tui.project.sandbox.survey import Findings, Survey
-from zeph_tui.project.secrets import is_secret_variable
+from zeph_tui.project.secrets import is_secret_variable, open_folder
 from zeph_tui.project.shell import ShellCommand, uninterrupted
 from zeph_tui.providers.filters.secret_shapes import unmistakable_secrets_in
 
@@ -221,6 +221,7 @@ class Sandbox:
         programs = [folder for folder in folders if folder.startswith("/tmp/")]
         needed = [access.root, access.home, *access.also_writable, *map(Path, programs)]
         needed += access.git_paths(access.root)
+        skills = open_folder()
         stand_ins: dict[Path, Path] = {}
         for path in map(Path, findings.protected):
             if path.name == ".git":
@@ -239,6 +240,7 @@ class Sandbox:
             stand_ins,
             self._network,
             self._entrance,
+            [skills] if skills.parent in hidden and os.path.isdir(skills) else [],  # noqa: PTH112
         )
 
     def _index_without(self, hidden: list[Path], repository: Path) -> dict[Path, Path]:

@@ -70,6 +70,7 @@ def launcher(program: str, rules: Rules) -> Iterator[Launcher]:
         ("deny file-write-unlink", "literal", (*writable, *rules.pinned)),
         ("deny file-write*", "subpath", rules.read_only),
         ("deny file-read-data file-write*", "subpath", rules.hidden),
+        ("allow file-read-data", "subpath", rules.shown),
     ):
         for path in paths:
             name = f"PATH_{len(definitions)}"

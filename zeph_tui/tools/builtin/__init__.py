@@ -7,12 +7,12 @@ import heavy libraries only when a call runs.
 from importlib import import_module
 from typing import Any
 
-from zeph_tui.tools.builtin import ask, edit, read, shell, tasks, web
+from zeph_tui.tools.builtin import ask, edit, read, shell, skills, tasks, web
 from zeph_tui.tools.builtin.arguments import model_of
 from zeph_tui.tools.tool import Tool
 
 TOOLS: tuple[Tool[Any], ...] = tuple(
-    tool for module in (read, edit, shell, web, ask, tasks) for tool in module.TOOLS
+    tool for module in (read, edit, shell, web, ask, tasks, skills) for tool in module.TOOLS
 )
 
 

@@ -15,7 +15,7 @@ from zeph_tui.base.messages import PLAIN_TEXT, Attachment, Json, SeenFile, media
 from zeph_tui.base.questions import Approval
 from zeph_tui.base.text import counted, size_in_words
 from zeph_tui.config.tools import CHAT
-from zeph_tui.project.access import IGNORED, OUTSIDE, SECRET, is_installed_software
+from zeph_tui.project.access import IGNORED, OUTSIDE, SECRET, is_installed_software, is_within, real
 from zeph_tui.tools.builtin.arguments import Target, about, parse, showing, spec_of
 from zeph_tui.tools.builtin.listing import Listing, fitting, listing_of, prefix_of
 from zeph_tui.tools.tool import (
@@ -64,9 +64,10 @@ async def _permission(
     """An "always" covers that one path, and is not offered for a secret."""
     _, target = call
     objection = invocation.project.access.objection_to_reading(target.named)
-    if invocation.mode != CHAT:  # A job needs its build's output and its libraries' source.
-        is_a_library = objection == OUTSIDE and is_installed_software(target.path)
-        objection = None if objection == IGNORED or is_a_library else objection
+    if invocation.mode != CHAT:  # A job needs its build's output, its libraries and its skills.
+        is_of_a_skill = is_within(target.path, map(real, invocation.project.skill_folders))
+        is_needed = objection == OUTSIDE and (is_of_a_skill or is_installed_software(target.path))
+        objection = None if objection == IGNORED or is_needed else objection
     if objection is None:
         return None
     always = "" if objection == SECRET else f"{verb.lower()} {target.name}"

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Annotated, NamedTuple
@@ -105,6 +106,19 @@ async def _permission(command: _Command, invocation: Invocation) -> Permission |
         "" if _names_a_secret(line, invocation.project) else line,
     )
     return Permission(approval, scope, is_allowable=mode != PLAN, subject=subject)
+
+
+def for_a_template(asker: str, mode: str) -> Tool[_Command]:
+    """Return `run_shell` for a command that a prompt quotes. No turn is there to checkpoint."""
+
+    async def permission(command: _Command, invocation: Invocation) -> Permission | None:
+        asked = await _permission(command, invocation._replace(mode=mode))
+        title = f"Run this command for {asker}? Its output is sent."
+        return asked and asked._replace(
+            approval=replace(asked.approval, title=title, in_turn=False)
+        )
+
+    return TOOLS[0]._replace(permission=permission, effect=NO_EFFECT)
 
 
 def _names_a_secret(line: str, project: Project) -> bool:

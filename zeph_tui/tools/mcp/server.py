@@ -97,7 +97,7 @@ class Server:
         groups = (EVERY_SERVER,) if self.name in GROUPS else (EVERY_SERVER, self.name)
         effect = Effect(caveat=f"What the MCP server {self.name} did is not covered, and stays.")
         names, tools = set(taken), list[Tool[Json]]()
-        for spec in self.offer.tools:
+        for spec in (spec for spec in self.offer.tools if self.entry.offers(spec.name)):
             name = tool_name(self.name, spec.name, names)
             names.add(name)
             tool = Tool(

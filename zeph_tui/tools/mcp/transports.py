@@ -1,9 +1,12 @@
 """The two ways to reach a server: a process's stdin and stdout, or Streamable HTTP."""
 
 import os
+import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from io import StringIO
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -12,6 +15,8 @@ from mcp import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
+from zeph_tui.base.decoding import as_text, read_file
+from zeph_tui.base.errors import UserError
 from zeph_tui.config.secrets import is_secret
 from zeph_tui.config.tools import McpEntry
 from zeph_tui.config.values import expanded, read_header_value, read_url, variable, variables_in
@@ -22,6 +27,8 @@ from zeph_tui.tools.mcp.sign_in import auth_for
 
 Streams = tuple[Any, Any]  # The SDK does not export their types.
 
+_EDITORS_VARIABLE = r"\$\{(?:input|command|config|secrets|workspaceFolder):(?!-)[^}]{0,80}\}"
+_MAX_ENV_BYTES = 100_000
 _IDLE_SECONDS = 3_600  # A stream of events may be silent. Each request has a limit of its own.
 _MAX_STRAY_LINES = 1_000
 _LAST_WORDS_SECONDS = 1  # A child of the server may hold its stderr open for good.
@@ -32,13 +39,27 @@ def filled_in(entry: McpEntry, log: ServerLog) -> McpEntry:
 
     def fill(text: str, key: str) -> str:
         log.secrets |= {variable(n) for n in variables_in(text) if is_secret(n, variable(n))}
+        if asked := re.search(_EDITORS_VARIABLE, text):
+            raise UserError(
+                f"its {key} uses {asked[0]}, which only an editor can fill in. Put the value in "
+                "a variable, and write ${env:NAME}."
+            )
         return expanded(text, f"its {key}")
+
+    def path(text: str | None, key: str) -> str | None:
+        found = text and os.path.expanduser(fill(text, key))  # noqa: PTH111
+        if found and not os.path.exists(found):  # noqa: PTH110
+            raise UserError(f"its {key}, {found}, does not exist.")
+        return found or None
+
+    from_file = _variables_in(Path(file)) if (file := path(entry.env_file, "env_file")) else {}
 
     filled = replace(
         entry,
         command=entry.command and os.path.expanduser(fill(entry.command.strip(), "command")),  # noqa: PTH111
         args=tuple(fill(argument, "args") for argument in entry.args),
-        env={name: fill(value, "env") for name, value in entry.env.items()},
+        env=from_file | {name: fill(value, "env") for name, value in entry.env.items()},
+        cwd=path(entry.cwd, "cwd"),
         url=entry.url and read_url(fill(entry.url, "url")),
         headers={n: read_header_value(n, fill(v, "headers")) for n, v in entry.headers.items()},
         client_secret=entry.client_secret and fill(entry.client_secret, "client_secret"),
@@ -50,12 +71,24 @@ def filled_in(entry: McpEntry, log: ServerLog) -> McpEntry:
     return filled
 
 
+def _variables_in(file: Path) -> dict[str, str]:
+    from dotenv.parser import parse_stream
+
+    text = as_text(read_file(file, _MAX_ENV_BYTES, "Check that it is the right file."), file)
+    lines = list(parse_stream(StringIO(text)))
+    if bad := next((line for line in lines if line.error), None):
+        raise UserError(f"{file}, line {bad.original.line}, is not of the form NAME=value.")
+    return {line.key: line.value for line in lines if line.key and line.value is not None}
+
+
 @asynccontextmanager
 async def over_stdio(
     entry: McpEntry, log: ServerLog, on_end: Callable[[str], None]
 ) -> AsyncIterator[Streams]:
     """The SDK says nothing when an idle server ends or floods, so its output is relayed here."""
-    process = StdioServerParameters(command=entry.command or "", args=[*entry.args], env=entry.env)
+    process = StdioServerParameters(
+        command=entry.command or "", args=[*entry.args], env=entry.env, cwd=entry.cwd
+    )
     sending, receiving = anyio.create_memory_object_stream[SessionMessage | Exception]()
 
     async def relay(reading: AsyncIterator[SessionMessage | Exception]) -> None:

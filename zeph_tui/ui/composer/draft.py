@@ -97,18 +97,18 @@ class Draft:
         self.show_files()
 
     def submit(self, submission: Submission) -> None:
-        """One that names an MCP server's resources goes once they are read."""
+        """One that quotes commands or an MCP server's resources goes once it has them."""
         session = self._session
 
         async def read_and_send() -> None:
             try:
-                session.send(await submission.with_resources(session.user))
+                session.send(await session.completed(submission))
             except UserError:
                 if not self._composer.text:
                     self.give_back(submission)
                 raise
 
-        if not submission.resources:
+        if submission.is_complete:
             session.send(submission)
             return
         if submission.template:
