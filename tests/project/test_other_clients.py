@@ -54,6 +54,13 @@ def test_front_matter_as_people_write_it(project, encoding, end):
     assert command.unused_keys == ["allowed-tools"] and not command.warnings
 
 
+@pytest.mark.parametrize("text", ['"Go" on', "[Beta] Go", "`a` or b", "For:", "*Go*"])
+@pytest.mark.parametrize("space", [" ", "\t", "\xa0"])
+def test_text_that_yaml_wants_in_quotes(project, text, space):
+    project({FIX: f"---\ndescription:{space}{text}\nmetadata:\n{space}a: b\n---\nFix"})
+    assert load().description == text
+
+
 @pytest.mark.parametrize(
     ("top", "words"),
     [

@@ -13,9 +13,8 @@ _FENCE = r"(?m)^---[^\S\n]*$"
 _KEY = r"[\w-]+[^\S\n]*"
 _OPENING = rf"\s*---[^\S\n]*\n(?:[^\S\n]*+(?:#.*)?\n)*+[^\S\n]*+(?:[\"']?{_KEY}[\"']?[:=]|---)"
 # Other clients take `description: Use when: asked` and `argument-hint: [a] [b]`. YAML does not.
-_UNQUOTED = (
-    rf"(?m)^({_KEY}:)[^\S\n]+(?![\"'|>&!#]|[\[{{][^\]}}\n]*$)(\S.*(?:: |:$|[\]}}]).*|[*@`].*)"
-)
+_SLIPS = r"""[^"'\n].*(?:: |:$|[\]}]).*|[*@`].*|"[^"\n]*" +[^#\s].*"""
+_UNQUOTED = rf"(?m)^({_KEY}:) ++(?![|>&!#]|[\[{{][^\]}}\n]*$)({_SLIPS})"
 _TEXTS = ("name", "description", "model", "effort")
 
 
@@ -32,7 +31,7 @@ def split_front_matter(text: str, file: Path) -> tuple[Mapping[str, str], str]:
     if len(rest[0]) > MAX_CHARACTERS:
         limit = size_in_words(MAX_CHARACTERS)
         raise UserError(f"{file} has over {limit} of front matter. Move some below the second ---.")
-    return _fields("\n" * (before.count("\n") - 1) + rest[0], file), rest[1]
+    return _fields("\n" * (before.count("\n") - 1) + rest[0].replace("\xa0", " "), file), rest[1]
 
 
 def _fields(source: str, file: Path) -> dict[str, str]:
@@ -40,7 +39,7 @@ def _fields(source: str, file: Path) -> dict[str, str]:
     import yaml
 
     first_error = None
-    for text in (source, re.sub(_UNQUOTED, r"\1 >-\n \2", source)):
+    for text in (source, _mended(source)):
         try:
             top = yaml.compose(text, yaml.BaseLoader)
             break
@@ -60,6 +59,10 @@ def _fields(source: str, file: Path) -> dict[str, str]:
         written = text[node.start_mark.index : node.end_mark.index]
         fields[key] = (node.value if is_text else written).strip()
     return fields
+
+
+def _mended(source: str) -> str:
+    return re.sub(_UNQUOTED, r"\1 >-\n \2", source.replace("\t", " "))
 
 
 def _cause(error: Exception | None, source: str) -> str:

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -169,6 +169,11 @@ class TemplateFile(NamedTuple):
 
     def summary(self, settings: Settings) -> str:
         """Name the model and effort that it chooses, and then what it does."""
+        glance = self._glance()
+        glance.summary = glance.summary or self._summary(settings)
+        return glance.summary
+
+    def _summary(self, settings: Settings) -> str:
         try:
             template = self.read(settings)
         except UserError:
@@ -181,9 +186,14 @@ class TemplateFile(NamedTuple):
 
     def field(self, key: str) -> str:
         """Return a value of its YAML. A broken file has none."""
-        with suppress(UserError):
-            return (self._parts().fields or {}).get(key, "")
-        return ""
+        return self._glance().fields.get(key, "")
+
+    def _glance(self) -> "_Glance":
+        try:
+            now = self.path.stat()
+        except OSError:
+            return _Glance({})
+        return _glance_at(self._replace(name=""), (now.st_ino, now.st_ctime_ns, now.st_size))
 
     def read(self, settings: Settings) -> Template:
         top, fields, body, first_line = self._parts()
@@ -239,7 +249,22 @@ class TemplateFile(NamedTuple):
         return _parts_of(read_file(self.path, _MAX_FILE_BYTES, "Shorten it."), self.path)
 
 
-@lru_cache(maxsize=2 * _MAX_TEMPLATES)  # The palette reads them all at each key.
+@dataclass
+class _Glance:
+    """What the palette needs of every file at each key. What is sent is always read afresh."""
+
+    fields: Mapping[str, str]
+    summary: str = ""
+
+
+@lru_cache(maxsize=4 * _MAX_TEMPLATES)
+def _glance_at(file: TemplateFile, version: object) -> _Glance:
+    with suppress(UserError):
+        return _Glance(file._parts().fields or {})
+    return _Glance({})
+
+
+@lru_cache(maxsize=4 * _MAX_TEMPLATES)
 def _parts_of(raw: bytes, file: Path) -> _Parts:
     text = body = as_text(raw, file).rstrip()
     top, fields = "", None

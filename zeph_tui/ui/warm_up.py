@@ -11,6 +11,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Usage
 from zeph_tui.chat.costs.pricing import price
 from zeph_tui.chat.session import Session
+from zeph_tui.commands.project import template_commands
 from zeph_tui.selection.listings import load_client
 from zeph_tui.selection.selection import Selection
 from zeph_tui.tools.groups import load_built_ins
@@ -32,6 +33,7 @@ async def warm_up(session: Session) -> None:
     await asyncio.to_thread(load_models)
     await asyncio.to_thread(session.triager.examples.refresh)
     await asyncio.to_thread(price, Usage(0, 0), session.selection)  # It reads the price list.
+    await asyncio.to_thread(list, template_commands(session))
     # Ports that the user has never named are tried only when the picker opens.
     for provider in session.providers:
         in_use = provider.name == session.selection.provider.name
