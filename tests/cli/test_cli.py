@@ -39,6 +39,8 @@ def test_the_json_object(run):
         "usage": {"input": 12, "output": 30, "reasoning": 20},
         "cost_usd": 0.0001557,
         "sources": [],
+        "attempts": [],
+        "check": None,
     }
 
 

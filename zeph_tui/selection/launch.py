@@ -8,16 +8,19 @@ from typing import NamedTuple
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.frozen import frozen
 from zeph_tui.config import tools
+from zeph_tui.config.files import working_folder
 from zeph_tui.config.schema import Preset, Settings, Workspace
 
 CHAT = "this chat"
 RESUMED = "the resumed chat"
 FLAGS = "the command line"
+LADDER = "--efforts"
 WORKSPACE = "the workspace"
 CONFIG = "the config"
 DEFAULT = "the default"
 
 MAX_CHAT_STEPS, MAX_JOB_STEPS = 25, 500
+ATTEMPTS = 3
 
 
 class Sourced(NamedTuple):
@@ -56,6 +59,9 @@ class Flags:
     mcp_config: Path | None = None
     max_steps: int | None = None
     mode: str = ""
+    until: str | None = None
+    attempts: int | None = None
+    ladder: tuple[str, ...] = ()  # The --efforts of --until.
     agents_md: bool | None = None
     template: str | None = None
     encoding: str | None = None  # Of the files and piped text that are not Unicode.
@@ -94,6 +100,7 @@ class Launch:
     workspace: Workspace = field(default_factory=Workspace)
     flags: Flags = field(default_factory=Flags)
     opening: Opening = field(default_factory=Opening)
+    folder: Path = field(default_factory=working_folder)  # Where new chats work.
 
     @property
     def system(self) -> Sourced:

@@ -4,9 +4,8 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from zeph_tui.base.errors import ProviderError, UserError, did_you_mean
 from zeph_tui.base.messages import Json, SeenFile, ToolCall, ToolResult, ToolStatus
@@ -29,6 +28,9 @@ from zeph_tui.tools.tool import (
     ToolError,
     shortened,
 )
+
+if TYPE_CHECKING:
+    from zeph_tui.tools.hooks.turn_hooks import TurnHooks
 
 _PROGRESS_LINES, _LINE_LENGTH = 4, 200
 _IN_PLAN_MODE = (
@@ -67,10 +69,28 @@ class ToolContext(NamedTuple):
     turn: str = ""
     last_seen: Callable[[Path], SeenFile | None] = lambda _: None
     max_characters: int = MAX_CHARACTERS
+    hooks: "TurnHooks | None" = None
 
 
-async def run_call(call: ToolCall, context: ToolContext, user: User, report: Report) -> ToolResult:
-    """Look up, parse, get permission, checkpoint, run, redact and cap. Only a cancel is raised."""
+async def run_call(
+    call: ToolCall, context: ToolContext, user: User, report: Report, *, edit_follows: bool = False
+) -> ToolResult:
+    """Only a cancel is raised."""
+    status, output = await _attempt(call, context, user, report)
+    try:
+        if hooks := context.hooks:
+            output = await hooks.after_calls(
+                call.id, output, context.last_seen, edit_follows=edit_follows
+            )
+        return _result(call, status, output, context)
+    except Exception as error:  # Without a result, no wire would take the chat again.
+        return _result(call, "error", Output(_cause_of(error, call.name)), context)
+
+
+async def _attempt(
+    call: ToolCall, context: ToolContext, user: User, report: Report
+) -> tuple[ToolStatus, Output]:
+    """Look up, parse, ask the hooks, get permission, checkpoint and run."""
     try:
         tool = _look_up(call.name, context.tools)
         invocation = _invocation(call, tool, context, user, report)
@@ -80,6 +100,10 @@ async def run_call(call: ToolCall, context: ToolContext, user: User, report: Rep
 
         if invocation.mode == PLAN and not (tool.changes_nothing or tool.runs_in_plan_mode):
             raise Denied(_IN_PLAN_MODE)
+        if hooks := context.hooks:
+            asked, given = given, await hooks.before_call(call.id, tool, given, invocation)
+            if given != asked:
+                arguments = await tool.prepare(given, invocation)
         if tool.permission is None:
             await invocation.require(Permission.to_call(call.name, given))
         elif permission := await tool.permission(arguments, invocation):
@@ -93,12 +117,14 @@ async def run_call(call: ToolCall, context: ToolContext, user: User, report: Rep
                 invocation = await _checkpoint(effect, context.turn, invocation, stack)
             output = await tool.run(arguments, invocation)
 
-        return _result(call, "ok", output, context)
+        if hooks:
+            hooks.note_call(call.id, tool, given, output)
+        return "ok", output
     except Denied as denial:
-        return _result(call, "denied", Output(str(denial)), context)
-    except Exception as error:  # Without a result, no wire would take the chat again.
+        return "denied", Output(str(denial))
+    except Exception as error:
         gist = error.gist if isinstance(error, ToolError) else ""
-        return _result(call, "error", Output(_cause_of(error, call.name), gist=gist), context)
+        return "error", Output(_cause_of(error, call.name), gist=gist)
 
 
 def _look_up(name: str, tools: Mapping[str, Tool[Any]]) -> Tool[Any]:
@@ -122,6 +148,10 @@ def _invocation(
         lines = _redacted(text, context.masker).rstrip().split("\n")[-_PROGRESS_LINES:]
         report(Progress(call.id, "\n".join(one_line(line, _LINE_LENGTH) for line in lines)))
 
+    async def require(permission: Permission) -> None:
+        approval = replace(permission.approval, call_id=call.id)
+        await context.permissions.require(tool, user, permission._replace(approval=approval))
+
     return Invocation(
         context.project,
         context.config,
@@ -129,7 +159,7 @@ def _invocation(
         user,
         context.mode(),
         context.last_seen,
-        partial(context.permissions.require, tool, user),
+        require,
         warn,
         show_progress,
         lambda read: report(PartialOutput(call.id, read)),

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import SeenFile, ToolCall
@@ -16,6 +16,7 @@ from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.config.tools import CHAT, PLAN
 from zeph_tui.project.project import Project
 from zeph_tui.project.skills import LOAD_SKILL, Skills
+from zeph_tui.store.records import Check
 from zeph_tui.tools.gate import Report, ToolContext, run_call
 from zeph_tui.tools.groups import GROUPS, WEB_SEARCH, built_ins, load_built_ins, summary_of
 from zeph_tui.tools.masking import Masker
@@ -26,6 +27,9 @@ from zeph_tui.tools.nested_instructions import with_instructions
 from zeph_tui.tools.permissions import Pattern, Permissions
 from zeph_tui.tools.tool import MAX_CHARACTERS, Occasion, Tool, ToolConfig, ToolSource
 from zeph_tui.tools.words import Switches, switches_of
+
+if TYPE_CHECKING:
+    from zeph_tui.tools.hooks.turn_hooks import TurnHooks
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"  # Every wire takes these.
 _MAX_CALLS_AT_ONCE = 8
@@ -182,6 +186,25 @@ class SessionTools:
         turn_tools.is_in_view = is_in_view if self.adds_instructions else None
         return turn_tools
 
+    async def run_check(
+        self, line: str, turn_id: str = "", warn: Callable[[str], object] = lambda _: None
+    ) -> Check:
+        """Run a check in this chat's project. What it changes counts to the turn, if given."""
+        from zeph_tui.tools.check import run_check
+
+        project, config, masker, *_ = self._context
+        return await run_check(
+            line, project, config, masker, turn=turn_id, may_write=self.mode != PLAN, warn=warn
+        )
+
+    def hooks_for(self, chat: str, turn: str, warn: Callable[[str], object]) -> "TurnHooks | None":
+        project, config, masker, *_ = self._context
+        if not config.hooks:
+            return None
+        from zeph_tui.tools.hooks.turn_hooks import TurnHooks
+
+        return TurnHooks(project, config, masker, chat, turn, warn)
+
     def search_alone(self, turn_id: str) -> "TurnTools":
         """Return what is left for a model that cannot call tools."""
         context = self._context._replace(turn=turn_id)
@@ -211,17 +234,18 @@ class TurnTools:
         user: User,
         report: Report,
         max_characters: int = MAX_CHARACTERS,
+        hooks: "TurnHooks | None" = None,
     ) -> None:
         """Report one result for each call, as soon as it is there. Only cancellation is raised.
 
         Calls run in order, but neighbours that change nothing run together.
         """
         slots = asyncio.Semaphore(_MAX_CALLS_AT_ONCE)
-        context = self._context._replace(max_characters=max_characters)
+        context = self._context._replace(max_characters=max_characters, hooks=hooks)
 
-        async def run_one(call: ToolCall) -> None:
+        async def run_one(call: ToolCall, *, edit_follows: bool = False) -> None:
             async with slots:
-                result = await run_call(call, context, user, report)
+                result = await run_call(call, context, user, report, edit_follows=edit_follows)
                 if self.is_in_view:
                     result = with_instructions(result, context, self.is_in_view, report)
                 report(result)
@@ -232,8 +256,14 @@ class TurnTools:
                     for call in neighbours:
                         group.create_task(run_one(call))
             else:
-                for call in neighbours:
-                    await run_one(call)
+                for are_edits, (*earlier, last) in groupby(neighbours, self._is_edit):
+                    for call in earlier:
+                        await run_one(call, edit_follows=are_edits)
+                    await run_one(last)
+
+    def _is_edit(self, call: ToolCall) -> bool:
+        tool = self._context.tools.get(call.name)
+        return tool is not None and "edit" in tool.groups
 
     def _changes_nothing(self, call: ToolCall) -> bool:
         tool = self._context.tools.get(call.name)

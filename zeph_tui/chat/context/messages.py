@@ -1,5 +1,6 @@
 """Which of a chat's turns the model is sent, and as what."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from copy import copy
 from weakref import WeakKeyDictionary
@@ -11,7 +12,7 @@ from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Entry, Turn
 from zeph_tui.reasoning.levels import TIERS
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store.records import Reminder, Summary, UserMessage
+from zeph_tui.store.records import Check, Reminder, Summary, UserMessage
 
 _SUMMARY = "Our conversation so far, in summary:\n\n{}\n\nNow it goes on."
 # Some hosts refuse a message straight after a result, and Claude would take it for the same turn.
@@ -51,7 +52,7 @@ class _History:
                     self._pause(is_in_turn=entry is not turn.message)
                     self.texts.append(with_files(entry, spec))
                     self.media += (f for f in files if f.kind != "text" and spec.takes(f.kind))
-                case Reminder(text):
+                case Reminder(text) | Check(message=text) if text:
                     self._pause(is_in_turn=True)
                     self.texts.append(text)
         self.read = len(turn.entries)
@@ -80,6 +81,7 @@ class _History:
 
 # A step starts from the work of the one before, and a turn from its parent's. No result changes.
 _built = WeakKeyDictionary[Turn, _History]()
+_one_at_a_time = threading.Lock()  # A program may run chats in several threads.
 
 
 def since_summary(turns: Sequence[Turn]) -> tuple[str, list[Turn]]:
@@ -110,13 +112,15 @@ def is_in_view(last: Turn, file: SeenFile) -> bool:
 
 def messages_for(last: Turn) -> list[Message]:
     """Return the chat up to a turn's next step."""
-    history = _history_of(last)
+    with _one_at_a_time:
+        history = _history_of(last)
     return [*history.messages, *history.prompt]
 
 
 def history_tokens(last: Turn) -> int:
     """Return about how many tokens those messages hold."""
-    history = _history_of(last)
+    with _one_at_a_time:
+        history = _history_of(last)
     return history.tokens + sum(map(message_estimate, history.prompt))
 
 

@@ -33,14 +33,14 @@ class McpFile(NamedTuple):
     left_out: list[str]  # The servers that are switched off, and the keys that are not used.
 
 
-def read_mcp_config(file: Path) -> dict[str, McpEntry]:
-    return read_mcp_file(file).entries
+def read_mcp_config(file: Path, folder: Path | None = None) -> dict[str, McpEntry]:
+    return read_mcp_file(file, folder).entries
 
 
-def read_mcp_file(file: Path) -> McpFile:
+def read_mcp_file(file: Path, folder: Path | None = None) -> McpFile:
     place, servers = _servers_in(file)
     problems: Problems = []
-    read, known, workspace = McpFile({}, []), keys_at(McpEntry), _workspace_of(file)
+    read, known, workspace = McpFile({}, []), keys_at(McpEntry), _workspace_of(file, folder)
     for name, entry in servers.items():
         if not isinstance(entry, dict):
             problems.append(((name,), 'write an object, such as {"command": "mcp-server-git"}.'))
@@ -80,11 +80,11 @@ def _servers_in(file: Path) -> tuple[tuple[str, ...], dict[str, Any]]:
     raise UserError(f"{file} has no {_KEY} or servers object. Write it as {example}.")
 
 
-def _workspace_of(file: Path) -> Path:
+def _workspace_of(file: Path, start: Path | None) -> Path:
     """An editor's file is for the folder that holds `.vscode`. Any other is for this project."""
     folder = file.absolute().parent
     is_editors = folder.name in (".vscode", ".cursor") and folder.parent != Path.home()
-    return folder.parent if is_editors else project_root()
+    return folder.parent if is_editors else project_root(start)
 
 
 def _filled(value: object, workspace: Path) -> object:

@@ -22,7 +22,7 @@ from zeph_tui.base.decoding import as_text, read_file
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import size_in_words
 from zeph_tui.config.secrets import is_secret
-from zeph_tui.config.tools import McpEntry
+from zeph_tui.config.tools import GivenMcpEntry, McpEntry
 from zeph_tui.config.values import expanded, read_header_value, read_url, variable, variables_in
 from zeph_tui.providers.transport.http import client_for
 from zeph_tui.tools.mcp.caller import Caller
@@ -83,6 +83,8 @@ def filled_in(entry: McpEntry, log: ServerLog) -> McpEntry:
 
     def fill(text: str, key: str) -> str:
         log.secrets |= {variable(n) for n in variables_in(text) if is_secret(n, variable(n))}
+        if isinstance(entry, GivenMcpEntry):
+            return text
         if asked := re.search(_EDITORS_VARIABLE, text):
             raise UserError(
                 f"its {key} uses {asked[0]}, which only an editor can fill in. Put the value in "
@@ -127,14 +129,14 @@ def _variables_in(file: Path) -> dict[str, str]:
 
 @asynccontextmanager
 async def over_stdio(
-    entry: McpEntry, log: ServerLog, on_end: Callable[[str], None]
+    entry: McpEntry, folder: Path | None, log: ServerLog, on_end: Callable[[str], None]
 ) -> AsyncIterator[Streams]:
     """The SDK says nothing when an idle server ends or floods, so its output is relayed here."""
     process = StdioServerParameters(
         command=entry.command or "",
         args=[*entry.args],
         env=entry.env,
-        cwd=entry.cwd,
+        cwd=entry.cwd or folder,
         encoding=_BOUNDED_UTF_8,
     )
     _on_end.set(on_end)
