@@ -15,6 +15,7 @@ from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
 from zeph_tui.config.providers import Provider
 from zeph_tui.config.schema import ProviderEntry
+from zeph_tui.project.project import Project
 from zeph_tui.providers.request import Request
 from zeph_tui.reasoning.levels import canonical
 from zeph_tui.selection.launch import Sourced
@@ -30,6 +31,7 @@ from zeph_tui.store.records import (
     title_from,
 )
 from zeph_tui.store.redaction import without_keys
+from zeph_tui.tools.session import SessionTools
 
 if TYPE_CHECKING:
     from zeph_tui.store.saving import ChatWriter
@@ -44,6 +46,7 @@ class Chat:
         *,
         stored: StoredChat | None = None,
         private: bool = False,
+        project: Project | None = None,
     ) -> None:
         self.runtime = runtime
         self.is_private = private or runtime.store.read_only
@@ -51,10 +54,13 @@ class Chat:
         new = ChatRecord(id=new_id(), created=stamp(), updated=stamp())
         headless = runtime.launch.flags.headless
         self.record = replace(stored.record if stored else new, headless=headless)
-        self.setup = ChatSetup(runtime, self.record, selection, system, is_private=self.is_private)
+        self.setup = ChatSetup(
+            runtime, self.record, selection, system, is_private=self.is_private, project=project
+        )
         self.path: list[Turn] = []  # The branch in view.
         self.total = Total()  # Of every branch.
         self.last_request: Request | None = None
+        self.in_copies: dict[Turn, SessionTools] = {}  # The lanes of a comparison of jobs.
         self._turns: dict[str | None, Turn] = {}
         self._children: dict[Turn | None, list[Turn]] = defaultdict(list)
         self._last_seen: dict[Turn | None, Turn] = {}
@@ -71,6 +77,9 @@ class Chat:
     @property
     def last_turn(self) -> Turn | None:
         return self.path[-1] if self.path else None
+
+    def tools_of(self, turn: Turn) -> SessionTools:
+        return self.in_copies.get(turn, self.setup.tools)
 
     def siblings(self, turn: Turn) -> list[Turn]:
         return self._children[turn.parent]
@@ -164,7 +173,7 @@ class Chat:
 
     def _adopt_project(self) -> None:
         if not self.record.folder:
-            project = self.setup.project
+            project = self.setup.project.original
             subfolder = str(project.folder.relative_to(project.root))
             self.record = replace(self.record, folder=str(project.root), subfolder=subfolder)
 

@@ -64,7 +64,10 @@ SUBCOMMANDS = {
         "FILE [--efforts LIST] [--check COMMAND] [options]",
         "find the weakest effort that does a job",
         "FILE",
-        (*_PLACE, *_SWEEP, "json", "system", "temperature", "max_tokens", "encoding", "no_save"),
+        (
+            *(*_PLACE, *_SWEEP, "mode", "max_steps"),
+            *("json", "system", "temperature", "max_tokens", "encoding", "no_save"),
+        ),
     ),
     "acp": Subcommand(
         "[options]",

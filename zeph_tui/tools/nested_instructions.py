@@ -19,8 +19,9 @@ def with_instructions(
     result: ToolResult, context: ToolContext, is_in_view: Callable[[SeenFile], bool], report: Report
 ) -> ToolResult:
     """They go again once they have changed, or a summary has taken their place."""
-    paths = (Path(file.path) for file in result.seen)
-    for found in dict.fromkeys(f for path in paths for f in AgentsMd.nested(path, context.project)):
+    project = context.project
+    paths = (project.locate(file.path)[1] for file in result.seen)
+    for found in dict.fromkeys(f for path in paths for f in AgentsMd.nested(path, project)):
         try:
             text, _, notes = found.load()
         except UserError as error:
@@ -29,11 +30,12 @@ def with_instructions(
             if note not in context.warned:
                 context.warned.add(note)
                 report(Notice(note))
+        file = Path(project.as_seen(str(found.files[0])))
         # No file has this path, so no edit takes it for a reading of the file.
-        mark = SeenFile.of(found.files[0] / "instructions", text)
+        mark = SeenFile.of(file / "instructions", text)
         if text and not is_in_view(mark):
             text = context.masker.masked(printable(text))
-            text = shortened(text, f"Read {found.files[0]} for them.", context.max_characters)
+            text = shortened(text, f"Read {file} for them.", context.max_characters)
             result = result._replace(
                 text=f"{result.text.rstrip()}\n\n<instructions>\n{text}\n</instructions>",
                 seen=(*result.seen, mark),

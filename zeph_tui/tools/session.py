@@ -13,7 +13,7 @@ from zeph_tui.base.messages import SeenFile, ToolCall
 from zeph_tui.base.questions import User
 from zeph_tui.base.text import one_line
 from zeph_tui.catalog.spec import ModelSpec
-from zeph_tui.config.tools import CHAT, PLAN
+from zeph_tui.config.tools import AGENT, CHAT, PLAN
 from zeph_tui.project.project import Project
 from zeph_tui.project.skills import LOAD_SKILL, Skills
 from zeph_tui.store.records import Check
@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"  # Every wire takes these.
 _MAX_CALLS_AT_ONCE = 8
+_IN_A_COMPARISON = "In a comparison, only the tools that change nothing are on."
+_IN_A_COPY = "In a copy, the tools that could change something outside it are off."
 
 
 class SessionTools:
@@ -98,6 +100,20 @@ class SessionTools:
         """Whether any tool is on that the model itself must call. Search is the provider's."""
         return bool(self._added or self.switches.servers or self.groups - {WEB_SEARCH})
 
+    @property
+    def project(self) -> Project:
+        return self._context.project
+
+    def in_copy(self, copy: Project) -> "SessionTools":
+        """Return the same tools, for an agent that works in a copy of the project."""
+        context = self._context
+        tools = SessionTools(copy, context.config, self.all_servers, self.permissions.allowed, "")
+        tools.mode, tools.switches, tools._added = AGENT, self.switches, self._added
+        tools.skills, tools.adds_instructions = self.skills, self.adds_instructions
+        copy.skill_folders = self.skills.folders
+        tools._context = tools._context._replace(masker=context.masker)
+        return tools
+
     def add(self, tool: Tool[Any]) -> None:
         """Give this chat one more tool. It is on, and is offered from the next turn."""
         name = tool.spec.name
@@ -162,7 +178,8 @@ class SessionTools:
         web_search, names = WEB_SEARCH in self.groups, self.groups - {WEB_SEARCH}
         groups = [group for name, group in GROUPS.items() if name in names]
         # What a server says of its own tools is no proof that they change nothing.
-        servers = [] if read_only else self.servers
+        in_copy = self._context.project.is_copy
+        servers = [] if read_only or in_copy else self.servers
         if servers:
             self.start_servers()
         if groups:
@@ -175,10 +192,11 @@ class SessionTools:
 
             tools[LOAD_SKILL] = loader_of(self.skills.offered)
         notices = self._new_notices(servers)
-        if read_only:
-            harmless = {name: tool for name, tool in tools.items() if tool.changes_nothing}
+        if read_only or in_copy:
+            confined = built_ins() if in_copy else ()
+            harmless = {n: t for n, t in tools.items() if t.changes_nothing or n in confined}
             if self.switches.servers or len(harmless) < len(tools):
-                notices.append("In a comparison, only the tools that change nothing are on.")
+                notices.append(_IN_A_COPY if in_copy else _IN_A_COMPARISON)
             tools = harmless
         context = self._context._replace(tools=tools, turn=turn_id, last_seen=last_seen)
         context.masker.read_variables()
