@@ -244,7 +244,7 @@ class Sandbox:
             stand_ins,
             self._network,
             self._entrance,
-            [skills] if skills.parent in hidden and os.path.isdir(skills) else [],  # noqa: PTH112
+            shown=[skills] if skills.parent in hidden and os.access(skills, os.X_OK) else [],
         )
 
     def _index_without(self, hidden: list[Path], repository: Path) -> dict[Path, Path]:
