@@ -28,6 +28,7 @@ from zeph_tui.chat.step import Step
 from zeph_tui.chat.streaming import drop_step
 from zeph_tui.chat.turn import Entry, Turn
 from zeph_tui.config.tools import PLAN
+from zeph_tui.project.skills import LOAD_SKILL
 from zeph_tui.providers.events import CONTEXT_FULL
 from zeph_tui.store.records import Reminder, Summary, UserMessage
 from zeph_tui.tools.modes import NOTES
@@ -46,6 +47,7 @@ with it, in under {words} words: what has been done and learned, the files that 
 what was tried and failed, and what is left to do. Keep exact paths, names and commands. The \
 user's messages are passed on as well, so do not repeat them. Write only the summary."""
 _LEAD = "The history of this job no longer fits, so here it is in short."
+_SKILLS = f"You had loaded these skills: {{}}. Call {LOAD_SKILL} again for each that still applies."
 _GO_ON = "Go on from here. Read a file again if you need its text."
 _IN_PARTS = (
     "Your last reply filled the context window inside a call, so none of its calls ran. Write a "
@@ -137,11 +139,13 @@ class Compactor:
 
     def _message(self, summary: str) -> str:
         turns = since_summary(self._turns)[1]
+        skills = ", ".join(dict.fromkeys(_arguments_of(LOAD_SKILL, turns)))
         parts = [
             _LEAD,
             *self._users_words(turns),
             _tagged("summary", opening(summary, self._bytes(_SUMMARY))),
-            _tagged("task_list", next(_task_lists(turns), "")),
+            _tagged("task_list", next(_arguments_of(_TASKS, turns), "")),
+            _SKILLS.format(skills) if skills else "",
             _tagged("last_step", self._last_step(turns)),
             *(failure_message(c, self._window) for c in self._turn.checks[-1:] if c.message),
             NOTES[PLAN] if mode_told(self._turn) == PLAN else "",
@@ -212,12 +216,12 @@ def _answers_in(step: Step) -> Iterator[UserMessage]:
             yield UserMessage(f"{call.name} {opening(call.arguments, 200)}\n{result.text}")
 
 
-def _task_lists(turns: list[Turn]) -> Iterator[str]:
-    """Yield them from the newest on."""
+def _arguments_of(tool: str, turns: list[Turn]) -> Iterator[str]:
+    """Yield those of each call that worked, from the newest on."""
     for turn in reversed(turns):
         for step in reversed(turn.steps):
             for call in reversed(step.calls):
-                if call.name == _TASKS and step.results[call.id].status == "ok":
+                if call.name == tool and step.results[call.id].status == "ok":
                     yield call.arguments
 
 
