@@ -5,5 +5,7 @@ import sys
 
 from environment import ROOT, run_in_environment
 
+ON_EVERY_CORE = ["--numprocesses", "logical", "--dist", "worksteal"]
+
 os.chdir(ROOT)
-sys.exit(run_in_environment(["dev"], "-m", "pytest", *sys.argv[1:]))
+sys.exit(run_in_environment(["dev"], "-m", "pytest", *sys.argv[1:] or ON_EVERY_CORE))
