@@ -11,15 +11,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 from importlib import import_module
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from .project import made_up_project
 from .server import QuietHandler, order
-from .terminal import APP, Figures, Terminal, environment
+from .terminal import APP, LETTERS, Figures, Terminal, environment
 
 _ROUNDS, _STEPS = 3, 90
+_ECHOES = cycle(LETTERS[1:])
 _MODEL = "gpt-oss-20b"
 _PI = ["--offline", "--provider", "bench", "--model", _MODEL]
 _CODEX_CONFIG = """\
@@ -62,29 +64,29 @@ def peers(home: Path) -> Figures:
         with Terminal(command, home) as terminal:
             terminal.wait_for_echo()
             prompt, first, last = order("markdown", 20)
-            terminal.type(prompt)
-            terminal.rest(0.15)  # Codex takes an Enter that comes sooner for part of a paste.
-            yield f"Enter to the first word, just after launch, {name} (ms)", _ms(terminal, first)
+            waited = _sent(terminal, prompt, first)
+            yield f"Enter to the first word, just after launch, {name} (ms)", waited
             terminal.wait_for(last)
             terminal.rest(3)
 
             prompt, _, last = order("markdown", 4000)
-            terminal.type(prompt)
-            terminal.rest(0.5)
-            yield f"4,000 tokens at once, {name} (ms)", _ms(terminal, last)
+            yield f"4,000 tokens at once, {name} (ms)", _sent(terminal, prompt, last)
             terminal.rest(3)
 
             prompt, _, last = order("markdown", 2000, 200)
-            terminal.type(prompt)
-            terminal.rest(0.5)
             before = terminal.cpu_seconds
-            _ms(terminal, last)
+            _sent(terminal, prompt, last)
             yield f"CPU for 10 s at 200 tokens a second, {name} (s)", terminal.cpu_seconds - before
             terminal.rest(2)
             yield f"Memory after that, {name} (MiB)", terminal.mebibytes
 
 
-def _ms(terminal: Terminal, awaited: str) -> float:
+def _sent(terminal: Terminal, prompt: str, awaited: str) -> float:
+    """Paste a prompt, and time from Enter. After fast typing, Codex takes Enter for a new line."""
+    letter = next(_ECHOES)
+    terminal.time(f"\x1b[200~{prompt}{letter}\x1b[201~", letter)
+    terminal.type("\x7f")
+    terminal.rest(0.05)
     return terminal.time("\r", awaited) * 1000
 
 

@@ -24,7 +24,13 @@ _serials = count(100_000)
 def order(shape: str, words: int, rate: int = 0) -> tuple[str, str, str]:
     """Return a prompt, and the first and the last word of its reply."""
     serial = next(_serials)
-    return f"What is {shape} {words} at {rate}, number {serial}?", f"A{serial}", f"Z{serial}"
+    return f"What is {shape} {words} at {rate}, number {serial}?", *_ends(serial)
+
+
+def _ends(serial: int) -> tuple[str, str]:
+    """One character each: a client that draws only changed cells may send a word in pieces."""
+    code = 0x2A00 + serial % 128 * 2  # Rare mathematical signs.
+    return chr(code), chr(code + 1)
 
 
 def _pieces(shape: str) -> Iterator[str]:
@@ -76,6 +82,7 @@ class _Handler(QuietHandler):
             return
         shape, words, rate, serial = orders[-1]
         chunks, began = _chunks(stream, shape, int(words)), time.perf_counter()
+        first, last = (end.encode() for end in _ends(int(serial)))
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
@@ -84,7 +91,7 @@ class _Handler(QuietHandler):
             for n, chunk in enumerate([*chunks, b""]):
                 if int(rate):
                     time.sleep(max(began + n / int(rate) - time.perf_counter(), 0))
-                data = chunk.replace(b"@@", serial.encode())
+                data = chunk.replace(b"A@@", first).replace(b"Z@@", last)
                 self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
         self.close_connection = True
 

@@ -146,6 +146,15 @@ def test_the_answer_streams_and_an_interrupt_keeps_it(configure, server):
         assert (child.wait(30), child.stderr.read().strip()) == (130, b"zeph-tui: Stopped.")
 
 
+FOR_TOOLS = {"pydantic", "jsonschema", "mcp", "psutil", "pathspec", "zeph_tui.tools.builtin"}
+
+
+def loaded_by(*arguments):
+    command = [sys.executable, "-X", "importtime", *arguments]
+    result = subprocess.run(command, input="", capture_output=True, text=True, check=True)
+    return {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
+
+
 @pytest.mark.parametrize(
     "line",
     [
@@ -159,16 +168,31 @@ def test_the_answer_streams_and_an_interrupt_keeps_it(configure, server):
 )
 def test_quick_commands_load_nothing_heavy(line, write_config):
     write_config('reasoning_effort = "low"\n[providers.openai.models.m]\nmode = "none"')
-    result = subprocess.run(
-        [sys.executable, "-X", "importtime", *COMMAND[1:], *line.split()],
-        input="",
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    loaded = {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
+    loaded = loaded_by(*COMMAND[1:], *line.split())
     assert "zeph_tui.cli" in loaded
     assert not loaded & {"textual", "anthropic", "openai", "httpx", "httpx2", "pydantic"}
+
+
+def test_a_plain_prompt_loads_nothing_for_drawing_or_tools(configure, server):
+    loaded = loaded_by(*COMMAND[1:], "-p", "hi", "--provider", "box", "-m", "m")
+    assert "httpx2" in loaded
+    assert not loaded & {"textual", "rich", "markdown_it", "pygments", *FOR_TOOLS}
+
+
+@pytest.mark.parametrize(
+    ("modules", "later"),
+    [
+        ("cli.screens ui.app", "httpx2 sqlite3 zeph_tui.chat.loop markdown_it pygments"),
+        ("ui.app chat.loop ui.transcript.reply", "markdown_it pygments"),
+        ("ui.app ui.render.markdown", "pygments"),
+    ],
+    ids=["frame", "request", "word"],
+)
+def test_the_first_frame_request_and_word_wait_for_nothing_later(modules, later):
+    needed = [f"zeph_tui.{module}" for module in modules.split()]
+    loaded = loaded_by("-c", f"import {', '.join(needed)}")
+    assert loaded >= set(needed)
+    assert not loaded & {*later.split(), *FOR_TOOLS}
 
 
 @pytest.mark.parametrize(("served", "warnings"), [("gpt-5.5-2026-04-23", 0), ("gpt-5.4-mini", 1)])

@@ -26,6 +26,14 @@ def frozen_keywords(kind: type[T]) -> type[T]:
     return _define(kind, kw_only=True)
 
 
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+def frozen_unique(kind: type[T]) -> type[T]:
+    """Like `dataclass(frozen=True, eq=False)`: each instance equals only itself."""
+    for name in ("__eq__", "__hash__"):
+        setattr(kind, name, getattr(object, name))
+    return _define(kind, kw_only=False)
+
+
 def _define(kind: type[T], *, kw_only: bool) -> type[T]:
     kind.__doc__ = kind.__doc__ or kind.__name__  # Or `dataclass` would make one, slowly.
     for name, method in _METHODS.items():

@@ -1,10 +1,10 @@
 """What a server says about its models, and how that corrects the catalog."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
-from zeph_tui.base.frozen import frozen
+from zeph_tui.base.frozen import frozen, frozen_unique
 from zeph_tui.catalog.hosts import Host
 from zeph_tui.catalog.ids import lookup_key
 from zeph_tui.catalog.rows import ModelEntry
@@ -34,7 +34,7 @@ class ServerCapabilities:
     quirks: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_unique
 class Listing:
     """A server's answer to "what do you have?". The default is a server not yet asked."""
 

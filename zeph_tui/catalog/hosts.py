@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from zeph_tui.base.frozen import frozen_unique
 from zeph_tui.catalog import spellings
 from zeph_tui.reasoning.modes import (
     ANTHROPIC_MESSAGES,
@@ -41,7 +42,7 @@ _FIRST_CLAUDE_VERSION = (("anthropic-version", "2023-06-01"),)
 _TEN_MINUTES, _DAY = 600, 24 * 3600
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_unique
 class Host:
     """A kind of server: its wire, its usual address, key and model, and its habits."""
 

@@ -1,10 +1,12 @@
 """How the hosts of Chat Completions spell off, a tier and a budget. Dots nest the fields."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
+
+from zeph_tui.base.frozen import frozen_unique
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_unique
 class Spelling:
     off: Mapping[str, object]
     tier: tuple[str, ...] = ("reasoning_effort",)

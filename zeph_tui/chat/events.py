@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from zeph_tui.base.frozen import frozen
 from zeph_tui.base.messages import ToolCall, ToolResult
@@ -38,13 +37,13 @@ class RetryPlanned:
 
 
 # These two come with every token, and the standard decorator's objects are quicker to make.
-@dataclass(frozen=True, slots=True)
+@frozen
 class ThinkingAdded:
     turn: str
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TextAdded:
     turn: str
     text: str

@@ -4,12 +4,12 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from zeph_tui.base.decoding import read_file
 from zeph_tui.base.errors import UserError, did_you_mean
+from zeph_tui.base.frozen import frozen_unique
 from zeph_tui.config.files import config_file
 from zeph_tui.config.toml_file import TomlFile, leaves, value_at
 
@@ -22,7 +22,7 @@ _LIGHT_HUES = ("white", *(f"bright_{hue}" for hue in _HUES[1:]))
 _LIGHT_NUMBERS = ("7", *map(str, range(9, 16)))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_unique
 class Theme:
     name: str
     colors: dict[str, str]  # By role, such as "code.keyword".

@@ -20,7 +20,7 @@ from zeph_tui.ui.tabs import Tabs
 from zeph_tui.ui.terminal.app import BaseApp
 from zeph_tui.ui.warm_up import warm_up
 
-_WARM_UP_DELAY = 0.03
+_WARM_UP_DELAY = 0.01  # For keys that were typed ahead to show first.
 
 
 class ChatApp(BaseApp, inherit_bindings=False):

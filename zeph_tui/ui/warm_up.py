@@ -19,18 +19,20 @@ from zeph_tui.triage import load_models
 
 _LONG_CHAT_TURNS = 20
 _AFTER_DRAWING_SECONDS = 0.2
+_HEAD_START_SECONDS = 0.1
 
 
 async def warm_up(session: Session) -> None:
     """What the first word waits for comes first, since Enter may come at any moment."""
     await load_client(session.selection.provider)
-    await asyncio.to_thread(import_module, "zeph_tui.chat.loop")
-    await asyncio.to_thread(import_module, "zeph_tui.store.database")
-    await asyncio.to_thread(_load_wire, session.selection)
+    await asyncio.to_thread(_load_sending, session.selection)
     if session.tools.has_functions:
         await load_built_ins()
-    await asyncio.to_thread(_load_drawing)
     await asyncio.to_thread(load_models)
+    await asyncio.to_thread(import_module, "zeph_tui.ui.render.markdown")
+    if session.busy:  # Threads take turns, so the rest would slow the reply's start.
+        await asyncio.sleep(_HEAD_START_SECONDS)
+    await asyncio.to_thread(_draw_a_sample)
     await asyncio.to_thread(session.triager.examples.refresh)
     await asyncio.to_thread(price, Usage(0, 0), session.selection)  # It reads the price list.
     await asyncio.to_thread(list, template_commands(session))
@@ -57,7 +59,9 @@ def warm_up_history(session: Session, view: Widget) -> None:
         view.set_timer(_AFTER_DRAWING_SECONDS, encode)
 
 
-def _load_wire(selection: Selection) -> None:
+def _load_sending(selection: Selection) -> None:
+    for module in ("chat.loop", "store.database", "ui.transcript.reply"):
+        import_module(f"zeph_tui.{module}")
     if selection.model:
         with suppress(UserError):
             selection.provider.wire_for(selection.model)
@@ -69,8 +73,7 @@ def _clear_old_copies() -> None:
     clear_leftovers()
 
 
-def _load_drawing() -> None:
+def _draw_a_sample() -> None:
     from zeph_tui.ui.render import markdown
 
-    import_module("zeph_tui.ui.transcript.reply")
     markdown.warm_up()

@@ -10,7 +10,7 @@ from markdown_it.token import Token
 from rich.segment import Segment
 from rich.style import Style
 
-from zeph_tui.base.text import printable
+from zeph_tui.base.text import compiled_late, printable
 from zeph_tui.ui.render.flow import Cutter
 from zeph_tui.ui.render.latex import formula_at, on_one_line
 from zeph_tui.ui.render.outline import NO_REFERENCES, References
@@ -49,7 +49,7 @@ _SAFE_TARGET = re.compile(r"(?:https?://|mailto:)[!-~]{1,2000}", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(
     r"(\bhttps?://(?:[\w.,;:!?/#=&%+~@$-]|\(\w*\))*(?:[\w/#=]|\(\w*\)))", re.ASCII
 )
-_UNSPACED = re.compile("[\u3001-\u9fff\uac00-\ud7af\uff01-\uff5e]")
+_UNSPACED = compiled_late("[\u3001-\u9fff\uac00-\ud7af\uff01-\uff5e]")
 _PAIRS = (("[", "]"), ("(", ")"))
 
 

@@ -8,7 +8,6 @@ from typing import Protocol
 from rich.segment import Segment
 from rich.style import Style
 
-from zeph_tui.ui.render.code import Code
 from zeph_tui.ui.render.flow import Draw, Flow, Framer
 from zeph_tui.ui.render.inline import PROSE_CUTTER, inline
 from zeph_tui.ui.render.latex import MAX_FORMULA_LENGTH, displayed
@@ -59,6 +58,8 @@ def _view(leaf: Leaf, styles: Styles, references: References, frame: Framer) -> 
             style += _UNDERLINE if leaf.info == "h1" else None
             return _prose(lambda text: inline(text, style, styles, references), frame)
         case "fence" | "code_block":
+            from zeph_tui.ui.render.code import Code
+
             return Code(
                 next(iter(leaf.info.split()), "").lower(), leaf.number, styles, frame
             ).blocks

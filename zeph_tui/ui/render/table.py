@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
+from zeph_tui.base.text import compiled_late
 from zeph_tui.ui.render.flow import Framer
 from zeph_tui.ui.render.inline import PROSE_CUTTER, inline
 from zeph_tui.ui.render.latex import formula_at
@@ -22,7 +23,8 @@ _MAX_COLUMN_CELLS = 200
 _LONG_TABLE = 40  # From this many rows on, a row moves the columns only once it is whole.
 _DIVIDER = " │ "
 _CODE_OR_MARK = re.compile(r"(?<!`)(`{1,3})(?!`).{1,200}?\1|\\[|$]|\\\(|[|$]")
-_WORD_GAP = re.compile("[ \n\u3001-\u9fff\uff01-\uff5e]")  # Chinese and Japanese break anywhere.
+# Chinese and Japanese break anywhere.
+_WORD_GAP = compiled_late("[ \n\u3001-\u9fff\uff01-\uff5e]")
 _BREAK = re.compile(r"<br ?/?>")
 
 Cell = list[Segment]

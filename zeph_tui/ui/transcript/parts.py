@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
+from rich.segment import Segment
 from rich.text import Text
 
-from zeph_tui.base.markdown import code_blocks
 from zeph_tui.base.text import one_line
 from zeph_tui.chat.costs.receipt import step_receipt
 from zeph_tui.chat.step import Passage, Step
@@ -13,14 +14,25 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.providers.events import Notice
 from zeph_tui.store.records import Check, Effort, Reminder, Summary, UserMessage
 from zeph_tui.ui.render.lines import Block, clipped, wrapped
-from zeph_tui.ui.render.markdown import MarkdownStream
-from zeph_tui.ui.render.styles import FAINT_STYLES, STYLES
+from zeph_tui.ui.render.styles import FAINT_STYLES, STYLES, Styles
 from zeph_tui.ui.transcript.entries import BAR, Fold, marked, notice_entry, warning_entry
 from zeph_tui.ui.transcript.prompt import is_long, message_blocks
 from zeph_tui.ui.transcript.receipt import effort_name, seconds, verdict_of
 
+if TYPE_CHECKING:
+    from zeph_tui.ui.render.markdown import MarkdownStream
+
 EXCERPT = 300
 _BRIEF_SECONDS = 10
+
+
+def _markdown(
+    styles: Styles, bar: Segment | None = None, first_number: int | None = None
+) -> "MarkdownStream":
+    """The parser can load while the model thinks, so a first request does not wait for it."""
+    from zeph_tui.ui.render.markdown import MarkdownStream
+
+    return MarkdownStream(styles, bar, first_number=first_number)
 
 
 class PartView:
@@ -51,7 +63,7 @@ class _Growing(PartView):
 
     item: Passage
 
-    def __init__(self, passage: Passage, stream: MarkdownStream) -> None:
+    def __init__(self, passage: Passage, stream: "MarkdownStream") -> None:
         self.item = passage
         self.stream = stream
         self.is_whole = False
@@ -70,8 +82,10 @@ class _Growing(PartView):
 class TextView(_Growing):
     def __init__(self, passage: Passage, before: "TextView | None") -> None:
         """Its code blocks are numbered on from those of the text `before`."""
+        from zeph_tui.base.markdown import code_blocks
+
         first = before._first_number + len(code_blocks(before.item.part.text)) if before else 1
-        super().__init__(passage, MarkdownStream(STYLES, first_number=first))
+        super().__init__(passage, _markdown(STYLES, first_number=first))
         self._first_number: int = first
 
     @property
@@ -85,7 +99,7 @@ class ThinkingView(_Growing):
     fold: Fold
 
     def __init__(self, passage: Passage, step: Step, toggled: Callable[[], None]) -> None:
-        super().__init__(passage, MarkdownStream(FAINT_STYLES, BAR))
+        super().__init__(passage, _markdown(FAINT_STYLES, BAR))
         self.fold = Fold(toggled, is_open=True)
         self.seconds: float | None = None
         self._step = step
@@ -151,7 +165,7 @@ class NoteView(PartView):
         self.fold = Fold(toggled)
         self._text = note.text
         self._title = "Told the model" if isinstance(note, Reminder) else "Compacted the chat"
-        self._stream = MarkdownStream(FAINT_STYLES, BAR)
+        self._stream = _markdown(FAINT_STYLES, BAR)
         self._stream.feed(note.text)
         self._stream.close()
 
