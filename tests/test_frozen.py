@@ -2,7 +2,7 @@ from dataclasses import FrozenInstanceError, field, replace
 
 import pytest
 
-from zeph_tui.base.frozen import frozen, frozen_keywords
+from zeph_tui.base.frozen import frozen, frozen_keywords, frozen_unique
 
 
 @frozen
@@ -26,6 +26,17 @@ def test_values_of_one_class_are_compared_by_their_fields():
     assert Point(1) == Point(1, note="other") and len({Point(1), Point(1), Point(2)}) == 2
     assert Point(1) != Point(1, "key") and Point(1) != Labelled(1)
     assert Labelled(1, label="a") != replace(Labelled(1, label="a"), label="b")
+
+
+def test_a_unique_value_equals_only_itself_and_may_hold_a_dict():
+    @frozen_unique
+    class Table:
+        rows: dict
+
+    one, other = Table({}), Table({})
+    assert one != other and len({one, one, other}) == 2
+    with pytest.raises(FrozenInstanceError):
+        one.rows = {}
 
 
 def test_a_value_cannot_change():
