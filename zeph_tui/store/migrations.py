@@ -247,4 +247,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
     # What a job's system prompt says of git. It is kept so that the prompt stays the same.
     ("ALTER TABLE chats ADD git_state TEXT",),
+    (
+        # What the day's limit counts. It stands apart from the chats, which may be private,
+        # deleted, or paid for elsewhere.
+        "CREATE TABLE spending (id TEXT PRIMARY KEY, at TEXT NOT NULL, usd REAL NOT NULL)",
+        "CREATE INDEX spending_by_time ON spending (at)",
+        """INSERT INTO spending SELECT hex(randomblob(8)), at, cost_usd FROM (
+            SELECT at, cost_usd FROM receipts UNION ALL SELECT at, cost_usd FROM deleted_costs
+        ) WHERE at >= date('now', '-2 days') AND cost_usd > 0""",
+        "DROP TRIGGER receipt_gone",
+        "DROP TABLE deleted_costs",
+        "DROP INDEX receipts_by_time",
+    ),
 )
