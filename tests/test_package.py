@@ -37,5 +37,7 @@ def test_every_file_is_installed():
     expected = {file.relative_to(ROOT).as_posix() for file in own}
     expected |= {f"zeph_tui/themes/{file.name}" for file in ROOT.glob("themes/*.toml")}
     assert "zeph_tui/py.typed" in expected and expected - set(map(str, package.files)) == set()
-    assert (package.version, package.metadata["License-Expression"]) == (__version__, "MIT")
+    licences = package.metadata["License-Expression"]
+    assert (package.version, licences) == (__version__, "MIT AND Apache-2.0 AND CC-BY-SA-4.0")
+    assert "CC BY-SA 4.0" in package.read_text("licenses/zeph_tui/triage/weights/NOTICE")
     assert package.read_text("licenses/LICENSE") == (ROOT / "LICENSE").read_text()

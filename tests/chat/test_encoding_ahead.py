@@ -21,7 +21,7 @@ async def test_what_is_shown_is_still_what_is_sent(on_wire, server, lines):
     await ask(session, "Hello")
     for prompt in ("One é", "Two", "Three"):
         shown = next_request(session.chat, prompt).body
-        encode_history_ahead(session.chat)
+        await encode_history_ahead(session.chat)
         await ask(session, prompt)
         assert server.body == shown
 
@@ -29,7 +29,7 @@ async def test_what_is_shown_is_still_what_is_sent(on_wire, server, lines):
 async def test_the_next_request_encodes_only_its_prompt(on_wire, encoded):
     session = on_wire()
     await ask(session, "First")
-    encode_history_ahead(session.chat)
+    await encode_history_ahead(session.chat)
     encoded.clear()
     await ask(session, "Second")
     assert "Second" in str(encoded) and "The answer" not in str(encoded)
@@ -41,5 +41,5 @@ async def test_nothing_is_encoded_straight_after_a_summary(on_wire, encoded):
     session.compact()
     await session.until_idle()
     encoded.clear()
-    encode_history_ahead(session.chat)
+    await encode_history_ahead(session.chat)
     assert session.last_turn.is_summary and encoded == []

@@ -230,3 +230,10 @@ async def test_the_remedies_for_thinking_that_left_no_answer(start, configure, s
         (seen.body["reasoning_effort"], seen.body.get("max_tokens")) for seen in server.received
     ]
     assert sent == [("high", 50), ("low", 50), ("low", None)] and not session.user.current
+
+
+def test_which_figures_are_estimates_does_not_depend_on_the_clock(run, server, monkeypatch):
+    monkeypatch.setattr("zeph_tui.chat.costs.receipt._MIN_TIMED_SECONDS", 1000)
+    server.will(text="Half way", drop_after="Half")
+    receipt = run("-m claude-opus-4-6 -p hi --json").json["receipt"]
+    assert receipt["tokens_per_second"] is None and "tokens_per_second" in receipt["estimated"]

@@ -173,3 +173,14 @@ def test_quick_commands_load_nothing_heavy(line, write_config):
 def test_another_model_answering_is_a_warning(run, server, served, warnings):
     server.will(chunks=streams.responses({"model": served}, Reply()))
     assert len(run("-p hi -m gpt-5.5 --json").json["warnings"]) == warnings
+
+
+@pytest.mark.parametrize("line", ["", "-p hi", "doctor"])
+def test_windows_is_pointed_to_wsl_before_anything_of_unix_is_needed(line):
+    script = (
+        "import sys, subprocess, shutil\n"
+        "sys.modules.update(fcntl=None, termios=None, pwd=None); sys.platform = 'win32'\n"
+        "from zeph_tui.cli import main; sys.exit(main())"
+    )
+    result = subprocess.run([sys.executable, "-c", script, *line.split()], capture_output=True)
+    assert result.returncode == 2 and result.stderr.endswith(b"inside WSL.\n")

@@ -139,3 +139,13 @@ def test_a_subcommands_help_has_its_own_flags(run_bare):
     flags = set(re.findall(r"(?m)^  (?:-\w, )?(--[a-z-]+)", run_bare("history --help").out))
     assert flags == {"--help", "--config", "--here", "--json"}
     assert "--template" in run_bare("-p history --help").out
+
+
+@pytest.mark.parametrize(
+    ("answer", "flags", "status", "out"),
+    [("```\nnew\n```", "", 0, "new\n"), ("Done.", "", 1, ""), ("", "--max-steps 1", 3, "")],
+)
+def test_extract_takes_no_code_from_before_a_call(run, server, answer, flags, status, out):
+    server.will(text="Now it has:\n```\nold\n```", calls=[("list_files", {})])
+    server.will(text=answer)
+    assert run(f"-m gpt-5.5 --tools read --extract {flags} -p hi")[:2] == (status, out)

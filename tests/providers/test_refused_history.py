@@ -3,16 +3,18 @@
 import io
 import json
 import random
+import threading
 
 import pytest
 from PIL import Image
 
-from tests.support.chat import ON_EACH_WIRE, Recorder, ask
+from tests.support.chat import ON_EACH_WIRE, Recorder, ask, effort_in, texts_in
 from tests.support.files import PDF, PNG
 from tests.support.media_rules import files_in, images_in
 from tests.support.server import Reply, failure
 from tests.support.streams import sse
 from zeph_tui.base.messages import Attachment, Message, Text, media_type_of
+from zeph_tui.providers import images
 
 DAMAGED = PNG[:8] + b"damaged"
 SIGNING = [ON_EACH_WIRE[n] for n in (0, 1, 3)]
@@ -141,7 +143,6 @@ async def test_a_signature_that_no_longer_holds_is_left_out_for_good(
         failure(
             404, "Item 'rs_1' not found. Items are not persisted when `store` is set to false."
         ),
-        failure(400, "Request contains an invalid argument."),
         Reply(chunks=sse({"error": {"code": 400, "message": "Corrupted thought signature."}})),
     ],
 )
@@ -170,7 +171,8 @@ async def test_refused_calls_go_back_as_text_and_new_ones_as_calls(reads, server
 @pytest.mark.parametrize(
     "refusal",
     [
-        failure(400, "Nope."),
+        failure(400, "Your credit balance is too low."),
+        failure(400, "It was filtered.", code="content_filter"),
         failure(400, "prompt is too long: the image has 9 tokens"),
         failure(400, "tools.0.input_schema: invalid item"),
         failure(401, "Invalid signature"),
@@ -182,6 +184,52 @@ async def test_other_errors_take_nothing_out(reads, server, refusal):
     await session.read("a.png", picture((9, 9)))
     server.will(refusal)
     assert ((await ask(session)).stop, len(server.received)) == ("error", 3)
+
+
+@pytest.mark.parametrize(("provider", "model"), SIGNING)
+@pytest.mark.parametrize("words", ["Request contains an invalid argument.", "Bad reasoning."])
+async def test_a_refusal_in_unknown_words_costs_the_old_thinking_first(
+    reads, server, provider, model, words
+):
+    session = reads(provider, model)
+    await session.read("a.png", picture((9, 9)))
+    server.will(failure(400, words))
+    turn = await ask(session)
+    assert (turn.stop, len(turn.warnings), len(server.received)) == ("end", 1, 4)
+    assert (signatures_in(server.body), len(images_in(server.body))) == (0, 1)
+    assert turn.effort == session.turns[0].effort
+
+
+@pytest.mark.parametrize(("refusals", "stop"), [(2, "end"), (3, "error")])
+async def test_and_then_all_the_rest_but_never_the_effort_or_the_words(
+    reads, server, refusals, stop
+):
+    session = reads("anthropic", CLAUDE, choice="low")
+    await session.read("a.png", picture((9, 9)))
+    for _ in range(refusals):
+        server.will(failure(400, "Nope."))
+    assert ((await ask(session, "My words")).stop, len(server.received)) == (stop, 5)
+    assert (images_in(server.body), effort_in(server.body)) == ([], "low")
+    assert texts_in(server.body)[::4] == ["hi", "My words"]
+    await ask(session)
+    assert len(images_in(server.body)) == (stop == "error")  # What did not help is forgotten.
+
+
+async def test_a_new_level_that_is_refused_is_not_blamed_on_the_history(start, server):
+    session = start(CLAUDE, choice="low")
+    await ask(session)
+    server.will(failure(400, "Bad reasoning."))
+    turn = await ask(session, level="max")
+    assert (turn.instead, len(server.received)) == ("high", 2)
+
+
+async def test_images_are_fitted_off_the_event_loop(reads, monkeypatch):
+    threads, redrawn = [], images._redrawn
+    monkeypatch.setattr(
+        images, "_redrawn", lambda *a: threads.append(threading.current_thread()) or redrawn(*a)
+    )
+    await reads("anthropic", CLAUDE).read("tall.png", picture((11, 9000)))
+    assert len(threads) == 1 and threading.main_thread() not in threads
 
 
 async def test_a_repair_that_does_not_help_is_forgotten(start, server):

@@ -10,7 +10,7 @@ import pytest
 from tests.support.chat import ON_EACH_WIRE, Recorder, again, ask, effort_in, new_chat, texts_in
 from tests.support.server import KEY, failure
 from zeph_tui.config.files import chats_file
-from zeph_tui.store import migrations
+from zeph_tui.store import migrations, saving
 
 
 def rows(sql):
@@ -180,6 +180,43 @@ def test_a_folder_that_cannot_be_made(run, home):
     assert (result.status, result.json["chat"]) == (0, None) and "Not saved" in result.json[
         "warnings"
     ][0]
+
+
+def test_a_script_is_told_of_a_failure_to_save_only_if_it_lasts(run, server, home):
+    (home / "data").write_text("in the way")
+    assert run("-p hi").err.endswith("chats.db: Not a directory.\n")
+    server.on_request = (home / "data").unlink
+    assert run("-p hi")[::2] == (0, "") and "The answer." in run("export").out
+
+
+async def test_a_new_title_is_caught_up_with(start, monkeypatch):
+    session = start("gpt-5.5")
+    await ask(session)
+    monkeypatch.setattr("zeph_tui.store.saving.rename", fails_once(saving.rename))
+    session.chat.rename("Kept")
+    session.runtime.close()
+    assert rows("SELECT title FROM chats") == [("Kept",)]
+
+
+def fails_once(write):
+    failures = [sqlite3.OperationalError("database or disk is full")]
+
+    def failing(*arguments):
+        if failures:
+            raise failures.pop()
+        write(*arguments)
+
+    return failing
+
+
+async def test_a_chat_that_another_window_deleted_comes_back_only_with_a_turn(start):
+    session = start("gpt-5.5")
+    await ask(session)
+    session.store.ask(lambda database: database.execute("DELETE FROM chats").close(), writes=True)
+    session.chat.save().result()
+    assert rows("SELECT id FROM turns") == []
+    await ask(session)
+    assert len(rows("SELECT id FROM turns")) == 2
 
 
 def test_a_read_only_history_can_still_be_continued(run, server, monkeypatch):

@@ -1,3 +1,4 @@
+import json
 from contextlib import closing
 from functools import partial
 
@@ -5,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zeph_tui.store import history, saving
+from zeph_tui.store import drafts, history, saving
 from zeph_tui.store.records import ChatRecord, StoredChat, TurnRecord, stamp
 from zeph_tui.store.store import Store
 
@@ -81,13 +82,29 @@ def test_a_reply_that_a_crash_cut_short_is_found(store):
     assert found(store, "unfinished") == ["crashed"]
 
 
-def test_a_purged_chat_leaves_no_text_behind(store):
+@pytest.mark.parametrize("others", [0, 5100])
+def test_a_purged_chat_leaves_no_text_behind_while_another_window_is_open(store, others):
+    def fill(database):
+        database.executemany(
+            "INSERT INTO turns SELECT NULL, chat, ?, parent, kind, created, level, provider, model,"
+            " '', '', '', 0, '', 0, 0, 0, 0, 0, 0, stop, '', '[]', '', '', '', NULL"
+            " FROM turns WHERE n = 2",
+            [[str(n)] for n in range(others)],
+        )
+        drafts.save_draft(database, "one", json.dumps({"text": "More on Zürich", "chat": "cafe"}))
+        drafts.save_draft(database, "two", "no JSON")
+
+    store.ask(fill, writes=True)
     store.ask(partial(history.set_deleted, chat="cafe", deleted=True), writes=True)
     assert found(store, "lake") == []
-    store.ask(partial(history.purge, chats=["cafe", "code"]), writes=True)
-    assert found(store, "break") == ["code"]
-    store.close()
-    assert not any(word.encode() in store.file.read_bytes() for word in ("Zürich", "zurich"))
+    with closing(Store(store.file)) as other:
+        assert found(other, "break") == ["code"]
+        store.erase(partial(history.purge, chats=["cafe", "code"]))
+        store.close()
+        assert found(other, "break") == ["code"] and other.ask(drafts.left_behind)[0] == "two"
+        # Closing a file drops this process's locks on it, so that comes last.
+        on_disk = b"".join(file.read_bytes() for file in store.file.parent.glob("chats.db*"))
+        assert not any(word.encode() in on_disk for word in ("Zürich", "zurich"))
 
 
 def test_words_may_be_in_different_turns(store):

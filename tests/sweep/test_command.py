@@ -176,8 +176,10 @@ def test_it_stops_at_the_days_limit_when_the_estimate_was_low(run, model, server
     assert result.status == 3 and "day_usd" in result.err and 7 < spent <= 8
 
 
-def test_what_a_sweep_spent_counts_for_the_rest_of_the_day(run, model, configure):
-    spent = sum(row["cost_usd"] for row in run(GO).json["efforts"])
+@pytest.mark.parametrize(("limit", "flags"), [("", ""), ("day_usd = 50", "--no-save")])
+def test_what_a_sweep_spent_counts_for_the_rest_of_the_day(run, model, configure, limit, flags):
+    configure(f"[spending]\n{limit}")
+    spent = sum(row["cost_usd"] for row in run(f"{GO} {flags}").json["efforts"])
     configure("[spending]\nday_usd = 0.001")
     assert f"With ${spent:.3f} spent today" in run("-m gpt-5.5 -p", "Double 1").err
 

@@ -190,6 +190,18 @@ async def test_the_app_asks_before_it_passes_a_limit(launch, configure, server):
         assert len(server.received) == 1
 
 
+async def test_the_app_asks_once_about_a_model_with_no_price(launch, configure, server):
+    configure("[spending]\nday_usd = 5")
+    async with launch("deepseek-next", provider="deepseek") as user:
+        await user.enter(PROMPT)
+        await user.sees("anyway?")
+        assert "has no price" in user.screen and not server.received
+        await user.enter("y")
+        await user.sees("The answer.")
+        await user.ask(PROMPT)
+        assert len(server.received) == 2
+
+
 async def test_an_effort_picked_while_it_asks_is_the_one_sent(launch, configure, server):
     configure("[spending]\nturn_usd = 0.001")
     async with launch(HAIKU) as user:

@@ -4,7 +4,7 @@ import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-# All but Ctrl+C's. Windows has no SIGHUP.
+# All but Ctrl+C's. Windows has no SIGHUP, and must get as far as the message about WSL.
 FROM_OUTSIDE = tuple(number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP"))
 
 _received: list[int] = []

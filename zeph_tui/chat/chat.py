@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from zeph_tui.chat.costs.pricing import Total
+from zeph_tui.chat.costs.pricing import Total, spent_on
 from zeph_tui.chat.costs.receipt import receipt_of
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.setup import ChatSetup
@@ -20,8 +20,8 @@ from zeph_tui.reasoning.levels import canonical
 from zeph_tui.selection.launch import Sourced
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import (
+    UNPRICED,
     ChatRecord,
-    Cost,
     Seconds,
     StoredChat,
     TurnRecord,
@@ -102,12 +102,19 @@ class Chat:
         if turn.cost and (turn.cost.usd is not None or turn.has_output):
             self.total = self.total.plus(turn.cost)
 
+    def count_spending(self, turn: Turn) -> None:
+        """Put what a turn has really cost so far in the place of what was set aside for it."""
+        if not turn.settings.is_budgeted:
+            self.runtime.spending.record(turn.id, spent_on(turn), is_private=self.is_private)
+
     def rename(self, title: str) -> None:
         from zeph_tui.store.saving import rename
 
         record = self.record = replace(self.record, title=self._title_from(title))
         if not self.is_private:
-            self.runtime.store.write(lambda database: rename(database, record.id, record.title))
+            self.runtime.store.write(
+                lambda database: rename(database, record.id, record.title), owner=(self, "title")
+            )
 
     def snapshot(self) -> StoredChat:
         return StoredChat(self.record, [record_of(turn) for turn in self._turns.values()])
@@ -201,7 +208,7 @@ def record_of(turn: Turn) -> TurnRecord:
         usage=turn.usage,
         seconds=Seconds(turn.first_token_seconds, turn.first_word_seconds, turn.total_seconds),
         reasoning_estimate=receipt.reasoning_tokens if receipt and is_rough else None,
-        cost=turn.cost or Cost(turn.reserved_usd, bool(turn.reserved_usd)),
+        cost=turn.cost or UNPRICED,
         comparison=turn.comparison,
         triage=turn.triage,
     )

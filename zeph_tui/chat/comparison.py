@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.questions import User
 from zeph_tui.chat.chat import Chat
-from zeph_tui.chat.costs.spending import get_consent
 from zeph_tui.chat.events import ComparisonEnded, ComparisonStarted, EventBus, NotSent
 from zeph_tui.chat.new_turns import another_try
 from zeph_tui.chat.turn import Turn
@@ -125,15 +124,10 @@ class Comparison:
 
 async def _agreed(chat: Chat, lanes: Sequence[Lane], user: User) -> list[Turn]:
     """Plan the lanes within the limits, and again if the selection is changed before they go."""
-    spending = chat.runtime.spending
     while True:
         held = (chat.setup.selection.title, chat.setup.selection.requested)
         turns = await _plan(chat, lanes)
-        to_send = [turn for turn in turns if not turn.ended]
-        for turn in to_send:
-            await spending.estimate(turn, turn.selection)
-        if concern := await spending.concern(to_send, "This comparison"):
-            await get_consent(concern, user)
+        await chat.runtime.spending.check_together([t for t in turns if not t.ended], user)
         if held == (chat.setup.selection.title, chat.setup.selection.requested):
             return turns
 

@@ -139,9 +139,11 @@ class TurnRunner:
             self.steering.catch_up()
             if len(turn.entries) > logged:
                 await chat.commit(turn)
-            was_asked = bool(turn.steps) and await chat.runtime.spending.check(
-                turn, turn.selection, self._user, partial(chat.save, turn)
-            )
+            was_asked = bool(turn.requests) and await self._check_spending()
+
+    async def _check_spending(self, tokens: int | None = None) -> bool:
+        spending = self._chat.runtime.spending
+        return await spending.check(self.turn, self.turn.selection, self._user, tokens)
 
     async def _next_step(self, tools: TurnTools | None, compactor: Compactor | None) -> Step:
         """In a job, compact before the window fills, and again if it overflows even so."""
@@ -166,15 +168,16 @@ class TurnRunner:
             step, number = Step(self.turn.selection, purpose), number + 1
             try:
                 await stream_step(self._chat, self.turn, step, content())
+                self._chat.count_spending(self.turn)  # Its tools may run for long.
                 return step
             except ProviderError as error:
                 if not self._is_job:
                     raise
                 await drop_and_pause(self.turn, step, error, number)
-            if purpose == "reply":
-                await self._catch_up()
+            await (self._catch_up() if purpose == "reply" else self._check_spending())
 
     async def _send_alone(self, purpose: Purpose, prompt: str) -> Step:
+        await self._check_spending(estimate(prompt))
         return await self._stream(purpose, partial(single_message, prompt))
 
     async def _run_calls(self, step: Step, tools: TurnTools, max_characters: int) -> None:
@@ -242,8 +245,7 @@ class TurnRunner:
         overflowed, cost = ending.overflowed or ending.detail == CONTEXT_FULL, cost_of(turn)
         turn.end(ending._replace(overflowed=overflowed, seconds=turn.elapsed, cost=cost))
         chat.count_cost(turn)
-        if chat.is_private or chat.runtime.store.is_failing:
-            chat.runtime.spending.count_unsaved(cost)
+        chat.count_spending(turn)
         chat.save(turn)
         self._events.publish(TurnEnded(turn.id, ending.stop, turn.problem))
 

@@ -32,7 +32,7 @@ def turn_for(chat: Chat, submission: Submission) -> Turn:
         selection_of(chat, submission),
         submission.level,
         may_clarify=submission.may_clarify and not is_detailed,
-        agreed_usd=submission.agreed_usd,
+        is_budgeted=submission.is_budgeted,
     )
     return _turn(chat, prompt, parent, settings)
 

@@ -9,9 +9,10 @@ from zeph_tui.providers.errors.causes import (
     is_about_temperature,
     refused_field,
     refused_parts,
+    suspected_parts,
 )
 from zeph_tui.providers.request import Request
-from zeph_tui.providers.spare_parts import NEW_FILES, SPARE_PARTS
+from zeph_tui.providers.spare_parts import NEW_FILES, SIGNED, SPARE_PARTS
 from zeph_tui.reasoning.levels import OFF
 from zeph_tui.selection.selection import Selection
 
@@ -37,13 +38,21 @@ _LOSSES = {
 }
 
 
-def to_leave_out(error: ProviderError, request: Request, *, keeps_new_files: bool) -> str | None:
-    """Return the field, or the part of the history, that a refused request may pass without."""
+def to_leave_out(
+    error: ProviderError, request: Request, *, keeps_new_files: bool, may_guess: bool
+) -> list[str]:
+    """Return the fields, or the parts of the history, that a refused request may pass without.
+
+    If the error names none, the old thinking goes first, which costs least, and then all the rest.
+    """
     kept = NEW_FILES if keeps_new_files else ()
     parts = (part for part in refused_parts(error, request) if part not in kept)
     if named := refused_field(error, request) or next(parts, None):
-        return named
-    return EFFORT_ITEMS if request.effort_by_item and is_about_effort_item(error) else None
+        return [named]
+    if request.effort_by_item and is_about_effort_item(error):
+        return [EFFORT_ITEMS]
+    suspects = [part for part in suspected_parts(error, request) if may_guess and part not in kept]
+    return [SIGNED] if SIGNED in suspects else suspects
 
 
 def notice_of_dropping(field: str) -> str:

@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.questions import Clarification, User
@@ -43,7 +42,7 @@ async def _settle(chat: Chat, turn: Turn, user: User, asked: Selection) -> Selec
     while True:
         selection = runtime.triager.resolve_auto(turn, await _ready(chat, turn, asked))
         shown = chat.setup.selection
-        was_asked = await runtime.spending.check(turn, selection, user, partial(chat.save, turn))
+        was_asked = await runtime.spending.check(turn, selection, user)
         if not was_asked or chat.setup.selection == shown:
             return selection
         asked = _shown_now(chat, turn)

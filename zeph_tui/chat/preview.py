@@ -14,8 +14,8 @@ from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.turn import Turn
 from zeph_tui.project.attachments import Prompt
 from zeph_tui.providers.request import Request, RequestInputs
+from zeph_tui.providers.spare_parts import fit_images
 from zeph_tui.providers.transport.encoding import encoded
-from zeph_tui.tools.session import TurnTools
 
 
 class Preview(NamedTuple):
@@ -25,10 +25,11 @@ class Preview(NamedTuple):
 
 def next_request(chat: Chat, prompt: str) -> Request:
     """Return the request at once, for a chat with no tools on."""
-    return _build(chat, _draft(chat, Prompt(prompt)), None)[1]
+    turn = _draft(chat, Prompt(prompt))
+    return _build(chat, turn, inputs_for(chat, turn.selection, content_for(chat, turn, None)))
 
 
-def encode_history_ahead(chat: Chat) -> None:
+async def encode_history_ahead(chat: Chat) -> None:
     """Fill the caches with the chat so far, so that the next request adds only its own prompt."""
     if chat.setup.tools.is_on:
         return  # The history is encoded for one set of tools, which only a turn settles.
@@ -37,14 +38,17 @@ def encode_history_ahead(chat: Chat) -> None:
         sent = content_for(chat, turn, None)
         if history := sent.messages[:-1]:
             inputs = inputs_for(chat, turn.selection, sent._replace(messages=history))
-            encoded(wire_for(chat, turn, Step(turn.selection)).build_request(inputs).body)
+            await fit_images(inputs)
+            encoded(_build(chat, turn, inputs).body)
 
 
 async def preview_with_tools(chat: Chat, prompt: Prompt) -> Preview:
     """Return the whole request, which may wait for servers to list their tools."""
     await chat.runtime.triager.catch_up(chat.setup.selection)
     turn = _draft(chat, prompt)
-    inputs, request = _build(chat, turn, await open_tools(chat, turn))
+    inputs = inputs_for(chat, turn.selection, content_for(chat, turn, await open_tools(chat, turn)))
+    await fit_images(inputs)
+    request = _build(chat, turn, inputs)
     return Preview(request, lambda: [*turn.warnings, *notices_for(chat, turn, inputs, request)])
 
 
@@ -54,6 +58,5 @@ def _draft(chat: Chat, prompt: Prompt) -> Turn:
     return turn
 
 
-def _build(chat: Chat, turn: Turn, tools: TurnTools | None) -> tuple[RequestInputs, Request]:
-    inputs = inputs_for(chat, turn.selection, content_for(chat, turn, tools))
-    return inputs, wire_for(chat, turn, Step(turn.selection)).build_request(inputs)
+def _build(chat: Chat, turn: Turn, inputs: RequestInputs) -> Request:
+    return wire_for(chat, turn, Step(turn.selection)).build_request(inputs)

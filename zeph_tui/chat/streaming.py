@@ -1,5 +1,6 @@
 """Sending one step, and reading its reply."""
 
+import time
 from contextlib import aclosing
 from functools import partial
 
@@ -13,6 +14,7 @@ from zeph_tui.chat.optional_fields import notice_of_dropping, to_leave_out
 from zeph_tui.chat.request import Content, inputs_for, open_tag_of, retries_at, wire_for
 from zeph_tui.chat.step import Step
 from zeph_tui.chat.turn import Turn
+from zeph_tui.providers.errors.causes import is_about_thinking
 from zeph_tui.providers.events import (
     Event,
     Notice,
@@ -25,6 +27,7 @@ from zeph_tui.providers.events import (
 from zeph_tui.providers.filters.masking import Sender
 from zeph_tui.providers.repair import overruled
 from zeph_tui.providers.request import Request, RequestInputs
+from zeph_tui.providers.spare_parts import fit_images
 from zeph_tui.providers.transport.retries import countdown, retried
 from zeph_tui.selection.listings import key_of
 
@@ -36,8 +39,10 @@ async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> N
     was_added, step.history_tokens = False, content.tokens
     while True:
         inputs = inputs_for(chat, step.selection, content, refused)
+        await fit_images(inputs)
         request = wire.build_request(inputs)
         if not was_added:  # Only now: a request that cannot be built is no step.
+            step.began = time.monotonic()
             turn.add_step(step)
             was_added = True
         if step.purpose != "clarify":
@@ -48,10 +53,8 @@ async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> N
             await _read(turn, step, wire, request)
             break
         except ProviderError as error:
-            # A prompt is never answered without its own files. It fails, and stays out.
-            is_own = not turn.steps[1:] and any(file.kind != "text" for file in turn.attachments)
-            if not step.items and (spare := to_leave_out(error, request, keeps_new_files=is_own)):
-                refused.append(spare)
+            if not step.items and (spare := _to_leave_out(turn, step, request, error)):
+                refused += spare
             elif step.items or not optional.drop_temperature(error, step.selection):
                 if step.purpose != "reply":
                     close_step(turn, step, "error")  # A reply's step ends with its turn.
@@ -63,6 +66,19 @@ async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> N
     if step.purpose != "clarify":
         check_window(turn, step)
     close_step(turn, step, "end")
+
+
+def _to_leave_out(turn: Turn, step: Step, request: Request, error: ProviderError) -> list[str]:
+    # A prompt is never answered without its own files. It fails, and stays out.
+    is_own = not turn.steps[1:] and any(file.kind != "text" for file in turn.attachments)
+    # Words about thinking are taken to mean the effort, unless this model has already run at it.
+    steps = (earlier for each in [*turn.ancestors(), turn] for earlier in each.steps)
+    has_run = any(
+        earlier.signed and earlier.selection.is_on(step.selection) and earlier.effort == step.effort
+        for earlier in steps
+    )
+    may_guess = has_run or not is_about_thinking(error, step.selection.model)
+    return to_leave_out(error, request, keeps_new_files=is_own, may_guess=may_guess)
 
 
 async def drop_and_pause(turn: Turn, step: Step, error: ProviderError, number: int) -> None:

@@ -27,7 +27,7 @@ class Submission(NamedTuple):
     resources: Sequence[Mention] = ()  # Those of MCP servers that have yet to be read.
     steers: bool = True  # Whether a job that is under way hears it at its next step.
     may_clarify: bool = True
-    agreed_usd: float = 0  # What the caller has already held to the spending limits.
+    is_budgeted: bool = False  # Its caller holds it to the spending limits, and counts it.
 
     @property
     def as_typed(self) -> str:

@@ -53,7 +53,7 @@ class TurnSettings(NamedTuple):
     is_on_other_model: bool = False  # Asked for this message alone, too.
     system: str = ""
     may_clarify: bool = False
-    agreed_usd: float = 0  # What the caller has already held to the spending limits.
+    is_budgeted: bool = False  # Its caller holds it to the spending limits, and counts it.
     replaces: tuple[str, ...] = ()  # The turns that were in view where this one now is.
 
 
@@ -77,8 +77,7 @@ class Turn:
     stored: TurnRecord | None = None  # If it was read from the history. Its totals then stand.
 
     triage: Trajectory = UNSCORED  # The triager writes this,
-    comparison: Compared | None = None  # a comparison this,
-    reserved_usd: float | None = None  # and the spending guard this, while the turn runs.
+    comparison: Compared | None = None  # and a comparison this.
 
     _selection: Selection | None = None
     _activity: str = ""

@@ -1,6 +1,7 @@
 """The `zeph-tui` command. Each way of running imports only what it needs."""
 
 import gc
+import sys
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import fields
@@ -62,6 +63,11 @@ def _run_and_report(arguments: "Arguments") -> int:
 
 
 def _run(arguments: "Arguments") -> int:
+    if sys.platform == "win32":
+        raise UserError(
+            "This program needs Linux or macOS. On Windows, run `wsl --install` in PowerShell, "
+            "and install zeph-tui inside WSL."
+        )
     for flag in arguments.unused:
         notice(f"{arguments.subcommand} does not use {flag}, so it is ignored.")
     if arguments.subcommand == "completions":

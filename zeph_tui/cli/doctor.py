@@ -322,7 +322,7 @@ def _check_terminal() -> Iterator[Finding]:
 def _check_colour(term: str) -> Finding:
     if os.environ.get("NO_COLOR"):
         return Finding("ok", "colour", "None, as NO_COLOR asks.")
-    if os.environ.get("COLORTERM", "").lower() in ("truecolor", "24bit") or os.name == "nt":
+    if os.environ.get("COLORTERM", "").lower() in ("truecolor", "24bit"):
         return Finding("ok", "colour", "24-bit.")
     fix = "If the terminal has 24-bit colour, set COLORTERM=truecolor."
     if "256" in term:
@@ -332,7 +332,7 @@ def _check_colour(term: str) -> Finding:
 
 def _check_encoding() -> Finding:
     encoding = locale.getpreferredencoding(False)
-    if os.name == "nt" or encoding.lower().replace("-", "") == "utf8":
+    if encoding.lower().replace("-", "") == "utf8":
         return Finding("ok", "text", "UTF-8.")
     return Finding("warn", "text", f"The locale's encoding is {encoding}.", "Set LANG=C.UTF-8.")
 

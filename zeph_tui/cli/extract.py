@@ -31,11 +31,14 @@ class Wanted(NamedTuple):
 def first_code_block(turn: Turn) -> Wanted:
     from zeph_tui.base.markdown import code_blocks
 
-    if blocks := code_blocks(turn.text):
+    # Code that is quoted before a call is no answer, even if the turn stopped there.
+    step = turn.last_step
+    answer = step.text if step and (turn.stop == "end" or not step.calls) else ""
+    if blocks := code_blocks(answer):
         return Wanted(blocks[0])
     if turn.stop != "end":
         return Wanted()  # The turn's own ending says why.
-    return Wanted(fault="The answer has no code block.", answer=turn.text)
+    return Wanted(fault="The answer has no code block.", answer=answer)
 
 
 def fitting_json(turn: Turn, schema: "AnswerSchema") -> Wanted:

@@ -58,16 +58,10 @@ def can_ask() -> bool:
 
 def drop_typed_ahead() -> None:
     """Discard what waits on the terminal, so that only a line typed after a question answers it."""
-    if sys.platform == "win32":
-        import msvcrt
+    import termios
 
-        while msvcrt.kbhit():
-            msvcrt.getwch()
-    else:
-        import termios
-
-        with suppress(termios.error, OSError):
-            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    with suppress(termios.error, OSError):
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
 def write(text: str) -> None:

@@ -59,7 +59,8 @@ def _how_to_resume(sessions: list[Session]) -> str:
     for session in sessions:
         record = session.chat.record
         saved = f"zeph-tui --resume {record.id}  # {one_line(record.title, 45)}"
-        lines.append(f"  {saved if session.chat.is_saved else '(one was not being saved)'}")
+        is_saved = session.chat.is_saved and not session.chat.is_private
+        lines.append(f"  {saved if is_saved else '(one was not being saved)'}")
     return "\n".join(lines)
 
 

@@ -337,10 +337,17 @@ class Provider:
         )
         return Rates(0, 0, 0, 0) if rates is None and self._runs_locally(model) else rates
 
+    def bills_for(self, model: str) -> bool:
+        """Tell whether a service is known to charge. A server of the user's own may or may not."""
+        if self.host.self_hosted:
+            is_at_ollama = addresses.domain_of(self._given_address) == "ollama.com"
+            return is_at_ollama or is_ollama_cloud(model)
+        is_service = self.name in HOSTS or self.host.cloud or self._is_at_usual_address
+        return bool(is_service and self.key_source)
+
     def _runs_locally(self, model: str) -> bool:
         """An unrecognised server may be a proxy for a paid one, and so may Ollama."""
-        is_paid = is_ollama_cloud(model) or addresses.domain_of(self._given_address) == "ollama.com"
-        return self.host.self_hosted and self.host.name != COMPATIBLE and not is_paid
+        return self.host.self_hosted and self.host.name != COMPATIBLE and not self.bills_for(model)
 
     def models(self) -> list[str]:
         """Return what the picker lists. Only a server knows which open models it has."""

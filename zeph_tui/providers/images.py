@@ -1,6 +1,7 @@
 """Fits images to what a host takes. The chat keeps each one as it was given."""
 
 import math
+import threading
 import warnings
 from dataclasses import replace
 from io import BytesIO
@@ -26,6 +27,7 @@ class Bounds(NamedTuple):
 
 # Each step of a chat sends all its images again. None stands for one that goes as it is.
 _fitted = WeakKeyDictionary[Attachment, dict[Bounds, Attachment | None]]()
+_one_at_a_time = threading.Lock()
 
 
 def bounds_of(spec: ModelSpec, files: int) -> Bounds:
@@ -43,7 +45,8 @@ def fitted(image: Attachment, bounds: Bounds) -> Attachment:
     known = _fitted.setdefault(image, {})
     if bounds not in known:
         try:
-            with warnings.catch_warnings(action="ignore"):  # They would print over the screen.
+            # They would print over the screen. The filter is one for all threads.
+            with _one_at_a_time, warnings.catch_warnings(action="ignore"):
                 known[bounds] = _redrawn(image, bounds)
         except Exception:  # A damaged file raises errors of any kind. Its host is left to judge.
             known[bounds] = None

@@ -4,6 +4,7 @@ The reply to such a request records what it went without. Later requests to the 
 the same out of all that came before that reply.
 """
 
+import asyncio
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -55,6 +56,12 @@ def trimmed(inputs: RequestInputs) -> Trimmed:
         if part == NEW_IMAGES and file in redrawn
     ]
     return Trimmed(messages, as_text, frozenset(part for _, part, _ in files), notices)
+
+
+async def fit_images(inputs: RequestInputs) -> None:
+    """Do the slow part of `trimmed` off the event loop. It finds the images fitted later."""
+    if any(_files(inputs.messages)):
+        await asyncio.to_thread(trimmed, inputs)
 
 
 def _refusals(inputs: RequestInputs) -> Iterator[tuple[int, Collection[str]]]:

@@ -68,6 +68,13 @@ class Database:
             cause = error.strerror if isinstance(error, OSError) else error
             raise Unavailable(f"{self._file}: {cause}") from None
 
+    def scrub(self) -> None:
+        """Drop the copies of deleted rows that stay in the log, and in the gaps of split pages."""
+        for statement in ("VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
+            with suppress(sqlite3.Error):  # There may be no room for the first.
+                if self._connection:
+                    self._connection.execute(statement)
+
     def close(self) -> None:
         if self._connection:
             with suppress(sqlite3.Error):
@@ -167,8 +174,6 @@ class Database:
         aside = f"{self._file}.damaged-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
         if self._inode == _inode_of(self._file):  # Otherwise another process was quicker.
             # Before closing, which would fold the log into the file and delete it.
-            if os.name == "nt":
-                self.close()
             for file in self._with_its_logs():
                 with suppress(FileNotFoundError):
                     file.rename(aside + file.name.removeprefix(self._file.name))
@@ -210,7 +215,7 @@ def _read_as_it_lies(file: Path) -> sqlite3.Connection:
     how = "immutable=1"
     if (log := _log_of(file)).exists() and log.stat().st_size:
         # A killed app's last commits are in the log. With no locks, its index is kept in memory.
-        how = f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none"
+        how = "mode=ro&vfs=unix-none"
     uri = f"{file.absolute().as_uri()}?{how}"
     with ExitStack() as opened:
         source = opened.enter_context(closing(sqlite3.connect(uri, uri=True, isolation_level=None)))

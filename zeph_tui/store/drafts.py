@@ -5,7 +5,6 @@ however that ends, whereas a process id is given out again.
 """
 
 import os
-import sys
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -41,7 +40,7 @@ def left_behind(
 
 def _is_locked_elsewhere(database: "Connection", window: str, *, acquire: bool) -> bool:
     file = database.execute("PRAGMA database_list").fetchone()["file"]
-    if sys.platform == "win32" or not file:
+    if not file:
         return False
     try:
         locks = _opened(Path(file).with_name("drafts.lock"))

@@ -216,10 +216,13 @@ def purge(database: "Connection", chats: Collection[str] = ()) -> list[str]:
             "DELETE FROM files WHERE sha256 NOT IN"
             " (SELECT sha256 FROM attachments UNION SELECT sha256 FROM result_files)"
         )
-        # Words leave the index when it is merged, which on a large one takes too long to force.
-        if database.execute("SELECT count(*) FROM turns").fetchone()[0] < _FEW_TURNS:
-            for table in ("turn_words", "title_words"):
-                database.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+        database.execute(
+            "DELETE FROM drafts WHERE CASE WHEN json_valid(content)"
+            " THEN json_extract(content, '$.chat') END IN (SELECT value FROM json_each(?))",
+            [json.dumps(gone)],
+        )
+        for table in ("turn_words", "title_words"):  # Words leave an index only when it is merged.
+            database.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
     return gone
 
 

@@ -1,6 +1,6 @@
-"""Figures of past turns, without their text."""
+"""Figures of past turns and of what the day has cost, without any text."""
 
-from datetime import datetime
+from datetime import date, datetime, time
 from typing import TYPE_CHECKING, NamedTuple
 
 from zeph_tui.reasoning.levels import budget_choice
@@ -43,23 +43,15 @@ def latest_answers(database: "Connection", provider: str, model: str) -> list[Fi
     return [Figures(*row) for row in rows]
 
 
-def spent_since(database: "Connection", moment: datetime, besides: str) -> float:
-    """Return the dollars since a time of the last two days, without one turn that still runs."""
-    row = database.execute(
-        "SELECT (SELECT total(cost_usd) FROM receipts WHERE at >= ?1 AND turn NOT IN"
-        " (SELECT n FROM turns WHERE stop IS NULL AND id = ?2))"
-        " + (SELECT total(cost_usd) FROM deleted_costs WHERE at >= ?1)",
-        [stamp(moment), besides],
-    ).fetchone()
-    return float(row[0])
+def spent_today(database: "Connection", besides: str = "") -> float:
+    """Return the dollars that were spent or set aside since local midnight, without one id's."""
+    midnight = datetime.combine(date.today(), time()).astimezone()
+    total = "SELECT total(usd) FROM spending WHERE at >= ? AND id != ?"
+    return float(database.execute(total, [stamp(midnight), besides]).fetchone()[0])
 
 
-def add_spent(database: "Connection", usd: float) -> None:
-    """Count a request that no chat holds, such as a sweep's, in the day's spending."""
-    database.execute("INSERT INTO deleted_costs VALUES (?, ?)", [stamp(), usd])
-
-
-def disown(database: "Connection", chat: str) -> None:
-    """Keep a chat that was paid for elsewhere out of the day's spending."""
-    turns = "SELECT turns.n FROM turns JOIN chats ON chats.n = chat WHERE chats.id = ?"
-    database.execute(f"UPDATE receipts SET at = '' WHERE turn IN ({turns})", [chat])
+def record(database: "Connection", id: str, usd: float) -> None:
+    """Replace an id's amount. It is dated now, so a turn that runs past midnight counts today."""
+    database.execute("DELETE FROM spending WHERE id = ? OR at < date('now', '-2 days')", [id])
+    if usd:
+        database.execute("INSERT INTO spending VALUES (?, ?, ?)", [id, stamp(), usd])

@@ -35,6 +35,8 @@ class ChatWriter:
 
     def write(self, database: "Connection", chat: ChatRecord, keys: Collection[str]) -> None:
         number = number_of(database, chat.id)
+        if number is None and self._written and not self._unsaved:
+            return  # Another window may have deleted it, and only a turn brings it back.
         turns = [self._turns[id] for id in (self._turns if number is None else self._unsaved)]
         for turn in turns:
             if number is not None and turn.id not in self._written:
@@ -183,12 +185,8 @@ def _save_file(database: "Connection", data: bytes) -> str:
 def _save_figures(database: "Connection", number: int, turn: TurnRecord) -> None:
     if turn.triage != UNSCORED or turn.stop:
         _insert(database, "trajectory", rows.trajectory_row(turn) | {"turn": number}, replaces=True)
-    receipt = rows.receipt_row(turn)
-    known = database.execute("SELECT at FROM receipts WHERE turn = ?", [number]).fetchone()
-    if known or turn.stop or any(receipt.values()):
-        # A replacement fires no trigger, so the cost is not taken for that of a deleted turn.
-        receipt |= {"turn": number, "at": known[0] if known else turn.created}
-        _insert(database, "receipts", receipt, replaces=True)
+    receipt = rows.receipt_row(turn) | {"turn": number, "at": turn.created}
+    _insert(database, "receipts", receipt, replaces=True)
     database.execute("DELETE FROM answers WHERE turn = ?", [number])
     database.execute("INSERT INTO answers SELECT * FROM answered_turns WHERE turn = ?", [number])
 

@@ -25,6 +25,7 @@ class Store:
         self.warnings: list[str] = []
         self.on_warning: Callable[[], object] = lambda: None  # Called on the store's thread.
         self._is_closed = False
+        self._untold_failure = ""
         self._pending_writes: dict[
             Hashable, tuple[Callable[[Connection], object], Callable[[], None]]
         ] = {}
@@ -36,6 +37,26 @@ class Store:
         if writes and self.read_only:
             raise UserError("With --no-save, the history cannot be changed.")
         return self._thread.submit(self._answer, work, writes).result()
+
+    def transact(self, work: Callable[["Connection"], T]) -> Future[T]:
+        """Read and write as one step, after all earlier writes. --no-save does not prevent it."""
+
+        def attempt() -> T:
+            if self._pending_writes:
+                self._flush()
+            return self._answer(work, True)
+
+        return self._thread.submit(attempt)
+
+    def erase(self, work: Callable[["Connection"], object]) -> None:
+        """Delete in the background. If `work` returns that it has, no trace stays in the file."""
+        erased: list[object] = []
+
+        def scrub() -> None:
+            if erased[-1]:
+                self._opened().scrub()
+
+        self.write(lambda database: erased.append(work(database)), owner=work, after=scrub)
 
     def read_ahead(self, work: Callable[["Connection"], object]) -> None:
         """Read in the background. A failure shows only if the same is later asked for."""
@@ -65,7 +86,13 @@ class Store:
         return self._thread.submit(attempt)
 
     def pop_warnings(self) -> list[str]:
-        return [self.warnings.pop(0) for _ in range(len(self.warnings))]
+        """A failure to save is told as it stands now: mended, still being tried, or for good."""
+        warnings = [self.warnings.pop(0) for _ in range(len(self.warnings))]
+        failure, self._untold_failure = self._untold_failure, ""
+        if failure and self.is_failing:
+            outlook = "" if self._is_closed else " Saving is tried again until you quit."
+            warnings.append(f"Not saved: {failure}.{outlook}")
+        return warnings
 
     def close(self) -> None:
         """Finish what is waiting, and close the file."""
@@ -91,10 +118,8 @@ class Store:
             except Exception as error:  # Even a bug of ours must not end the chat, or pass unseen.
                 cause = error if isinstance(error, Unavailable) else type(error).__name__
                 if not self.is_failing:
-                    self.is_failing = True
-                    self.warn(
-                        f"Not saved: {cause}. The chat goes on, and is saved once that is mended."
-                    )
+                    self.is_failing, self._untold_failure = True, str(cause)
+                    self.on_warning()
                 return
             del self._pending_writes[owner]
             after()

@@ -1,12 +1,9 @@
 """What a sweep is likely to cost, and holding it to the config's limits."""
 
-import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime, time
-from functools import partial
 from statistics import fmean
 
 from zeph_tui.base.errors import UserError
@@ -17,7 +14,8 @@ from zeph_tui.chat.costs.track_record import usual_output
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.triage.preferences import strength
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store.ledger import add_spent, spent_since
+from zeph_tui.store.ledger import spent_today
+from zeph_tui.store.records import new_id
 from zeph_tui.sweep.plan import Job
 
 # Guesses, for a level that this user has never had an answer from.
@@ -28,12 +26,12 @@ class Budget:
     def __init__(self, runtime: Runtime, selection: Selection, system: str) -> None:
         self._store = runtime.store
         self._limits = runtime.launch.settings.spending
+        self._guard = runtime.spending
         self._selection = selection
         self._system_tokens = estimate(system)
         self._outputs: dict[str, int] = {}
         self._paid: dict[str, list[float]] = defaultdict(list)  # By effort.
-        self._under_way: dict[Job, float] = {}
-        self._spent_before = self._spent_today()
+        self._under_way: dict[Job, str] = {}  # Each has an id in the ledger.
 
     def likely_cost(self, jobs: Sequence[Job]) -> float | None:
         costs = [self._expected(job) for job in jobs]
@@ -41,28 +39,24 @@ class Budget:
 
     def check(self, jobs: Sequence[Job]) -> None:
         """Refuse a sweep that is likely to pass a limit."""
+        lack = self.likely_cost(jobs) is None and self._guard.lack_of_price(self._selection)
+        if lack and self._selection.provider.bills_for(self._selection.model):
+            raise UserError(lack)
         costs = [self._expected(job) or 0 for job in jobs]
-        if concern := self._concern(max(costs), sum(costs), self._spent_before):
+        if concern := self._concern(max(costs), sum(costs), self._spent_today()):
             raise UserError(
                 f"{concern} Use fewer cases or levels, or raise the limit in the config."
             )
 
     async def reserve(self, job: Job) -> str:
         """Set aside a request's likely cost. If that would pass a limit, return a sentence."""
-        in_ledger = await asyncio.to_thread(self._spent_today)  # Other windows spend too.
-        spent = max(in_ledger, self._spent_before + sum(map(sum, self._paid.values())))
-        expected = self._expected(job) or 0
-        concern = self._concern(expected, expected + sum(self._under_way.values()), spent)
-        if not concern:
-            self._under_way[job] = expected
-        return concern
+        id, expected = self._under_way.setdefault(job, new_id()), self._expected(job) or 0
+        return await self._guard.concern("One request", expected, sets_aside=id)
 
-    def settle(self, job: Job, usd: float | None) -> None:
-        del self._under_way[job]
+    def settle(self, job: Job, usd: float) -> None:
+        self._guard.record(self._under_way.pop(job), usd, is_private=self._store.read_only)
         if usd:
             self._paid[job.effort].append(usd)
-            if not self._store.read_only:
-                self._store.write(partial(add_spent, usd=usd), owner=job)
 
     def _concern(self, one: float, total: float, spent: float) -> str:
         turn_limit, day_limit = self._limits.turn_usd, self._limits.day_usd
@@ -95,7 +89,6 @@ class Budget:
 
     def _spent_today(self) -> float:
         if self._limits.day_usd is not None:
-            midnight = datetime.combine(date.today(), time()).astimezone()
-            with suppress(UserError):  # Then the sweep's own count is all there is to go by.
-                return self._store.ask(partial(spent_since, moment=midnight, besides=""))
+            with suppress(UserError):  # The first request meets it again, and stops the sweep.
+                return self._store.ask(spent_today)
         return 0

@@ -1,9 +1,9 @@
 """Sending a sweep's requests, a few at a time, and judging the answers."""
 
 import asyncio
-import math
 from collections.abc import Callable, Iterator, Sequence
 
+from zeph_tui.chat.costs.pricing import spent_on
 from zeph_tui.chat.costs.receipt import receipt_of
 from zeph_tui.chat.session import Session
 from zeph_tui.chat.submission import Submission
@@ -92,12 +92,12 @@ class Sweep:
         session = self._new_chat()
         # The budget holds the sweep to the limits as a whole.
         prompt = Prompt(job.case.prompt)
-        submission = Submission(prompt, level=job.effort, may_clarify=False, agreed_usd=math.inf)
+        submission = Submission(prompt, level=job.effort, may_clarify=False, is_budgeted=True)
         try:
             turn = await session.ask(submission)
         finally:
             session.close()
-            self.budget.settle(job, session.chat.total.usd)
+            self.budget.settle(job, sum(map(spent_on, session.turns)))
         self.warnings |= dict.fromkeys(turn.warnings)
         if turn.stop not in _ANSWERED:
             return Failure(job.number, job.effort, turn.problem, receipt_of(turn).cost_usd)

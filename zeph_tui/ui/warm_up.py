@@ -48,7 +48,7 @@ def warm_up_history(session: Session, view: Widget) -> None:
         from zeph_tui.chat.preview import encode_history_ahead
 
         if not session.busy:
-            encode_history_ahead(session.chat)
+            await encode_history_ahead(session.chat)
 
     if len(session.turns) >= _LONG_CHAT_TURNS:
         view.set_timer(_AFTER_DRAWING_SECONDS, encode)

@@ -115,6 +115,17 @@ def cost_of(turn: Turn) -> Cost:
     return Cost(total.usd, total.is_estimate)
 
 
+def spent_on(turn: Turn) -> float:
+    """Return what the limits count of a turn: all that is known, and an estimate of the rest."""
+    spent = 0.0
+    for step in turn.requests:
+        usd = step_cost(turn, step).usd
+        if usd is None and step.items and step.stop != "questions":  # Its server gave no counts.
+            usd = price(usage_so_far(turn, step), step.selection).usd
+        spent += usd or 0
+    return spent
+
+
 def step_cost(turn: Turn, step: Step) -> Cost:
     if step.cost is not None:
         return step.cost

@@ -83,7 +83,7 @@ def step_receipt(turn: Turn, step: Step) -> Receipt:
         "output_tokens": (usage.output, is_rough),
         "reasoning_tokens": (reasoning, is_split_rough),
         "answer_tokens": (answer, is_split_rough),
-        "tokens_per_second": (writing, is_rough),
+        "tokens_per_second": (usage.output, is_rough),  # Even if it was too quick to time.
         "cost_usd": (cost.usd, cost.is_estimate),
     }
     guesses = (

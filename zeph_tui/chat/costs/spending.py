@@ -1,112 +1,147 @@
-"""The spending guard: estimating turns before they are sent, against the config's limits."""
+"""The spending guard: each request's likely cost is set aside before it is sent."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from datetime import date, datetime, time
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Usage
 from zeph_tui.base.questions import Confirmation, User
 from zeph_tui.chat.context.window import input_estimate
-from zeph_tui.chat.costs.pricing import cost_of, dollars, price
+from zeph_tui.chat.costs.pricing import dollars, price, spent_on
 from zeph_tui.chat.turn import WAITING_FOR_USER, Turn
 from zeph_tui.config.schema import Spending
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store.records import Cost
+from zeph_tui.store import ledger
 from zeph_tui.store.store import Store
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
 
 _OUTPUT_WITH_NO_RECORD = 1000
 _ASK_AGAIN_ABOVE = 1.25  # Times what the user last agreed to.
-
-
-async def get_consent(concern: str, user: User, *, is_under_way: bool = False) -> None:
-    """Raise unless the user lets a limit be passed."""
-    if not user.is_present:
-        raise UserError(f"{concern} Lower the effort, or raise the limit in the config.")
-    question, outcome = ("Go on", "Stopped") if is_under_way else ("Send it", "Not sent")
-    if not await user.ask(Confirmation(f"{concern} {question} anyway?", is_costly=True)):
-        raise UserError(f"{outcome}. {concern}")
 
 
 class SpendingGuard:
     def __init__(self, limits: Spending, store: Store) -> None:
         self._limits = limits
         self._store = store
-        self._unsaved = Counter[date]()  # In millionths of a dollar.
-        self._unpriced: set[str] = set()
         self._agreed = WeakKeyDictionary[Turn, float]()
+        self._unpriced: set[str] = set()  # The models that the user knows to have no price.
 
     @property
     def is_on(self) -> bool:
         return self._limits != Spending()
 
-    def count_unsaved(self, cost: Cost) -> None:
-        """Hold a private turn against today's limit, for as long as this run lasts."""
-        self._unsaved[date.today()] += round((cost.usd or 0) * 1e6)
-
     async def check(
-        self, turn: Turn, selection: Selection, user: User, save: Callable[[], object]
+        self, turn: Turn, selection: Selection, user: User, tokens: int | None = None
     ) -> bool:
-        """Ask before a turn's next step passes a limit. Return whether the user was asked."""
-        is_agreed_already = turn.comparison and not turn.steps  # As a whole, with its other lanes.
-        if not self.is_on or is_agreed_already:
-            return False
-        await self.estimate(turn, selection)
-        save()  # Before the sum is read, so that two chats at once see each other.
-        concern, expected = await self.concern([turn]), turn.reserved_usd or 0
-        agreed = self._agreed.get(turn, turn.settings.agreed_usd)
-        if not concern or expected <= agreed * _ASK_AGAIN_ABOVE:
-            return False
-        with turn.waiting(WAITING_FOR_USER):
-            await get_consent(concern, user, is_under_way=bool(turn.steps))
-        self._agreed[turn] = expected
-        return True
+        """Ask before a turn's next request passes a limit. Return whether the user was asked.
 
-    async def estimate(self, turn: Turn, selection: Selection) -> None:
-        """Note what a turn will have cost by the end of its next step."""
-        if self.is_on:
-            step = await asyncio.to_thread(self._next_step, turn, selection)
-            turn.reserved_usd = None if step is None else step + (cost_of(turn).usd or 0)
+        `tokens` is the size of a request that does not carry the history.
+        """
+        if not self.is_on or turn.settings.is_budgeted:
+            return False
+        expected = await asyncio.to_thread(self._expected, turn, selection, tokens)
+        if expected is None:
+            return await self._go_without_price(turn, selection, user)
+        concern = await self.concern("This turn", expected, sets_aside=turn.id)
+        if not concern:
+            return False
+        must_ask = expected > self._agreed.get(turn, 0) * _ASK_AGAIN_ABOVE
+        if must_ask:
+            with turn.waiting(WAITING_FOR_USER):
+                await _get_consent(concern, user, is_under_way=bool(turn.steps))
+            self._agreed[turn] = expected
+        self.record(turn.id, expected, is_private=True)
+        return must_ask
 
-    async def concern(self, turns: Sequence[Turn], subject: str = "This turn") -> str:
-        """Return a sentence if these estimated turns would together pass a limit, else ""."""
-        if not (expected := sum(turn.reserved_usd or 0 for turn in turns)):
-            return ""
+    async def check_together(self, turns: Sequence[Turn], user: User) -> None:
+        """Ask once for the lanes of a comparison. Each sets its own share aside when it starts."""
+        if not self.is_on:
+            return
+        shares = {}
+        for turn in turns:
+            shares[turn] = await asyncio.to_thread(self._expected, turn, turn.selection)
+            if shares[turn] is None:
+                await self._go_without_price(turn, turn.selection, user)
+        if concern := await self.concern("This comparison", sum(filter(None, shares.values()))):
+            await _get_consent(concern, user)
+            self._agreed |= {turn: share or 0 for turn, share in shares.items()}
+
+    async def concern(self, subject: str, usd: float, *, sets_aside: str = "") -> str:
+        """Return a sentence if a cost would pass a limit. Otherwise set it aside under that id."""
         turn_limit, day_limit = self._limits.turn_usd, self._limits.day_usd
-        about = f"{subject} would cost about {dollars(expected)}"
-        if turn_limit is not None and expected > turn_limit:
-            return f"{about}, past the limit of {dollars(turn_limit)} (spending.turn_usd)."
-        if day_limit is None:
-            return ""
-        spent = await asyncio.to_thread(self._spent_today, turns[0])
-        if spent + expected > day_limit:
-            return (
-                f"{about}. With {dollars(spent)} spent today, that passes the limit of "
-                f"{dollars(day_limit)} (spending.day_usd)."
-            )
-        return ""
+        about = f"{subject} would cost about {dollars(usd)}"
+        is_dear = turn_limit is not None and usd > turn_limit
+        if is_dear:
+            about += f", past the limit of {dollars(turn_limit or 0)} (spending.turn_usd)"
+        of_turn = f"{about}." if is_dear else ""
+        if day_limit is None or not usd:
+            return of_turn
 
-    def _next_step(self, turn: Turn, selection: Selection) -> float | None:
+        def in_one_transaction(database: "Connection") -> str:
+            if (spent := ledger.spent_today(database, besides=sets_aside)) + usd > day_limit:
+                return (
+                    f"{about}. With {dollars(spent)} spent today, that passes the limit of "
+                    f"{dollars(day_limit)} (spending.day_usd)."
+                )
+            if sets_aside and not is_dear:
+                ledger.record(database, sets_aside, usd)
+            return of_turn
+
+        try:
+            return await asyncio.wrap_future(self._store.transact(in_one_transaction))
+        except UserError as error:
+            return f"{about}, and cannot be counted against the limit (spending.day_usd). {error}"
+
+    def record(self, id: str, usd: float, *, is_private: bool) -> None:
+        """What is private leaves its amount only if the day has a limit."""
+        may_be_set_aside = self._limits.day_usd is not None
+        if may_be_set_aside or (usd and not is_private):
+            self._store.write(partial(ledger.record, id=id, usd=usd), owner=id)
+
+    def lack_of_price(self, selection: Selection) -> str:
+        """Return a sentence for a model that has no price, if a limit is set and it may bill."""
+        provider = selection.provider
+        if not (self.is_on and (provider.key_source or provider.bills_for(selection.model))):
+            return ""
+        return (
+            f"{selection.title} has no price, so the spending limits cannot hold it back. Give it "
+            f'input_usd and output_usd under [providers.{provider.name}.models."{selection.model}"]'
+            " in the config."
+        )
+
+    async def _go_without_price(self, turn: Turn, selection: Selection, user: User) -> bool:
+        lack = self.lack_of_price(selection)
+        if not lack or selection.title in self._unpriced:
+            return False
+        if not user.is_present and selection.provider.bills_for(selection.model):
+            raise UserError(lack)
+        if user.is_present:
+            with turn.waiting(WAITING_FOR_USER):
+                await _get_consent(lack, user, is_under_way=bool(turn.steps))
+        else:
+            turn.warn(lack)  # A server of the user's own may well be free.
+        self._unpriced.add(selection.title)
+        return user.is_present
+
+    def _expected(
+        self, turn: Turn, selection: Selection, tokens: int | None = None
+    ) -> float | None:
+        """Return what a turn will have cost by the end of its next request."""
         from zeph_tui.chat.costs.track_record import usual_output
 
         output = usual_output(self._store, selection) or _OUTPUT_WITH_NO_RECORD
-        cost = price(Usage(input_estimate(turn), round(output)), selection)
-        is_news = cost.usd is None and selection.title not in self._unpriced
-        if is_news and selection.provider.key_source:  # One with no key sends no bill.
-            self._unpriced.add(selection.title)
-            turn.warn(
-                f"{selection.title} has no price, so the spending limits cannot hold it back. "
-                "Give it input_usd and output_usd in the config."
-            )
-        return cost.usd
+        usd = price(Usage(tokens or input_estimate(turn), round(output)), selection).usd
+        return None if usd is None else usd + spent_on(turn)
 
-    def _spent_today(self, besides: Turn) -> float:
-        from zeph_tui.store.ledger import spent_since
 
-        spent, midnight = 0.0, datetime.combine(date.today(), time()).astimezone()
-        with suppress(UserError):  # Saving reports it, and those turns count as unsaved.
-            spent = self._store.ask(lambda database: spent_since(database, midnight, besides.id))
-        return spent + self._unsaved[date.today()] / 1e6
+async def _get_consent(concern: str, user: User, *, is_under_way: bool = False) -> None:
+    if not user.is_present:
+        raise UserError(f"{concern} To go on, change that limit in the config.")
+    question, outcome = ("Go on", "Stopped") if is_under_way else ("Send it", "Not sent")
+    if not await user.ask(Confirmation(f"{concern} {question} anyway?", is_costly=True)):
+        raise UserError(f"{outcome}. {concern}")

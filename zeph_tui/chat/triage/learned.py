@@ -49,7 +49,7 @@ class LearnedExamples:
             examples.save(database, [row._replace(key=f"{source} {chat} {key}")], chat)
             self._reload(database)
 
-        self._store.write(save)
+        self._store.write(save, owner=(source, chat, key))
 
     def forget(self, chat: str, source: "Source", key: str) -> None:
         from zeph_tui.store import examples
@@ -58,7 +58,7 @@ class LearnedExamples:
             examples.forget(database, f"{source} {chat} {key}")
             self._reload(database)
 
-        self._store.write(forget)
+        self._store.write(forget, owner=(source, chat, key))
 
     def reset(self) -> int:
         """Forget them all, and return how many were in use."""
@@ -67,6 +67,7 @@ class LearnedExamples:
         count, _ = self._store.ask(examples.version)
         if count or (self._store.file.exists() and not self._store.read_only):
             self._store.ask(examples.forget_all, writes=True)
+            self._store.erase(lambda _: count)
         self.refresh()
         return count
 

@@ -8,7 +8,15 @@ from zeph_tui.base.text import compiled_late
 from zeph_tui.providers.errors.retryable import is_by_the_minute
 from zeph_tui.providers.lenient import object_at
 from zeph_tui.providers.request import Request
-from zeph_tui.providers.spare_parts import CALLS, NEW_IMAGES, NEW_PDFS, OLD_IMAGES, OLD_PDFS, SIGNED
+from zeph_tui.providers.spare_parts import (
+    CALLS,
+    NEW_IMAGES,
+    NEW_PDFS,
+    OLD_IMAGES,
+    OLD_PDFS,
+    SIGNED,
+    SPARE_PARTS,
+)
 
 _THINKING_FIELD = compiled_late(r"think|reasoning|effort|budget|output_config")
 # Where those words name no field.
@@ -62,10 +70,10 @@ _HISTORY = (
         (SIGNED,),
     ),
     (r"tool_(?:use|result|call)|call_id|tool call|function.?(?:call|response)", (SIGNED, CALLS)),
-    (r"request contains an invalid argument", (SIGNED, *_FILES)),  # Gemini often says no more.
 )
 _NOT_HISTORY = compiled_late(
-    r"\btools?[.\[]|tool.choice|schema|temperature|per[- ]?min|billing|credit|quota"
+    r"\btools?[.\[]|tool.choice|(?:input|json|response|output|invalid).?schema|temperature"
+    r"|per[- ]?min|billing|credit|quota|usage limit|api.?key|policy|content.filter"
 )
 _LINK = compiled_late(r"https?://\S+")
 # Ollama and llama.cpp answer 500 to a bad image. None is for an error inside a stream.
@@ -129,6 +137,15 @@ def refused_parts(error: ProviderError, request: Request) -> list[str]:
         return []
     named_parts = (parts for pattern, parts in _HISTORY if re.search(pattern, named))
     return [part for parts in named_parts for part in parts if part in request.spare]
+
+
+def suspected_parts(error: ProviderError, request: Request) -> list[str]:
+    """Return all the spare parts, if a request was refused for no cause that we can tell."""
+    is_refusal = error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
+    named = _LINK.sub("", f"{error.param} {error.code} {error.said}".lower())
+    if not is_refusal or is_overflow(error) or _NOT_HISTORY.search(named):
+        return []
+    return [part for part in SPARE_PARTS if part in request.spare]
 
 
 def is_about_effort_item(error: ProviderError) -> bool:

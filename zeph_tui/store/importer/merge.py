@@ -12,7 +12,6 @@ from typing import NamedTuple
 from zeph_tui.base.errors import UserError
 from zeph_tui.store import loading
 from zeph_tui.store.export import exported
-from zeph_tui.store.ledger import disown
 from zeph_tui.store.records import StoredChat, new_id, title_from
 from zeph_tui.store.redaction import without_keys
 from zeph_tui.store.saving import number_of, save_chat, save_chat_row, save_turn
@@ -35,7 +34,6 @@ def add_chat(database: Connection, chat: StoredChat, keys: Collection[str]) -> A
             return Added(record.id, 0, is_new=False)
         record = replace(record, id=new_id())
     save_chat(database, StoredChat(record, chat.turns), keys)
-    disown(database, record.id)
     return Added(record.id, len(chat.turns), is_new=True)
 
 

@@ -63,7 +63,7 @@ class HistoryState:
         if self._store.file.exists() and not (self._store.read_only or self._store.is_failing):
             with suppress(UserError):
                 if await asyncio.to_thread(self._store.ask, history.is_untidy):
-                    self._store.write(partial(_purge, chats=()))
+                    self._store.erase(partial(_purge, chats=()))
                     self._store.write(history.tidy)
 
     def begin(self, typed: str) -> None:
@@ -154,11 +154,12 @@ class HistoryState:
         """The app is closing, so what was deleted can no longer be brought back."""
         self.cancel_read_ahead()
         if chats := [chat.id for chat in self._deleted]:
-            self._store.write(partial(_purge, chats=chats))
+            self._store.erase(partial(_purge, chats=chats))
 
 
-def _purge(database: "Connection", chats: Collection[str]) -> None:
+def _purge(database: "Connection", chats: Collection[str]) -> list[str]:
     if gone := history.purge(database, chats):
         from zeph_tui.project.checkpoints.database import forget
 
         forget(gone)
+    return gone

@@ -115,15 +115,13 @@ class BaseApp(App[None], inherit_css=False):
         return EagerScreen(id="_default")
 
     def get_driver_class(self) -> type[Driver]:
-        if sys.platform == "win32":
-            return super().get_driver_class()
         from zeph_tui.ui.terminal import driver
 
         return driver.Driver
 
     def action_suspend_process(self) -> None:
         """Go back to the shell until `fg`."""
-        if sys.platform != "win32" and not self.is_headless:
+        if not self.is_headless:
             with self.suspend():
                 # The whole job, as the terminal would: the shell may be waiting on a launcher.
                 os.killpg(0, signal.SIGTSTP)

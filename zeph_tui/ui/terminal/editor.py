@@ -45,7 +45,7 @@ def _command() -> list[str]:
     for variable in ("VISUAL", "EDITOR"):
         if value := os.environ.get(variable, "").strip():
             try:
-                return [value] if shutil.which(value) else shlex.split(value, posix=os.name != "nt")
+                return [value] if shutil.which(value) else shlex.split(value)
             except ValueError as error:
                 raise UserError(f"{variable} cannot be read: {error}. {_KEPT}") from None
     if found := next(filter(shutil.which, ("nano", "vi", "notepad")), None):
