@@ -196,7 +196,8 @@ async def test_a_refusal_in_unknown_words_costs_the_old_thinking_first(
     server.will(failure(400, words))
     turn = await ask(session)
     assert (turn.stop, len(turn.warnings), len(server.received)) == ("end", 1, 4)
-    assert (signatures_in(server.body), len(images_in(server.body))) == (0, 1)
+    stand_ins = provider == "gemini"  # A call must have a signature there.
+    assert (signatures_in(server.body), len(images_in(server.body))) == (stand_ins, 1)
     assert turn.effort == session.turns[0].effort
 
 
@@ -213,6 +214,13 @@ async def test_and_then_all_the_rest_but_never_the_effort_or_the_words(
     assert texts_in(server.body)[::4] == ["hi", "My words"]
     await ask(session)
     assert len(images_in(server.body)) == (stop == "error")  # What did not help is forgotten.
+
+
+async def test_the_user_hears_that_claude_may_stop_thinking_for_the_rest_of_a_turn(reads, server):
+    server.will(calls=[("list_files", {})])
+    server.will(failure(400, "Invalid signature"))
+    turn = await ask(reads("anthropic", CLAUDE))
+    assert turn.stop == "end" and "may not think until the next prompt" in turn.warnings[0]
 
 
 async def test_a_new_level_that_is_refused_is_not_blamed_on_the_history(start, server):

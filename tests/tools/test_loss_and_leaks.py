@@ -101,6 +101,7 @@ async def test_an_approved_edit_of_a_secret_file_asks_once_each_time(box, projec
             "web/.vscode/tasks.json",
         ),
         *("tools/hooks/pre-commit", "scripts/lint", "team.gitconfig", "sub/.GIT/config", "rules"),
+        "Tools/Hooks/pre-push",
     ],
 )
 async def test_a_file_that_makes_something_run_asks(box, project, mode, path):

@@ -1,6 +1,6 @@
 """The fields that a request can do without, where a model or an account may not have them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.discovery.cache import ObservationLog
@@ -24,7 +24,6 @@ _NOTICES = {
         "The server refused a change of effort inside the history, so it was sent the "
         "usual way. The effort is the same, but the prompt cache starts again."
     ),
-    **{part: f"The server refused {words}." for part, words in SPARE_PARTS.items()},
     _SUMMARY: (
         "The server refused to summarize its thinking, so none is shown. The effort is the same."
     ),
@@ -55,7 +54,11 @@ def to_leave_out(
     return [SIGNED] if SIGNED in suspects else suspects
 
 
-def notice_of_dropping(field: str) -> str:
+def notice_of_dropping(field: str, refused: Collection[str]) -> str:
+    """Of several parts that a request went without, any one may have been the cause."""
+    if field in SPARE_PARTS:
+        is_sure = len(SPARE_PARTS.keys() & refused) == 1
+        return f"The server {'refused' if is_sure else 'may have refused'} {SPARE_PARTS[field]}."
     loss = _LOSSES.get(field, "The effort is the same.")
     return _NOTICES.get(field) or f"The server refused {field}, so that field is left out. {loss}"
 

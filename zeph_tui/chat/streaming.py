@@ -61,7 +61,7 @@ async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> N
                 raise
     # Only now is it sure that they were the cause: an error may quote a whole request.
     for field in refused:
-        turn.warn(notice_of_dropping(field))
+        turn.warn(notice_of_dropping(field, refused))
     optional.remember(step.selection, refused, saves=not chat.is_private)
     if step.purpose != "clarify":
         check_window(turn, step)

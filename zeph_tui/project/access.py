@@ -89,7 +89,8 @@ class Access:
     def is_secret(self, path: Path) -> bool:
         target = real(path)
         is_the_kernels = is_within(target, map(Path, _KERNEL_FOLDERS)) and not self.contains(target)
-        return is_secret(path) or target in self.config_files or is_the_kernels
+        is_config = _folded(target) in map(_folded, self.config_files)
+        return is_secret(path) or is_config or is_the_kernels
 
     def contains(self, target: Path) -> bool:
         """Tell whether a real path is the project's. The user's own dot files never are."""
@@ -97,7 +98,7 @@ class Access:
             return False
         if self.home.is_relative_to(self.root) and self.home in target.parents:
             top = target.relative_to(self.home).parts[0]
-            return self.root == self.home and not (top.startswith(".") or top == "Library")
+            return self.root == self.home and not (top.startswith(".") or top.lower() == "library")
         return True
 
     def walk(self, folder: Path, enters: Callable[[str], bool] | None = None) -> Iterator[Entry]:
@@ -203,12 +204,17 @@ class Access:
             if os.path.exists(folder / ".git"):
                 obeyed += self.git_paths(folder)
         is_bare = path.name in ("HEAD", "config") and is_bare_repository(_all_in(path.parent))
-        return is_bare or is_within(path, map(real, obeyed))
+        return is_bare or is_within(_folded(path), map(_folded, map(real, obeyed)))
 
 
 def real(path: Path) -> Path:
     """Resolve `..` and every link. Unlike Path.resolve, this does not raise at a loop."""
     return Path(os.path.realpath(path))
+
+
+def _folded(path: Path) -> Path:
+    """On the disks of macOS, this names the same file."""
+    return Path(str(path).lower())
 
 
 def is_within(path: Path, places: Iterable[Path]) -> bool:

@@ -74,8 +74,11 @@ def _refusals(inputs: RequestInputs) -> Iterator[tuple[int, Collection[str]]]:
 
 
 def _without(messages: list[Message], parts: Collection[str]) -> list[Message]:
-    if SIGNED in parts:
-        messages = [each._replace(signed=None) if each.signed else each for each in messages]
+    if SIGNED in parts:  # With no digest, it is treated as any signature that no longer holds.
+        messages = [
+            each._replace(signed=each.signed._replace(digest="")) if each.signed else each
+            for each in messages
+        ]
     for n, part, file in list(_files(messages)):
         if part in parts:
             note = Text(f"[{file.name} is left out, since the server refused it.]")
