@@ -1,5 +1,6 @@
 """The errors that are messages to the user."""
 
+import sys
 from collections.abc import Iterable
 from typing import Self
 
@@ -52,3 +53,11 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
     close = get_close_matches(word.lower()[:80], list(known), n=1, cutoff=_MIN_SIMILARITY)
     return f" Did you mean {close[0]}?" if close else ""
+
+
+def need_unix() -> None:
+    if sys.platform == "win32":
+        raise UserError(
+            "This program needs Linux or macOS. On Windows, run `wsl --install` in PowerShell, "
+            "and install zeph-tui inside WSL."
+        )

@@ -18,7 +18,11 @@ _WAS_THINKING = (
 
 
 class Printer:
-    def __init__(self, session: Session, *, streams: bool) -> None:
+    def __init__(
+        self, session: Session, *, streams: bool, also: events.Listener | None = None
+    ) -> None:
+        """`also` is a listener that writes to stdout in its place."""
+        self._also = also
         self._session = session
         self._streams = streams
         # A job asks again for a reply that broke off, and a pipe cannot take the first one back.
@@ -36,6 +40,8 @@ class Printer:
         try:
             if not self.failure:
                 self._show(event)
+                if self._also:
+                    self._also(event)
         except OutputError as error:
             self.failure = error
             self._session.stop()
@@ -69,6 +75,10 @@ class Printer:
                 self._tell_a_person("Compacted the chat, to make room.")
             case events.Interjected(entry=Reminder(text)):
                 self._tell_a_person(f"Told the model: {text}")
+            case events.CheckEnded(check=check) if check.attempt:
+                self._interject(one_line(f"{check.title}: {check.verdict}.", _MAX_LINE_LENGTH))
+            case events.CheckEnded(check=check) if check.note:
+                self._interject(check.note)
             case events.RetryPlanned(reason=reason):
                 self._interject(f"{reason}.")
             case events.NoticeGiven(text=text):

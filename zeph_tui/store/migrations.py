@@ -248,6 +248,17 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     # What a job's system prompt says of git. It is kept so that the prompt stays the same.
     ("ALTER TABLE chats ADD git_state TEXT",),
     (
+        # Whether a job's first attempt passed its check. `auto` starts its ladder by these.
+        """CREATE TABLE first_tries (
+            n INTEGER PRIMARY KEY,
+            project TEXT NOT NULL,
+            model TEXT NOT NULL,
+            level TEXT NOT NULL,
+            passed INTEGER NOT NULL
+        )""",
+        "CREATE INDEX first_tries_by_project ON first_tries (project, model)",
+    ),
+    (
         # What the day's limit counts. It stands apart from the chats, which may be private,
         # deleted, or paid for elsewhere.
         "CREATE TABLE spending (id TEXT PRIMARY KEY, at TEXT NOT NULL, usd REAL NOT NULL)",

@@ -24,6 +24,10 @@ _OUTPUT_WITH_NO_RECORD = 1000
 _ASK_AGAIN_ABOVE = 1.25  # Times what the user last agreed to.
 
 
+class OverLimit(UserError):
+    """A spending limit stands."""
+
+
 class SpendingGuard:
     def __init__(self, limits: Spending, store: Store) -> None:
         self._limits = limits
@@ -119,7 +123,7 @@ class SpendingGuard:
         if not lack or selection.title in self._unpriced:
             return False
         if not user.is_present and selection.provider.bills_for(selection.model):
-            raise UserError(lack)
+            raise OverLimit(lack)
         if user.is_present:
             with turn.waiting(WAITING_FOR_USER):
                 await _get_consent(lack, user, is_under_way=bool(turn.steps))
@@ -141,7 +145,7 @@ class SpendingGuard:
 
 async def _get_consent(concern: str, user: User, *, is_under_way: bool = False) -> None:
     if not user.is_present:
-        raise UserError(f"{concern} To go on, change that limit in the config.")
+        raise OverLimit(f"{concern} To go on, change that limit in the config.")
     question, outcome = ("Go on", "Stopped") if is_under_way else ("Send it", "Not sent")
     if not await user.ask(Confirmation(f"{concern} {question} anyway?", is_costly=True)):
-        raise UserError(f"{outcome}. {concern}")
+        raise OverLimit(f"{outcome}. {concern}")
