@@ -1,7 +1,6 @@
 """The `zeph-tui` command. Each way of running imports only what it needs."""
 
 import gc
-import sys
 from collections.abc import Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING
