@@ -286,3 +286,16 @@ def test_a_diff_gives_back_both_sides(old, new):
     assert (content.path, content.old_text, content.new_text) == ("/p/f", old, new)
     (cut,) = content_of(f"{diff}\n[``` is left out]", "diff", Path("/p"))
     assert cut.content.text.startswith("````diff\n--- f")
+
+
+async def test_a_commands_shell_line_waits_for_the_editor(server, project):
+    put(project / ".claude/commands/look.md", "State: !`touch ran; echo $1`")
+    async with editor_with("acp") as editor:
+        session = await editor.open(project)
+        waiting = asyncio.create_task(editor.say(session, "/look fine"))
+        await editor.until(lambda: editor.asked)
+        await editor.agent.cancel(session_id=session.session_id)
+        assert await waiting == "cancelled" and not (project / "ran").exists()
+        editor.verdicts = ["once"]
+        assert await editor.say(session, "/look fine") == "end_turn"
+    assert "State: fine" in json.dumps(server.body) and len(server.received) == 1

@@ -17,6 +17,7 @@ from zeph_tui.base.errors import ProviderError
 from zeph_tui.base.questions import Question
 from zeph_tui.chat import events
 from zeph_tui.chat.session import Session
+from zeph_tui.chat.submission import Submission
 from zeph_tui.chat.turn import REPEATS_ITSELF, Turn
 
 StopReason = Literal["end_turn", "max_tokens", "max_turn_requests", "refusal", "cancelled"]
@@ -42,6 +43,7 @@ class ClientSession:
         self._updates = Updates(session, self._outbox.put_nowait, has_notices=has_notices)
         has_forms = bool(can.elicitation and can.elicitation.form)
         self._questions = Questions(session, client, self._updates, has_forms=has_forms)
+        self._completing: asyncio.Task[Submission] | None = None
         self._asking: tuple[Question[Any], asyncio.Task[None]] | None = None
         self._shown: list[Option] = []
         self._warnings = list(warnings)  # They wait for a prompt, which every client shows.
@@ -93,7 +95,9 @@ class ClientSession:
         else:
             # With no form to put them in, questions would take the place of the answer.
             may_clarify = bool(self._questions.has_forms or session.launch.flags.clarify)
-            session.start(submission._replace(may_clarify=may_clarify))
+            if not (whole := await self._completed(submission)):
+                return "cancelled"
+            session.start(whole._replace(may_clarify=may_clarify))
         try:
             await session.until_idle()
         finally:
@@ -106,6 +110,23 @@ class ClientSession:
             return _stop_reason(turn)
         finally:
             await self._outbox.join()
+
+    async def _completed(self, submission: Submission) -> Submission | None:
+        """A template's commands run before its turn begins. None if that was cancelled."""
+        if submission.is_complete:
+            return submission
+        self._completing = task = asyncio.create_task(self.session.completed(submission))
+        try:
+            await asyncio.wait([task])
+        finally:
+            task.cancel()
+            self._completing = None
+        return None if task.cancelled() else task.result()
+
+    def cancel(self) -> None:
+        if self._completing:
+            self._completing.cancel()
+        self.session.stop(hold_queue=True)
 
     def _warn(self, *texts: str) -> None:
         for text in [*self._warnings, *self.session.store.pop_warnings(), *texts]:
@@ -136,7 +157,7 @@ class ClientSession:
         """A client that fails gives the safe answer. So does one with no prompt under way."""
         answer = question.unanswered
         try:
-            if self.session.busy:
+            if self.session.busy or self._completing:
                 await self._outbox.join()
                 with suppress(RequestError, ValidationError, ConnectionError):
                     answer = await self._questions.answer_to(question)

@@ -31,6 +31,7 @@ from zeph_tui.chat.turn import Turn
 from zeph_tui.config.providers import Provider
 from zeph_tui.locales import Words, label
 from zeph_tui.project.attachments import Prompt, check_attachments
+from zeph_tui.project.project import Project
 from zeph_tui.selection.launch import RESUMED, Launch, Sourced
 from zeph_tui.selection.selection import Selection
 from zeph_tui.store.records import Mark
@@ -78,10 +79,11 @@ class Session:
         system: Sourced | None = None,
         *,
         private: bool = False,
+        project: Project | None = None,
     ) -> Self:
         """Open an empty chat. A resumed chat's system prompt stays with that chat."""
         inherited = None if system and system.source == RESUMED else system
-        return cls(Chat(runtime, selection, inherited, private=private))
+        return cls(Chat(runtime, selection, inherited, private=private, project=project))
 
     def close(self) -> None:
         """End any reply, keeping what has arrived, and let go of the chat."""
@@ -174,13 +176,18 @@ class Session:
 
     async def ask(self, submission: Submission) -> Turn:
         """Send now, and return the turn once it has ended. Cancelling this stops the turn."""
-        turn = self.start(await submission.with_resources(self.user))
+        turn = self.start(await self.completed(submission))
         try:
             await self.until_idle()
         finally:
             if not turn.ended:
                 self.abandon()
         return turn
+
+    async def completed(self, submission: Submission) -> Submission:
+        """Return it with what takes time: its commands' output, and its servers' resources."""
+        submission = await submission.with_outputs(self.tools, self.user)
+        return await submission.with_resources(self.user)
 
     def start(self, submission: Submission) -> Turn:
         self.need_idle()
@@ -192,6 +199,8 @@ class Session:
             check_attachments(submission.prompt.attachments, selection_of(self.chat, submission))
         if not self.can_steer or submission.template or submission.beside:
             submission = submission._replace(steers=False)
+        if self._runner and submission.steers and not submission.model:
+            self._runner.steering.check_size(submission.prompt)
         place = sum(other.steers for other in self.queue) if submission.steers else len(self.queue)
         is_an_answer = self.last_turn and self.last_turn.stop == "questions"
         self.queue.insert(0 if is_an_answer else place, submission)

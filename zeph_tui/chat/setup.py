@@ -11,9 +11,9 @@ from zeph_tui.base.text import counted, encodable
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.config.providers import Provider
 from zeph_tui.config.tools import CHAT
-from zeph_tui.project.git_state import git_state
 from zeph_tui.project.instructions import AgentsMd
 from zeph_tui.project.project import Project
+from zeph_tui.project.skills import Skills
 from zeph_tui.reasoning.levels import spoken
 from zeph_tui.selection.launch import ATTEMPTS, Launch, Sourced
 from zeph_tui.selection.selection import Selection
@@ -42,6 +42,7 @@ class ChatSetup:
         system: Sourced | None,
         *,
         is_private: bool,
+        project: Project | None = None,
     ) -> None:
         self._runtime = runtime
         flags = runtime.launch.flags
@@ -51,9 +52,10 @@ class ChatSetup:
         self._selection = replace(selection, efforts=efforts, attempt=0)
         self.own_system = system  # Set by the chat or a preset.
         self.instructions: Sourced | None = None  # The project's. They are not stored.
+        self._left_out: tuple[str, ...] = ()  # Of those.
         self.agents_md = flags.agents_md  # None leaves it to the mode.
         self.schema: Json | None = None  # A JSON schema that answers must fit.
-        self.project = project_of(record, runtime.launch, is_private=is_private)
+        self.project = project or project_of(record, runtime.launch, is_private=is_private)
         self._git_state = record.setup.git_state
         self.tools = runtime.tools.for_chat(self.project, record.id)
         if not own_folder(record, runtime.launch):
@@ -90,6 +92,7 @@ class ChatSetup:
             system_prompt(self.project, self._git_state or "") if self.tools.mode != CHAT else "",
             instead or self.system.value,
             self.instructions.value if self.instructions else "",
+            self.tools.skills.listing,
         )
         return encodable("\n\n".join(filter(None, parts)))
 
@@ -97,12 +100,29 @@ class ChatSetup:
         """The file may have been made or edited since the last prompt."""
         is_wanted = self.tools.mode != CHAT if self.agents_md is None else self.agents_md
         found = AgentsMd.find(self.project) if is_wanted else None
-        self.instructions = found and Sourced(found.read(), found.names)
+        text, _, self._left_out = found.load() if found else ("", (), ())
+        self.instructions = found and Sourced(text, found.names)
+        self.tools.adds_instructions = is_wanted and not self.tools.lost_folder
+
+    def look_for_skills(self) -> None:
+        """Only a job has them. A no to the project's instructions is a no to its skills too."""
+        launch, skills = self._runtime.launch, Skills()
+        if not (
+            self.tools.mode == CHAT or self.tools.lost_folder or launch.flags.agents_md is False
+        ):
+            is_trusted = self.agents_md is not False
+            skills = Skills.find(launch.settings, self.project, trusts_project=is_trusted)
+        self.tools.skills, self.project.skill_folders = skills, skills.folders
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """A sentence for each of the instructions and skills that the model does not get."""
+        return (*self._left_out, *self.tools.skills.faults)
 
     def look_at_git(self) -> None:
         """Only once in a chat: another system prompt would void its cache and signed thinking."""
         if self.tools.mode != CHAT and self._git_state is None:
-            self._git_state = "" if self.tools.lost_folder else git_state(self.project.access)
+            self._git_state = "" if self.tools.lost_folder else self.project.git_state()
 
     @property
     def whereabouts(self) -> str:

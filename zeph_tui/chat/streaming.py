@@ -1,6 +1,7 @@
 """Sending one step, and reading its reply."""
 
 import time
+from collections.abc import Callable
 from contextlib import aclosing
 from functools import partial
 
@@ -31,8 +32,12 @@ from zeph_tui.providers.spare_parts import fit_images
 from zeph_tui.providers.transport.retries import countdown, retried
 from zeph_tui.selection.listings import key_of
 
+Watch = Callable[[Event], None]  # It sees each event of a reply, and raises to end that.
 
-async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> None:
+
+async def stream_step(
+    chat: Chat, turn: Turn, step: Step, content: Content, watch: Watch = lambda _: None
+) -> None:
     """Add a step to a turn and fill it. It goes again without a refused field it can spare."""
     wire, optional = wire_for(chat, turn, step), chat.runtime.optional_fields
     refused: list[str] = []
@@ -50,7 +55,7 @@ async def stream_step(chat: Chat, turn: Turn, step: Step, content: Content) -> N
                 turn.warn(notice)
         chat.last_request, step.has_effort_item = request, bool(request.effort_by_item)
         try:
-            await _read(turn, step, wire, request)
+            await _read(turn, step, wire, request, watch)
             break
         except ProviderError as error:
             if not step.items and (spare := _to_leave_out(turn, step, request, error)):
@@ -118,7 +123,7 @@ def notices_for(chat: Chat, turn: Turn, inputs: RequestInputs, request: Request)
     return list(filter(None, notices))
 
 
-async def _read(turn: Turn, step: Step, wire: Sender, request: Request) -> None:
+async def _read(turn: Turn, step: Step, wire: Sender, request: Request, watch: Watch) -> None:
     key = await key_of(step.selection.provider)
     # If a request for clarifying questions fails, ready-made ones are used.
     retries = 0 if step.purpose == "clarify" else request.retries
@@ -126,6 +131,7 @@ async def _read(turn: Turn, step: Step, wire: Sender, request: Request) -> None:
     async with aclosing(stream) as events:
         async for event in events:
             _apply(turn, step, event)
+            watch(event)
             match event:
                 case Notice(text):
                     turn.warn(text)

@@ -64,7 +64,10 @@ SUBCOMMANDS = {
         "FILE [--efforts LIST] [--check COMMAND] [options]",
         "find the weakest effort that does a job",
         "FILE",
-        (*_PLACE, *_SWEEP, "json", "system", "temperature", "max_tokens", "encoding", "no_save"),
+        (
+            *(*_PLACE, *_SWEEP, "mode", "max_steps"),
+            *("json", "system", "temperature", "max_tokens", "encoding", "no_save"),
+        ),
     ),
     "acp": Subcommand(
         "[options]",
@@ -396,7 +399,7 @@ def _every_option() -> _Parser:
         metavar="PATH",
         help="attach a file, lines, a folder or a pattern, as @PATH does; may be repeated",
     )
-    add("--template", metavar="NAME", help="put the prompt into prompts/NAME.md")
+    add("--template", metavar="NAME", help="put the prompt into this template, command or skill")
     add(
         "--encoding",
         type=_checked(_encoding),

@@ -78,6 +78,8 @@ async def _print_request(session: Session, script: ScriptTurn, submission: Submi
     from zeph_tui.chat.preview import preview_with_tools
 
     await script.settle(sending=False, may_ask=True)
+    if submission.quoting:
+        notice("A dry run runs no command, so the template's stand in place of their output.")
     submission = await submission.with_resources(session.user)
     request, pop_notices = await preview_with_tools(session.chat, submission.prompt)
     for text in pop_notices():

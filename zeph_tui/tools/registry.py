@@ -32,7 +32,7 @@ class ToolRegistry:
         if mcp_config:
             from zeph_tui.tools.mcp.config_file import read_mcp_config
 
-            entries = entries | read_mcp_config(mcp_config)
+            entries = entries | read_mcp_config(mcp_config, folder)
         seconds = settings.tool_timeout_seconds
         self.servers = {
             name: Server(name, entries[name], seconds, folder) for name in sorted(entries)

@@ -11,6 +11,7 @@ from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Usage
 from zeph_tui.chat.costs.pricing import price
 from zeph_tui.chat.session import Session
+from zeph_tui.commands.project import template_commands
 from zeph_tui.selection.listings import load_client
 from zeph_tui.selection.selection import Selection
 from zeph_tui.tools.groups import load_built_ins
@@ -32,11 +33,13 @@ async def warm_up(session: Session) -> None:
     await asyncio.to_thread(load_models)
     await asyncio.to_thread(session.triager.examples.refresh)
     await asyncio.to_thread(price, Usage(0, 0), session.selection)  # It reads the price list.
+    await asyncio.to_thread(list, template_commands(session))
     # Ports that the user has never named are tried only when the picker opens.
     for provider in session.providers:
         in_use = provider.name == session.selection.provider.name
         if in_use or provider.configured or not provider.host.self_hosted:
             session.refresh(provider)
+    await asyncio.to_thread(_clear_old_copies)
     gc.freeze()  # Start-up's objects live for good; collections need not walk them.
 
 
@@ -58,6 +61,12 @@ def _load_wire(selection: Selection) -> None:
     if selection.model:
         with suppress(UserError):
             selection.provider.wire_for(selection.model)
+
+
+def _clear_old_copies() -> None:
+    from zeph_tui.project.throwaway import clear_leftovers
+
+    clear_leftovers()
 
 
 def _load_drawing() -> None:

@@ -16,13 +16,15 @@ from pathlib import Path
 from stat import S_ISDIR
 from typing import NamedTuple, TypeVar
 
+from zeph_tui.base import links
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import one_line, some_of
 from zeph_tui.project.access import Access, is_within, real, without_loader_variables
 from zeph_tui.project.sandbox import bubblewrap, seatbelt
+from zeph_tui.project.sandbox.mount import Mount
 from zeph_tui.project.sandbox.rules import Rules, Scratch, explanation, outermost
-from zeph_tui.project.sandbox.survey import Findings, Survey
-from zeph_tui.project.secrets import is_secret_variable
+from zeph_tui.project.sandbox.survey import CopySurvey, Findings, Survey
+from zeph_tui.project.secrets import is_secret_variable, open_folder
 from zeph_tui.project.shell import ShellCommand, uninterrupted
 from zeph_tui.providers.filters.secret_shapes import unmistakable_secrets_in
 
@@ -31,6 +33,7 @@ T = TypeVar("T")
 SET_ASIDE = ".blocked"
 
 _BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
+CAN_MOUNT = _BACKEND is bubblewrap
 _TRIAL_SECONDS = 10
 _WATCH_SECONDS = 1
 # As a comment, it leaves the programs that read such a file working.
@@ -39,7 +42,7 @@ _BLANK = "# The sandbox hides this file, since it may hold secrets.\n"
 _CACHES = "UV_CACHE_DIR PIP_CACHE_DIR npm_config_cache YARN_CACHE_FOLDER GOCACHE CCACHE_DIR"
 _TO_MAKE_IT = "To make it, use write_file or an unconfined command, which ask the user."
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy")
-_NO_GIT_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+NO_GIT_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 _SHA256 = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
 
 
@@ -50,6 +53,8 @@ class _Running(NamedTuple):
 
 
 class Sandbox:
+    _home: Path | None = None  # Of its private folder. None is the usual place.
+
     def __init__(self, folder: Path, access: Access, *, network: bool) -> None:
         self._folder = folder
         self._access = access
@@ -99,6 +104,7 @@ class Sandbox:
         *,
         is_project_writable: bool,
         read_only: Collection[Path] = (),
+        needed: Collection[Path] = (),
         last_seen: Path | None = None,
         on_output: Callable[[], object] | None = None,
         in_background: bool = False,
@@ -110,6 +116,7 @@ class Sandbox:
         before, rules = await find_rules()
         while await self._stop_outdated(before):
             before, rules = await find_rules()
+        rules = rules._replace(needed=[*rules.needed, *needed])
         inside = _confined(environment, _BACKEND.temporary_folder(rules), network=rules.network)
         outside = without_loader_variables(inside)
         late = [f"{name}={value}" for name, value in inside.items() if name not in outside]
@@ -202,7 +209,7 @@ class Sandbox:
 
     @cached_property
     def _scratch(self) -> Scratch:
-        scratch = Scratch(real(Path(tempfile.mkdtemp(prefix="zeph-tui-"))))
+        scratch = Scratch(real(Path(tempfile.mkdtemp(prefix="zeph-tui-", dir=self._home))))
         weakref.finalize(self, _remove, scratch.folder)
         scratch.temporary.mkdir()
         scratch.empty_folder.mkdir()
@@ -221,6 +228,7 @@ class Sandbox:
         programs = [folder for folder in folders if folder.startswith("/tmp/")]
         needed = [access.root, access.home, *access.also_writable, *map(Path, programs)]
         needed += access.git_paths(access.root)
+        skills = open_folder()
         stand_ins: dict[Path, Path] = {}
         for path in map(Path, findings.protected):
             if path.name == ".git":
@@ -239,6 +247,7 @@ class Sandbox:
             stand_ins,
             self._network,
             self._entrance,
+            shown=[skills] if skills.parent in hidden and os.access(skills, os.X_OK) else [],
         )
 
     def _index_without(self, hidden: list[Path], repository: Path) -> dict[Path, Path]:
@@ -266,10 +275,10 @@ class Sandbox:
             for file in (index, *index.parent.glob("sharedindex.*")):
                 shutil.copy2(file, own)
             start = ("--literal-pathspecs", f"--git-dir={own}", "--work-tree=.")
-            tracked = git(*start, "ls-files", "-z", "--", *names, **_NO_GIT_CONFIG)
+            tracked = git(*start, "ls-files", "-z", "--", *names, **NO_GIT_CONFIG)
             if files := tracked.split("\0")[:-1]:
                 update = ("update-index", "--no-split-index", "--assume-unchanged", "--", *files)
-                git(*start, *update, **_NO_GIT_CONFIG)
+                git(*start, *update, **NO_GIT_CONFIG)
             known = self._indexes[index] = version, {index: own / index.name} if files else {}
         return known[1]
 
@@ -300,12 +309,42 @@ class Sandbox:
         return os.path.relpath(path, self._folder)
 
 
+class CopySandbox(Sandbox):
+    """Its commands find a copy where the project would be."""
+
+    def __init__(
+        self,
+        folder: Path,
+        access: Access,
+        original: Access,
+        mount: Mount,
+        *,
+        network: bool,
+    ) -> None:
+        super().__init__(folder, access, network=network)
+        self._survey = CopySurvey(access, original, mount)
+        self._original, self._mount, self._home = original, mount, mount.home
+
+    def _rules(self, is_writable: bool, read_only: Collection[Path]) -> tuple[Findings, Rules]:
+        mount = self._mount
+        findings, rules = super()._rules(is_writable, [*read_only, *mount.mount_points])
+        needed = [*map(mount.seen, rules.needed), *self._original.also_writable]
+        return findings, rules._replace(needed=needed, mount=mount)
+
+    def _index_without(self, hidden: list[Path], repository: Path) -> dict[Path, Path]:
+        seen = self._mount.seen
+        if not (repository / ".git/index").exists():  # Its git folder is the project's.
+            hidden, repository = [*map(seen, hidden)], seen(repository)
+        return super()._index_without(hidden, repository)
+
+
 def _rename(path: Path, new: Path) -> None:
     """The command may have made the folder read-only."""
     mode = path.parent.stat().st_mode
-    path.parent.chmod(mode | 0o700)
-    path.rename(new)
-    path.parent.chmod(mode)
+    links.chmod(path.parent, mode | 0o700)
+    with links.folder_of(path) as folder:
+        os.rename(path.name, new.name, src_dir_fd=folder, dst_dir_fd=folder)
+    links.chmod(path.parent, mode)
 
 
 def _open_up(folder: Path) -> None:

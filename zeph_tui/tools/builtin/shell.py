@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Annotated, NamedTuple
@@ -19,6 +20,7 @@ from zeph_tui.tools.builtin.gists import gist_of
 from zeph_tui.tools.modes import no_sandbox
 from zeph_tui.tools.tool import (
     NO_EFFECT,
+    Denied,
     Effect,
     Invocation,
     Output,
@@ -79,6 +81,8 @@ async def _prepare(given: Json, invocation: Invocation) -> _Command:
         )
     invocation.masker.check_command(line)
     is_confined = mode != CHAT and not unconfined and await _has_sandbox(invocation)
+    if invocation.project.is_copy and not is_confined:
+        raise Denied("Not run: this job works in a copy, where nothing runs outside the sandbox.")
     may_write = not is_confined or (mode == AGENT and invocation.project.access.is_ordinary)
     usual = inf if background else invocation.config.timeout_seconds
     return _Command(line, seconds or usual, background, is_confined, may_write)
@@ -104,6 +108,19 @@ async def _permission(command: _Command, invocation: Invocation) -> Permission |
         "" if _names_a_secret(line, invocation.project) else line,
     )
     return Permission(approval, scope, is_allowable=mode != PLAN, subject=subject)
+
+
+def for_a_template(asker: str, mode: str) -> Tool[_Command]:
+    """Return `run_shell` for a command that a prompt quotes. No turn is there to checkpoint."""
+
+    async def permission(command: _Command, invocation: Invocation) -> Permission | None:
+        asked = await _permission(command, invocation._replace(mode=mode))
+        title = f"Run this command for {asker}? Its output is sent."
+        return asked and asked._replace(
+            approval=replace(asked.approval, title=title, in_turn=False)
+        )
+
+    return TOOLS[0]._replace(permission=permission, effect=NO_EFFECT)
 
 
 def _names_a_secret(line: str, project: Project) -> bool:

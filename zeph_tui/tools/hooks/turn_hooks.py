@@ -35,7 +35,7 @@ class _Due(NamedTuple):
 
 
 class TurnHooks:
-    """Hooks run one at a time, in the config's order, and outside the sandbox."""
+    """Hooks run one at a time, in the config's order, and outside the sandbox unless in a copy."""
 
     def __init__(
         self,
@@ -204,7 +204,7 @@ class TurnHooks:
 
     def _change(self, file: Target, old: str, new: str) -> str:
         lead = f"A hook then changed {file.name}"
-        if self._project.access.objection_to_reading(file.named):
+        if self._project.access.objection_to_reading(file.named, file.path):
             return f"{lead}."
         diff = titled_diff(self._masker.shown(old), self._masker.shown(new), file.name)
         return f"{lead}:\n{shortened(diff, 'Read the file for the rest.', _MAX_CHARACTERS)}"
