@@ -171,6 +171,7 @@ async def test_refused_calls_go_back_as_text_and_new_ones_as_calls(reads, server
 @pytest.mark.parametrize(
     "refusal",
     [
+        failure(400, "This effort is not supported."),
         failure(400, "Your credit balance is too low."),
         failure(400, "It was filtered.", code="content_filter"),
         failure(400, "prompt is too long: the image has 9 tokens"),

@@ -151,7 +151,7 @@ def test_a_check_that_the_model_broke_has_failed(run, model):
 
 def test_a_job_that_broke_off_is_no_evidence_and_is_tried_again(run, model, record):
     write_cases(FIX)
-    model.finish = lambda effort: failure(400, "No.") if effort == "high" else Reply()
+    model.finish = lambda effort: failure(403, "No.") if effort == "high" else Reply()
     result = run(GO)
     assert counts(result)[1] == ("high", 0, 0) and record() == [("low", False)]
     assert "1 job, likely" in run(GO).err

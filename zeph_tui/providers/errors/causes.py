@@ -75,6 +75,7 @@ _NOT_HISTORY = compiled_late(
     r"\btools?[.\[]|tool.choice|(?:input|json|response|output|invalid).?schema|temperature"
     r"|per[- ]?min|billing|credit|quota|usage limit|api.?key|policy|content.filter"
 )
+_LEVEL = compiled_late(r"effort|budget|output_config|thinking.?(?:level|config|type)")
 _LINK = compiled_late(r"https?://\S+")
 # Ollama and llama.cpp answer 500 to a bad image. None is for an error inside a stream.
 _REFUSES_HISTORY = (None, 400, 404, 413, 415, 422, 500)
@@ -143,7 +144,7 @@ def suspected_parts(error: ProviderError, request: Request) -> list[str]:
     """Return all the spare parts, if a request was refused for no cause that we can tell."""
     is_refusal = error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
     named = _LINK.sub("", f"{error.param} {error.code} {error.said}".lower())
-    if not is_refusal or is_overflow(error) or _NOT_HISTORY.search(named):
+    if not is_refusal or is_overflow(error) or _NOT_HISTORY.search(named) or _LEVEL.search(named):
         return []
     return [part for part in SPARE_PARTS if part in request.spare]
 
