@@ -338,12 +338,16 @@ class Provider:
         return Rates(0, 0, 0, 0) if rates is None and self._runs_locally(model) else rates
 
     def bills_for(self, model: str) -> bool:
-        """Tell whether a service is known to charge. A server of the user's own may or may not."""
+        """Tell whether a service is taken to charge: a known one, or a far one that has a key."""
+        from zeph_tui.providers.network import is_loopback
+
+        is_far = bool(self.key_source) and not is_loopback(self._given_address)
         if self.host.self_hosted:
             is_at_ollama = addresses.domain_of(self._given_address) == "ollama.com"
-            return is_at_ollama or is_ollama_cloud(model)
+            is_gateway = is_far and self.host.name == COMPATIBLE
+            return is_at_ollama or is_gateway or is_ollama_cloud(model)
         is_service = self.name in HOSTS or self.host.cloud or self._is_at_usual_address
-        return bool(is_service and self.key_source)
+        return is_far or bool(is_service and self.key_source)
 
     def _runs_locally(self, model: str) -> bool:
         """An unrecognised server may be a proxy for a paid one, and so may Ollama."""

@@ -245,9 +245,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         WHERE typeof(key) = 'integer'""",
         "UPDATE turns SET warnings = '[]' WHERE warnings != '[]'",
     ),
-    # What a job's system prompt says of git. It is kept so that the prompt stays the same.
-    ("ALTER TABLE chats ADD git_state TEXT",),
     (
+        # What a job's system prompt says of git. It is kept so that the prompt stays the same.
+        "ALTER TABLE chats ADD git_state TEXT",
         # Whether a job's first attempt passed its check. `auto` starts its ladder by these.
         """CREATE TABLE first_tries (
             n INTEGER PRIMARY KEY,
@@ -257,8 +257,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             passed INTEGER NOT NULL
         )""",
         "CREATE INDEX first_tries_by_project ON first_tries (project, model)",
-    ),
-    (
         # What the day's limit counts. It stands apart from the chats, which may be private,
         # deleted, or paid for elsewhere.
         "CREATE TABLE spending (id TEXT PRIMARY KEY, at TEXT NOT NULL, usd REAL NOT NULL)",
