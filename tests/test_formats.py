@@ -16,6 +16,7 @@ from zeph_tui.config.files import chats_file, checkpoints_file
 from zeph_tui.config.loading import load_settings
 from zeph_tui.config.providers import providers_from
 from zeph_tui.store import drafts, examples, history, loading
+from zeph_tui.store.first_tries import first_tries
 from zeph_tui.store.store import Store
 from zeph_tui.ui.keys.keymap import Keymap
 
@@ -158,6 +159,19 @@ def test_the_log_with_an_effort_on_each_step():
     first, notice, second = turn.entries
     assert (first.effort.sent, second.effort.sent) == ("low", "high")
     assert (notice.text, first.results[0].text.strip()) == ("Between the steps.", "one")
+
+
+def test_a_job_with_checks_a_summary_and_a_record_of_first_tries():
+    chats_file().parent.mkdir(parents=True)
+    shutil.copyfile(FIRST.with_name("format-8") / "chats.db", chats_file())
+    with closing(Store(chats_file())) as store:
+        chat = store.ask(partial(loading.latest, with_headless=True))
+        tries = store.ask(lambda db: first_tries(db, Path("/tmp/engine"), "claude-opus-4-6"))
+    (turn,) = chat.turns
+    before, summary, reminder, first, second = (e for e in turn.entries if e not in turn.steps)
+    assert [check.passed for check in (before, first, second)] == [False, False, True]
+    assert "Make it two" in summary.message and "same calls" in reminder.text
+    assert "+two" in turn.steps[-2].results[0].diff and tries == [("low", False)]
 
 
 def test_the_first_checkpoints_are_shown_undone_and_redone(run, server, home, monkeypatch):
