@@ -10,7 +10,6 @@ from zeph_tui.base.errors import ProviderError, UserError
 from zeph_tui.base.questions import Approval, User
 from zeph_tui.base.text import counted
 from zeph_tui.chat.chat import Chat
-from zeph_tui.chat.costs.spending import get_consent
 from zeph_tui.chat.events import (
     ComparisonEnded,
     ComparisonStarted,
@@ -200,16 +199,11 @@ def _approval_of(turn: Turn, diff: "Diff", left: list[str]) -> Approval:
 
 async def _agreed(chat: Chat, lanes: Sequence[Lane], user: User, *, afresh: bool) -> list[Turn]:
     """Plan the lanes within the limits, and again if the selection is changed before they go."""
-    spending = chat.runtime.spending
     while True:
         held = (chat.setup.selection.title, chat.setup.selection.requested)
         last, turns = chat.path[-1], await _plan(chat, lanes)
         turns = [turn if afresh or not _is_answered_by(last, turn) else last for turn in turns]
-        to_send = [turn for turn in turns if not turn.ended]
-        for turn in to_send:
-            await spending.estimate(turn, turn.selection)
-        if concern := await spending.concern(to_send, "This comparison"):
-            await get_consent(concern, user)
+        await chat.runtime.spending.check_together([t for t in turns if not t.ended], user)
         if held == (chat.setup.selection.title, chat.setup.selection.requested):
             return turns
 

@@ -1,6 +1,6 @@
 """The fields that a request can do without, where a model or an account may not have them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from zeph_tui.base.errors import ProviderError
 from zeph_tui.discovery.cache import ObservationLog
@@ -9,9 +9,10 @@ from zeph_tui.providers.errors.causes import (
     is_about_temperature,
     refused_field,
     refused_parts,
+    suspected_parts,
 )
 from zeph_tui.providers.request import Request
-from zeph_tui.providers.spare_parts import NEW_FILES, SPARE_PARTS
+from zeph_tui.providers.spare_parts import NEW_FILES, SIGNED, SPARE_PARTS
 from zeph_tui.reasoning.levels import OFF
 from zeph_tui.selection.selection import Selection
 
@@ -23,7 +24,6 @@ _NOTICES = {
         "The server refused a change of effort inside the history, so it was sent the "
         "usual way. The effort is the same, but the prompt cache starts again."
     ),
-    **{part: f"The server refused {words}." for part, words in SPARE_PARTS.items()},
     _SUMMARY: (
         "The server refused to summarize its thinking, so none is shown. The effort is the same."
     ),
@@ -37,16 +37,28 @@ _LOSSES = {
 }
 
 
-def to_leave_out(error: ProviderError, request: Request, *, keeps_new_files: bool) -> str | None:
-    """Return the field, or the part of the history, that a refused request may pass without."""
+def to_leave_out(
+    error: ProviderError, request: Request, *, keeps_new_files: bool, may_guess: bool
+) -> list[str]:
+    """Return the fields, or the parts of the history, that a refused request may pass without.
+
+    If the error names none, the old thinking goes first, which costs least, and then all the rest.
+    """
     kept = NEW_FILES if keeps_new_files else ()
     parts = (part for part in refused_parts(error, request) if part not in kept)
     if named := refused_field(error, request) or next(parts, None):
-        return named
-    return EFFORT_ITEMS if request.effort_by_item and is_about_effort_item(error) else None
+        return [named]
+    if request.effort_by_item and is_about_effort_item(error):
+        return [EFFORT_ITEMS]
+    suspects = [part for part in suspected_parts(error, request) if may_guess and part not in kept]
+    return [SIGNED] if SIGNED in suspects else suspects
 
 
-def notice_of_dropping(field: str) -> str:
+def notice_of_dropping(field: str, refused: Collection[str]) -> str:
+    """Of several parts that a request went without, any one may have been the cause."""
+    if field in SPARE_PARTS:
+        is_sure = len(SPARE_PARTS.keys() & refused) == 1
+        return f"The server {'refused' if is_sure else 'may have refused'} {SPARE_PARTS[field]}."
     loss = _LOSSES.get(field, "The effort is the same.")
     return _NOTICES.get(field) or f"The server refused {field}, so that field is left out. {loss}"
 

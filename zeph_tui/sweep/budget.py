@@ -1,12 +1,9 @@
 """What a sweep is likely to cost, and holding it to the config's limits."""
 
-import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime, time
-from functools import partial
 from statistics import fmean
 
 from zeph_tui.base.errors import UserError
@@ -17,7 +14,8 @@ from zeph_tui.chat.costs.track_record import usual_output
 from zeph_tui.chat.runtime import Runtime
 from zeph_tui.chat.triage.preferences import strength
 from zeph_tui.selection.selection import Selection
-from zeph_tui.store.ledger import add_spent, spent_since
+from zeph_tui.store.ledger import spent_today
+from zeph_tui.store.records import new_id
 from zeph_tui.sweep.plan import Trial
 
 # Guesses, for a level that this user has never had an answer from.
@@ -32,14 +30,16 @@ class Budget:
     ) -> None:
         self._store = runtime.store
         self._limits = runtime.launch.settings.spending
+        self._guard = runtime.spending
         self._selection = selection
         self._system_tokens = estimate(system)
         self._of_jobs = of_jobs
+        self._one = "One job" if of_jobs else "One request"
         self._outputs: dict[str, int] = {}
         self._paid: dict[str, list[float]] = defaultdict(list)  # By effort.
-        self._under_way: dict[Trial, float] = {}  # What each is expected to cost.
+        self._under_way: dict[Trial, float] = {}  # What is set aside for each.
         self._so_far: dict[Trial, float] = {}  # What the steps of each job have cost.
-        self._spent = self._spent_today()
+        self._ids: dict[Trial, str] = defaultdict(new_id)  # In the ledger.
 
     def likely_cost(self, trials: Sequence[Trial]) -> float | None:
         costs = [self._expected(trial) for trial in trials]
@@ -47,18 +47,19 @@ class Budget:
 
     def check(self, trials: Sequence[Trial]) -> None:
         """Refuse a sweep that is likely to pass a limit."""
+        lack = self.likely_cost(trials) is None and self._guard.lack_of_price(self._selection)
+        if lack and self._selection.provider.bills_for(self._selection.model):
+            raise UserError(lack)
         costs = [self._expected(trial) or 0 for trial in trials]
-        if concern := self._concern(max(costs), sum(costs), self._spent):
+        if concern := self._concern(max(costs), sum(costs), self._spent_today()):
             raise UserError(
                 f"{concern} Use fewer cases or levels, or raise the limit in the config."
             )
 
     async def reserve(self, trial: Trial) -> str:
         """Set aside a trial's likely cost. If that would pass a limit, return a sentence."""
-        in_ledger = await asyncio.to_thread(self._spent_today)  # Other windows spend too.
-        self._spent = max(in_ledger, self._spent)
         expected = self._expected(trial) or 0
-        concern = self._concern(expected, expected + sum(self._under_way.values()), self._spent)
+        concern = await self._guard.concern(self._one, expected, sets_aside=self._ids[trial])
         if not concern:
             self._under_way[trial] = expected
         return concern
@@ -68,23 +69,25 @@ class Budget:
         step = usd - self._so_far.get(trial, 0)
         self._so_far[trial] = usd
         self._under_way[trial] = max(self._under_way[trial], usd + step)
-        spent = self._spent + sum(self._so_far.values())
+        self._record(trial, self._under_way[trial])
+        spent = self._spent_today() - sum(self._under_way.values()) + sum(self._so_far.values())
         return self._concern(usd + step, step * len(self._under_way), spent)
 
-    def settle(self, trial: Trial, usd: float | None) -> None:
+    def settle(self, trial: Trial, usd: float) -> None:
         del self._under_way[trial]
         self._so_far.pop(trial, None)
+        self._record(trial, usd)
         if usd:
-            self._spent += usd
             self._paid[trial.effort].append(usd)
-            if not self._store.read_only:
-                self._store.write(partial(add_spent, usd=usd), owner=trial)
+
+    def _record(self, trial: Trial, usd: float) -> None:
+        self._guard.record(self._ids[trial], usd, is_private=self._store.read_only)
 
     def _concern(self, one: float, total: float, spent: float) -> str:
         turn_limit, day_limit = self._limits.turn_usd, self._limits.day_usd
         if turn_limit is not None and one > turn_limit:
             return (
-                f"One {'job' if self._of_jobs else 'request'} would cost about {dollars(one)}, "
+                f"{self._one} would cost about {dollars(one)}, "
                 f"past the limit of {dollars(turn_limit)} (spending.turn_usd)."
             )
         if day_limit is not None and total and spent + total > day_limit:
@@ -119,7 +122,6 @@ class Budget:
 
     def _spent_today(self) -> float:
         if self._limits.day_usd is not None:
-            midnight = datetime.combine(date.today(), time()).astimezone()
-            with suppress(UserError):  # Then the sweep's own count is all there is to go by.
-                return self._store.ask(partial(spent_since, moment=midnight, besides=""))
+            with suppress(UserError):  # The next trial meets it again, and stops the sweep.
+                return self._store.ask(spent_today)
         return 0

@@ -1,13 +1,12 @@
 """Running a sweep's trials, a few at a time and within the limits, and keeping their results."""
 
 import asyncio
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import closing
 from typing import TypeVar
 
-from zeph_tui.chat.costs.pricing import cost_of
+from zeph_tui.chat.costs.pricing import spent_on
 from zeph_tui.chat.costs.receipt import receipt_of
 from zeph_tui.chat.events import SessionEvent, StepEnded
 from zeph_tui.chat.session import Session
@@ -114,7 +113,7 @@ class Sweep(ABC):
         def hold_to_limits(event: SessionEvent) -> None:
             if isinstance(event, StepEnded) and (turn := chat.running) and turn.has_calls:
                 is_last = not (turn.last_step and turn.last_step.calls)
-                concern = self.budget.note_step(trial, cost_of(turn).usd or 0)
+                concern = self.budget.note_step(trial, spent_on(turn))
                 if concern and not is_last:
                     self.why_stopped, self.is_at_a_limit = concern, True
                     asyncio.get_running_loop().call_soon(chat.abandon, "at a spending limit")
@@ -122,11 +121,11 @@ class Sweep(ABC):
         chat.events.subscribe(hold_to_limits)
         prompt = Prompt(trial.case.prompt)
         # The budget holds the sweep to the limits as a whole, so the chat need not.
-        submission = Submission(prompt, level=trial.effort, may_clarify=False, agreed_usd=math.inf)
+        submission = Submission(prompt, level=trial.effort, may_clarify=False, is_budgeted=True)
         try:
             turn = await chat.ask(submission)
         finally:
-            self.budget.settle(trial, chat.chat.total.usd)
+            self.budget.settle(trial, sum(map(spent_on, chat.turns)))
         self.warnings |= dict.fromkeys(turn.warnings)
         return turn
 
