@@ -187,7 +187,7 @@ class Check:
     @property
     def verdict(self) -> str:
         if not self.passed:
-            return f"failed ({self.gist or self.outcome})"
+            return self.gist if "failed" in self.gist else f"failed ({self.gist or self.outcome})"
         changed = some_of(self.changed_tests) if self.changed_tests else ""
         return f"passed, but the model changed {changed}" if changed else "passed"
 
