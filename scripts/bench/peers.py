@@ -148,7 +148,7 @@ class _JobHandler(QuietHandler):
         step, reply = sent.count(b'"tool_call_id"'), import_module("tests.support.server").Reply()
         if step < _STEPS:
             reply.calls = [(*_call(step, is_pi=b'"bash"' in sent), f"call_{step}")]
-        body = {"model": _MODEL, "messages": [{}]}
+        body = {"model": _MODEL, "messages": [{}], "stream_options": {"include_usage": True}}
         data = b"".join(import_module("tests.support.streams").completions(body, reply))
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")

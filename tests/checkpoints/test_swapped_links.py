@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.checkpoints import tree
@@ -127,6 +128,23 @@ def test_a_folder_is_attached_without_what_is_outside(agent, swapper):
         begin()
         with suppress(UserError):
             assert "PRIVATE" not in str(attach("@sub/", agent.toolbox.project).files)
+
+
+def test_a_walk_follows_no_link_and_leaves_nothing_open(project):
+    for name in ("a/x/1", "a/y/2", "b/x/3"):
+        (project / name).mkdir(parents=True)
+    for link in ("a/z", "c"):
+        (project / link).symlink_to(project / "b")
+    before, seen = psutil.Process().num_fds(), []
+    with links.Lister() as lister:
+        for name in ("a/x", "a/z", "a/y", "c/x", "a/x", "b/x"):
+            try:
+                with lister.entries_of(f"{project}/{name}") as entries:
+                    seen += [entry.name for entry in entries]
+            except links.LinkInTheWay:
+                seen.append("link")
+    assert seen == ["1", "link", "2", "link", "1", "3"]
+    assert psutil.Process().num_fds() <= before
 
 
 def test_permissions_are_not_set_through_a_link(project):

@@ -71,6 +71,13 @@ def all_have_ended():
     return True
 
 
+async def test_a_descendant_with_neither_our_session_nor_our_variables(begin):
+    inner = "sh -c ': > up; exec sleep 60'; :"
+    line = f'exec 9> lock; flock 9; (setsid env -i sh -c "{inner}"; :) > /dev/null 2>&1 &'
+    await begin(ShellCommand(f"{line} until [ -e up ]; do sleep 0.01; done", seconds=30))
+    await until(all_have_ended)
+
+
 async def test_on_exit(begin):
     await begin(command := ShellCommand(STUBBORN, seconds=30))
     assert command.status == 0

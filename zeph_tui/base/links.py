@@ -9,14 +9,16 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+Entries = AbstractContextManager[Iterator[os.DirEntry[str]]]
 
 # Linux's and macOS's ways to pass through a folder that may not be listed.
 _PASSING = getattr(os, "O_PATH", 0) or getattr(os, "O_SEARCH", os.O_RDONLY)
+_LISTING = os.O_RDONLY | os.O_DIRECTORY
 
 
 class LinkInTheWay(OSError):
@@ -55,10 +57,27 @@ def opener(path: Path | str, flags: int) -> int:
     return file
 
 
-@contextmanager
-def entries_of(path: Path | str) -> Iterator[Iterator[os.DirEntry[str]]]:
+def entries_of(path: Path | str) -> Entries:
     """List a folder. An entry has no path, and can be asked about only inside the block."""
-    folder = exactly(_open, path, os.O_RDONLY | os.O_DIRECTORY)
+    return _entries(exactly(_open, path, _LISTING))
+
+
+class Lister(ExitStack):
+    """For a walk. It keeps the last folder's parent open, since the next one often shares it."""
+
+    _parent: tuple[str, int] | None = None
+
+    def entries_of(self, path: str) -> Entries:
+        above, _, name = path.rpartition("/")
+        if not self._parent or self._parent[0] != above:
+            self._parent = None
+            self.close()
+            self._parent = above, self.enter_context(folder_of(path))
+        return _entries(_open(name or ".", _LISTING, dir_fd=self._parent[1]))
+
+
+@contextmanager
+def _entries(folder: int) -> Iterator[Iterator[os.DirEntry[str]]]:
     try:
         with os.scandir(folder) as entries:
             yield entries

@@ -26,13 +26,18 @@ def renew(command: Command, refused: str) -> str:
     """Run the command again, unless another request has already replaced the refused key."""
     with _one_at_a_time:
         if _keys.get(command) == refused:
-            _expired.setdefault(command, set()).add(_keys.pop(command))
+            _expired.setdefault(command, set()).add(refused)  # First, so that it stays masked.
+            del _keys[command]
     return read_key(command)
 
 
 def all_read(command: Command) -> set[str]:
     """Return every key that the command has given, expired or not."""
     return {already_read(command), *_expired.get(command, ())}
+
+
+def every_key() -> dict[Command, set[str]]:
+    return {command: all_read(command) for command in (*_keys, *_expired)}
 
 
 def read_key(command: Command) -> str:

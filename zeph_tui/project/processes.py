@@ -5,6 +5,7 @@ This also runs as a script, to tidy up after the app has been killed.
 
 import os
 import signal
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -16,14 +17,30 @@ _MAX_ROUNDS = 5  # A process may fork while the others are being killed.
 
 def started_by(session: int, mark: str, older: Collection[int] = ()) -> set[psutil.Process]:
     """`older` are the ids of processes that ran before the command did."""
-    found = set()
-    for pid in set(psutil.pids()).difference(older, [os.getpid()]):
+    others = set(psutil.pids()) - {os.getpid()}
+    waiting = [pid for pid in others if _session_of(pid) == session]
+    # `Process.children` would read the parent of every process on the machine.
+    children = defaultdict[int, list[int]](list)
+    for pid in others.difference(older, waiting):
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            is_its_own = os.getsid(pid) == session or process.environ().get(MARK) == mark
-            if is_its_own and process.status() != psutil.STATUS_ZOMBIE:
-                found |= {process, *process.children(recursive=True)}
-    return {process for process in found if process.pid != os.getpid()}
+            children[process.ppid()].append(pid)
+            if process.environ().get(MARK) == mark:
+                waiting.append(pid)
+    found = set()
+    for pid in waiting:
+        waiting += children.pop(pid, ())
+        with suppress(psutil.Error, OSError):
+            if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+                found.add(process)
+    return found
+
+
+def _session_of(pid: int) -> int | None:
+    try:
+        return os.getsid(pid)
+    except OSError:
+        return None
 
 
 def send(number: int, processes: Collection[psutil.Process]) -> None:

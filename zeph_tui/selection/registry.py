@@ -18,6 +18,7 @@ from zeph_tui.catalog.ids import (
     newest_match,
 )
 from zeph_tui.catalog.rows import home_of
+from zeph_tui.config import key_command
 from zeph_tui.config.providers import Provider
 from zeph_tui.discovery.cache import ObservationLog, recall_listing
 
@@ -44,6 +45,7 @@ class ProviderRegistry:
         self.by_name: dict[str, Provider] = {}
         self.listeners: list[Callable[[Provider], None]] = []
         self.other_secrets: set[str] = set()  # They are hidden wherever the keys are.
+        self._secrets: tuple[object, set[str]] = None, set()
         self.refusals = ObservationLog("refusals")
         self.not_honoured = ObservationLog("not-honoured")
         for provider in providers:
@@ -77,7 +79,11 @@ class ProviderRegistry:
 
     @property
     def secrets(self) -> set[str]:
-        return {secret for provider in self for secret in provider.secrets} | self.other_secrets
+        """Each step asks several times, so they are kept for as long as their sources match."""
+        sources = list(self), dict(os.environ), key_command.every_key()
+        if (known := self._secrets)[0] != sources:
+            known = self._secrets = sources, {key for each in sources[0] for key in each.secrets}
+        return known[1] | self.other_secrets
 
     @property
     def no_key(self) -> str:

@@ -88,6 +88,8 @@ class Masker:
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         """No span holds a line break, so that line numbers stay true."""
+        if not text:  # Most calls have no diff and no progress, and the keys take time to list.
+            return
         values = {line for value in (*self._keys(), *self._variables) for line in value.split("\n")}
         for value in values:
             if len(value) >= MIN_SECRET_LENGTH and value in text:

@@ -43,6 +43,10 @@ class Scanner:
 
     def scan(self, known: Collection[str]) -> Scan:
         """A file that is `known` stays covered, whatever has become of the folder around it."""
+        with links.Lister() as lister:
+            return self._scan(known, lister)
+
+    def _scan(self, known: Collection[str], lister: links.Lister) -> Scan:
         entries: dict[str, os.stat_result] = {}
         closed: set[str] = set()
         counts, sizes = Counter[str](), Counter[str]()
@@ -52,7 +56,7 @@ class Scanner:
             lineage = lineage_of(folder)
             if not closed.isdisjoint(lineage):
                 continue
-            if (found := self._listing(folder)) is None:
+            if (found := self._listing(folder, lister)) is None:
                 closed.add(folder)
                 continue
             size = 0
@@ -78,14 +82,14 @@ class Scanner:
                 self._add(name, entries)
         return Scan(entries, closed & entries.keys(), is_whole)
 
-    def _listing(self, folder: str) -> dict[str, os.stat_result] | None:
+    def _listing(self, folder: str, lister: links.Lister) -> dict[str, os.stat_result] | None:
         """Return None for a folder that is not to be entered."""
         last = folder.rpartition("/")[2]
         if last in REPOSITORIES or last == _DEPENDENCIES or self._is_ignored.get(folder):
             return None
         start, found = f"{folder}/" if folder else "", {}
         try:
-            with links.entries_of(f"{self._root}/{folder}") as listing:
+            with lister.entries_of(f"{self._root}/{folder}") as listing:
                 for entry in listing:
                     if folder and entry.name == _ENVIRONMENT_MARK:
                         return None
