@@ -90,6 +90,7 @@ class Chat:
             raise UsageError("This chat is open already.")
         async with AsyncExitStack() as stack:
             with _public_errors():
+                errors.need_unix()
                 settings = load_settings(self._arguments.config)
                 startup = start(launch_in(self._folder, settings, self._arguments.flags))
                 stack.push_async_callback(_close, session := startup.session)

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from zeph_tui.base import signals
-from zeph_tui.base.errors import ProviderError, UserError
+from zeph_tui.base.errors import ProviderError, UserError, need_unix
 from zeph_tui.cli.output import Exit, OutputError, finish_streams, notice, prepare_streams
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ def _run_and_report(arguments: "Arguments") -> int:
 
 
 def _run(arguments: "Arguments") -> int:
+    need_unix()
     for flag in arguments.unused:
         notice(f"{arguments.subcommand} does not use {flag}, so it is ignored.")
     if arguments.subcommand == "completions":

@@ -220,7 +220,7 @@ class Copy(Project):
         staged = git("ls-files", "--stage", "-z").split("\0")
         submodules = {line.partition("\t")[2] for line in staged if line.startswith(_SUBMODULE)}
         walked = project.access.walk(project.root)
-        return submodules | {name.rstrip("/") for name, why in walked if why == "ignored by git"}
+        return submodules | {name.rstrip("/") for name, why, _ in walked if why == "ignored by git"}
 
     def _is_carried(self, name: str, carried: Collection[str]) -> bool:
         """Nothing of the commit's is replaced, nor written through if it is a link."""
@@ -237,14 +237,14 @@ class _CopyAccess(Access):
         super().__init__(mount.copy, config_files=original.config_files)
         self._original, self._mount = original, mount
 
-    def objection_to_reading(self, path: Path) -> Objection | None:
-        if is_within(real(path), self._mount.borrowed):
-            return self._original.objection_to_reading(path)
-        return super().objection_to_reading(path)
+    def objection_to_reading(self, path: Path, target: Path | None = None) -> Objection | None:
+        if is_within(target := target or real(path), self._mount.borrowed):
+            return self._original.objection_to_reading(path, target)
+        return super().objection_to_reading(path, target)
 
-    def objection_to_writing(self, path: Path) -> Objection | None:
+    def objection_to_writing(self, path: Path, target: Path | None = None) -> Objection | None:
         is_protected = self._original.objection_to_writing(self._mount.seen(path)) == PROTECTED
-        return super().objection_to_writing(path) or (PROTECTED if is_protected else None)
+        return super().objection_to_writing(path, target) or (PROTECTED if is_protected else None)
 
     def is_secret(self, path: Path) -> bool:
         return super().is_secret(path) or self._original.is_secret(self._mount.seen(path))

@@ -4,6 +4,7 @@ The reply to such a request records what it went without. Later requests to the 
 the same out of all that came before that reply.
 """
 
+import asyncio
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -57,6 +58,12 @@ def trimmed(inputs: RequestInputs) -> Trimmed:
     return Trimmed(messages, as_text, frozenset(part for _, part, _ in files), notices)
 
 
+async def fit_images(inputs: RequestInputs) -> None:
+    """Do the slow part of `trimmed` off the event loop. It finds the images fitted later."""
+    if any(_files(inputs.messages)):
+        await asyncio.to_thread(trimmed, inputs)
+
+
 def _refusals(inputs: RequestInputs) -> Iterator[tuple[int, Collection[str]]]:
     """Yield how many messages each refused request had, and what it then went without."""
     for n, message in enumerate(inputs.messages):
@@ -67,8 +74,11 @@ def _refusals(inputs: RequestInputs) -> Iterator[tuple[int, Collection[str]]]:
 
 
 def _without(messages: list[Message], parts: Collection[str]) -> list[Message]:
-    if SIGNED in parts:
-        messages = [each._replace(signed=None) if each.signed else each for each in messages]
+    if SIGNED in parts:  # With no digest, it is treated as any signature that no longer holds.
+        messages = [
+            each._replace(signed=each.signed._replace(digest="")) if each.signed else each
+            for each in messages
+        ]
     for n, part, file in list(_files(messages)):
         if part in parts:
             note = Text(f"[{file.name} is left out, since the server refused it.]")

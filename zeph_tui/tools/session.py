@@ -1,6 +1,7 @@
 """One chat's tools, and those that one of its turns is offered."""
 
 import asyncio
+import json
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import groupby
@@ -14,6 +15,7 @@ from zeph_tui.base.text import one_line
 from zeph_tui.catalog.spec import ModelSpec
 from zeph_tui.config.tools import AGENT, CHAT, PLAN
 from zeph_tui.project.project import Project
+from zeph_tui.project.skills import LOAD_SKILL, Skills
 from zeph_tui.store.records import Check
 from zeph_tui.tools.gate import Report, ToolContext, run_call
 from zeph_tui.tools.groups import GROUPS, WEB_SEARCH, built_ins, load_built_ins, summary_of
@@ -21,6 +23,7 @@ from zeph_tui.tools.masking import Masker
 from zeph_tui.tools.mcp.offer import prefix_of
 from zeph_tui.tools.mcp.server import Server, wait_for
 from zeph_tui.tools.modes import GROUPS_OF_A_JOB
+from zeph_tui.tools.nested_instructions import with_instructions
 from zeph_tui.tools.permissions import Pattern, Permissions
 from zeph_tui.tools.tool import MAX_CHARACTERS, Occasion, Tool, ToolConfig, ToolSource
 from zeph_tui.tools.words import Switches, switches_of
@@ -50,6 +53,8 @@ class SessionTools:
         self.lost_folder: str | None = None  # The chat's own project, if that is gone.
         self.permissions = Permissions(allowed)
         self.all_servers = servers
+        self.skills = Skills()
+        self.adds_instructions = False  # Whether a folder's AGENTS.md goes with its first file.
         self.warned: set[str] = set()
         self._context = ToolContext(
             project,
@@ -104,6 +109,8 @@ class SessionTools:
         context = self._context
         tools = SessionTools(copy, context.config, self.all_servers, self.permissions.allowed, "")
         tools.mode, tools.switches, tools._added = AGENT, self.switches, self._added
+        tools.skills, tools.adds_instructions = self.skills, self.adds_instructions
+        copy.skill_folders = self.skills.folders
         tools._context = tools._context._replace(masker=context.masker)
         return tools
 
@@ -142,6 +149,21 @@ class SessionTools:
         """Return a call in one line, as its tool declares, even if that was added."""
         return summary_of(call, self._added.get(call.name))
 
+    async def output_of(self, line: str, asker: str, user: User) -> str:
+        """Run a template's command, outside any turn. It asks as an unconfined one does."""
+        await load_built_ins()
+        from zeph_tui.tools.builtin.shell import for_a_template
+
+        tool = for_a_template(asker, self.mode)
+        context = self._context._replace(tools={tool.spec.name: tool}, mode=lambda: CHAT)
+        context.masker.read_variables()
+        call = ToolCall("", tool.spec.name, json.dumps({"command": line}))
+        result = await run_call(call, context, user, lambda _: None)
+        if result.status == "denied":
+            why = "" if user.is_present else f" {result.text}"
+            raise UserError(f"{asker} was not sent, since it needs `{one_line(line, 80)}`.{why}")
+        return result.text.strip()
+
     async def open(
         self,
         turn_id: str,
@@ -150,6 +172,7 @@ class SessionTools:
         *,
         may_ask: bool = False,
         read_only: bool = False,
+        is_in_view: Callable[[SeenFile], bool] = lambda _: False,
     ) -> "TurnTools":
         """Return a turn's tools. With `read_only`, only those that change nothing."""
         web_search, names = WEB_SEARCH in self.groups, self.groups - {WEB_SEARCH}
@@ -164,6 +187,10 @@ class SessionTools:
         await wait_for(servers)
         occasion = Occasion(self.mode != CHAT, model, may_ask)
         tools = _tools_from([*groups, self._added, *servers], occasion)
+        if self.skills.offered:
+            from zeph_tui.tools.builtin.skills import loader_of
+
+            tools[LOAD_SKILL] = loader_of(self.skills.offered)
         notices = self._new_notices(servers)
         if read_only or in_copy:
             confined = built_ins() if in_copy else ()
@@ -178,7 +205,9 @@ class SessionTools:
 
         context = self._context._replace(tools=tools, turn=turn_id, last_seen=on_disk)
         context.masker.read_variables()
-        return TurnTools(context, notices, web_search=web_search)
+        turn_tools = TurnTools(context, notices, web_search=web_search)
+        turn_tools.is_in_view = is_in_view if self.adds_instructions else None
+        return turn_tools
 
     async def run_check(
         self, line: str, turn_id: str = "", warn: Callable[[str], object] = lambda _: None
@@ -219,6 +248,7 @@ class TurnTools:
         self.specs = [tool.spec for tool in context.tools.values()]
         self.web_search = web_search
         self.notices = notices
+        self.is_in_view: Callable[[SeenFile], bool] | None = None  # None adds no instructions.
         self._context = context
 
     async def run(
@@ -238,7 +268,10 @@ class TurnTools:
 
         async def run_one(call: ToolCall, *, edit_follows: bool = False) -> None:
             async with slots:
-                report(await run_call(call, context, user, report, edit_follows=edit_follows))
+                result = await run_call(call, context, user, report, edit_follows=edit_follows)
+                if self.is_in_view:
+                    result = with_instructions(result, context, self.is_in_view, report)
+                report(result)
 
         for together, neighbours in groupby(calls, self._changes_nothing):
             if together:
