@@ -1,8 +1,9 @@
-"""A project of 100,000 files: the launch, the `@` popup and checkpoints."""
+"""A project of 100,000 files: the launch, the `@` popup, checkpoints and `search_files`."""
 
 import asyncio
 import os
 import random
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -15,6 +16,7 @@ from .history import WORDS
 from .request import prose
 from .server import scripted_server
 from .terminal import APP, LETTERS, Figures, Terminal, environment
+from .tools import note_arrivals
 
 _FOLDERS, _FILES_A_FOLDER = 5000, 20
 _WANTED = "src/deep/er/ledger.py"
@@ -75,6 +77,39 @@ def checkpoints(home: Path) -> Figures:
             yield f"A checkpoint, {size} unchanged files (ms)", median(rest)
     for root, size in ((small, "3,000"), (large, "100,000")):
         yield from _in_the_app(root, f"{size} files")
+
+
+def search(home: Path) -> Figures:
+    """Time the gap between two requests, in which the app does one search and little else."""
+    root = made_up_project(home / "project", 100_000)
+    os.sync()
+    patterns = {
+        "a rare match": r"File 4\d999\.",
+        "a rare match, with a look-ahead": r"File 4\d999(?=\.)",  # ripgrep has none.
+        "a match in every file": "File",
+    }
+    for name, pattern in patterns.items():
+        with scripted_server() as server:
+            arrivals = note_arrivals(server)
+            server.will(calls=[("search_files", {"pattern": pattern})])
+            server.will(text="Found.")
+            (home / "zeph-tui/config.toml").write_text(f'[providers.box]\nbase_url = "{server.url}"')
+            _seconds([APP, *_FLAGS, "-p", "Look."], home, root)
+            if "40999.py:1:" not in (sent := str(server.requests[-1])) and "100,000" not in sent:
+                sys.exit("The search did not find all that it should.")
+        ours = arrivals[-1] - arrivals[-2]
+        yield f"`search_files` in 100,000 files, {name} (s)", ours
+        if "(?=" not in pattern:
+            theirs = _seconds(["rg", "--line-number", pattern, "."], home, root)
+            yield f"ripgrep alone, {name} (s)", theirs
+
+
+def _seconds(command: list[str], home: Path, root: Path) -> float:
+    began = time.perf_counter()
+    subprocess.run(
+        command, input=b"", env=environment(home), cwd=root, capture_output=True, check=True
+    )
+    return time.perf_counter() - began
 
 
 def made_up_project(root: Path, files: int) -> Path:

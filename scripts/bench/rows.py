@@ -10,11 +10,12 @@ from zeph_tui.base.text import counted
 from zeph_tui.store.saving import save_chat
 from zeph_tui.store.store import Store
 
+from .echo import diff, flood
 from .headless import headless, jsonl
 from .history import made_up
 from .peers import job, peers
 from .picker import picker
-from .project import checkpoints, project
+from .project import checkpoints, project, search
 from .sandbox import sandbox
 from .server import SHAPES, order
 from .terminal import APP, Figures, Terminal
@@ -182,6 +183,9 @@ ROWS = {
         picker,
         project,
         checkpoints,
+        search,
+        flood,
+        diff,
         soak,
     )
 }

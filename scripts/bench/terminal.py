@@ -28,13 +28,14 @@ def environment(home: Path) -> dict[str, str]:
 
 
 class Terminal:
-    def __init__(self, command: Sequence[str], home: Path) -> None:
+    def __init__(self, command: Sequence[str], home: Path, folder: Path | None = None) -> None:
         self._ours, theirs = os.openpty()
         termios.tcsetwinsize(theirs, (40, 120))
         modes = termios.tcgetattr(theirs)
         modes[3] &= ~termios.ECHO  # Or the kernel's echo would pass for the program's.
         termios.tcsetattr(theirs, termios.TCSANOW, modes)
         self._unread, self._is_ours = b"", command[0] == APP
+        self.shown = bytearray()  # All that was read, for whoever waits for two things.
         self.began = time.perf_counter()
         self._child = subprocess.Popen(
             command,
@@ -42,7 +43,7 @@ class Terminal:
             stdout=theirs,
             stderr=theirs,
             env=environment(home),
-            cwd=home,
+            cwd=folder or home,
             start_new_session=True,
         )
         os.close(theirs)
@@ -139,6 +140,7 @@ class Terminal:
     def _read(self, seconds: float) -> bool:
         if is_ready := bool(select.select([self._ours], [], [], seconds)[0]):
             self._unread += (data := os.read(self._ours, 65536))
+            self.shown += data
             for query, answer in _ANSWERS.items():
                 if query in data:
                     os.write(self._ours, answer)

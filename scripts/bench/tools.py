@@ -31,7 +31,7 @@ def steps(home: Path) -> Figures:
     for provider, model in MODELS.items():
         for place, send in (("-p", _in_a_script), ("the app", _in_the_app)):
             with scripted_server() as server:
-                arrivals = _note_arrivals(server)
+                arrivals = note_arrivals(server)
                 calls = [("read_file", {"path": f"{n}.txt"}) for n in range(_STEPS)]
                 replies = [server.will(text="On.", calls=[call]) for call in calls]
                 server.will(text="Finished.")
@@ -48,7 +48,7 @@ def steps(home: Path) -> Figures:
                 yield f"Between steps, {provider}, {place}, {name} (ms)", median(gaps[part])
 
 
-def _note_arrivals(server: Any) -> list[float]:
+def note_arrivals(server: Any) -> list[float]:
     """The server's own parsing and checks come after this, and so are not counted."""
     arrivals: list[float] = []
 

@@ -37,10 +37,10 @@ def project_root(start: Path | None = None) -> Path:
     return folder
 
 
-def is_settled(status: os.stat_result) -> bool:
+def is_settled(status: os.stat_result, when: float | None = None) -> bool:
     """Tell whether a later change is sure to show in the times, which tick coarsely."""
     has_fractions = status.st_ctime_ns % 10**9 != 0
-    return time.time() - status.st_ctime > (0.05 if has_fractions else 2.5)
+    return (when or time.time()) - status.st_ctime > (0.05 if has_fractions else 2.5)
 
 
 def is_binary(head: bytes) -> bool:

@@ -31,6 +31,9 @@ class IgnoreFile:
         self._any_name = _any_of(rule.name for rule in self._rules if rule.path is None)
         self._any_path = _any_of(rule.path for rule in self._rules if rule.path)
 
+    def __bool__(self) -> bool:
+        return bool(self._rules)
+
     def verdict(self, path: str, name: str) -> bool | None:
         """Tell whether an entry is ignored, or None if no rule says. A folder ends in a slash."""
         path = path[self._start :]
@@ -50,7 +53,7 @@ class IgnoreRules(NamedTuple):
     def above(cls, root: Path) -> "IgnoreRules":
         """Return the repository's and the user's own rules, which any .gitignore overrules."""
         files = (root / ".git" / "info" / "exclude", _users_file())
-        return cls(tuple(IgnoreFile(file, "") for file in files))
+        return cls(tuple(rules for file in files if (rules := IgnoreFile(file, ""))))
 
     def entering(self, root: Path, folder: str) -> "IgnoreRules":
         file = os.path.join(root, folder, ".gitignore")

@@ -11,13 +11,15 @@ from zeph_tui.base.text import compiled_late
 from zeph_tui.config.files import cache_folder, config_file, data_folder
 
 _FILE_NAMES = """
-    .env .env.* .env-* .env_* *.env .envrc .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf
+    .env .env.* .env-* .env_* .envrc .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf
     .htpasswd .git-credentials .vault-token .*_history kubeconfig credentials credentials.json
     credentials.toml .credentials.json client_secret*.json service[-_]account*.json
     secrets.json secrets.toml secrets.yaml secrets.yml .secrets id_rsa* id_dsa* id_ecdsa*
-    id_ed25519* *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.tfvars *.tfstate
-    *.tfvars.json .envrc.*
+    id_ed25519* .envrc.*
 """
+_FILE_ENDINGS = tuple(
+    ".env .pem .key .p8 .p12 .pfx .ppk .jks .keystore .kdbx .tfvars .tfstate .tfvars.json".split()
+)
 _FILE_NAME = compiled_late("|".join(translate(name) for name in _FILE_NAMES.split()))
 _BACKUP = compiled_late(r"(?:~|\.(?:bak|backup|old|orig|save|swp))$")
 _MEANT_TO_BE_SHARED = (".example", ".sample", ".template", ".dist", ".pub")
@@ -68,7 +70,8 @@ def is_secret_name(name: str, *, is_folder: bool) -> bool:
     if is_folder:
         return name in _FOLDER_NAMES
     name = _BACKUP.sub("", name)
-    return bool(_FILE_NAME.match(name)) and not name.endswith(_MEANT_TO_BE_SHARED)
+    fits = name.endswith(_FILE_ENDINGS) or bool(_FILE_NAME.match(name))
+    return fits and not name.endswith(_MEANT_TO_BE_SHARED)
 
 
 def secret_places() -> dict[str, str]:

@@ -136,7 +136,7 @@ def _digest_of_files(copy: Project, cases: Path) -> str:
     Adding a case changes none that count. Nor does the empty file that a shell makes for `>`.
     """
     total = hashlib.sha256()
-    for name, skipped in copy.access.walk(copy.root):
+    for name, skipped, _ in copy.access.walk(copy.root):
         if not skipped and copy.original.root / name != real(cases):
             with suppress(OSError):
                 if content := (copy.root / name).read_bytes():

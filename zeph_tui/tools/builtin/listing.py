@@ -32,7 +32,10 @@ class Listing(NamedTuple):
         return [f"[Skipped: {'; '.join(reasons)}.]"] if reasons else []
 
 
-def listing_of(target: Target, glob: str, project: Project) -> Listing:
+def listing_of(
+    target: Target, glob: str, project: Project, on_file: Callable[[str], None] | None = None
+) -> Listing:
+    """`on_file` gets the real path of each file that the walk of a folder lists."""
     if not target.path.exists():
         raise target.missing()
     listing, fits = Listing({}, defaultdict(list), []), _matcher(glob)
@@ -46,6 +49,8 @@ def listing_of(target: Target, glob: str, project: Project) -> Listing:
                 listing.skipped[reason].append(prefix + name)
             else:
                 listing.files[prefix + name] = path
+                if on_file:
+                    on_file(path)
         if time.monotonic() > deadline:
             listing.notes.append(f"[Time ran out after {count:,} files. Name a smaller folder.]")
             break

@@ -16,6 +16,7 @@ from zeph_tui.base.questions import Approval
 from zeph_tui.base.text import counted, size_in_words
 from zeph_tui.config.tools import CHAT
 from zeph_tui.project.access import IGNORED, OUTSIDE, SECRET, is_installed_software
+from zeph_tui.project.project import Project
 from zeph_tui.tools.builtin.arguments import Target, about, parse, showing, spec_of
 from zeph_tui.tools.builtin.listing import Listing, fitting, listing_of, prefix_of
 from zeph_tui.tools.tool import (
@@ -209,7 +210,7 @@ async def _prepare_search(given: Json, invocation: Invocation) -> tuple[Search, 
 
 async def _search_files(call: tuple[Search, Target], invocation: Invocation) -> Output:
     arguments, target = call
-    listing = await asyncio.to_thread(listing_of, target, arguments.glob, invocation.project)
+    listing = await asyncio.to_thread(_worth_searching, arguments, target, invocation.project)
     answer = await _matches(arguments, listing.files)
     for reason, names in answer["skipped"].items():
         listing.skipped[reason] += names
@@ -228,6 +229,15 @@ async def _search_files(call: tuple[Search, Target], invocation: Invocation) -> 
     notes += _note_on_the_rest("Matches", arguments.offset, len(page), total, advice)
     gist = "1 match" if total == 1 else f"{total:,} matches"
     return Output("\n".join([*(page or ["No matches."]), *notes]), gist=gist)
+
+
+def _worth_searching(asked: Search, target: Target, project: Project) -> Listing:
+    from zeph_tui.tools.builtin.ripgrep import Sieve
+
+    sieve = Sieve(asked.pattern, project.access)
+    listing = listing_of(target, asked.glob, project, sieve.add)
+    ruled_out = sieve.ruled_out()
+    return listing._replace(files={n: p for n, p in listing.files.items() if p not in ruled_out})
 
 
 async def _matches(asked: Search, files: dict[str, str]) -> Any:
