@@ -95,7 +95,7 @@ def search(home: Path) -> Figures:
             server.will(text="Found.")
             (home / "zeph-tui/config.toml").write_text(f'[providers.box]\nbase_url = "{server.url}"')
             _seconds([APP, *_FLAGS, "-p", "Look."], home, root)
-            if "40999.py:1:" not in (sent := str(server.requests[-1])) and "100,000" not in sent:
+            if "40999.py:1:" not in (sent := str(server.body)) and "of 100,000" not in sent:
                 sys.exit("The search did not find all that it should.")
         ours = arrivals[-1] - arrivals[-2]
         yield f"`search_files` in 100,000 files, {name} (s)", ours

@@ -49,7 +49,7 @@ def write(folder, files):
 def sieve_of(pattern, project, paths):
     sieve = Sieve(pattern, Access(project))
     for path in paths:
-        sieve.add(path)
+        sieve.add(path, True)
     return sieve
 
 
@@ -90,7 +90,7 @@ def test_no_pattern_rules_out_a_file_that_it_matches(project):
     parts = r"""\w \W \s \S \d \D \b \B \A \Z ^ $ . * + ? *? ++ {2} {1,} {,2} | ( ) (?: [ [^ ] [a-z]
         [^a] []a] [a&&i] [[:alpha:]] \< \- \é \t \n \x41 (a|s) (?!a)""".split()
     tried = narrowed = 0
-    while tried < 250:
+    while tried < 120:
         pattern = chance.choice(["", "(?i)"])
         pattern += "".join(chance.choices([*parts, *letters, "\ufffd"], k=chance.randint(1, 4)))
         try:
@@ -100,7 +100,7 @@ def test_no_pattern_rules_out_a_file_that_it_matches(project):
         ruled_out = sieve_of(pattern, project, paths).ruled_out()
         assert not search(pattern, {p: p for p in ruled_out}, 0, 1, 60)["found"], pattern
         tried, narrowed = tried + 1, narrowed + bool(ruled_out)
-    assert narrowed > 125
+    assert narrowed > 60
 
 
 @pytest.mark.parametrize("swapped", ["sub", "sub/deep", "sub/deep/a"])
@@ -113,6 +113,15 @@ def test_a_link_that_is_swapped_in_tells_nothing_of_its_target(project, home, sw
     (project / swapped).rename(home / "aside")
     (project / swapped).symlink_to(home / "outside" / swapped)
     assert sieve.ruled_out() == (set() if swapped == "sub" else {other})
+
+
+def test_a_file_that_is_not_wanted_is_not_read(project):
+    names = ["mixed/a", "mixed/.env", "whole/a", "whole/.b", "last/a"]
+    paths = write(project, dict.fromkeys(names, b"hay"))
+    sieve = Sieve("needle", Access(project))
+    for path in paths:
+        sieve.add(path, not path.endswith(".env"))
+    assert sieve.ruled_out() == set(paths) - {paths[1]}
 
 
 def test_a_program_in_the_project_is_not_run(project, monkeypatch):

@@ -33,24 +33,26 @@ class Listing(NamedTuple):
 
 
 def listing_of(
-    target: Target, glob: str, project: Project, on_file: Callable[[str], None] | None = None
+    target: Target, glob: str, project: Project, on_file: Callable[[str, bool], None] | None = None
 ) -> Listing:
-    """`on_file` gets the real path of each file that the walk of a folder lists."""
+    """`on_file` gets each file that the walk passes, and whether it is listed and is no link."""
     if not target.path.exists():
         raise target.missing()
     listing, fits = Listing({}, defaultdict(list), []), _matcher(glob)
     if not target.path.is_dir():
         return listing._replace(files={target.name: str(target.path)})
     prefix, deadline = prefix_of(target), time.monotonic() + WALK_SECONDS
+    top = str(target.path).removesuffix("/") + "/"
     entries = project.access.walk(target.path, top=target.path)
     for count, (name, reason, path) in enumerate(entries, 1):
-        if name.endswith("/") or fits(name, prefix):
+        is_folder = name[-1] == "/"
+        if is_fitting := is_folder or fits(name, prefix):
             if reason:
                 listing.skipped[reason].append(prefix + name)
             else:
                 listing.files[prefix + name] = path
-                if on_file:
-                    on_file(path)
+        if on_file and not is_folder:
+            on_file(top + name, is_fitting and not reason and path == top + name)
         if time.monotonic() > deadline:
             listing.notes.append(f"[Time ran out after {count:,} files. Name a smaller folder.]")
             break

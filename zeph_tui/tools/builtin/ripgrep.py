@@ -17,7 +17,10 @@ _BATCH_FILES = 2_500
 _SECONDS = 10
 # It holds a whole line in memory, and a disk image can be one line.
 _LIMITED = ("/bin/sh", "-c", 'ulimit -c 0; ulimit -d 500000; exec "$@"', "sh")
-_FLAGS = "--no-config --no-ignore --threads=1 --text --encoding=none --files-without-match --null"
+_FLAGS = """
+    --no-config --no-ignore --hidden --max-depth=1 --threads=1 --text --encoding=none
+    --files-without-match --null
+"""
 # A binary file is counted, UTF-16 and UTF-32 are decoded, and a key is blanked before the search.
 _NEVER_RULED_OUT = r"\x00|\xff\xfe|\xfe\xff|PRIVATE KEY-----"
 _TOKEN = re.compile(
@@ -43,26 +46,48 @@ class Sieve:
             else []
         )
         self._pool = ThreadPoolExecutor(os.cpu_count())
-        self._batch: list[str] = []
         self._runs: list[Future[list[str]]] = []
+        self._folders: list[str] = []
+        self._files: list[str] = []  # Those to search in the last folder.
+        self._is_whole = False  # Whether it has no others.
+        self._batch: list[str] = []
+        self._batch_files = 0
 
-    def add(self, path: str) -> None:
-        self._batch.append(path)
-        if len(self._batch) == _BATCH_FILES:
-            self._submit()
+    def add(self, path: str, is_wanted: bool) -> None:
+        """Each file of a folder must be added, one after the other."""
+        folder = path[: path.rfind("/")]
+        if not self._folders or folder != self._folders[-1]:
+            self._end_folder()
+            self._folders.append(folder)
+            self._is_whole = True
+        if is_wanted:
+            self._files.append(path)
+        else:
+            self._is_whole = False
 
     def ruled_out(self) -> set[str]:
+        self._is_whole = False  # The walk may have run out of time.
+        self._end_folder()
         self._submit()
-        paths = {path for run in self._runs for path in run.result()}
         self._pool.shutdown()
+        paths = {path for run in self._runs for path in run.result()}
         # ripgrep follows a link that was swapped in, and its answer could tell of the file behind.
-        changed = self._changed({path.rpartition("/")[0] for path in paths})
+        changed = self._changed_folders() if paths else ()
         return {path for path in paths if not path.startswith(changed)} if changed else paths
 
+    def _end_folder(self) -> None:
+        # ripgrep takes half as long over files that it lists itself.
+        self._batch += [f"{self._folders[-1]}/"] if self._is_whole else self._files
+        self._batch_files += len(self._files)
+        self._files = []
+        if self._batch_files >= _BATCH_FILES:
+            self._submit()
+
     def _submit(self) -> None:
-        if self._command and self._batch:
-            self._runs.append(self._pool.submit(self._without_match, self._batch))
-        self._batch = []
+        for start in range(0, len(self._batch) if self._command else 0, _BATCH_FILES):
+            paths = self._batch[start : start + _BATCH_FILES]
+            self._runs.append(self._pool.submit(self._without_match, paths))
+        self._batch, self._batch_files = [], 0
 
     def _without_match(self, paths: list[str]) -> list[str]:
         if (seconds := self._began + _SECONDS - time.time()) <= 0:
@@ -80,10 +105,10 @@ class Sieve:
             return []
         return os.fsdecode(done.stdout).split("\0")[:-1]
 
-    def _changed(self, folders: set[str]) -> tuple[str, ...]:
+    def _changed_folders(self) -> tuple[str, ...]:
         """Return those whose entries changed since the walk began, and any such on the way there."""
         around, on_the_way = {"", *map(str, self._root.parents)}, set[str]()
-        for folder in folders:
+        for folder in self._folders:
             while folder not in around and folder not in on_the_way:
                 on_the_way.add(folder)
                 folder = folder.rpartition("/")[0]  # noqa: PLW2901
