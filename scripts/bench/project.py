@@ -93,7 +93,9 @@ def search(home: Path) -> Figures:
             arrivals = note_arrivals(server)
             server.will(calls=[("search_files", {"pattern": pattern})])
             server.will(text="Found.")
-            (home / "zeph-tui/config.toml").write_text(f'[providers.box]\nbase_url = "{server.url}"')
+            (home / "zeph-tui/config.toml").write_text(
+                f'[providers.box]\nbase_url = "{server.url}"'
+            )
             _seconds([APP, *_FLAGS, "-p", "Look."], home, root)
             if "40999.py:1:" not in (sent := str(server.body)) and "of 100,000" not in sent:
                 sys.exit("The search did not find all that it should.")

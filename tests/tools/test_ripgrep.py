@@ -36,6 +36,10 @@ FILES = {
     ".ignore": b"*",
     ".ripgreprc": b"--invert-match",
 }
+PARTS = r"""
+    \w \W \s \S \d \D \b \B \A \Z ^ $ . * + ? *? ++ {2} {1,} {,2} | ( ) (?: [ [^ ] [a-z] [^a] []a]
+    [a&&i] [[:alpha:]] \< \- \é \t \n \x41 (a|s) (?!a)
+"""
 
 
 def write(folder, files):
@@ -87,8 +91,7 @@ def test_no_pattern_rules_out_a_file_that_it_matches(project):
     letters = [*"aAiIsk1 _-]{}&,<\t\r\n\x1c\x85éÉ٣İıſ\u212a😀"]
     pieces = [letter.encode() for letter in letters] + [b"\xe9", b"\xf0\x9f"]
     paths = write(project, {str(n): b"".join(chance.choices(pieces, k=4)) for n in range(150)})
-    parts = r"""\w \W \s \S \d \D \b \B \A \Z ^ $ . * + ? *? ++ {2} {1,} {,2} | ( ) (?: [ [^ ] [a-z]
-        [^a] []a] [a&&i] [[:alpha:]] \< \- \é \t \n \x41 (a|s) (?!a)""".split()
+    parts = PARTS.split()
     tried = narrowed = 0
     while tried < 120:
         pattern = chance.choice(["", "(?i)"])

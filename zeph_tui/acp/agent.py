@@ -171,7 +171,7 @@ class Agent:
 
     async def cancel(self, session_id: str, **_: Any) -> None:
         if session_id in self._sessions:
-            self._sessions[session_id].session.stop(hold_queue=True)
+            self._sessions[session_id].cancel()
 
     def _session(self, id: str) -> ClientSession:
         if id not in self._sessions:

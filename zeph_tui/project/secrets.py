@@ -5,6 +5,7 @@
 import os
 from fnmatch import translate
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from zeph_tui.base.text import compiled_late
@@ -17,9 +18,8 @@ _FILE_NAMES = """
     secrets.json secrets.toml secrets.yaml secrets.yml .secrets id_rsa* id_dsa* id_ecdsa*
     id_ed25519* .envrc.*
 """
-_FILE_ENDINGS = tuple(
-    ".env .pem .key .p8 .p12 .pfx .ppk .jks .keystore .kdbx .tfvars .tfstate .tfvars.json".split()
-)
+_EXTENSIONS = "env pem key p8 p12 pfx ppk jks keystore kdbx tfvars tfstate tfvars.json"
+_FILE_ENDINGS = tuple(f".{each}" for each in _EXTENSIONS.split())  # Quicker than `*.pem` above.
 _FILE_NAME = compiled_late("|".join(translate(name) for name in _FILE_NAMES.split()))
 _BACKUP = compiled_late(r"(?:~|\.(?:bak|backup|old|orig|save|swp))$")
 _MEANT_TO_BE_SHARED = (".example", ".sample", ".template", ".dist", ".pub")
@@ -57,11 +57,22 @@ _VARIABLE_NAME = compiled_late(
 def is_secret(path: Path) -> bool:
     """Tell whether a path, or what it links to, usually holds keys."""
     target, places = Path(os.path.realpath(path)), secret_places()
+    around = takewhile(open_folder().__ne__, (target, *target.parents))
     return any(
         is_secret_name(each.name, is_folder=os.path.isdir(each))  # noqa: PTH112
         or any(is_secret_name(part, is_folder=True) for part in each.parts)
         for each in (path, target)
-    ) or any(str(each).lower() in places for each in (target, *target.parents))
+    ) or any(str(each).lower() in places for each in around)
+
+
+def open_folder() -> Path:
+    """Return the one part of our own folders that is meant for models: the user's skills."""
+    return _real_folder(config_file()) / "skills"
+
+
+@lru_cache(maxsize=1)
+def _real_folder(file: Path) -> Path:
+    return Path(os.path.realpath(file.parent))
 
 
 def is_secret_name(name: str, *, is_folder: bool) -> bool:

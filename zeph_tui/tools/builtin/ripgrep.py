@@ -106,12 +106,12 @@ class Sieve:
         return os.fsdecode(done.stdout).split("\0")[:-1]
 
     def _changed_folders(self) -> tuple[str, ...]:
-        """Return those whose entries changed since the walk began, and any such on the way there."""
+        """Return those whose entries have changed since the walk began, from the root down."""
         around, on_the_way = {"", *map(str, self._root.parents)}, set[str]()
         for folder in self._folders:
             while folder not in around and folder not in on_the_way:
                 on_the_way.add(folder)
-                folder = folder.rpartition("/")[0]  # noqa: PLW2901
+                folder = folder.rpartition("/")[0]
         # A folder vouches for those in it, so it is looked at after them.
         return tuple(f"{f}/" for f in sorted(on_the_way, reverse=True) if not self._was_still(f))
 
@@ -125,7 +125,7 @@ class Sieve:
 def loosened(pattern: str) -> str | None:
     """Return a pattern of bytes for ripgrep that matches wherever Python's does, if one is known.
 
-    The two differ in what `\\w` or a capital is, so Python is asked which characters each part takes.
+    The two differ on `\\w` and on case, so Python is asked which characters each part takes.
     """
     flags = re.IGNORECASE if pattern.startswith("(?i)") else re.NOFLAG
     parts = []
