@@ -101,8 +101,8 @@ class BaseApp(App[None], inherit_css=False):
         self._can_sync_frames = True
 
     def run_to_end(self) -> None:
-        # An SDK imports in a thread. A key would wait 5 ms for it at every handover.
-        sys.setswitchinterval(0.001)
+        # Threads import an SDK or work out a diff. A key would wait 5 ms at every handover.
+        sys.setswitchinterval(0.0002)
         run_loop(self._run_until_signal())
         if self.crash:
             raise self.crash
