@@ -13,12 +13,17 @@ from zeph_tui.project.access import is_within
 from zeph_tui.project.sandbox.mount import Mount
 from zeph_tui.project.shell import ShellCommand
 
-_WRITING = r"(?i)read-only file ?system|readonly database|\bEROFS\b|resource busy|\bEBUSY\b"
-_REFUSED = r"(?i)operation not permitted|\bEPERM\b|cannot connect to the docker"
+_WRITING = (
+    *("read-only file system", "read-only filesystem", "readonly database", "resource busy"),
+    *("erofs", "ebusy"),
+)
+_REFUSED = ("operation not permitted", "cannot connect to the docker", "eperm")
+_FAILED = ("could not", "couldn't", "failed to", "unable to", "cannot")
 _NETWORK = (
-    r"(?i)network is unreachable|connection refused|name resolution|name or service not known"
-    r"|(?:could not|couldn't|failed to|unable to|cannot) (?:resolve|connect)|dns error"
-    r"|\b(?:ENETUNREACH|ECONNREFUSED|ENOTFOUND|EAI_AGAIN)\b|no route to host"
+    *("network is unreachable", "connection refused", "no route to host", "dns error"),
+    *("name resolution", "name or service not known"),
+    *(f"{failed} {verb}" for failed in _FAILED for verb in ("resolve", "connect")),
+    *("enetunreach", "econnrefused", "enotfound", "eai_again"),
 )
 _NETWORK_COMMAND = r"https?://|\b(?:curl|wget|ssh|scp|nc|ping)\s"  # These may fail without a word.
 _WAY_OUT = "If it is needed, run it again with unconfined set to true, which asks the user."
@@ -91,9 +96,9 @@ def explanation(command: ShellCommand, rules: Rules, *, is_project_writable: boo
 
 
 def _reasons(command: ShellCommand, rules: Rules, is_project_writable: bool) -> Iterator[str]:
-    output, has_failed = command.output, command.status != 0
-    is_refused = re.search(_REFUSED, output)  # Seatbelt says this of everything.
-    if is_refused or re.search(_WRITING, output):
+    output, has_failed = command.output.lower(), command.status != 0
+    is_refused = _says(output, _REFUSED)  # Seatbelt says this of everything.
+    if is_refused or _says(output, _WRITING):
         if is_project_writable:
             yield (
                 "Only the project and $TMPDIR can be written. In the project, .git, secret files, "
@@ -107,13 +112,18 @@ def _reasons(command: ShellCommand, rules: Rules, is_project_writable: bool) -> 
     if is_refused:
         yield "Unix sockets are closed."
     needs_network = has_failed and re.search(_NETWORK_COMMAND, command.line)
-    if not rules.network and (needs_network or re.search(_NETWORK, output)):
+    if not rules.network and (needs_network or _says(output, _NETWORK)):
         yield (
             "There is no network. Only a server that is running in this chat's sandbox can be "
             "reached, once it has started to listen."
         )
     if named := [str(rules.seen(path)) for path in rules.hidden if _names(command.line, path)]:
         yield f"Hidden, since it may hold secrets: {', '.join(named[:5])}."
+
+
+def _says(output: str, phrases: Iterable[str]) -> bool:
+    """One regular expression for them all would hold up the keys for 40 ms after a long output."""
+    return any(phrase in output and re.search(rf"\b{phrase}\b", output) for phrase in phrases)
 
 
 def _names(line: str, path: Path) -> bool:

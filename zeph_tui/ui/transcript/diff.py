@@ -57,7 +57,7 @@ def changes_blocks(diff: "Diff", folds: Mapping[int, Fold]) -> list[Block]:
 
 
 def diff_blocks(diff: str, bar: Segment | None = None) -> list[Block]:
-    lines = encodable(diff).replace("\r\n", "\n").removesuffix("\n").split("\n") if diff else []
+    lines = diff.replace("\r\n", "\n").removesuffix("\n").split("\n") if diff else []
     parts = (lines[n : n + _LINES_PER_BLOCK] for n in range(0, len(lines), _LINES_PER_BLOCK))
     return [Block(partial(_draw, part, bar)) for part in parts]
 
@@ -113,6 +113,6 @@ def _heading(title: str, style: Style, patches: Sequence["Patch"]) -> Block:
 
 
 def _draw(lines: list[str], bar: Segment | None, width: int) -> list[Line]:
-    segments = detail_segments("\n".join(lines), is_diff=True)
+    segments = detail_segments(encodable("\n".join(lines)), is_diff=True)
     drawn = broken(segments, width - (bar.cell_length if bar else 0), at_words=False)
     return prefixed(drawn, bar, bar) if bar else drawn
