@@ -194,3 +194,20 @@ async def test_a_kill_leaves_no_copy_and_takes_no_other(project, copies, janitor
         await app.communicate()
         await until(lambda: (janitor_dies and clear_leftovers()) or len(copies()) == 1)
         assert (alive.root / "a.txt").exists()
+
+
+@pytest.mark.parametrize("swapped", ["sub", "sub/notes.txt"])
+async def test_a_link_that_comes_after_the_scan_is_not_followed(
+    project, home, monkeypatch, swapped
+):
+    put(project / "sub/notes.txt", "ours", mode=0o666)
+    outside = put(home / "outside/sub/notes.txt", mode=0o600)
+
+    def swap(_):
+        (project / swapped).rename(home / "aside")
+        (project / swapped).symlink_to(home / "outside" / swapped)
+
+    monkeypatch.setattr("zeph_tui.project.copy.check_size", swap)
+    async with await Copy.make(Project(project)) as copy:
+        assert (copy.root / "a.txt").exists() and not (copy.root / "sub/notes.txt").exists()
+    assert outside.stat().st_mode & 0o777 == 0o600

@@ -13,6 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
+from zeph_tui.base import links
 from zeph_tui.base.concurrency import in_background, in_thread
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.text import one_line
@@ -151,7 +152,8 @@ class Copy(Project):
             if self._home.is_gone:
                 return
             old, new, mode = f"{source.root}/{name}", f"{self.root}/{name}", status.st_mode
-            with suppress(FileNotFoundError):  # It has gone, or the commit lacks its folder.
+            # It has gone or been replaced, or the commit lacks its folder.
+            with suppress(FileNotFoundError, links.LinkInTheWay):
                 if stat.S_ISLNK(mode):
                     os.symlink(os.readlink(old), new)  # noqa: PTH115, PTH211
                 elif stat.S_ISDIR(mode):
@@ -282,7 +284,8 @@ def find_commit(project: Project, name: str) -> str:
 
 
 def _copy_file(old: str, new: str, status: os.stat_result) -> None:
-    """Build tools go by the times."""
-    shutil.copyfile(old, new, follow_symlinks=False)
+    """Build tools go by the times. A link that has come since the scan is not followed."""
+    with open(old, "rb", opener=links.opener) as source, open(new, "wb") as copy:  # noqa: PTH123
+        shutil.copyfileobj(source, copy)
     os.chmod(new, stat.S_IMODE(status.st_mode))  # noqa: PTH101
     os.utime(new, ns=(status.st_atime_ns, status.st_mtime_ns))
