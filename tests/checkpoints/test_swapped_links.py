@@ -11,8 +11,11 @@ import pytest
 from tests.support.checkpoints import tree
 from zeph_tui.base import links
 from zeph_tui.base.errors import UserError
+from zeph_tui.chat.submission import compose
+from zeph_tui.config.schema import Preset
 from zeph_tui.project.attachments import attach
 from zeph_tui.project.checkpoints import versions
+from zeph_tui.project.templates import Template
 
 FILE = "sub/notes.txt"
 SWAPPED = pytest.mark.parametrize("swapped", ["sub", FILE])
@@ -127,6 +130,18 @@ def test_a_folder_is_attached_without_what_is_outside(agent, swapper):
         begin()
         with suppress(UserError):
             assert "PRIVATE" not in str(attach("@sub/", agent.toolbox.project).files)
+
+
+@SWAPPED
+@pytest.mark.parametrize("mention", [FILE, "sub/", "sub/*.txt"])
+def test_a_projects_template_attaches_nothing_outside(agent, swapper, project, swapped, mention):
+    template, sent = Template("t", f"See @{mention}", Preset(), project), set()
+    for begin in swapper.moments(swapped):
+        begin()
+        with suppress(UserError):
+            submission, _ = compose("", "", agent.toolbox.project, (), template=template)
+            sent |= {file.data for file in submission.prompt.attachments}
+    assert sent == {b"ours\n"}
 
 
 def test_permissions_are_not_set_through_a_link(project):

@@ -3,6 +3,7 @@
 import pytest
 
 from zeph_tui.base.errors import UserError
+from zeph_tui.chat.submission import compose
 from zeph_tui.config.loading import load_settings
 from zeph_tui.project.attachments import attach
 from zeph_tui.project.index import FileIndex
@@ -48,7 +49,7 @@ def test_a_template_is_checked_where_its_files_are_read(project, home):
     (home / "other/a.py").symlink_to(".env")
     template = load_template("review", load_settings(), Project(root))
     with pytest.raises(UserError, match="a secret file"):
-        template.mentions("", Project(home / "other"))
+        compose("", "", Project(home / "other"), (), template=template)
 
 
 def test_no_rule_lets_a_template_read_the_git_folder(project):
@@ -57,7 +58,7 @@ def test_no_rule_lets_a_template_read_the_git_folder(project):
     own = Project(root)
     assert {e.name: e.skipped for e in own.access.walk(root)}["link"] == "ignored by git"
     with pytest.raises(UserError, match="mention it yourself"):
-        load_template("review", load_settings(), own).mentions("", own)
+        compose("", "", own, (), template=load_template("review", load_settings(), own))
 
 
 def test_the_config_comes_only_when_it_is_named(project):

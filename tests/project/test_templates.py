@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.projects import here
 from zeph_tui.base.errors import UserError
+from zeph_tui.chat.submission import compose
 from zeph_tui.config.loading import load_settings
 from zeph_tui.project.templates import load_template
 
@@ -59,7 +60,7 @@ def test_a_project_sets_no_address_and_names_no_secret(project, home):
     assert template.mentions("@.env", here()) == ["a.py"]
     for name in (".env", "~/mine.txt", "../*.txt", "../", "../mine.txt:1"):
         with pytest.raises(UserError, match="mention it yourself"):
-            template._replace(body=f"See @{name}").mentions("", here())
+            compose("", "", here(), (), template=template._replace(body=f"See @{name}"))
     (root / PROJECTS).unlink()
     (root / PROJECTS).symlink_to(home / "mine.txt")
     with pytest.raises(UserError, match="outside the project"):

@@ -75,13 +75,19 @@ def compose(
     `text` is `typed` with whatever was pasted or piped. That is data, so an @ in it names no file.
     """
     notices: tuple[str, ...] = ()
+    authors: dict[str, str] = {}
     quoting = (template, text) if template and template.commands(text) else None
     if template:
-        text, named = template.filled(text), [*template.mentions(typed, project), *named]
+        added = template.mentions(typed, project)
+        if template.project:
+            authors = dict.fromkeys(added, f"The project's template {template.name}")
+        text, named = template.filled(text), [*added, *named]
         notices = template.warnings
     words, resources = split_mentions(typed, servers)
     earlier = Prompt(beside.prompt, beside.attachments) if beside else None
-    attached = attach(words, project, earlier, named=named, ready=ready, encoding=encoding)
+    attached = attach(
+        words, project, earlier, named=named, authors=authors, ready=ready, encoding=encoding
+    )
     # No provider takes a message with no text, and `-f PATH` alone is `@PATH` alone.
     prompt = Prompt(text or " ".join(f"@{name}" for name in named), attached.files)
     submission = Submission(

@@ -6,7 +6,8 @@ import os
 import re
 import stat
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -16,7 +17,7 @@ from zeph_tui.base.decoding import encoding_of
 from zeph_tui.base.errors import UserError, did_you_mean
 from zeph_tui.base.messages import PDF, PLAIN_TEXT, Attachment, media_type_of
 from zeph_tui.base.text import counted, encodable, plain_ends, size_in_words, some_of
-from zeph_tui.project.access import Access, real
+from zeph_tui.project.access import real
 from zeph_tui.project.files import HEAD_BYTES, Entry, is_binary
 from zeph_tui.project.gitignore import path_regex
 from zeph_tui.project.mentions import Lines, find, is_pattern, mentions_in, path_of, without_lines
@@ -76,12 +77,14 @@ def attach(
     earlier: Prompt | None = None,
     *,
     named: Iterable[str] = (),
+    authors: Mapping[str, str] = {},
     ready: Iterable[Attachment] = (),
     encoding: str | None = None,
 ) -> Attached:
     """Read what typed text mentions and what is `named` apart from it, and add what is `ready`.
 
-    `earlier` is the prompt that the text is an edit of.
+    `earlier` is the prompt that the text is an edit of. `authors` says who gave each name that the
+    user did not. Those reach only the project's ordinary files.
     """
     old = earlier.attachments if earlier else ()
     old_names = {file.name for file in old}
@@ -95,7 +98,7 @@ def attach(
         if name in before and not (before[name] and is_there(name, project)):
             read = Attached(before[name])
         else:
-            read = _read(name, project, encoding)
+            read = _read(name, project, encoding, authors.get(name, ""))
         files |= {file.name: file for file in read.files}
         notices += read.notices
         skipped += read.skipped
@@ -134,14 +137,14 @@ def is_there(name: str, project: Project) -> bool:
     return is_group(name, project) or find(without_lines(name, project)[0], project) is not None
 
 
-def _read(name: str, project: Project, encoding: str | None) -> Attached:
+def _read(name: str, project: Project, encoding: str | None, author: str) -> Attached:
     file, lines = without_lines(name, project)
     if is_group(name, project):
         if lines:
             raise AttachmentError(f"{name} cannot be attached: only one file has a range of lines.")
-        return _read_group(name, project, encoding)
+        return _read_group(name, project, encoding, author)
     try:
-        path = real(find(file, project) or path_of(file, project))
+        path = _resolved(find(file, project) or path_of(file, project), name, project, author)
         return _read_named(path, file, lines, encoding)
     except AttachmentError:
         raise
@@ -151,6 +154,17 @@ def _read(name: str, project: Project, encoding: str | None) -> Attached:
             f"{name} cannot be attached: {cause}.{_advice(file, project)} "
             "To send the name as text, put it in backticks."
         ) from None
+
+
+def _resolved(path: Path, name: str, project: Project, author: str) -> Path:
+    """What is judged is what is opened, since a background command could add a link meanwhile."""
+    target = real(path)
+    if author and (objection := project.access.objection_to_reading(path, target)):
+        raise AttachmentError(
+            f"{author} names {name}, which is {objection.reason}. If you do mean to send it, "
+            "mention it yourself."
+        )
+    return target
 
 
 def _advice(name: str, project: Project) -> str:
@@ -191,7 +205,7 @@ def start_of(name: str, project: Project) -> str:
     return start
 
 
-def _read_group(name: str, project: Project, encoding: str | None) -> Attached:
+def _read_group(name: str, project: Project, encoding: str | None, author: str) -> Attached:
     start = start_of(name, project)
     folder, pattern = find(start or ".", project), name[len(start) :]
     if folder is None:
@@ -200,8 +214,8 @@ def _read_group(name: str, project: Project, encoding: str | None) -> Attached:
     notices: list[str] = []
     skipped: dict[str, list[str]] = defaultdict(list)
     total = 0
-    access, is_whole = project.access, not pattern.strip("/")
-    for entry in access.walk(folder) if is_whole else _matching(access, folder, pattern, name):
+    walk = partial(project.access.walk, folder, top=_resolved(folder, name, project, author))
+    for entry in _matching(walk, pattern, name) if pattern.strip("/") else walk():
         shown = start.removeprefix("./") + entry.name
         read = entry.skipped or _text_file(Path(entry.path), shown, encoding)
         if isinstance(read, str):
@@ -228,7 +242,7 @@ def _read_group(name: str, project: Project, encoding: str | None) -> Attached:
     return Attached(tuple(files), tuple(notices), sum(map(len, skipped.values())))
 
 
-def _matching(access: Access, folder: Path, pattern: str, name: str) -> Iterator[Entry]:
+def _matching(walk: Callable[..., Iterator[Entry]], pattern: str, name: str) -> Iterator[Entry]:
     if len(re.findall(r"\*+", pattern)) > _MAX_WILDCARDS:
         raise AttachmentError(f"{name} has more than {_MAX_WILDCARDS} wildcards. Use fewer.")
     braces = re.fullmatch(r"(.*)\{([^{}]*,[^{}]*)\}(.*)", pattern)
@@ -236,7 +250,7 @@ def _matching(access: Access, folder: Path, pattern: str, name: str) -> Iterator
     regexes = [regex for form in forms if (regex := path_regex(form))]
     is_deep = "**" in pattern or pattern.endswith("/")
     depth = max(form.count("/") for form in forms)
-    entries = access.walk(folder, lambda below: is_deep or below.count("/") <= depth)
+    entries = walk(lambda below: is_deep or below.count("/") <= depth)
     for count, entry in enumerate(entries):
         if count > _MAX_TO_SEARCH:
             raise AttachmentError(

@@ -21,9 +21,9 @@ from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import Preset, Settings
 from zeph_tui.config.toml_file import TomlFile
 from zeph_tui.config.validation import keys_at
-from zeph_tui.project.attachments import AttachmentError, is_group, is_there, start_of
+from zeph_tui.project.attachments import AttachmentError, is_there
 from zeph_tui.project.front_matter import has_front_matter, split_front_matter
-from zeph_tui.project.mentions import find, mentions_in, without_lines
+from zeph_tui.project.mentions import mentions_in
 from zeph_tui.project.placeholders import ARGUMENTS, Placeholders
 from zeph_tui.project.project import Project
 from zeph_tui.reasoning.levels import spoken
@@ -141,16 +141,6 @@ class Template(NamedTuple):
         added = [name for name in mentions_in(self.filled(typed), project) if name not in own]
         if self.placeholders:  # To other clients, a name that is no file is text.
             added = [name for name in added if is_there(name, project)]
-        for name in added if self.project else ():
-            file = without_lines(name, project)[0]
-            path = find(
-                start_of(name, project) or "." if is_group(name, project) else file, project
-            )
-            if path and (objection := project.access.objection_to_reading(path)):
-                raise AttachmentError(
-                    f"The project's template {self.name} names {name}, which is "
-                    f"{objection.reason}. If you do mean to send it, mention it yourself."
-                )
         return added
 
 
