@@ -224,12 +224,25 @@ def test_a_changed_check_is_named_beside_the_pass(run, server, project):
         ("cd ci && A=1 timeout 60 ./go.sh app.py", "ci/go.sh", "app.py ci/ago.sh"),
         ("sh -c 'uv run python -u -m tools.verify app.py'", "tools/verify.py", "app.py"),
         ("/project/bin/judge", "bin/judge", "judge.py"),
+        ('bash -eo pipefail "$PWD/a.sh" && sh < b.sh', "a.sh b.sh", "c.sh"),
     ],
 )
 def test_which_files_a_check_depends_on(command, flagged, plain):
     made = Version.of(0o100644, b"x")
     changes = [Change(name, ABSENT, made) for name in f"{flagged} {plain}".split()]
     assert changed_check_files(command, changes, Path("/project")) == sorted(flagged.split())
+
+
+def test_a_check_depends_on_the_scripts_that_its_own_calls(project):
+    (project / "ci").mkdir()
+    (project / "ci/go").write_text('#!/bin/sh\n# ./old.sh\n. "$(dirname "$0")"/more.sh || exit 1')
+    (project / "ci/more.sh").write_text(
+        'test "$(sh add.sh 1 2)" = 3\npython app.py | grep 42\npython report.py > out\n'
+        "python verify.py >/dev/null 2>&1\nci/go\n"
+    )
+    names = ["add.sh", "app.py", "ci/more.sh", "old.sh", "report.py", "verify.py"]
+    changes = [Change(name, ABSENT, Version.of(0o100644, b"x")) for name in names]
+    assert changed_check_files("ci/go", changes, project) == ["ci/more.sh", "verify.py"]
 
 
 async def test_the_failure_outlasts_a_compaction(configure, start, server, project):

@@ -3,8 +3,11 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
+from zeph_tui.base import links
 from zeph_tui.project.checkpoints.versions import Change, runs_of
 from zeph_tui.project.files import is_ignored
 
@@ -30,12 +33,20 @@ _LEADS_TO_A_SCRIPT = re.compile(
     r"[;&|(`\n!.]|(.*/)?(python[\d.]*|pytest|(ba|da|z)?sh|node|deno|bun|tsx|ruby|perl|php|make"
     r"|run|env|exec|source|time|timeout|if|then|else|do)"
 )
-_OPTION = re.compile(r"-.*|\w+=.*|[\d.]+[smh]|\d+")
+_OPTION = re.compile(r"-.*|\w+=.*|[\d.]+[smh]|\d+|pipefail|<")
+_OWN_FOLDER = re.compile(r"""(\$\((dirname|pwd)[^)]*\)|\$\{?\w+\}?)["']?/""")
+# A comment, or a line that takes what a program prints. That program is what is checked.
+_DECIDES_NOTHING = re.compile(r"(?m)^[ \t]*#.*|^.*(\$\(|`|[^|\n]\|[^|]|>(?! ?/dev/null|&)).*")
+_SHEBANG = re.compile(r"#!.*\b(ba|da|z)?sh\b")
+_MAX_SCRIPT_BYTES = 20_000
+_MAX_SCRIPTS = 500
 
 
 def changed_check_files(command: str, changes: list[Change], root: Path) -> list[str]:
     """Return the tests, the check's scripts and the test tools' settings among some changes."""
-    scripts = [f"/{name.removeprefix(f'{root}/')}" for name in _scripts_in(command)]
+    named = list(_scripts_in(command, root))
+    modules = [f"{name.replace('.', '/')}.py" for name in named]  # As `python -m` names them.
+    scripts = [f"/{name}" for name in (*_with_those_called(named, root), *modules)]
 
     def matters(change: Change) -> bool:
         name = change.name
@@ -49,12 +60,24 @@ def changed_check_files(command: str, changes: list[Change], root: Path) -> list
     return sorted(name for name, run in runs_of(changes).items() if any(map(matters, run)))
 
 
-def _scripts_in(command: str) -> Iterator[str]:
+def _with_those_called(scripts: list[str], root: Path) -> list[str]:
+    """A shell script may leave the verdict to another, beside it or named from the root."""
+    found = list(scripts)
+    for name in islice(found, _MAX_SCRIPTS):
+        with suppress(OSError, ValueError), open(root / name, "rb", opener=links.opener) as file:
+            text = os.fsdecode(file.read(_MAX_SCRIPT_BYTES)).replace("\r", "")
+            if name.endswith((".sh", ".bash")) or _SHEBANG.match(text):
+                lines = _DECIDES_NOTHING.sub("", _OWN_FOLDER.sub("", text))
+                for called in _scripts_in(lines, root):
+                    found += {called, str(Path(name).parent / called)}.difference(found)
+    return found
+
+
+def _scripts_in(command: str, root: Path) -> Iterator[str]:
     is_next = True
-    for word in _WORD.findall(command):
+    for word in _WORD.findall(_OWN_FOLDER.sub("", command)):
         if _OPTION.fullmatch(word):
             continue
         if is_next:
-            yield os.path.normpath(word).replace("../", "")
-            yield f"{word.replace('.', '/')}.py"  # As `python -m` names it.
+            yield os.path.normpath(word).replace("../", "").removeprefix(f"{root}/")
         is_next = bool(_LEADS_TO_A_SCRIPT.fullmatch(word))
