@@ -215,3 +215,14 @@ def test_a_stopped_sweep_leaves_nothing_behind(run, model, copies, ending):
     assert b"Traceback" not in err and not copies()
     assert on_host("git status --short") == "?? cases.jsonl\n"
     assert counts(run(GO)) == [("low", 2, 0), ("high", 2, 2)]
+
+
+def test_a_copy_has_the_skills_and_a_hook_beside_the_config(run, model, server, configure, home):
+    guard = put(home / "config/zeph-tui/hooks/guard.py", "")
+    command = f'{sys.executable} "$XDG_CONFIG_HOME"/zeph-tui/hooks/guard.py'
+    configure(f"[[hooks]]\nevent = 'PreToolUse'\ncommand = '{command}'")
+    put(home / "config/zeph-tui/skills/mine/run.sh", "echo two")
+    put(".claude/skills/add/SKILL.md", "---\ndescription: Adds a line\n---\nAdd it.")
+    model.commands["low"] = f"cat {guard} || sh {guard.parents[1]}/skills/mine/run.sh >> a.txt"
+    assert [each["right"] for each in run(GO).json["efforts"]] == [2, 2]
+    assert "- add: Adds a line" in json.dumps(server.body)

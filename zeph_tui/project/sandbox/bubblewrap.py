@@ -121,8 +121,8 @@ def _options(rules: Rules) -> Iterator[str | Path]:
     for path in rules.hidden:
         if is_within(path, [_TMP]) and not is_within(path, in_sight):
             continue
-        if shown := [folder for folder in rules.shown if folder.parent == path]:
-            binds = (part for folder in shown for part in ("--ro-bind", folder, folder))
+        if shown := [each for each in rules.shown if path in each.parents]:
+            binds = (part for each in shown for part in ("--ro-bind", each, each))
             yield from ("--tmpfs", path, *binds, "--remount-ro", path)
         else:
             cover = rules.scratch.empty_folder if path.is_dir() else rules.scratch.blank_file

@@ -55,7 +55,7 @@ class Rules(NamedTuple):
     network: bool = False
     loopback: Sequence[str] = ()  # A program that enters the chat's own network.
     mount: Mount | None = None  # A copy, in which the paths above may lie.
-    shown: Sequence[Path] = ()  # Folders that can be read, though each is right in a hidden one.
+    shown: Sequence[Path] = ()  # These can be read, though they are in a hidden folder.
 
     def seen(self, path: Path) -> Path:
         return self.mount.seen(path) if self.mount else path

@@ -116,7 +116,7 @@ class Sandbox:
         before, rules = await find_rules()
         while await self._stop_outdated(before):
             before, rules = await find_rules()
-        rules = rules._replace(needed=[*rules.needed, *needed])
+        rules = rules._replace(needed=[*rules.needed, *needed], shown=[*rules.shown, *needed])
         inside = _confined(environment, _BACKEND.temporary_folder(rules), network=rules.network)
         outside = without_loader_variables(inside)
         late = [f"{name}={value}" for name, value in inside.items() if name not in outside]

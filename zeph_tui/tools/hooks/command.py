@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import re
 import shlex
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +15,7 @@ from zeph_tui.base.text import one_line, redacted
 from zeph_tui.config.tools import HookEntry
 from zeph_tui.project.access import real
 from zeph_tui.project.project import Project
+from zeph_tui.project.secrets import open_folder
 from zeph_tui.project.shell import ShellCommand
 from zeph_tui.tools.tool import ToolConfig
 
@@ -54,8 +57,9 @@ async def run_hook(hook: HookEntry, given: Json, project: Project, config: ToolC
             elif problem := await asyncio.to_thread(project.sandbox.problem):
                 raise UserError(problem)
             else:  # Outside the sandbox, its paths would lead to the project itself.
+                needed = [real(file), *_scripts_of(hook, project)]
                 await project.sandbox.run(
-                    command, variables, is_project_writable=True, needed=[real(file)]
+                    command, variables, is_project_writable=True, needed=needed
                 )
     except (UserError, OSError) as error:
         return Answer(fault=f"could not be started: {error}", is_missing=True)
@@ -73,6 +77,21 @@ async def run_hook(hook: HookEntry, given: Json, project: Project, config: ToolC
         fault=f"failed with {command.outcome}{last_words and ': '}{last_words}",
         is_missing=command.status >= _FIRST_STATUS_OF_THE_SHELL,
     )
+
+
+def _scripts_of(hook: HookEntry, copy: Project) -> list[Path]:
+    """Return the files that it names. The sandbox would hide one beside the config, or in /tmp."""
+    access, ours = copy.original.access, open_folder().parent
+    words = re.findall(
+        r"""[~/][^\s;&|()<>'"]+""", os.path.expandvars(hook.command).replace('"', "")
+    )
+    return [
+        file
+        for file in (real(Path(os.path.expanduser(word))) for word in words)  # noqa: PTH111
+        if os.path.isfile(file)  # noqa: PTH113
+        and file not in access.config_files
+        and (ours in file.parents or not access.is_secret(file))
+    ]
 
 
 def _read(printed: str) -> Answer:
