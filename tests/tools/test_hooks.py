@@ -265,6 +265,12 @@ def test_the_check_sees_what_a_stop_hook_has_done(turn):
     assert [each["passed"] for each in turn.result.json["attempts"]] == [True]
 
 
+def test_a_stop_hook_that_ends_the_turn_ends_its_attempts(turn):
+    ends = hook("Stop", prints(**{"continue": False}))
+    turn(ends, flags=f"-m {MODEL} --mode agent --until false")
+    assert turn.result.status == 5 and len(turn.result.json["attempts"]) == 1
+
+
 async def test_a_turn_that_is_stopped_in_a_hook_says_so(configure, start, project):
     configure(hook("Stop", "touch begun; sleep 99"))
     turn = begin(session := start(MODEL, clarify=False))

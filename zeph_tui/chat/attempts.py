@@ -52,7 +52,7 @@ class Attempts:
         if not setup.tools.has_functions:
             turn.warn(_CANNOT_EDIT)
 
-    async def check(self) -> bool:
+    async def check(self, *, is_last: bool) -> bool:
         """Judge the attempt that has just ended. Return whether another follows."""
         from zeph_tui.tools.check import CannotStart
 
@@ -68,7 +68,7 @@ class Attempts:
             cost=attempt.cost,
             changed_tests=await self._changed_tests(),
         )
-        is_last = check.attempt >= self._until.attempts or self._chat.setup.tools.mode == PLAN
+        is_last |= check.attempt >= self._until.attempts or self._chat.setup.tools.mode == PLAN
         if goes_on := not (check.passed or is_last):
             check = replace(check, message=failure_message(check, turn.selection.input_limit))
             self._climb_to(check.attempt)

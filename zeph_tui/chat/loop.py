@@ -172,11 +172,13 @@ class TurnRunner:
         Stop hooks come first, so that the check sees what they change.
         """
         turn, hooks = self.turn, None if self.turn.comparison else self._hooks
-        why = hooks and await hooks.on_stop(step.text, has_calls=turn.has_calls, may_go_on=has_room)
+        why: str | None = ""
+        if hooks:
+            why = await hooks.on_stop(step.text, has_calls=turn.has_calls, may_go_on=has_room)
         if why:
             turn.interject(Reminder(why))
             return True
-        return bool(self._attempts and await self._attempts.check())
+        return bool(self._attempts and await self._attempts.check(is_last=why is None))
 
     async def _catch_up(self) -> None:
         """Take in the user's messages and effort, and hold the next step to the limits."""

@@ -140,8 +140,8 @@ class TurnHooks:
         text = "\n\n".join([output.text, *dict.fromkeys(filter(None, notes))])
         return output._replace(text=text, seen=tuple(seen.values()))
 
-    async def on_stop(self, answer_text: str, *, has_calls: bool, may_go_on: bool) -> str:
-        """Return why the model must go on, or "" if it has finished."""
+    async def on_stop(self, answer_text: str, *, has_calls: bool, may_go_on: bool) -> str | None:
+        """Return why the model must go on, "" if it has finished, or None if the turn must end."""
         hooks, reasons = self._at(ON_STOP), []
         given = {"stop_hook_active": self._sent_back > 0, "last_assistant_message": answer_text}
         async with self._recorded(bool(hooks) and has_calls and self._project.has_checkpoints):
@@ -149,7 +149,7 @@ class TurnHooks:
         for hook, answer in zip(hooks, answers, strict=True):
             if answer.halts:
                 self._warn(self._line(self._refusal(hook, answer, "stopped the turn")))
-                return ""
+                return None
             if answer.blocks:
                 reasons.append(self._refusal(hook, answer, "says that the work is not finished"))
         if reasons and not (may_go_on and self._sent_back < MAX_SENT_BACK):
