@@ -146,9 +146,10 @@ async def test_damaged_checkpoints_keep_nothing_and_lose_no_lane(compared, proje
     assert (project / "a.txt").read_text() == "one\n"
 
 
-async def test_hooks_work_on_the_copy(compared, project, configure):
+@pytest.mark.parametrize("event", ["PostToolUse", "Stop"])
+async def test_hooks_work_on_the_copy(compared, project, configure, event):
     command = f"grep -q zeph-tui-copy || echo hooked >> {project}/a.txt"
-    configure(f'[[hooks]]\nevent = "PostToolUse"\ncommand = "{command}"')
+    configure(f'[[hooks]]\nevent = "{event}"\ncommand = "{command}"')
     async with compared.app() as user:
         await compared(user)
         assert (project / "a.txt").read_text() == "first\nhooked\n"

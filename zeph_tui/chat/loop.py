@@ -171,9 +171,9 @@ class TurnRunner:
 
         Stop hooks come first, so that the check sees what they change.
         """
-        turn, hooks = self.turn, None if self.turn.comparison else self._hooks
+        turn, hooks = self.turn, self._hooks
         why: str | None = ""
-        if hooks:
+        if hooks and (turn in self._chat.in_copies or not turn.comparison):
             why = await hooks.on_stop(step.text, has_calls=turn.has_calls, may_go_on=has_room)
         if why:
             turn.interject(Reminder(why))
