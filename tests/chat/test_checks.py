@@ -15,9 +15,13 @@ from tests.support.tools import until
 from tests.support.wanderer import on_the_wire
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat.events import CheckEnded, StepStarted
+from zeph_tui.chat.submission import Submission
+from zeph_tui.config.schema import Preset
+from zeph_tui.project.attachments import Prompt
 from zeph_tui.project.check_files import changed_check_files
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
 from zeph_tui.project.sandbox.sandbox import Sandbox
+from zeph_tui.project.templates import Template
 from zeph_tui.triage.ladder import RECENT, ladder_from, tallies
 
 MODEL = "claude-opus-4-6"
@@ -92,6 +96,19 @@ async def test_a_pick_ends_the_ladder(start, server, flags, pick):
     reply.resume.set()
     await session.until_idle()
     assert efforts(server) == ["low", pick, pick] and session.selection.sent == pick
+
+
+@pytest.mark.parametrize(
+    ("preset", "levels"),
+    [
+        (Preset(model="claude-sonnet-4-6"), ["low", "high", "high"]),
+        (Preset(reasoning_effort="max"), ["max"] * 3),
+    ],
+)
+async def test_a_command_climbs_the_ladder_unless_it_names_a_level(start, server, preset, levels):
+    session = start(MODEL, mode="agent", until=CHECK, ladder=("low", "high"))
+    await session.ask(Submission(Prompt("Fix"), template=Template("fix", "Fix", preset)))
+    assert efforts(server) == levels and session.selection.sent == "low"
 
 
 def test_auto_learns_where_to_start(run, server, project, monkeypatch):

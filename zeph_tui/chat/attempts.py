@@ -41,7 +41,7 @@ class Attempts:
         counts = await asyncio.to_thread(record_of_tries, self._chat, asked)
         if (asked := self._asked).is_on(turn.selection):  # They may have picked again meanwhile.
             turn.settings = turn.settings._replace(selection=asked)
-        ladder, reason = (() if turn.settings.is_on_other_model else asked.efforts), ""
+        ladder, reason = asked.efforts, ""
         if turn.selection.effective == AUTO and self._is_evidence:
             ladder, reason = ladder_from(counts), _reason_for(counts)
             turn.settings = turn.settings._replace(auto_level=ladder[0])
@@ -91,6 +91,8 @@ class Attempts:
         turn, setup = self._turn, self._chat.setup
         if self._asked.efforts and self._asked is setup.selection:
             setup.select(replace(setup.selection, attempt=attempt))
+        elif attempt and turn.settings.is_on_other_model:  # The status bar is not about this turn.
+            turn.select(replace(turn.selection, attempt=attempt))
         if turn.selection.effective == AUTO and self._is_evidence:
             _, later = ladder_from(tallies([], turn.selection.spec.choices))
             turn.select(replace(turn.selection, auto_level=later))
