@@ -250,7 +250,7 @@ def test_doctor_lists_what_is_found_and_left_out(run, project):
         {
             "AGENTS.md": "One",
             "CLAUDE.md": "Two",
-            FIX: "---\nallowed-tools: Bash\nhooks: {}\n---\nFix",
+            FIX: "---\nallowed-tools: Bash\ncontext: fork\n---\nFix",
             ".claude/commands/help.md": "Help",
             ".claude/agents/a.md": "",
             ".claude/skills/bad/SKILL.md": "No front matter",
@@ -260,8 +260,8 @@ def test_doctor_lists_what_is_found_and_left_out(run, project):
     out = run("doctor").out
     for words in (
         "CLAUDE.md is left out",
-        "hooks is not obeyed",
-        "Keys not used: allowed-tools, hooks",
+        "context is not obeyed",
+        "Keys not used: allowed-tools, context",
         "/help is built in",
         "bad is left out",
         "a.autoApprove, b, which is switched off",
@@ -269,3 +269,12 @@ def test_doctor_lists_what_is_found_and_left_out(run, project):
     ):
         assert words in out
     assert not (root / "ran").exists()
+
+
+@pytest.mark.parametrize("guard", ["disallowed-tools: Bash", "hooks:\n  PreToolUse: [{a: b}]"])
+def test_a_command_is_not_sent_without_its_guard(run, server, project, guard):
+    project({FIX: f"---\n{guard}\n---\nFix"})
+    result = run(f"-p --template fix {CLAUDE}")
+    assert result.status == 2 and guard.partition(":")[0] in result.err and not server.received
+    project({FIX: "---\nhooks: {}\ndisallowed-tools:\n---\nFix"})
+    assert run(f"-p --template fix {CLAUDE}").status == 0

@@ -41,13 +41,18 @@ _MAX_WARNINGS = 5
 _FENCE = r"(?m)^[ \t]*\+\+\+[ \t]*$"
 _FAMILIES = ("haiku", "sonnet", "opus")
 _YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
-# The keys of YAML front matter. To ignore one of the last changes what runs, so the user is told.
+# The keys of YAML front matter.
 _SETTINGS = {key.replace("_", "-"): key for key in keys_at(Preset)} | {"effort": "reasoning_effort"}
 _ABOUT = """
     name description when-to-use argument-hint arguments disable-model-invocation user-invocable
     license compatibility metadata
 """
-_NOT_OBEYED = ("hooks", "disallowed-tools", "context", "agent", "shell")
+_NOT_OBEYED = ("context", "agent", "shell")  # The user is told.
+# To ignore one of these would run what its author forbade.
+_GUARDS = {
+    "hooks": "Put them in your config as [[hooks]]",
+    "disallowed-tools": "Forbid those tools with a PreToolUse hook in your config",
+}
 
 
 class Template(NamedTuple):
@@ -206,6 +211,11 @@ class TemplateFile(NamedTuple):
         if not (body or self.kind == "skill"):
             raise UserError(f"{self.path} has no prompt. Write one, with {ARGUMENTS} for yours.")
         root, fields = self.project.root if self.project else None, fields or {}
+        for key, fix in _GUARDS.items():
+            if fields.get(key, "").strip("[]{} "):
+                raise UserError(
+                    f"{self.path}: {key} is not obeyed here. {fix}, and remove the key."
+                )
         warnings += [
             f"{self.path}: {key} is not obeyed here." for key in _NOT_OBEYED if key in fields
         ]
