@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import os
 import re
+import signal
 import subprocess
 import sys
 from base64 import b64encode
@@ -299,3 +301,13 @@ async def test_a_commands_shell_line_waits_for_the_editor(server, project):
         editor.verdicts = ["once"]
         assert await editor.say(session, "/look fine") == "end_turn"
     assert "State: fine" in json.dumps(server.body) and len(server.received) == 1
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_shows_in_the_exit_status(ending):
+    pipe = subprocess.PIPE
+    with subprocess.Popen([*command(), "acp"], stdin=pipe, stdout=pipe, stderr=pipe) as agent:
+        os.write(agent.stdin.fileno(), b"{\n")
+        agent.stdout.readline()
+        agent.send_signal(ending)
+        assert (agent.wait(60), agent.stderr.read()) == (128 + ending, b"")

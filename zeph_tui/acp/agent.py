@@ -43,6 +43,8 @@ async def serve(config: Path | None, flags: Flags) -> None:
         await acp.run_agent(cast(acp.Agent, agent), Stdio(agent.stop_all), observers=[agent.note])
     finally:
         await agent.close_all()
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError  # The SDK takes Ctrl+C for the end of the input.
 
 
 @asynccontextmanager
