@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.checkpoints import tree
@@ -142,6 +143,23 @@ def test_a_projects_template_attaches_nothing_outside(agent, swapper, project, s
             submission, _ = compose("", "", agent.toolbox.project, (), template=template)
             sent |= {file.data for file in submission.prompt.attachments}
     assert sent == {b"ours\n"}
+
+
+def test_a_walk_follows_no_link_and_leaves_nothing_open(project):
+    for name in ("a/x/1", "a/y/2", "b/x/3"):
+        (project / name).mkdir(parents=True)
+    for link in ("a/z", "c"):
+        (project / link).symlink_to(project / "b")
+    before, seen = psutil.Process().num_fds(), []
+    with links.Lister() as lister:
+        for name in ("a/x", "a/z", "a/y", "c/x", "a/x", "b/x"):
+            try:
+                with lister.entries_of(f"{project}/{name}") as entries:
+                    seen += [entry.name for entry in entries]
+            except links.LinkInTheWay:
+                seen.append("link")
+    assert seen == ["1", "link", "2", "link", "1", "3"]
+    assert psutil.Process().num_fds() <= before
 
 
 def test_permissions_are_not_set_through_a_link(project):
