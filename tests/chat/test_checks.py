@@ -22,6 +22,8 @@ from zeph_tui.project.check_files import changed_check_files
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
 from zeph_tui.project.sandbox.sandbox import Sandbox
 from zeph_tui.project.templates import Template
+from zeph_tui.store import history
+from zeph_tui.store.first_tries import first_tries
 from zeph_tui.triage.ladder import RECENT, ladder_from, tallies
 
 MODEL = "claude-opus-4-6"
@@ -131,6 +133,20 @@ async def test_why_shows_the_record_and_a_private_chat_adds_none(start):
     assert "First at low | 0 of 1" in said and "Auto starts cheap" in said
     Recorder(session).run("/why reset")
     assert "First at low | 0 of 0" in Recorder(session).run("/why")
+
+
+async def test_a_first_try_is_purged_with_its_chat(start, project):
+    first = start(MODEL, mode="agent", until=CHECK, attempts=1, choice="low")
+    await ask(first)
+    (other := new_chat(first)).tools.mode = "agent"
+    await ask(other)
+
+    def purged(database):
+        history.set_deleted(database, first.chat.record.id, deleted=True)
+        history.purge(database, [first.chat.record.id])
+        return first_tries(database, project, MODEL)
+
+    assert first.store.ask(purged, writes=True) == [("low", False)]
 
 
 def test_a_dropped_level_gets_another_chance():

@@ -125,7 +125,14 @@ class Attempts:
         levels = {step.selection.sent for step in turn.steps}
         if check.attempt == 1 and is_fair and len(levels) == 1 and not chat.is_private:
             root, model = chat.setup.project.root, turn.selection.model
-            add_first_try(chat.runtime.store, root, model, levels.pop(), passed=check.passed)
+            add_first_try(
+                chat.runtime.store,
+                root,
+                model,
+                levels.pop(),
+                passed=check.passed,
+                chat=chat.record.id,
+            )
 
 
 def record_of_tries(chat: Chat, selection: Selection) -> list[Tally]:

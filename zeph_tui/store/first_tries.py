@@ -10,10 +10,15 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 
-def add_first_try(store: Store, root: Path, model: str, level: str, *, passed: bool) -> None:
-    """`level` is a selection's `sent`. A check that passed before the work is no evidence."""
-    row = encodable(str(root)), model, level, passed
-    statement = "INSERT INTO first_tries (project, model, level, passed) VALUES (?, ?, ?, ?)"
+def add_first_try(
+    store: Store, root: Path, model: str, level: str, *, passed: bool, chat: str = ""
+) -> None:
+    """`level` is a selection's `sent`. The try is purged with its chat, if it has one."""
+    row = encodable(str(root)), model, level, passed, chat
+    statement = (
+        "INSERT INTO first_tries (project, model, level, passed, chat)"
+        " VALUES (?, ?, ?, ?, (SELECT n FROM chats WHERE id = ?))"
+    )
     if level and not store.read_only:
         store.write(lambda database: database.execute(statement, row))
 

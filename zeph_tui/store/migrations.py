@@ -268,4 +268,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "DROP TABLE deleted_costs",
         "DROP INDEX receipts_by_time",
     ),
+    (
+        # A sweep's first tries belong to no chat.
+        "ALTER TABLE first_tries ADD chat INTEGER REFERENCES chats ON DELETE CASCADE",
+    ),
 )
