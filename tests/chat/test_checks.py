@@ -15,9 +15,15 @@ from tests.support.tools import until
 from tests.support.wanderer import on_the_wire
 from zeph_tui.base.errors import UserError
 from zeph_tui.chat.events import CheckEnded, StepStarted
+from zeph_tui.chat.submission import Submission
+from zeph_tui.config.schema import Preset
+from zeph_tui.project.attachments import Prompt
 from zeph_tui.project.check_files import changed_check_files
 from zeph_tui.project.checkpoints.versions import ABSENT, Change, Version
 from zeph_tui.project.sandbox.sandbox import Sandbox
+from zeph_tui.project.templates import Template
+from zeph_tui.store import history
+from zeph_tui.store.first_tries import first_tries
 from zeph_tui.triage.ladder import RECENT, ladder_from, tallies
 
 MODEL = "claude-opus-4-6"
@@ -94,6 +100,19 @@ async def test_a_pick_ends_the_ladder(start, server, flags, pick):
     assert efforts(server) == ["low", pick, pick] and session.selection.sent == pick
 
 
+@pytest.mark.parametrize(
+    ("preset", "levels"),
+    [
+        (Preset(model="claude-sonnet-4-6"), ["low", "high", "high"]),
+        (Preset(reasoning_effort="max"), ["max"] * 3),
+    ],
+)
+async def test_a_command_climbs_the_ladder_unless_it_names_a_level(start, server, preset, levels):
+    session = start(MODEL, mode="agent", until=CHECK, ladder=("low", "high"))
+    await session.ask(Submission(Prompt("Fix"), template=Template("fix", "Fix", preset)))
+    assert efforts(server) == levels and session.selection.sent == "low"
+
+
 def test_auto_learns_where_to_start(run, server, project, monkeypatch):
     line = f"{JOB} --effort auto --until false --attempts 2"
     runs = [attempts(run(line)) for _ in range(5)]
@@ -114,6 +133,20 @@ async def test_why_shows_the_record_and_a_private_chat_adds_none(start):
     assert "First at low | 0 of 1" in said and "Auto starts cheap" in said
     Recorder(session).run("/why reset")
     assert "First at low | 0 of 0" in Recorder(session).run("/why")
+
+
+async def test_a_first_try_is_purged_with_its_chat(start, project):
+    first = start(MODEL, mode="agent", until=CHECK, attempts=1, choice="low")
+    await ask(first)
+    (other := new_chat(first)).tools.mode = "agent"
+    await ask(other)
+
+    def purged(database):
+        history.set_deleted(database, first.chat.record.id, deleted=True)
+        history.purge(database, [first.chat.record.id])
+        return first_tries(database, project, MODEL)
+
+    assert first.store.ask(purged, writes=True) == [("low", False)]
 
 
 def test_a_dropped_level_gets_another_chance():
@@ -224,12 +257,25 @@ def test_a_changed_check_is_named_beside_the_pass(run, server, project):
         ("cd ci && A=1 timeout 60 ./go.sh app.py", "ci/go.sh", "app.py ci/ago.sh"),
         ("sh -c 'uv run python -u -m tools.verify app.py'", "tools/verify.py", "app.py"),
         ("/project/bin/judge", "bin/judge", "judge.py"),
+        ('bash -eo pipefail "$PWD/a.sh" && sh < b.sh', "a.sh b.sh", "c.sh"),
     ],
 )
 def test_which_files_a_check_depends_on(command, flagged, plain):
     made = Version.of(0o100644, b"x")
     changes = [Change(name, ABSENT, made) for name in f"{flagged} {plain}".split()]
     assert changed_check_files(command, changes, Path("/project")) == sorted(flagged.split())
+
+
+def test_a_check_depends_on_the_scripts_that_its_own_calls(project):
+    (project / "ci").mkdir()
+    (project / "ci/go").write_text('#!/bin/sh\n# ./old.sh\n. "$(dirname "$0")"/more.sh || exit 1')
+    (project / "ci/more.sh").write_text(
+        'test "$(sh add.sh 1 2)" = 3\npython app.py | grep 42\npython report.py > out\n'
+        "python verify.py >/dev/null 2>&1\nci/go\n"
+    )
+    names = ["add.sh", "app.py", "ci/more.sh", "old.sh", "report.py", "verify.py"]
+    changes = [Change(name, ABSENT, Version.of(0o100644, b"x")) for name in names]
+    assert changed_check_files("ci/go", changes, project) == ["ci/more.sh", "verify.py"]
 
 
 async def test_the_failure_outlasts_a_compaction(configure, start, server, project):

@@ -41,7 +41,7 @@ class Attempts:
         counts = await asyncio.to_thread(record_of_tries, self._chat, asked)
         if (asked := self._asked).is_on(turn.selection):  # They may have picked again meanwhile.
             turn.settings = turn.settings._replace(selection=asked)
-        ladder, reason = (() if turn.settings.is_on_other_model else asked.efforts), ""
+        ladder, reason = asked.efforts, ""
         if turn.selection.effective == AUTO and self._is_evidence:
             ladder, reason = ladder_from(counts), _reason_for(counts)
             turn.settings = turn.settings._replace(auto_level=ladder[0])
@@ -52,7 +52,7 @@ class Attempts:
         if not setup.tools.has_functions:
             turn.warn(_CANNOT_EDIT)
 
-    async def check(self) -> bool:
+    async def check(self, *, is_last: bool) -> bool:
         """Judge the attempt that has just ended. Return whether another follows."""
         from zeph_tui.tools.check import CannotStart
 
@@ -68,7 +68,7 @@ class Attempts:
             cost=attempt.cost,
             changed_tests=await self._changed_tests(),
         )
-        is_last = check.attempt >= self._until.attempts or self._chat.setup.tools.mode == PLAN
+        is_last |= check.attempt >= self._until.attempts or self._chat.setup.tools.mode == PLAN
         if goes_on := not (check.passed or is_last):
             check = replace(check, message=failure_message(check, turn.selection.input_limit))
             self._climb_to(check.attempt)
@@ -91,6 +91,8 @@ class Attempts:
         turn, setup = self._turn, self._chat.setup
         if self._asked.efforts and self._asked is setup.selection:
             setup.select(replace(setup.selection, attempt=attempt))
+        elif attempt and turn.settings.is_on_other_model:  # The status bar is not about this turn.
+            turn.select(replace(turn.selection, attempt=attempt))
         if turn.selection.effective == AUTO and self._is_evidence:
             _, later = ladder_from(tallies([], turn.selection.spec.choices))
             turn.select(replace(turn.selection, auto_level=later))
@@ -123,7 +125,14 @@ class Attempts:
         levels = {step.selection.sent for step in turn.steps}
         if check.attempt == 1 and is_fair and len(levels) == 1 and not chat.is_private:
             root, model = chat.setup.project.root, turn.selection.model
-            add_first_try(chat.runtime.store, root, model, levels.pop(), passed=check.passed)
+            add_first_try(
+                chat.runtime.store,
+                root,
+                model,
+                levels.pop(),
+                passed=check.passed,
+                chat=chat.record.id,
+            )
 
 
 def record_of_tries(chat: Chat, selection: Selection) -> list[Tally]:

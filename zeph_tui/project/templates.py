@@ -21,9 +21,9 @@ from zeph_tui.config.providers import Provider, providers_from
 from zeph_tui.config.schema import Preset, Settings
 from zeph_tui.config.toml_file import TomlFile
 from zeph_tui.config.validation import keys_at
-from zeph_tui.project.attachments import AttachmentError, is_group, is_there, start_of
+from zeph_tui.project.attachments import AttachmentError, is_there
 from zeph_tui.project.front_matter import has_front_matter, split_front_matter
-from zeph_tui.project.mentions import find, mentions_in, without_lines
+from zeph_tui.project.mentions import mentions_in
 from zeph_tui.project.placeholders import ARGUMENTS, Placeholders
 from zeph_tui.project.project import Project
 from zeph_tui.reasoning.levels import spoken
@@ -41,13 +41,18 @@ _MAX_WARNINGS = 5
 _FENCE = r"(?m)^[ \t]*\+\+\+[ \t]*$"
 _FAMILIES = ("haiku", "sonnet", "opus")
 _YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
-# The keys of YAML front matter. To ignore one of the last changes what runs, so the user is told.
+# The keys of YAML front matter.
 _SETTINGS = {key.replace("_", "-"): key for key in keys_at(Preset)} | {"effort": "reasoning_effort"}
 _ABOUT = """
     name description when-to-use argument-hint arguments disable-model-invocation user-invocable
     license compatibility metadata
 """
-_NOT_OBEYED = ("hooks", "disallowed-tools", "context", "agent", "shell")
+_NOT_OBEYED = ("context", "agent", "shell")  # The user is told.
+# To ignore one of these would run what its author forbade.
+_GUARDS = {
+    "hooks": "Put them in your config as [[hooks]]",
+    "disallowed-tools": "Forbid those tools with a PreToolUse hook in your config",
+}
 
 
 class Template(NamedTuple):
@@ -141,16 +146,6 @@ class Template(NamedTuple):
         added = [name for name in mentions_in(self.filled(typed), project) if name not in own]
         if self.placeholders:  # To other clients, a name that is no file is text.
             added = [name for name in added if is_there(name, project)]
-        for name in added if self.project else ():
-            file = without_lines(name, project)[0]
-            path = find(
-                start_of(name, project) or "." if is_group(name, project) else file, project
-            )
-            if path and (objection := project.access.objection_to_reading(path)):
-                raise AttachmentError(
-                    f"The project's template {self.name} names {name}, which is "
-                    f"{objection.reason}. If you do mean to send it, mention it yourself."
-                )
         return added
 
 
@@ -216,6 +211,11 @@ class TemplateFile(NamedTuple):
         if not (body or self.kind == "skill"):
             raise UserError(f"{self.path} has no prompt. Write one, with {ARGUMENTS} for yours.")
         root, fields = self.project.root if self.project else None, fields or {}
+        for key, fix in _GUARDS.items():
+            if fields.get(key, "").strip("[]{} "):
+                raise UserError(
+                    f"{self.path}: {key} is not obeyed here. {fix}, and remove the key."
+                )
         warnings += [
             f"{self.path}: {key} is not obeyed here." for key in _NOT_OBEYED if key in fields
         ]
