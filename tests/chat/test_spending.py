@@ -151,20 +151,12 @@ def test_a_service_with_no_price_is_refused(limit, run, server, home, line):
     assert 'output_usd under [providers.deepseek.models."deepseek-v4-next"]' in result.err
 
 
-@pytest.mark.parametrize("kind", ["", 'type = "anthropic"'])
-def test_a_gateway_with_a_key_and_no_price_is_refused(configure, run, kind):
-    entry = f'base_url = "https://gateway.invalid"\napi_key_env = "OPENAI_API_KEY"\n{kind}'
-    configure(f"[spending]\nturn_usd = 5\n[providers.far]\n{entry}")
-    result = run("-p hi --provider far -m any")
-    assert result.status == 2 and "has no price" in result.err
-
-
-def test_a_server_of_ones_own_with_no_price_goes(configure, run):
+def test_a_server_with_no_price_goes_only_if_it_needs_no_key(configure, run):
     configure("[spending]\nturn_usd = 0")
     assert run("-p hi --provider box -m any")[::2] == (0, "")
     configure("[spending]\nturn_usd = 0", box='api_key_env = "OPENAI_API_KEY"')
     result = run("-p hi --provider box -m any")
-    assert result.status == 0 and "has no price, so the spending limits cannot" in result.err
+    assert result.status == 2 and "has no price, so the spending limits cannot" in result.err
 
 
 def test_the_day_goes_on_across_an_upgrade(limit, run):

@@ -18,6 +18,17 @@ def zeph(server, home, monkeypatch, run_bare):
 
 
 @pytest.fixture
+def lift_limits(home):
+    """One break: under a spending limit, -p now refuses a hosted model that has no price."""
+
+    def lift_limits():
+        file = home / "config/zeph-tui/config.toml"
+        file.write_text(file.read_text().replace("turn_usd = 5\nday_usd = 50\n", ""))
+
+    return lift_limits
+
+
+@pytest.fixture
 def database(home):
     file = home / "data/zeph-tui/chats.db"
     file.parent.mkdir(parents=True)

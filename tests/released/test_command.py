@@ -35,8 +35,11 @@ def test_the_version(zeph):
 
 
 @pytest.mark.parametrize("name", JSON_COMMANDS)
-def test_json_keeps_its_fields_and_its_exit_status(zeph, server, name):
+def test_json_keeps_its_fields_and_its_exit_status(zeph, server, lift_limits, name):
     line, reply = JSON_COMMANDS[name]
+    if name in ("budget", "unknown-model"):
+        assert zeph(line).status == 2
+        lift_limits()
     server.will(**reply)
     result = zeph(line)
     old, now = recorded("outputs")[name], {"status": int(result.status), "json": result.json}

@@ -39,8 +39,10 @@ def test_the_stats_are_the_same(zeph, stored):
 
 
 @each_chat
-def test_a_chat_goes_on_with_the_same_history(zeph, database, server, name):
+def test_a_chat_goes_on_with_the_same_history(zeph, database, server, lift_limits, name):
     """That includes its signed thinking, which the server checks."""
+    if name == "endings":
+        lift_limits()
     result = zeph(f"-p More --resume {CHATS[name]['id']}")
     assert result.status == 0, result.err
     assert losses(CHATS[name]["next_body"], server.body) == []

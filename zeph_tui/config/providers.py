@@ -338,20 +338,16 @@ class Provider:
         return Rates(0, 0, 0, 0) if rates is None and self._runs_locally(model) else rates
 
     def bills_for(self, model: str) -> bool:
-        """Tell whether a service is taken to charge: a known one, or a far one that has a key."""
-        from zeph_tui.providers.network import is_loopback
+        """Tell whether a server is taken to charge: any that needs a key, and Ollama's cloud."""
+        return bool(self.key_source) or (self.host.self_hosted and self._is_ollamas_cloud(model))
 
-        is_far = bool(self.key_source) and not is_loopback(self._given_address)
-        if self.host.self_hosted:
-            is_at_ollama = addresses.domain_of(self._given_address) == "ollama.com"
-            is_gateway = is_far and self.host.name == COMPATIBLE
-            return is_at_ollama or is_gateway or is_ollama_cloud(model)
-        is_service = self.name in HOSTS or self.host.cloud or self._is_at_usual_address
-        return is_far or bool(is_service and self.key_source)
+    def _is_ollamas_cloud(self, model: str) -> bool:
+        return addresses.domain_of(self._given_address) == "ollama.com" or is_ollama_cloud(model)
 
     def _runs_locally(self, model: str) -> bool:
         """An unrecognised server may be a proxy for a paid one, and so may Ollama."""
-        return self.host.self_hosted and self.host.name != COMPATIBLE and not self.bills_for(model)
+        is_known = self.host.self_hosted and self.host.name != COMPATIBLE
+        return is_known and not self._is_ollamas_cloud(model)
 
     def models(self) -> list[str]:
         """Return what the picker lists. Only a server knows which open models it has."""

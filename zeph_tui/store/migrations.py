@@ -254,7 +254,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             project TEXT NOT NULL,
             model TEXT NOT NULL,
             level TEXT NOT NULL,
-            passed INTEGER NOT NULL
+            passed INTEGER NOT NULL,
+            chat INTEGER REFERENCES chats ON DELETE CASCADE -- A sweep's have none.
         )""",
         "CREATE INDEX first_tries_by_project ON first_tries (project, model)",
         # What the day's limit counts. It stands apart from the chats, which may be private,
@@ -267,9 +268,5 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "DROP TRIGGER receipt_gone",
         "DROP TABLE deleted_costs",
         "DROP INDEX receipts_by_time",
-    ),
-    (
-        # A sweep's first tries belong to no chat.
-        "ALTER TABLE first_tries ADD chat INTEGER REFERENCES chats ON DELETE CASCADE",
     ),
 )

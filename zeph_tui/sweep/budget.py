@@ -48,7 +48,7 @@ class Budget:
     def check(self, trials: Sequence[Trial]) -> None:
         """Refuse a sweep that is likely to pass a limit."""
         lack = self.likely_cost(trials) is None and self._guard.lack_of_price(self._selection)
-        if lack and self._selection.provider.bills_for(self._selection.model):
+        if lack:
             raise UserError(lack)
         costs = [self._expected(trial) or 0 for trial in trials]
         if concern := self._concern(max(costs), sum(costs), self._spent_today()):

@@ -110,7 +110,7 @@ class SpendingGuard:
     def lack_of_price(self, selection: Selection) -> str:
         """Return a sentence for a model that has no price, if a limit is set and it may bill."""
         provider = selection.provider
-        if not (self.is_on and (provider.key_source or provider.bills_for(selection.model))):
+        if not (self.is_on and provider.bills_for(selection.model)):
             return ""
         return (
             f"{selection.title} has no price, so the spending limits cannot hold it back. Give it "
@@ -122,15 +122,12 @@ class SpendingGuard:
         lack = self.lack_of_price(selection)
         if not lack or selection.title in self._unpriced:
             return False
-        if not user.is_present and selection.provider.bills_for(selection.model):
+        if not user.is_present:
             raise OverLimit(lack)
-        if user.is_present:
-            with turn.waiting(WAITING_FOR_USER):
-                await _get_consent(lack, user, is_under_way=bool(turn.steps))
-        else:
-            turn.warn(lack)  # A server of the user's own may well be free.
+        with turn.waiting(WAITING_FOR_USER):
+            await _get_consent(lack, user, is_under_way=bool(turn.steps))
         self._unpriced.add(selection.title)
-        return user.is_present
+        return True
 
     def _expected(
         self, turn: Turn, selection: Selection, tokens: int | None = None
