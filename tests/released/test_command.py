@@ -95,7 +95,8 @@ def test_a_plain_turn_prints_the_answer_alone_and_sends_nothing_more(zeph, serve
     assert server.body["system"] == "Answer briefly." and "tools" not in server.body
 
 
-def test_an_address_and_a_key_from_flags(zeph, server):
+def test_an_address_and_a_key_from_flags(zeph, server, lift_limits):
+    lift_limits()
     assert zeph(f"-p hi -m any --base-url {server.url} --api-key-env WORK_KEY").status == 0
     assert server.received[-1].headers["authorization"] == f"Bearer {KEY}"
 
