@@ -1,6 +1,5 @@
 import asyncio
 import json
-import re
 import shutil
 import sqlite3
 import subprocess
@@ -214,9 +213,7 @@ def test_an_imported_chat_was_paid_for_elsewhere(limit, run):
             assert result.status == 2 and f"{group}.{name}" in result.err
 
 
-def test_the_advice_on_a_missing_price_works_for_an_address_from_a_flag(configure, run, server):
-    line = f"-p hi -m any --base-url {server.url} --api-key-env OPENAI_API_KEY"
-    configure(limit := "[spending]\nturn_usd = 5")
-    table = re.search(r"\[providers\S+\]", run(line).err)[0]
-    configure(f"{limit}\n{table}\ninput_usd = 0\noutput_usd = 0")
-    assert run(line).status == 0
+def test_an_address_from_a_flag_has_no_entry_to_put_a_price_in(configure, run, server):
+    configure("[spending]\nturn_usd = 5")
+    result = run(f"-p hi -m any --base-url {server.url} --api-key-env OPENAI_API_KEY")
+    assert result.status == 2 and "Add its server to the config" in result.err

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from zeph_tui.base.errors import UserError
 from zeph_tui.base.messages import Usage
 from zeph_tui.base.questions import Confirmation, User
+from zeph_tui.catalog.hosts import COMPATIBLE
 from zeph_tui.chat.context.window import input_estimate
 from zeph_tui.chat.costs.pricing import dollars, price, spent_on
 from zeph_tui.chat.turn import WAITING_FOR_USER, Turn
@@ -112,11 +113,11 @@ class SpendingGuard:
         provider = selection.provider
         if not (self.is_on and provider.bills_for(selection.model)):
             return ""
-        return (
-            f"{selection.title} has no price, so the spending limits cannot hold it back. Give it "
-            f'input_usd and output_usd under [providers.{provider.name}.models."{selection.model}"]'
-            " in the config."
-        )
+        table = f'[providers.{provider.name}.models."{selection.model}"]'
+        fix = f"Give it input_usd and output_usd under {table} in the config"
+        if provider.for_this_run and provider.name == COMPATIBLE:
+            fix = "Add its server to the config with input_usd and output_usd, and use --provider"
+        return f"{selection.title} has no price, so the spending limits cannot hold it back. {fix}."
 
     async def _go_without_price(self, turn: Turn, selection: Selection, user: User) -> bool:
         lack = self.lack_of_price(selection)
