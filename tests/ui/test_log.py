@@ -247,6 +247,7 @@ async def test_one_key_carries_out_a_plan_and_does_nothing_else(launch, server):
         assert hint not in user.screen
         await user.ask("Plan it")
         await user.sees(hint)
+        assert "bytes" not in user.screen, "the note on the mode is no file of the user's"
         await user.press("b", "ctrl+x")  # With a draft, it cuts the line.
         assert (user.draft, len(user.session.turns), user.session.tools.mode) == (
             "",

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from zeph_tui.base.messages import Attachment
 from zeph_tui.base.text import counted, size_in_words
+from zeph_tui.chat.context.notes import without_notes
 from zeph_tui.chat.turn import Turn
 from zeph_tui.store.records import UserMessage
 from zeph_tui.ui.render.lines import Block, Line, clipped, filled
@@ -48,7 +49,7 @@ def message_blocks(message: UserMessage, fold: Fold) -> list[Block]:
     blocks = [Block(partial(_line, text, "  " if n else "› ")) for n, text in lines]
     if is_long(prompt):
         blocks.append(Block(partial(_toggle_line, fold.arrow, prompt[len(shown) :]), fold.toggle))
-    for about in _file_lines(message.attachments):
+    for about in _file_lines(without_notes(message).attachments):
         blocks.append(Block(partial(marked, Segment("+ ", STYLES.muted), about, STYLES.muted)))
     return blocks
 
