@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from importlib import import_module
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -49,14 +50,18 @@ def steps(home: Path) -> Figures:
 
 
 def note_arrivals(server: Any) -> list[float]:
-    """The server's own parsing and checks come after this, and so are not counted."""
+    """The server's own work comes after this. Its checks would take minutes, and are left out."""
     arrivals: list[float] = []
 
     def receive(handler: Any) -> None:
         handler.content = handler.rfile.read(int(handler.headers["Content-Length"]))
-        if not handler.path.endswith("/show"):
-            arrivals.append(time.monotonic())
-        handler.answer(json.loads(handler.content))
+        if handler.path.endswith("/show"):
+            handler.answer(json.loads(handler.content))
+            return
+        arrivals.append(time.monotonic())
+        provider, body = handler.path.split("/")[1], json.loads(handler.content)
+        reply = server.next_reply(body)
+        handler.send(reply, import_module("tests.support.streams").stream_of(provider, body, reply))
 
     server.RequestHandlerClass = type("Timed", (server.RequestHandlerClass,), {"do_POST": receive})
     return arrivals
