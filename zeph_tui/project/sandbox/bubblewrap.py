@@ -8,8 +8,10 @@ import socket
 import struct
 import subprocess
 import weakref
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,6 +96,7 @@ def _options(rules: Rules) -> Iterator[str | Path]:
     in_tmp = {_TMP / p.parts[2] for p in rules.needed if p != _TMP and is_within(p, [_TMP])}
     for path in sorted(in_tmp):
         yield from ("--ro-bind-try", path, path)
+    yield from _through_unlisted(rules, in_tmp)
     seen, mount = rules.seen, rules.mount
     if mount:
         yield from ("--ro-bind", mount.copy, mount.place)
@@ -128,6 +131,24 @@ def _options(rules: Rules) -> Iterator[str | Path]:
             cover = rules.scratch.empty_folder if path.is_dir() else rules.scratch.blank_file
             yield from ("--ro-bind", cover, seen(path))
     yield from ("--chdir", seen(rules.folder))
+
+
+def _through_unlisted(rules: Rules, in_tmp: Collection[Path]) -> Iterator[str | Path]:
+    """bubblewrap 0.12 mounts nothing below a folder that may be entered but not listed.
+
+    /home often is one. So it is replaced by a folder that has only what the command needs of it.
+    """
+    ways = defaultdict[Path, set[Path]](set)
+    for path in {rules.folder, *rules.needed, *rules.writable, *rules.hidden}:
+        if not is_within(path, [_TMP]) or is_within(path, in_tmp):
+            for inner, folder in pairwise([path, *path.parents]):
+                ways[folder].add(inner)
+    for folder, inside in sorted(ways.items()):
+        if folder != _TMP and not os.access(folder, os.R_OK) and os.access(folder, os.X_OK):
+            yield from ("--tmpfs", folder)
+            for path in sorted(inside):
+                yield from ("--ro-bind-try", path, path)
+            yield from ("--remount-ro", folder)
 
 
 class _Processor(NamedTuple):
