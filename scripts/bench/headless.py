@@ -49,11 +49,7 @@ class _Handler(QuietHandler):
         if "tools" in body and done < STEPS - 1:
             reply.calls = [("read_file", {"path": f"{done}.txt"})]
         data = b"".join(import_module("tests.support.streams").stream_of(provider, body, reply))
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
+        self.send_at_once(data)
 
 
 @contextmanager

@@ -152,11 +152,7 @@ class _JobHandler(QuietHandler):
             reply.calls = [(*_call(step, is_pi=b'"bash"' in sent), f"call_{step}")]
         body = {"model": _MODEL, "messages": [{}], "stream_options": {"include_usage": True}}
         data = b"".join(import_module("tests.support.streams").completions(body, reply))
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
+        self.send_at_once(data)
 
 
 @contextmanager

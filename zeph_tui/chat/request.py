@@ -113,9 +113,10 @@ def wire_for(chat: Chat, turn: Turn, step: Step) -> Sender:
     if not selection.provider.entry.mask_secrets:
         return wire
     # A secret keeps its placeholder after a summary or a quote has taken its turn's place.
-    log = [entry for each in [*turn.ancestors(), turn] for entry in each.entries]
+    turns = [*turn.ancestors(), turn]
+    log = [entry for each in turns for entry in each.entries]
     is_quoted = len(turn.requests) > len(turn.steps) or step.purpose != "reply"
-    is_quoted |= any(each.kind == "summary" for each in [*turn.ancestors(), turn])
+    is_quoted |= any(each.kind == "summary" for each in turns)
     is_quoted |= Summary in map(type, log)
     quoted = [text for entry in log for text in _texts_of(entry)] if is_quoted else []
     return Masked(wire, chat.runtime.providers.secrets, quoted, editors=GROUPS["edit"].tool_names)

@@ -64,11 +64,6 @@ class Project:
 
         return Sandbox(self.folder, self.access, network=self.sandbox_entry.network)
 
-    @property
-    def background_count(self) -> int:
-        """How many commands run in the background. To ask loads nothing."""
-        return self.background.count if "background" in vars(self) else 0
-
     @cached_property
     def background(self) -> "Background":
         from zeph_tui.project.background import Background

@@ -92,7 +92,7 @@ class StatusBar(Widget):
             session.chat.total,
             last and (last.ended, len(last.steps)),
             session.pending,
-            session.project.background_count,
+            session.project.background.count,
             session.tools.mode,
             session.setup.until,
         )
@@ -147,7 +147,7 @@ class StatusBar(Widget):
             facts.append(Text(words, STYLES.warning if is_full else STYLES.muted))
         if spent := str(session.chat.total):
             facts.append(Text(spent, STYLES.muted))
-        if count := session.project.background_count:
+        if count := session.project.background.count:
             facts.append(Text(session.words("status.background", count=count), STYLES.muted))
         if pending := self._pending():
             facts.append(Text(pending, STYLES.warning))
